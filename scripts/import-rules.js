@@ -1,0 +1,59 @@
+// The ESLint rule that keeps the arrows between the folders of src/ one-way. docs/architecture.md draws them.
+import { isBuiltin } from 'node:module';
+import { dirname, relative, resolve, sep } from 'node:path';
+
+const PORTABLE = {
+  wire: [],
+  packets: [],
+  rules: [],
+};
+const LIBRARIES = {
+  annotations: ['packets'],
+  client: ['packets'],
+  plugins: [],
+};
+const BUILT_INS = {
+  store: [],
+  http: [],
+  directory: ['store'],
+  admission: ['directory'],
+  game: ['packets', 'directory', 'admission'],
+  players: ['packets', 'rules', 'store', 'directory', 'admission', 'game'],
+  external: ['directory', 'admission'],
+  cluster: ['store', 'http', 'directory', 'admission'],
+  gateway: ['http', 'directory', 'admission'],
+  admin: ['http'],
+};
+const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
+const ALLOWED = {
+  ...PORTABLE,
+  ...LIBRARIES,
+  ...Object.fromEntries(Object.entries(BUILT_INS).map(([folder, imports]) => [folder, ['plugins', ...imports]])),
+  app: everything.filter((folder) => folder !== 'client'),
+  testing: [...everything, 'app'],
+  cli: [...everything, 'app', 'testing'],
+  'index.ts': [...everything, 'app'],
+};
+
+const src = resolve(import.meta.dirname, '../src');
+const partsOf = (path) => relative(src, path).split(sep);
+
+function fault(file, specifier) {
+  const [from] = partsOf(file);
+  if (isBuiltin(specifier) && from in PORTABLE) return `${from}/ runs in a browser, so it cannot import ${specifier}.`;
+  if (!specifier.startsWith('.')) return;
+  const [to, ...rest] = partsOf(resolve(dirname(file), specifier));
+  if (to === from || to === '..') return;
+  if (to !== 'wire' && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
+  if (rest.join('/') !== 'index.js') return `Import ${to}/ through its index.`;
+}
+
+export default {
+  create(context) {
+    const check = ({ source }) => {
+      const message = typeof source?.value === 'string' && fault(context.filename, source.value);
+      if (message) context.report({ node: source, message });
+    };
+    return { 'ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration': check };
+  },
+};

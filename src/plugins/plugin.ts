@@ -1,0 +1,46 @@
+import type { Logger } from 'pino';
+import type { Command } from './commands.js';
+import type { Scope } from './scope.js';
+import type { Service } from './service.js';
+
+export const START_PHASES = ['awake', 'init', 'afterInit', 'checkConfig', 'readyExecute'] as const;
+export const STOP_PHASES = ['beforeShut', 'shut'] as const;
+export type Phase = (typeof START_PHASES)[number] | (typeof STOP_PHASES)[number];
+
+/** A module's methods. One that throws or returns `false` fails the start. */
+export type Lifecycle = Partial<Record<Phase, () => unknown>> & {
+  /** Runs every tick, with the milliseconds since the last. */
+  execute?: (elapsed: number) => void;
+};
+
+/** What a module is given. Whatever it registers through this ends when its plugin unloads. */
+export interface Context<Options = unknown> {
+  /** Offers a service, in `awake`. A function is called once for each plugin that uses it, with that plugin's scope. */
+  provide: <T extends object>(service: Service<T>, implementation: NoInfer<T> | ((scope: Scope) => NoInfer<T>)) => void;
+  /** Gets a service, from `init` on. */
+  use: <T extends object>(service: Service<T>) => T;
+  /** Adds a console command. */
+  command: (name: string, command: Command) => void;
+  /** Runs a task once after a delay, unless the returned function is called first. */
+  after: (milliseconds: number, task: () => unknown) => () => void;
+  /** Runs a task again and again, until the returned function is called. */
+  every: (milliseconds: number, task: () => unknown) => () => void;
+  /** The plugin's own object, which survives a reload. */
+  state: Record<string, unknown>;
+  options: Options;
+  /** The folder of the role's game data. */
+  configPath: string;
+  log: Logger;
+  /** Aborted when the plugin is asked to stop, so that a slow start can give up. */
+  signal: AbortSignal;
+}
+
+export type Module<Options = unknown> = (context: Context<Options>) => Lifecycle;
+
+export interface Plugin<Options = unknown> {
+  name: string;
+  modules: Module<Options>[];
+}
+
+/** Only adds types. */
+export const definePlugin = <Options = unknown>(plugin: Plugin<Options>): Plugin<Options> => plugin;

@@ -1,0 +1,84 @@
+import type { Logger } from 'pino';
+
+type Undo = () => void;
+interface Registration {
+  install: () => Undo;
+  undo?: Undo;
+}
+
+/** One loaded plugin as services see it: what it registers is undone with it, and its errors and time are its own. */
+export class Scope {
+  readonly plugin: string;
+  readonly log: Logger;
+  /** Milliseconds spent in the plugin's guarded callbacks. */
+  time = 0;
+  errors = 0;
+  readonly #registrations = new Set<Registration>();
+  #active = false;
+
+  constructor(plugin: string, log: Logger) {
+    this.plugin = plugin;
+    this.log = log;
+  }
+
+  /** Keeps something installed while the scope is active. The returned function removes it sooner. */
+  register(install: () => Undo): Undo {
+    const registration: Registration = { install, undo: this.#active ? install() : undefined };
+    this.#registrations.add(registration);
+    return () => {
+      if (this.#registrations.delete(registration)) registration.undo?.();
+    };
+  }
+
+  /** Keeps a member in a set while the scope is active. */
+  keep<T>(set: Set<T>, member: T): Undo {
+    return this.register(() => {
+      set.add(member);
+      return () => set.delete(member);
+    });
+  }
+
+  /** Installs everything registered so far, at one stroke. */
+  activate(): void {
+    this.#active = true;
+    for (const registration of this.#registrations) registration.undo ??= registration.install();
+  }
+
+  /** Removes everything registered, newest first. */
+  deactivate(): void {
+    this.#active = false;
+    for (const registration of [...this.#registrations].reverse()) {
+      registration.undo?.();
+      registration.undo = undefined;
+    }
+  }
+
+  /** Wraps a callback so that a throw or a rejection is logged under the plugin's name and gives `fallback`. */
+  guard<Args extends unknown[], Result, Fallback = undefined>(
+    callback: (...args: Args) => Result,
+    fallback?: Fallback,
+  ): (...args: Args) => Result | Fallback;
+  guard(callback: (...args: unknown[]) => unknown, fallback?: unknown): (...args: unknown[]) => unknown {
+    const fail = (error: unknown) => {
+      this.report(error);
+      return fallback;
+    };
+    return (...args) => {
+      const start = performance.now();
+      try {
+        const result = callback(...args);
+        return result instanceof Promise ? result.catch(fail) : result;
+      } catch (error) {
+        return fail(error);
+      } finally {
+        this.time += performance.now() - start;
+      }
+    };
+  }
+
+  /** Charges an error to the plugin. */
+  report(error: unknown): void {
+    this.errors++;
+    this.log.error({ err: error }, `Plugin "${this.plugin}" failed`);
+  }
+}

@@ -1,0 +1,39 @@
+import { defineService } from '../plugins/index.js';
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+export type Fields = Record<string, Json>;
+export type Doc = Fields & { id: string };
+
+/**
+ * What a write needs to find: no document (`'absent'`), or one whose named fields hold these values. `null` also
+ * matches a field that is missing. A version or a lease's epoch is checked this way.
+ */
+export type Expectation = 'absent' | Record<string, null | boolean | number | string>;
+
+export type Change =
+  /** The whole table: first of all, and again after any gap in the feed. Never a part of it. */
+  { type: 'reset'; docs: Doc[] } | { type: 'put'; doc: Doc } | { type: 'remove'; id: string };
+
+/**
+ * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. When the store cannot
+ * answer, a call rejects promptly with the code `unavailable`; a write that was rejected may still have landed.
+ */
+export interface Store {
+  /** Whether other processes may be using it too. */
+  readonly shared: boolean;
+  get(table: string, id: string): Promise<Doc | undefined>;
+  list(table: string): Promise<Doc[]>;
+  /**
+   * Replaces the given top-level fields and leaves the others, so that other writers' edits survive. Never creates a
+   * document. Gives the result, or nothing if the document is missing or not as expected.
+   */
+  patch(table: string, id: string, fields: Fields, expect?: Exclude<Expectation, 'absent'>): Promise<Doc | undefined>;
+  /** Creates or replaces whole documents in one batch. Says for each whether it was as expected, and so written. */
+  put(table: string, writes: { doc: Doc; expect?: Expectation }[]): Promise<boolean[]>;
+  /** Says for each document whether it was there and as expected, and so removed. */
+  remove(table: string, removals: { id: string; expect?: Exclude<Expectation, 'absent'> }[]): Promise<boolean[]>;
+  /** Reports a `reset` and then every change in order, across outages, until the returned function is called. */
+  watch(table: string, listener: (change: Change) => void): () => void;
+}
+
+export const Store = defineService<Store>('store');

@@ -1,0 +1,4 @@
+export * from './errors.js';
+export * from './lobby.js';
+export * from './notices.js';
+export * from './suggest.js';

@@ -1,0 +1,105 @@
+import type { Notice } from './notices.js';
+
+/** A channel as the server list shows it. */
+export interface ListedChannel {
+  id: string;
+  ip: string;
+  port: number;
+  connections: number;
+  max_connections: number;
+  name: string;
+}
+
+/** The channels of each host, by the host's name. */
+export type ServerList = Record<string, ListedChannel[]>;
+
+/** Asks for a seat. The channel is named by `channel`, by `host` and `port`, or picked from `host_name`. */
+export interface JoinRequest {
+  channel?: string;
+  host?: string;
+  port?: number | string;
+  host_name?: string;
+  version?: string;
+  token?: string;
+  /** Answer with a ticket for the channel's TCP port instead of seating this socket. */
+  via?: 'tcp';
+  /** Wait in line when the channel is full. */
+  queue?: boolean;
+  /** Hold the session for a while after a drop. */
+  resumable?: boolean;
+  /** Takes up an earlier pass: a place in the queue, a transfer or a held session. */
+  ticket?: string;
+  /** With `ticket`, to resume: how many bytes of the session have arrived. */
+  received?: number;
+  /** Anything else is for the admission checks of plugins, such as a password. */
+  [field: string]: unknown;
+}
+
+export type RefusalReason = 'version' | 'full' | 'auth' | 'rule' | 'limit' | 'request' | 'ticket' | 'unavailable';
+
+export interface Refusal {
+  status: 0;
+  reason: RefusalReason;
+  message: string;
+  /** With `version`: the versions that the channel takes. */
+  accepted?: string[];
+  /** With `version`: where to get one of them. */
+  update_url?: string;
+}
+
+/** Builds a refusal. */
+export const refuse = (reason: RefusalReason, message: string): Refusal => ({ status: 0, reason, message });
+
+/** This socket is now in the channel. */
+export interface Seated {
+  status: 1;
+  session: number;
+  /** For a resumable session: what to resume with. */
+  channel?: string;
+  ticket?: string;
+  /** After resuming: how many of the client's bytes the server has. */
+  received?: number;
+}
+
+/** Connect to this address, and present the ticket there unless the channel is external. */
+export interface Directed {
+  status: 1;
+  ip: string;
+  port: number;
+  ticket?: string;
+  channel?: string;
+  tls?: true;
+}
+
+export type JoinAnswer = Seated | Directed | Refusal;
+
+/** A place in a channel's queue. `channel` and `ticket` take it up again after a drop. */
+export interface QueuePosition {
+  /** 1 is next. */
+  position: number;
+  size: number;
+  /** An estimate in seconds, or null until the queue has moved. */
+  wait: number | null;
+  channel: string;
+  ticket: string;
+}
+
+export const CONNECTION_REFUSED = { message: '(999) Connection refused.', code: 999 } as const;
+
+/** What a client sends. */
+export interface ClientEvents {
+  get_active_servers: (request?: object, answer?: (list: ServerList | Refusal) => void) => void;
+  watch_servers: (request?: object, answer?: (list: ServerList | Refusal) => void) => void;
+  authenticate_client: (request: JoinRequest, answer?: (answer: JoinAnswer) => void) => void;
+  packet: (frames: Uint8Array) => void;
+}
+
+/** What a client receives. */
+export interface ServerEvents {
+  get_active_servers: (list: ServerList) => void;
+  authenticate_client: (answer: JoinAnswer) => void;
+  server_error: (error: { message: string; code: number }) => void;
+  queue_position: (place: QueuePosition) => void;
+  packet: (frames: Uint8Array | ArrayBuffer) => void;
+  notice: (notice: Notice) => void;
+}

@@ -1,0 +1,30 @@
+/** Why the server ended a session. A plugin may give a reason of its own. */
+export type CloseReason =
+  | 'left'
+  | 'dropped'
+  | 'kicked'
+  | 'banned'
+  | 'replaced'
+  | 'drained'
+  | 'transferred'
+  | 'stopping'
+  | 'unavailable'
+  | 'limit'
+  | 'slow'
+  | 'protocol'
+  | (string & {});
+
+export interface ClosedNotice {
+  type: 'closed';
+  reason: CloseReason;
+  message: string;
+}
+
+/** Realmgate's own messages to a seated client. */
+export type Notice =
+  | ClosedNotice
+  | { type: 'announcement'; message: string }
+  | { type: 'drain'; seconds: number; message: string }
+  | { type: 'drain_cancelled' }
+  | { type: 'transfer'; channel: string; ticket: string; ip: string | null; port: number; tls?: true }
+  | { type: 'red_points'; points: Record<string, number> };
