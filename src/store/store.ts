@@ -10,6 +10,18 @@ export type Doc = Fields & { id: string };
  */
 export type Expectation = 'absent' | Record<string, null | boolean | number | string>;
 
+export type Expected = Exclude<Expectation, 'absent'>;
+
+export interface Write {
+  doc: Doc;
+  expect?: Expectation;
+}
+
+export interface Removal {
+  id: string;
+  expect?: Expected;
+}
+
 export type Change =
   /** The whole table: first of all, and again after any gap in the feed. Never a part of it. */
   { type: 'reset'; docs: Doc[] } | { type: 'put'; doc: Doc } | { type: 'remove'; id: string };
@@ -17,21 +29,24 @@ export type Change =
 /**
  * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. When the store cannot
  * answer, a call rejects promptly with the code `unavailable`; a write that was rejected may still have landed.
+ * A call that holds something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
   /** Whether other processes may be using it too. */
   readonly shared: boolean;
+  /** Makes a table unless it exists. A store whose tables need no making leaves this out. */
+  createTable?(table: string): Promise<void>;
   get(table: string, id: string): Promise<Doc | undefined>;
   list(table: string): Promise<Doc[]>;
   /**
    * Replaces the given top-level fields and leaves the others, so that other writers' edits survive. Never creates a
    * document. Gives the result, or nothing if the document is missing or not as expected.
    */
-  patch(table: string, id: string, fields: Fields, expect?: Exclude<Expectation, 'absent'>): Promise<Doc | undefined>;
+  patch(table: string, id: string, fields: Fields, expect?: Expected): Promise<Doc | undefined>;
   /** Creates or replaces whole documents in one batch. Says for each whether it was as expected, and so written. */
-  put(table: string, writes: { doc: Doc; expect?: Expectation }[]): Promise<boolean[]>;
+  put(table: string, writes: Write[]): Promise<boolean[]>;
   /** Says for each document whether it was there and as expected, and so removed. */
-  remove(table: string, removals: { id: string; expect?: Exclude<Expectation, 'absent'> }[]): Promise<boolean[]>;
+  remove(table: string, removals: Removal[]): Promise<boolean[]>;
   /** Reports a `reset` and then every change in order, across outages, until the returned function is called. */
   watch(table: string, listener: (change: Change) => void): () => void;
 }

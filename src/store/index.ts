@@ -1,0 +1,6 @@
+export { Data, dataPlugin } from './data-plugin.js';
+export { MemoryStore } from './memory-store.js';
+export { storeSettings, type StoreConfig } from './settings.js';
+export { storePlugin } from './store-plugin.js';
+export * from './store.js';
+export * from './tables.js';

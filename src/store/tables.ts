@@ -1,0 +1,8 @@
+/** Hosts and channels, in ConnectServer's shape. Other programs read and write it too. */
+export const SERVERS_TABLE = 'servers';
+/** Facts about the whole service, such as the schema's version. */
+export const META_TABLE = 'realmgate_meta';
+export const PROCESSES_TABLE = 'realmgate_processes';
+export const PLAYERS_TABLE = 'realmgate_players';
+/** Plugins' keys and values. */
+export const VALUES_TABLE = 'realmgate_values';
