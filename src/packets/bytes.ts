@@ -1,0 +1,26 @@
+import { RealmgateError } from '../wire/index.js';
+
+export const u8At = (bytes: Uint8Array, at: number): number => bytes[at] ?? 0;
+export const u16At = (bytes: Uint8Array, at: number): number => u8At(bytes, at) | (u8At(bytes, at + 1) << 8);
+export const u32At = (bytes: Uint8Array, at: number): number => u16At(bytes, at) + u16At(bytes, at + 2) * 0x10000;
+
+export function setU16(bytes: Uint8Array, at: number, value: number): void {
+  bytes[at] = value;
+  bytes[at + 1] = value >> 8;
+}
+
+/** Lower-case hex, two digits a byte. */
+export function toHex(bytes: Uint8Array): string {
+  let hex = '';
+  for (const byte of bytes) hex += byte.toString(16).padStart(2, '0');
+  return hex;
+}
+
+/** The bytes of hex digits in either case, which may have spaces between bytes. */
+export function fromHex(hex: string): Uint8Array {
+  const words = hex.split(/\s+/);
+  if (words.some((word) => word.length % 2 > 0 || /[^\da-f]/i.test(word))) {
+    throw new RealmgateError('packet', `${JSON.stringify(hex.slice(0, 40))} is not hex with two digits a byte.`);
+  }
+  return Uint8Array.from(words.join('').match(/../g) ?? [], (pair) => parseInt(pair, 16));
+}

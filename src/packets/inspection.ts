@@ -1,0 +1,34 @@
+import type { FieldDescription, FramingName, PacketDescription, Signature } from './description.js';
+
+/** Data read from a frame. */
+export type PlainValue =
+  null | boolean | number | bigint | string | Uint8Array | PlainValue[] | { [name: string]: PlainValue };
+
+/** One node of a frame's field tree. `start` and `end` (exclusive) count from the frame's first byte. */
+export interface InspectedField {
+  /** The field's name, or an array item's index from 0. */
+  name: string;
+  /** Its type and notes. The items of an array carry the array's notes. */
+  field: FieldDescription;
+  start: number;
+  end: number;
+  /** Absent from padding and fixed bytes, and from structs and arrays, which have `children`. */
+  value?: PlainValue;
+  children?: InspectedField[];
+  /** On a template id: the values of the parameters that follow it. */
+  params?: (number | string)[];
+}
+
+/** What a catalog makes of one frame. */
+export interface Inspection {
+  /** `partial`: a packet has this header but no signature fits, so this is the one that got furthest. */
+  status: 'matched' | 'partial' | 'unknown';
+  framing: FramingName;
+  packet?: PacketDescription;
+  signature?: Signature;
+  /** The bytes before it are the size and header, and those after it Feather's closing 00. */
+  body: { start: number; end: number };
+  fields: InspectedField[];
+  /** Unless matched: the offset at which reading stopped, and why. */
+  problem?: { at: number; message: string };
+}
