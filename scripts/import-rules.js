@@ -11,6 +11,7 @@ const LIBRARIES = {
   annotations: ['packets'],
   client: ['packets'],
   plugins: [],
+  net: ['plugins'],
 };
 const BUILT_INS = {
   store: [],
@@ -18,7 +19,7 @@ const BUILT_INS = {
   directory: ['store'],
   admission: ['directory'],
   game: ['packets', 'directory', 'admission'],
-  players: ['packets', 'rules', 'store', 'directory', 'admission', 'game'],
+  players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game'],
   external: ['directory', 'admission'],
   cluster: ['store', 'http', 'directory', 'admission'],
   gateway: ['http', 'directory', 'admission'],
@@ -28,7 +29,7 @@ const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
 const ALLOWED = {
   ...PORTABLE,
   ...LIBRARIES,
-  ...Object.fromEntries(Object.entries(BUILT_INS).map(([folder, imports]) => [folder, ['plugins', ...imports]])),
+  ...Object.fromEntries(Object.entries(BUILT_INS).map(([folder, imports]) => [folder, ['plugins', 'net', ...imports]])),
   app: everything.filter((folder) => folder !== 'client'),
   testing: [...everything, 'app'],
   cli: [...everything, 'app', 'testing'],

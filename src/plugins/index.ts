@@ -5,3 +5,6 @@ export { definePlugin, type Context, type Lifecycle, type Module, type Plugin } 
 export { Runtime } from './runtime.js';
 export { Scope } from './scope.js';
 export { defineService, type Service } from './service.js';
+export { loadModule } from './load-module.js';
+export type { Settings } from './settings.js';
+export { sparingLog, type SparingLog } from './sparing-log.js';

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { sparingLog, type SparingLog } from './sparing-log.js';
 
 type Undo = () => void;
 interface Registration {
@@ -14,11 +15,13 @@ export class Scope {
   time = 0;
   errors = 0;
   readonly #registrations = new Set<Registration>();
+  readonly #logError: SparingLog;
   #active = false;
 
   constructor(plugin: string, log: Logger) {
     this.plugin = plugin;
     this.log = log;
+    this.#logError = sparingLog(log, 'error');
   }
 
   /** Keeps something installed while the scope is active. The returned function removes it sooner. */
@@ -79,6 +82,6 @@ export class Scope {
   /** Charges an error to the plugin. */
   report(error: unknown): void {
     this.errors++;
-    this.log.error({ err: error }, `Plugin "${this.plugin}" failed`);
+    this.#logError({ err: error }, `Plugin "${this.plugin}" failed`);
   }
 }

@@ -1,0 +1,35 @@
+import { isIP, isIPv4, isIPv6 } from 'node:net';
+import ipaddr from 'ipaddr.js';
+import proxyAddr from 'proxy-addr';
+
+/** Where a client is, and whether per-address limits spare it. */
+export interface Origin {
+  address: string;
+  exempt: boolean;
+}
+
+/** An IPv4 address as itself, also when a dual-stack socket reports it as `::ffff:a.b.c.d`. */
+export const plainAddress = (address = ''): string =>
+  address.startsWith('::ffff:') && isIPv4(address.slice(7)) ? address.slice(7) : address;
+
+/** Tests addresses against a list of addresses, ranges and the names that Express knows, such as `loopback`. */
+export function addressMatcher(ranges: string[]): (address: string) => boolean {
+  if (ranges.length === 0) return () => false;
+  const matches = proxyAddr.compile(ranges);
+  // Parsing is slow beside a join, and behind a proxy the same address is asked about again and again.
+  let last = { address: '', matched: false };
+  return (address) => {
+    if (address !== last.address) last = { address, matched: isIP(address) !== 0 && matches(address, 0) };
+    return last.matched;
+  };
+}
+
+/** What a per-address limit counts by. One IPv6 subscriber has a whole /64. */
+export const subscriberOf = (address: string): string =>
+  isIPv6(address) ? ipaddr.IPv6.parse(address.replace(/%.*/, '')).parts.slice(0, 4).join(':') : address;
+
+export const isLoopback = (name: string): boolean =>
+  name === 'localhost' || name === '::1' || (name.startsWith('127.') && isIPv4(name));
+
+/** An address and a port as a URL writes them. */
+export const authority = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;

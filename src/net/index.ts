@@ -1,0 +1,6 @@
+export { addressMatcher, authority, isLoopback, plainAddress, type Origin } from './addresses.js';
+export { Budget } from './budget.js';
+export { followCertificate } from './certificate.js';
+export { Listener } from './listener.js';
+export { Quota, RateLimit } from './per-address.js';
+export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';
