@@ -85,3 +85,6 @@ export interface Catalog {
   version: 1;
   packets: PacketDescription[];
 }
+
+/** The DarkRift body version of a layout: 0 for a BinaryFormatter stream, else 1. */
+export const bodyVersionOf = ({ fields }: Signature): number => (fields[0]?.type.kind === 'object' ? 0 : 1);

@@ -3,11 +3,11 @@ import { RealmgateError } from '../wire/index.js';
 import { u16At, u8At } from './bytes.js';
 import type { Framing } from './framing.js';
 
-const LONG = 0xff;
-const LONG_SIZE_BYTES = 4;
+export const FEATHER_LONG = 0xff;
+export const FEATHER_LONG_SIZE_BYTES = 4;
 
 /** Where the header of a whole Feather frame begins. */
-export const featherHeaderAt = (frame: Uint8Array): number => (frame[0] === LONG ? LONG_SIZE_BYTES : 1);
+export const featherHeaderAt = (frame: Uint8Array): number => (frame[0] === FEATHER_LONG ? FEATHER_LONG_SIZE_BYTES : 1);
 
 /** Feather frames. */
 export const featherFraming: Framing = {
@@ -16,13 +16,13 @@ export const featherFraming: Framing = {
   measure(bytes, start, end) {
     let follows = u8At(bytes, start);
     let size = 1 + follows;
-    if (follows === LONG) {
-      if (end - start > 1 && bytes[start + 1] !== LONG) {
+    if (follows === FEATHER_LONG) {
+      if (end - start > 1 && bytes[start + 1] !== FEATHER_LONG) {
         throw new RealmgateError('packet', 'A long Feather frame starts with ff ff, but this has one ff.');
       }
-      if (end - start < LONG_SIZE_BYTES) return 0;
+      if (end - start < FEATHER_LONG_SIZE_BYTES) return 0;
       follows = u16At(bytes, start + 2) - 1;
-      size = LONG_SIZE_BYTES + follows;
+      size = FEATHER_LONG_SIZE_BYTES + follows;
     }
     if (follows < 2)
       throw new RealmgateError('packet', 'A Feather frame is too short for a header and its closing 00.');

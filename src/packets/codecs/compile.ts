@@ -1,0 +1,126 @@
+// What makes a packet fast: each struct and array gets a function of its own, which the engine specialises to that one
+// layout. The generated code only arranges calls to the codecs, checks the bounds of a run of numbers once, and builds
+// each object with one literal. It gives no reasons: after a misfit, the plain codec runs again to find the field.
+import type { Codec, Member } from './codec.js';
+import { isList, isRecord } from './containers.js';
+import { misfit } from './misfit.js';
+
+export type Compiled = Pick<Codec, 'read' | 'write'>;
+
+/** Engines share what they learn between functions of equal source, so each gets a number. */
+let serial = 0;
+
+/** The source of one codec's two functions, and the values that it refers to. */
+class Source {
+  readonly read: string[] = [];
+  readonly write: string[] = [];
+  readonly #constants: unknown[] = [];
+
+  /** The name by which the source can use `value`. */
+  use(value: unknown): string {
+    return `c${this.#constants.push(value) - 1}`;
+  }
+
+  /** Adds a value of `codec`, which is read into `target` and written from `origin`. */
+  value(codec: Codec, target: string, origin: string): void {
+    if (codec.scalar) {
+      this.run(codec.min);
+      this.scalar(codec.scalar, 0, target, origin);
+      return;
+    }
+    const { read, write } = generate(codec);
+    this.read.push(`${target} = ${this.use(read)}(reader);`);
+    this.write.push(`${this.use(write)}(writer, ${origin});`);
+  }
+
+  run(size: number): void {
+    this.read.push(`at = reader.take(${size});`);
+    this.write.push(`at = writer.reserve(${size}); view = writer.view;`);
+  }
+
+  scalar({ get, set, fits }: NonNullable<Codec['scalar']>, offset: number, target: string, origin: string): void {
+    this.read.push(`${target} = ${this.use(get)}(view, at + ${offset});`);
+    this.write.push(`x = ${origin}; if (!${this.use(fits)}(x)) no(); ${this.use(set)}(view, at + ${offset}, x);`);
+  }
+
+  build(): Compiled {
+    const source = `'use strict'; // ${serial++}
+      const [${this.#constants.map((_, index) => `c${index}`).join()}] = constants;
+      return {
+        read(reader) { const view = reader.view; let at; ${this.read.join('\n')} },
+        write(writer, value) { let view, at, x; ${this.write.join('\n')} },
+      };`;
+    // eslint-disable-next-line @typescript-eslint/no-implied-eval -- names enter the source only as JSON strings
+    const make = new Function('constants', 'no', source) as (constants: unknown[], no: () => never) => Compiled;
+    return make(this.#constants, () => misfit('changed while it was being written'));
+  }
+}
+
+/** The size of the unbroken run of scalars that starts at `first`. */
+function runSize(members: readonly Member[], first: number): number {
+  let size = 0;
+  for (let index = first; members[index]?.codec.scalar; index++) size += members[index]?.codec.min ?? 0;
+  return size;
+}
+
+function generateStruct(members: readonly Member[]): Compiled {
+  const source = new Source();
+  const properties: string[] = [];
+  source.write.push(`if (!${source.use(isRecord)}(value)) no();`);
+  let offset = 0;
+  for (const [index, { name, codec, reserve }] of members.entries()) {
+    const key = JSON.stringify(name);
+    const target = `const v${index}`;
+    // In a literal, only the computed form of this one name makes a property.
+    if (!codec.blank) properties.push(`${name === '__proto__' ? `[${key}]` : key}: v${index}`);
+    if (codec.scalar) {
+      if (offset === 0) source.run(runSize(members, index));
+      source.scalar(codec.scalar, offset, target, `value[${key}]`);
+      offset += codec.min;
+      continue;
+    }
+    offset = 0;
+    if (reserve > 0) source.read.push(`reader.end -= ${reserve};`);
+    source.value(codec, target, `value[${key}]`);
+    if (reserve > 0) source.read.push(`reader.end += ${reserve};`);
+  }
+  source.read.push(`return { ${properties.join()} };`);
+  return source.build();
+}
+
+function generateArray({ codec, length }: NonNullable<Codec['items']>): Compiled {
+  const source = new Source();
+  const isCountExact = length.kind !== 'rest' || codec.size === 'fixed';
+  source.read.push(
+    `const count = ${source.use(length.read)}(reader, ${codec.min});`,
+    `const values = ${isCountExact ? 'new Array(count)' : '[]'};`,
+    `for (let i = 0; ${isCountExact ? 'i < count' : `reader.end - reader.at >= ${codec.min}`}; i++) {`,
+  );
+  source.write.push(
+    `if (!${source.use(isList)}(value)) no();`,
+    `const count = value.length; ${source.use(length.write)}(writer, count);`,
+    'for (let i = 0; i < count; i++) {',
+  );
+  source.value(codec, 'values[i]', 'value[i]');
+  source.read.push('} return values;');
+  source.write.push('}');
+  return source.build();
+}
+
+function generate(codec: Codec): Compiled {
+  if (codec.members) return generateStruct(codec.members);
+  return codec.items ? generateArray(codec.items) : codec;
+}
+
+let mayGenerate = true;
+
+/** A faster equal of `codec`, or `codec` itself where a content security policy forbids generated code. */
+export function compile(codec: Codec): Compiled {
+  try {
+    if (mayGenerate) return generate(codec);
+  } catch (error) {
+    if (!(error instanceof EvalError)) throw error;
+    mayGenerate = false;
+  }
+  return codec;
+}

@@ -1,0 +1,111 @@
+import type { Length } from '../description.js';
+import type { Codec, LengthCodec, Member } from './codec.js';
+import { lengthCodec, sizeOfRun } from './length.js';
+import { badLayout, mustBe, within } from './misfit.js';
+import type { Reader } from './reader.js';
+
+export type StructCodec = Codec<Record<string, unknown>> & { readonly members: readonly Member[] };
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
+
+/** Arrays and typed arrays. */
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
+
+/** Runs `read` with the room that later fields need kept out of its reach. */
+export function readMember<T>(reader: Reader, { reserve }: Member, read: (reader: Reader) => T): T {
+  reader.end -= reserve;
+  const value = read(reader);
+  reader.end += reserve;
+  return value;
+}
+
+export function structCodec(fields: readonly { name: string; codec: Codec }[]): StructCodec {
+  const min = fields.reduce((sum, { codec }) => sum + codec.min, 0);
+  let after = min;
+  const members = fields.map(({ name, codec }) => {
+    after -= codec.min;
+    return { name, codec, reserve: codec.size === 'open' ? after : 0 };
+  });
+  const has = (size: Codec['size']) => fields.some(({ codec }) => codec.size === size);
+  return {
+    min,
+    size: has('open') ? 'open' : has('told') ? 'told' : 'fixed',
+    members,
+    read(reader) {
+      const entries: [string, unknown][] = [];
+      for (const member of members) {
+        try {
+          const value = readMember(reader, member, member.codec.read);
+          if (!member.codec.blank) entries.push([member.name, value]);
+        } catch (error) {
+          within(`.${member.name}`, error);
+        }
+      }
+      return Object.fromEntries(entries);
+    },
+    write(writer, value) {
+      if (!isRecord(value)) mustBe('an object', value);
+      for (const { name, codec } of members) {
+        try {
+          codec.write(writer, value[name]);
+        } catch (error) {
+          within(`.${name}`, error);
+        }
+      }
+    },
+  };
+}
+
+/** Calls `read` once an item. A repeat goes on while the body has room for one more. */
+export function readItems<T>(reader: Reader, item: Codec, length: LengthCodec, read: (index: number) => T): T[] {
+  const values: T[] = [];
+  const most = length.read(reader, item.min);
+  while (values.length < most && (length.kind !== 'rest' || reader.end - reader.at >= item.min)) {
+    try {
+      values.push(read(values.length));
+    } catch (error) {
+      within(`[${values.length}]`, error);
+    }
+  }
+  return values;
+}
+
+export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> {
+  // Otherwise a few bytes could claim millions of items.
+  if (item.min === 0) badLayout('Each item of an array or a repeat must take at least one byte.');
+  const length = lengthCodec(declared);
+  return {
+    min: length.min(item.min),
+    size: item.size === 'fixed' || length.kind === 'rest' ? sizeOfRun(length) : item.size,
+    items: { codec: item, length },
+    read: (reader) => readItems(reader, item, length, () => item.read(reader)),
+    write(writer, value) {
+      if (!isList(value)) mustBe('an array', value);
+      length.write(writer, value.length);
+      for (let index = 0; index < value.length; index++) {
+        try {
+          item.write(writer, value[index]);
+        } catch (error) {
+          within(`[${index}]`, error);
+        }
+      }
+    },
+  };
+}
+
+/** A quick test of whether a body could be this struct, by its size and any fixed bytes at a known place. */
+export function screenOf({ min, size, members }: StructCodec): (bytes: Uint8Array, at: number, end: number) => boolean {
+  const marks: { offset: number; byte: number }[] = [];
+  let offset = 0;
+  for (const { codec } of members) {
+    if (codec.size !== 'fixed') break;
+    const byte = codec.blank?.bytes?.[0];
+    if (byte !== undefined) marks.push({ offset, byte });
+    offset += codec.min;
+  }
+  const max = size === 'fixed' ? min : Infinity;
+  return (bytes, at, end) =>
+    end - at >= min && end - at <= max && marks.every((mark) => bytes[at + mark.offset] === mark.byte);
+}

@@ -1,0 +1,54 @@
+import { byteCount, misfit } from './misfit.js';
+
+/** A position in some bytes. */
+export class Reader {
+  readonly bytes: Uint8Array;
+  readonly view: DataView;
+  readonly #buffer: ArrayBufferLike;
+  readonly #offset: number;
+  at = 0;
+  end = 0;
+
+  constructor(bytes: Uint8Array) {
+    this.#buffer = bytes.buffer;
+    this.#offset = bytes.byteOffset;
+    // A plain view, because Node's Buffer gives `slice` another meaning.
+    this.bytes = new Uint8Array(this.#buffer, this.#offset, bytes.length);
+    this.view = new DataView(this.#buffer, this.#offset, bytes.length);
+    this.end = bytes.length;
+  }
+
+  /** Steps over `size` bytes and gives where they begin. */
+  take(size: number): number {
+    const at = this.at;
+    if (at + size > this.end) this.short(size);
+    this.at = at + size;
+    return at;
+  }
+
+  /** Steps over `size` bytes and gives a view of them, which must not be kept. */
+  window(size: number): Uint8Array {
+    return new Uint8Array(this.#buffer, this.#offset + this.take(size), size);
+  }
+
+  short(size: number): never {
+    return misfit(`needs ${byteCount(size)}, but the body has ${Math.max(0, this.end - this.at)} left`);
+  }
+
+  /** Fails unless every byte has been read. */
+  finish(): void {
+    if (this.at < this.end) misfit(`has ${byteCount(this.end - this.at)} left over after its last field`);
+  }
+}
+
+const SCRATCH_BYTES = 16_384;
+const scratch = /* @__PURE__ */ new Reader(/* @__PURE__ */ new Uint8Array(SCRATCH_BYTES));
+
+/** A reader that is good until the next call. Copying a frame under a standing DataView costs less than making one. */
+export function readerOf(frame: Uint8Array): Reader {
+  if (frame.length > SCRATCH_BYTES) return new Reader(frame);
+  scratch.bytes.set(frame);
+  scratch.at = 0;
+  scratch.end = frame.length;
+  return scratch;
+}

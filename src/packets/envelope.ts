@@ -1,0 +1,117 @@
+import { fromHex, setU16, toHex, u16At, u32At, u8At } from './bytes.js';
+import { badLayout, misfit, shown } from './codecs/misfit.js';
+import type { Writer } from './codecs/writer.js';
+import { DARKRIFT_HEADER_BYTES, darkrift, darkriftFrame } from './darkrift.js';
+import type { PacketAddress } from './description.js';
+import { FEATHER_LONG, FEATHER_LONG_SIZE_BYTES, featherHeaderAt } from './feather.js';
+
+/** What surrounds one packet's body in a frame. */
+export interface Envelope {
+  /** How many bytes follow the body. */
+  readonly trailer: number;
+  /** Writes what comes before the body. */
+  open(writer: Writer): void;
+  /** Completes the frame that makes up the writer's last `size` bytes. */
+  close(writer: Writer, size: number): void;
+  /** Where the body begins, once it is known that this is one whole frame of this packet. */
+  bodyAt(frame: Uint8Array): number;
+}
+
+const notOneFrame = (frame: Uint8Array): never =>
+  misfit(`needs one whole frame, and these ${frame.length} bytes are not what their own size says`);
+
+class DarkriftEnvelope implements Envelope {
+  readonly trailer = 0;
+  readonly #version: number;
+  readonly #tag: number;
+  readonly #subject: number;
+  /** The header's bytes 4 to 7, which hold the version, the sender and the distribution. */
+  readonly #route: number;
+
+  constructor(tag: number, subject: number, version: number) {
+    this.#route = u32At(darkriftFrame({ version, tag, subject }), 4);
+    this.#version = version;
+    this.#tag = tag;
+    this.#subject = subject;
+  }
+
+  open(writer: Writer): void {
+    const at = writer.reserve(DARKRIFT_HEADER_BYTES);
+    const { view } = writer;
+    view.setUint32(at + 4, this.#route, true);
+    view.setUint32(at + 8, this.#tag << 16, true);
+    view.setUint16(at + 11, this.#subject, true);
+  }
+
+  close(writer: Writer, size: number): void {
+    writer.view.setUint32(writer.at - size, size - 4, true);
+  }
+
+  bodyAt(frame: Uint8Array): number {
+    if (frame.length < DARKRIFT_HEADER_BYTES || u32At(frame, 0) !== frame.length - 4) notOneFrame(frame);
+    if (darkrift.tag(frame) !== this.#tag || darkrift.subject(frame) !== this.#subject) {
+      const found = `${darkrift.tag(frame)} and ${darkrift.subject(frame)}`;
+      misfit(`has tag ${this.#tag} and subject ${this.#subject}, but the frame has ${found}`);
+    }
+    // An empty body means "no data" in either version.
+    if (darkrift.version(frame) !== this.#version && frame.length > DARKRIFT_HEADER_BYTES) {
+      misfit(`has a version-${this.#version} body, but the frame has version ${darkrift.version(frame)}`);
+    }
+    return DARKRIFT_HEADER_BYTES;
+  }
+}
+
+/** The most that follows a long size, whose `u16` holds one more. */
+const MAX_FEATHER_FOLLOWS = 0xfffe;
+
+export class FeatherEnvelope implements Envelope {
+  readonly trailer = 1;
+  readonly header: Uint8Array;
+
+  constructor(header: string | ArrayLike<number>) {
+    this.header = typeof header === 'string' ? fromHex(header) : Uint8Array.from(header);
+    if (this.header.length < 1 || this.header.length > 2) {
+      badLayout(`A Feather header is one or two bytes, not ${shown(toHex(this.header))}.`);
+    }
+  }
+
+  open(writer: Writer): void {
+    writer.reserve(1);
+    for (let index = 0; index < this.header.length; index++) writer.byte(u8At(this.header, index));
+  }
+
+  close(writer: Writer, size: number): void {
+    // The closing 00 makes up for the size byte, which does not count itself.
+    const follows = size;
+    if (follows > MAX_FEATHER_FOLLOWS) {
+      misfit(`takes ${follows} bytes, but a Feather frame holds at most ${MAX_FEATHER_FOLLOWS}`);
+    }
+    writer.byte(0);
+    if (follows < FEATHER_LONG) {
+      writer.bytes[writer.at - follows - 1] = follows;
+      return;
+    }
+    writer.widen(follows, FEATHER_LONG_SIZE_BYTES - 1);
+    const at = writer.at - follows - FEATHER_LONG_SIZE_BYTES;
+    setU16(writer.bytes, at, 0xffff);
+    setU16(writer.bytes, at + 2, follows + 1);
+  }
+
+  bodyAt(frame: Uint8Array): number {
+    const at = featherHeaderAt(frame);
+    const follows = at === 1 ? frame[0] : frame[1] === FEATHER_LONG ? u16At(frame, 2) - 1 : undefined;
+    if (follows !== frame.length - at || frame[frame.length - 1] !== 0) notOneFrame(frame);
+    const { header } = this;
+    const body = at + header.length;
+    if (body >= frame.length || frame[at] !== header[0] || frame[body - 1] !== header[header.length - 1]) {
+      misfit(`has the header ${toHex(header)}, but the frame has ${toHex(frame.subarray(at, body))}`);
+    }
+    return body;
+  }
+}
+
+export function envelopeOf(address: PacketAddress, version: number): Envelope {
+  return address.framing === 'feather'
+    ? new FeatherEnvelope(address.header)
+    : new DarkriftEnvelope(address.tag, address.subject, version);
+}

@@ -1,0 +1,66 @@
+import type { Codec } from './codecs/codec.js';
+import { isRecord, structCodec, type StructCodec } from './codecs/containers.js';
+import { badLayout, shown } from './codecs/misfit.js';
+import type { FieldDescription, FieldNotes, FieldType, Length } from './description.js';
+
+/** A field type, which is written from an `In` and read as an `Out`. */
+export interface Field<In = unknown, Out = In> {
+  readonly type: FieldType;
+  readonly notes: FieldNotes;
+  readonly codec: Codec<Out>;
+  /** Never set: it only carries the type. */
+  readonly input?: [In];
+  /** The same field, with notes for the inspector. */
+  note(notes: FieldNotes): Field<In, Out>;
+}
+
+/** Named fields, in the order of their bytes. Spread one into another to reuse it. */
+export type Fields = Readonly<Record<string, Field>>;
+
+/** A number for always so many, an integer field for a leading count, or `'rest'` for all that the body holds. */
+export type FieldLength = number | Field<number> | 'rest';
+
+export type Flat<T> = { [K in keyof T]: T[K] } & {};
+type Valued<F extends Fields> = { [K in keyof F as F[K] extends Field<undefined> ? never : K]: F[K] };
+export type FieldsIn<F extends Fields> = Flat<{
+  -readonly [K in keyof Valued<F>]: Valued<F>[K] extends Field<infer In, unknown> ? In : never;
+}>;
+export type FieldsOut<F extends Fields> = Flat<{
+  -readonly [K in keyof Valued<F>]: Valued<F>[K] extends Field<unknown, infer Out> ? Out : never;
+}>;
+
+export function field<Out, In = Out>(type: FieldType, codec: Codec<Out>, notes: FieldNotes = {}): Field<In, Out> {
+  return { type, codec, notes, note: (more) => field(type, codec, { ...notes, ...more }) };
+}
+
+export function checkedField<F extends Field>(value: F, where: string): F {
+  const unchecked: unknown = value;
+  if (isRecord(unchecked) && 'codec' in unchecked) return value;
+  return badLayout(`${where} must be a field type such as t.u8 or t.struct({ … }), not ${shown(value)}.`);
+}
+
+export function lengthOf(length: FieldLength): Length {
+  if (typeof length === 'number' || length === 'rest') return length;
+  const { type } = checkedField(length, 'A count');
+  return type.kind === 'int' ? type : badLayout('A count must be an integer field, such as t.u8.');
+}
+
+/** The description and the codec of named fields. */
+export function layOut(fields: Fields): { fields: FieldDescription[]; codec: StructCodec } {
+  const entries = Object.entries(fields);
+  let open: string | undefined;
+  for (const [name, entry] of entries) {
+    const { size } = checkedField(entry, `The field ${shown(name)}`).codec;
+    if (/^(0|[1-9]\d*)$/.test(name)) {
+      badLayout(`A field cannot be named ${shown(name)}, because JavaScript moves such keys to the front.`);
+    }
+    if (open !== undefined && size !== 'fixed') {
+      badLayout(`${shown(open)} takes the rest of the body, so ${shown(name)} after it must have a fixed size.`);
+    }
+    if (size === 'open') open = name;
+  }
+  return {
+    fields: entries.map(([name, { type, notes }]) => ({ name, type, ...notes })),
+    codec: structCodec(entries.map(([name, { codec }]) => ({ name, codec }))),
+  };
+}

@@ -1,0 +1,148 @@
+import type { Codec } from './codecs/codec.js';
+import { compile, type Compiled } from './codecs/compile.js';
+import { isRecord, screenOf, type StructCodec } from './codecs/containers.js';
+import { caught, mustBe, packetError, within } from './codecs/misfit.js';
+import { readerOf, type Reader } from './codecs/reader.js';
+import { borrowWriter, returnWriter } from './codecs/writer.js';
+import type { FramingName, PacketDescription } from './description.js';
+import type { Envelope } from './envelope.js';
+
+/** A declared packet, which is encoded from an `In` and decoded to an `Out`. Plain `Packet` is any packet. */
+export interface Packet<In = never, Out = unknown> {
+  readonly name: string;
+  readonly framing: FramingName;
+  readonly sentBy: 'server' | 'client' | undefined;
+  readonly description: PacketDescription;
+  /** A whole frame, which is the caller's to keep or change. A DarkRift frame is addressed to the server. */
+  readonly encode: (value: In) => Uint8Array;
+  /** The value of one whole frame, or a `packet` error. The value shares no memory with the frame. */
+  readonly decode: (frame: Uint8Array) => Out;
+  /** As `decode`, but gives `undefined` for a frame that does not fit. */
+  readonly tryDecode: (frame: Uint8Array) => Out | undefined;
+}
+
+/** What a packet is encoded from. */
+export type InputOf<P extends Packet> = Parameters<P['encode']>[0];
+/** What a packet is decoded to. */
+export type OutputOf<P extends Packet> = ReturnType<P['decode']>;
+
+/** Whether `value` is a packet, from this copy of the library or any other. */
+export function isPacket(value: unknown): value is Packet {
+  return (
+    isRecord(value) &&
+    typeof value.encode === 'function' &&
+    typeof value.decode === 'function' &&
+    isRecord(value.description) &&
+    Array.isArray(value.description.signatures)
+  );
+}
+
+/** One signature of a declared packet. */
+export class Layout {
+  readonly name: string | undefined;
+  readonly codec: Codec;
+  readonly screen: ReturnType<typeof screenOf>;
+  #compiled: Compiled | undefined;
+
+  constructor(name: string | undefined, codec: StructCodec) {
+    this.name = name;
+    this.codec = codec;
+    this.screen = screenOf(codec);
+  }
+
+  /** Made at first use, so that declaring a thousand packets costs little. */
+  get compiled(): Compiled {
+    return (this.#compiled ??= compile(this.codec));
+  }
+}
+
+function readBody(reader: Reader, at: number, end: number, { read }: Compiled): unknown {
+  reader.at = at;
+  reader.end = end;
+  const value = read(reader);
+  reader.finish();
+  return value;
+}
+
+export function createPacket(description: PacketDescription, envelope: Envelope, layouts: Layout[]): Packet<unknown> {
+  const { name, framing, sentBy } = description;
+  const variants = new Map<unknown, Layout>(layouts.map((layout) => [layout.name, layout]));
+  const only = variants.get(undefined);
+
+  function variantOf(value: unknown): Layout {
+    if (!isRecord(value)) mustBe('an object', value);
+    const names = () => layouts.map((layout) => JSON.stringify(layout.name)).join(', ');
+    try {
+      return variants.get(value.variant) ?? mustBe(`one of ${names()}`, value.variant);
+    } catch (error) {
+      return within('.variant', error);
+    }
+  }
+
+  function writeFrame(value: unknown, isCompiled: boolean): Uint8Array {
+    const writer = borrowWriter();
+    try {
+      const layout = only ?? variantOf(value);
+      envelope.open(writer);
+      (isCompiled ? layout.compiled : layout.codec).write(writer, value);
+      envelope.close(writer, writer.at - writer.start);
+      return writer.finish();
+    } finally {
+      returnWriter(writer);
+    }
+  }
+
+  function encode(value: unknown = {}): Uint8Array {
+    try {
+      return writeFrame(value, true);
+    } catch (error) {
+      caught(error);
+    }
+    try {
+      return writeFrame(value, false);
+    } catch (error) {
+      throw packetError(name, error);
+    }
+  }
+
+  function readVariants(frame: Uint8Array, at: number, end: number): unknown {
+    const reader = readerOf(frame);
+    for (const layout of layouts) {
+      try {
+        if (layout.screen(frame, at, end)) return readBody(reader, at, end, layout.compiled);
+      } catch (error) {
+        caught(error);
+      }
+    }
+    return undefined;
+  }
+
+  function tryDecode(frame: Uint8Array): unknown {
+    try {
+      const at = envelope.bodyAt(frame);
+      const end = frame.length - envelope.trailer;
+      return only ? readBody(readerOf(frame), at, end, only.compiled) : readVariants(frame, at, end);
+    } catch (error) {
+      caught(error);
+      return undefined;
+    }
+  }
+
+  /** Reads a frame that did not fit once more, slowly, and blames the signature that gets furthest. */
+  function explain(frame: Uint8Array): never {
+    let furthest = { at: -1, subject: name, error: undefined as unknown };
+    for (const layout of layouts) {
+      const reader = readerOf(frame);
+      try {
+        readBody(reader, envelope.bodyAt(frame), frame.length - envelope.trailer, layout.codec);
+      } catch (error) {
+        const subject = only || reader.at === 0 ? name : `${name} (${layout.name ?? ''})`;
+        if (reader.at > furthest.at) furthest = { at: reader.at, subject, error };
+      }
+    }
+    throw packetError(furthest.subject, furthest.error);
+  }
+
+  const decode = (frame: Uint8Array): unknown => tryDecode(frame) ?? explain(frame);
+  return { name, framing, sentBy, description, encode, decode, tryDecode };
+}
