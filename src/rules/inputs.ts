@@ -1,0 +1,63 @@
+// What the host's functions give is checked here, on every read, so that a rule never answers from a wrong value.
+import { fitsInt64, toBigInt, narrow, type Int } from './int64.js';
+import { quote, RuleError, textAt, type Place } from './rule-error.js';
+
+export type Scalar = Int | string;
+
+const isExact = (input: unknown): input is number => Number.isSafeInteger(input);
+
+/** An input where only a number will do. */
+export const toInt = (input: unknown, place: Place): Int => (isExact(input) ? input : convert(input, place));
+
+/** An input where a number or a string will do. */
+export const toScalar = (input: unknown, place: Place): Scalar =>
+  typeof input === 'string' ? input : toInt(input, place);
+
+/** An input where only a string will do. */
+export function toText(input: unknown, place: Place): string {
+  if (typeof input === 'string') return input;
+  toInt(input, place);
+  throw mismatch('string', place);
+}
+
+export function toRows(input: unknown, place: Place): unknown {
+  if (Array.isArray(input)) return input;
+  if (typeof input === 'object' && input !== null && Symbol.iterator in input) return input;
+  throw faulty(place, `gave ${describe(input)} where its rows are needed`);
+}
+
+/** Equality where neither type is known before the rule runs. `place` is that of `b`. */
+export function equals(a: Scalar, b: Scalar, place: Place): boolean {
+  if ((typeof a === 'string') === (typeof b === 'string')) return a === b;
+  throw mismatch(typeof a === 'string' ? 'string' : 'number', place);
+}
+
+/** A value in the form that the host sees. */
+export const widen = (value: Scalar): bigint | string => (typeof value === 'string' ? value : toBigInt(value));
+
+export const mismatch = (wanted: 'number' | 'string', place: Place): RuleError =>
+  faulty(place, `is a ${wanted === 'number' ? 'string' : 'number'} where a ${wanted} is needed`);
+
+function convert(input: unknown, place: Place): Int {
+  if (typeof input === 'boolean') return input ? 1 : 0;
+  if (typeof input === 'bigint' && fitsInt64(input)) return narrow(input);
+  throw refusal(input, place);
+}
+
+function refusal(input: unknown, place: Place): RuleError {
+  if (typeof input === 'string') return mismatch('number', place);
+  const gave = `gave ${describe(input)}`;
+  if (typeof input === 'bigint') return faulty(place, `${gave}, which does not fit a signed 64-bit integer`);
+  if (Number.isInteger(input)) return faulty(place, `${gave}, which may have been rounded: past 2^53, give a bigint`);
+  return faulty(place, `${gave}, but rules take only whole numbers, booleans and strings`);
+}
+
+function describe(input: unknown): string {
+  if (input instanceof Promise) return 'a promise';
+  if (Array.isArray(input)) return 'an array';
+  if (typeof input === 'object') return input === null ? 'null' : 'an object';
+  if (typeof input === 'number' || typeof input === 'bigint' || input === undefined) return String(input);
+  return `a ${typeof input}`;
+}
+
+const faulty = (place: Place, fault: string) => new RuleError('type', `${quote(textAt(place))} ${fault}.`, place);
