@@ -38,6 +38,32 @@ const CONDITIONS = {
   '64 bits': { rule: 'account % 10 < 5', cel: 'account % 10 < 5', hasBigints: true },
 };
 
+/** A seeded source of whole numbers below a limit. */
+function dice() {
+  let seed = 1;
+  return (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+}
+
+/** A table of different rules that take turns, as quests do, so that none of them gets hot. */
+function inTurn(writeRule) {
+  const below = dice();
+  return Array.from({ length: 2000 }, () => writeRule(below)).map((rule) => ({
+    rule,
+    filtrex: rule,
+    cel: rule.replaceAll(' and ', ' && ').replaceAll(' or ', ' || '),
+  }));
+}
+
+const TABLES = {
+  '2,000 of one shape': inTurn((below) => `level > ${below(80)} and (vip >= ${below(6)} or gold > ${below(10_000)})`),
+  '2,000 of any shape': inTurn((below) => {
+    const name = () => ['level', 'vip', 'gold'][below(3)];
+    const test = () =>
+      `${name()}${below(5) ? '' : ` + ${name()}`} ${['>', '>=', '<', '==', '!='][below(5)]} ${below(80)}`;
+    return Array.from({ length: 1 + below(4) }, test).reduce((a, b) => `${a} ${below(3) ? 'and' : 'or'} ${b}`);
+  }),
+};
+
 const isopen = (name) => name === 'mage' || name === 'rogue';
 
 const VOCABULARY = {
@@ -55,8 +81,7 @@ const VOCABULARY = {
 
 /** The same players for every engine, with integers in the form that it prefers. */
 function makePlayers(integer) {
-  let seed = 1;
-  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  const below = dice();
   return Array.from({ length: 256 }, () => ({
     level: integer(below(80)),
     vip: integer(below(6)),
@@ -111,14 +136,14 @@ async function peerEngines(folder) {
 }
 
 /** CPU nanoseconds for one evaluation. All engines share this call site, so none is inlined into the loop. */
-function time({ test, players, passes }, milliseconds) {
+function time({ cases, passes }, milliseconds) {
   const start = process.cpuUsage();
   let [calls, microseconds, batch] = [0, 0, 1];
   while (microseconds < milliseconds * 1000) {
     let passed = 0;
-    for (let round = 0; round < batch; round++) for (const player of players) if (test(player)) passed++;
+    for (let round = 0; round < batch; round++) for (const { test, player } of cases) if (test(player)) passed++;
     if (passed !== passes * batch) throw new Error('An engine changed its answer.');
-    calls += batch * players.length;
+    calls += batch * cases.length;
     batch *= 2;
     const { user, system } = process.cpuUsage(start);
     microseconds = user + system;
@@ -135,12 +160,16 @@ export async function benchRules({ peers, rounds = 7, milliseconds = 20 } = {}) 
     realmgate: { players: makePlayers(Number), compile: (it) => compileRule(it.rule, VOCABULARY).test },
     ...(peers && (await peerEngines(peers))),
   };
-  return Object.entries(CONDITIONS).map(([condition, sources]) => {
+  return Object.entries({ ...CONDITIONS, ...TABLES }).map(([condition, sources]) => {
     const runs = Object.entries(engines).flatMap(([name, { players, compile }]) => {
-      const test = compile(sources);
-      if (!test) return [];
-      const answers = players.map((player) => test(player));
-      return { name, test, players, answers, passes: answers.filter(Boolean).length, times: [] };
+      const tests = [sources].flat().map(compile);
+      if (!tests[0]) return [];
+      const cases = Array.from({ length: Math.max(tests.length, players.length) }, (_, index) => ({
+        test: tests[index % tests.length],
+        player: players[index % players.length],
+      }));
+      const answers = cases.map(({ test, player }) => test(player));
+      return { name, cases, answers, passes: answers.filter(Boolean).length, times: [] };
     });
     const dissenter = runs.find(({ answers }) => answers.join() !== runs[0].answers.join());
     if (dissenter) throw new Error(`${dissenter.name} answers "${condition}" differently.`);

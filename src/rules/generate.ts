@@ -58,8 +58,7 @@ class Writer<Subject> {
     switch (node.kind) {
       case 'literal': {
         const literal = node.value;
-        const js = typeof literal === 'number' ? String(literal) : program.constant(literal);
-        return { ...code(typeof literal === 'string' ? 'string' : 'number', js), literal };
+        return { ...code(typeof literal === 'string' ? 'string' : 'number', program.constant(literal)), literal };
       }
       case 'value':
         return code('input', `${this.host(bindings.values.find(node.target), node.target)}(subject)`);
