@@ -73,3 +73,7 @@ export function darkriftFrame(header: DarkriftHeader, body: Uint8Array = new Uin
   frame.set(body, DARKRIFT_HEADER_BYTES);
   return frame;
 }
+
+/** Whether these bytes are exactly one DarkRift frame. */
+export const isDarkriftFrame = (bytes: Uint8Array): boolean =>
+  bytes.length >= DARKRIFT_HEADER_BYTES && u32At(bytes, 0) === bytes.length - LENGTH_BYTES;

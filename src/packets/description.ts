@@ -32,8 +32,8 @@ export type LeafType =
   | { kind: 'template' }
   /** `64 <u32>` for a number, `73 <u32 byte count> <GBK>` for text. */
   | { kind: 'param'; holds: 'number' | 'text' | 'either'; signed?: boolean; replacement?: string }
-  /** A BinaryFormatter stream: the only field of a version-0 DarkRift body. */
-  | { kind: 'object' };
+  /** A BinaryFormatter stream: the only field of a version-0 DarkRift body. `holds` is a type such as `int32[]`. */
+  | { kind: 'object'; holds?: string };
 
 /** How a value lies in bytes. A repeated group is an array of structs whose length is `rest`. */
 export type FieldType =

@@ -1,9 +1,9 @@
-import { fromHex, setU16, toHex, u16At, u32At, u8At } from './bytes.js';
+import { fromHex, setU16, toHex, u32At, u8At } from './bytes.js';
 import { badLayout, misfit, shown } from './codecs/misfit.js';
 import type { Writer } from './codecs/writer.js';
-import { DARKRIFT_HEADER_BYTES, darkrift, darkriftFrame } from './darkrift.js';
+import { DARKRIFT_HEADER_BYTES, darkrift, darkriftFrame, isDarkriftFrame } from './darkrift.js';
 import type { PacketAddress } from './description.js';
-import { FEATHER_LONG, FEATHER_LONG_SIZE_BYTES, featherHeaderAt } from './feather.js';
+import { FEATHER_LONG, FEATHER_LONG_SIZE_BYTES, featherHeaderAt, isFeatherFrame } from './feather.js';
 
 /** What surrounds one packet's body in a frame. */
 export interface Envelope {
@@ -48,7 +48,7 @@ class DarkriftEnvelope implements Envelope {
   }
 
   bodyAt(frame: Uint8Array): number {
-    if (frame.length < DARKRIFT_HEADER_BYTES || u32At(frame, 0) !== frame.length - 4) notOneFrame(frame);
+    if (!isDarkriftFrame(frame)) notOneFrame(frame);
     if (darkrift.tag(frame) !== this.#tag || darkrift.subject(frame) !== this.#subject) {
       const found = `${darkrift.tag(frame)} and ${darkrift.subject(frame)}`;
       misfit(`has tag ${this.#tag} and subject ${this.#subject}, but the frame has ${found}`);
@@ -69,7 +69,10 @@ export class FeatherEnvelope implements Envelope {
   readonly header: Uint8Array;
 
   constructor(header: string | ArrayLike<number>) {
-    this.header = typeof header === 'string' ? fromHex(header) : Uint8Array.from(header);
+    this.header = typeof header === 'string' ? fromHex(header) : new Uint8Array(header);
+    if (typeof header !== 'string' && this.header.some((byte, index) => byte !== header[index])) {
+      badLayout('A Feather header holds bytes: whole numbers from 0 to 255.');
+    }
     if (this.header.length < 1 || this.header.length > 2) {
       badLayout(`A Feather header is one or two bytes, not ${shown(toHex(this.header))}.`);
     }
@@ -99,8 +102,7 @@ export class FeatherEnvelope implements Envelope {
 
   bodyAt(frame: Uint8Array): number {
     const at = featherHeaderAt(frame);
-    const follows = at === 1 ? frame[0] : frame[1] === FEATHER_LONG ? u16At(frame, 2) - 1 : undefined;
-    if (follows !== frame.length - at || frame[frame.length - 1] !== 0) notOneFrame(frame);
+    if (!isFeatherFrame(frame)) notOneFrame(frame);
     const { header } = this;
     const body = at + header.length;
     if (body >= frame.length || frame[at] !== header[0] || frame[body - 1] !== header[header.length - 1]) {

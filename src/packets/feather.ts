@@ -32,3 +32,10 @@ export const featherFraming: Framing = {
     return size;
   },
 };
+
+/** Whether these bytes are exactly one Feather frame. */
+export function isFeatherFrame(bytes: Uint8Array): boolean {
+  const at = featherHeaderAt(bytes);
+  const follows = at === 1 ? u8At(bytes, 0) : bytes[1] === FEATHER_LONG ? u16At(bytes, 2) - 1 : 0;
+  return follows >= 2 && at + follows === bytes.length && bytes[bytes.length - 1] === 0;
+}

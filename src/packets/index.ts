@@ -1,3 +1,4 @@
+export { BodyReader, BodyWriter } from './body.js';
 export { fromHex, toHex } from './bytes.js';
 export { catalogOf } from './catalog.js';
 export { decodeGbk, encodeGbk } from './codecs/gbk.js';
@@ -6,13 +7,16 @@ export { definePacket, type PacketDeclaration } from './define.js';
 export * from './description.js';
 export { featherFraming } from './feather.js';
 export type { Field, FieldLength, Fields, FieldsIn, FieldsOut } from './field.js';
+export { binaryFormatter, type TypedValue } from './formatter/field.js';
+export type { FormatterLimits } from './formatter/read.js';
+export type { FormatterValues } from './formatter/write.js';
 export * from './framing.js';
 export * from './gbk-fields.js';
+export { inspectFrame } from './inspect.js';
 export type * from './inspection.js';
 export { PacketIndex } from './packet-index.js';
+export { PacketStream, type PacketFragment } from './packet-stream.js';
 export { isPacket, type InputOf, type OutputOf, type Packet } from './packet.js';
+export { parseCatalog } from './parse-catalog.js';
 export { t } from './t.js';
 export * from './template.js';
-// Landing next, with these signatures:
-//   inspectFrame(catalog: Catalog, frame: Uint8Array, framing?: FramingName): Inspection
-//   parseCatalog(data: unknown): Catalog

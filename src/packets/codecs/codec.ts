@@ -11,7 +11,7 @@ export interface Codec<Out = unknown> {
   readonly blank?: { readonly bytes?: Uint8Array };
   readonly scalar?: Scalar<Out>;
   readonly members?: readonly Member[];
-  readonly items?: { readonly codec: Codec; readonly length: LengthCodec };
+  readonly items?: Items;
   readonly read: (reader: Reader) => Out;
   readonly write: (writer: Writer, value: unknown) => void;
 }
@@ -28,6 +28,12 @@ export interface Member {
   readonly name: string;
   readonly codec: Codec;
   readonly reserve: number;
+}
+
+/** What an array holds. */
+export interface Items {
+  readonly codec: Codec;
+  readonly length: LengthCodec;
 }
 
 /** How many bytes or items there are. */

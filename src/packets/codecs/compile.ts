@@ -1,7 +1,7 @@
 // What makes a packet fast: each struct and array gets a function of its own, which the engine specialises to that one
 // layout. The generated code only arranges calls to the codecs, checks the bounds of a run of numbers once, and builds
 // each object with one literal. It gives no reasons: after a misfit, the plain codec runs again to find the field.
-import type { Codec, Member } from './codec.js';
+import type { Codec, Items, Member, Scalar } from './codec.js';
 import { isList, isRecord } from './containers.js';
 import { misfit } from './misfit.js';
 
@@ -38,7 +38,7 @@ class Source {
     this.write.push(`at = writer.reserve(${size}); view = writer.view;`);
   }
 
-  scalar({ get, set, fits }: NonNullable<Codec['scalar']>, offset: number, target: string, origin: string): void {
+  scalar({ get, set, fits }: Scalar<unknown>, offset: number, target: string, origin: string): void {
     this.read.push(`${target} = ${this.use(get)}(view, at + ${offset});`);
     this.write.push(`x = ${origin}; if (!${this.use(fits)}(x)) no(); ${this.use(set)}(view, at + ${offset}, x);`);
   }
@@ -88,7 +88,7 @@ function generateStruct(members: readonly Member[]): Compiled {
   return source.build();
 }
 
-function generateArray({ codec, length }: NonNullable<Codec['items']>): Compiled {
+function generateArray({ codec, length }: Items): Compiled {
   const source = new Source();
   const isCountExact = length.kind !== 'rest' || codec.size === 'fixed';
   source.read.push(

@@ -1,5 +1,5 @@
 import type { Length } from '../description.js';
-import type { Codec, LengthCodec, Member } from './codec.js';
+import type { Codec, Items, Member } from './codec.js';
 import { lengthCodec, sizeOfRun } from './length.js';
 import { badLayout, mustBe, within } from './misfit.js';
 import type { Reader } from './reader.js';
@@ -14,7 +14,7 @@ export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
 /** Runs `read` with the room that later fields need kept out of its reach. */
-export function readMember<T>(reader: Reader, { reserve }: Member, read: (reader: Reader) => T): T {
+export function readMember<T>(reader: Reader, reserve: number, read: (reader: Reader) => T): T {
   reader.end -= reserve;
   const value = read(reader);
   reader.end += reserve;
@@ -37,7 +37,7 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
       const entries: [string, unknown][] = [];
       for (const member of members) {
         try {
-          const value = readMember(reader, member, member.codec.read);
+          const value = readMember(reader, member.reserve, member.codec.read);
           if (!member.codec.blank) entries.push([member.name, value]);
         } catch (error) {
           within(`.${member.name}`, error);
@@ -59,7 +59,7 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
 }
 
 /** Calls `read` once an item. A repeat goes on while the body has room for one more. */
-export function readItems<T>(reader: Reader, item: Codec, length: LengthCodec, read: (index: number) => T): T[] {
+export function readItems<T>(reader: Reader, { codec: item, length }: Items, read: (index: number) => T): T[] {
   const values: T[] = [];
   const most = length.read(reader, item.min);
   while (values.length < most && (length.kind !== 'rest' || reader.end - reader.at >= item.min)) {
@@ -72,15 +72,16 @@ export function readItems<T>(reader: Reader, item: Codec, length: LengthCodec, r
   return values;
 }
 
-export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> {
+export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> & { items: Items } {
   // Otherwise a few bytes could claim millions of items.
   if (item.min === 0) badLayout('Each item of an array or a repeat must take at least one byte.');
   const length = lengthCodec(declared);
+  const items = { codec: item, length };
   return {
     min: length.min(item.min),
     size: item.size === 'fixed' || length.kind === 'rest' ? sizeOfRun(length) : item.size,
-    items: { codec: item, length },
-    read: (reader) => readItems(reader, item, length, () => item.read(reader)),
+    items,
+    read: (reader) => readItems(reader, items, () => item.read(reader)),
     write(writer, value) {
       if (!isList(value)) mustBe('an array', value);
       length.write(writer, value.length);

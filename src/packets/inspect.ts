@@ -1,0 +1,167 @@
+import { AddressMap } from './address-map.js';
+import { toHex } from './bytes.js';
+import { readItems, readMember } from './codecs/containers.js';
+import { caught, misfit, within } from './codecs/misfit.js';
+import { readerOf, type Reader } from './codecs/reader.js';
+import { DARKRIFT_HEADER_BYTES, darkrift, isDarkriftFrame } from './darkrift.js';
+import {
+  bodyVersionOf,
+  type Catalog,
+  type FramingName,
+  type PacketDescription,
+  type Signature,
+} from './description.js';
+import { featherHeaderAt, isFeatherFrame } from './feather.js';
+import type { InspectedField, Inspection } from './inspection.js';
+import { planSignature, type Plan } from './plan.js';
+
+interface Candidate {
+  packet: PacketDescription;
+  signature: Signature;
+  /** Made when a frame first needs it. */
+  plan?: ReturnType<typeof planSignature>;
+}
+
+const indexes = new WeakMap<Catalog, { candidates: AddressMap<Candidate>; framings: Set<FramingName> }>();
+
+function indexOf(catalog: Catalog) {
+  let index = indexes.get(catalog);
+  if (index) return index;
+  index = { candidates: new AddressMap<Candidate>(), framings: new Set<FramingName>() };
+  for (const packet of catalog.packets) {
+    const own = packet.signatures.map((signature) => ({ packet, signature }));
+    index.candidates.set(packet, index.candidates.get(packet).concat(own));
+    index.framings.add(packet.framing);
+  }
+  indexes.set(catalog, index);
+  return index;
+}
+
+/** Builds a field tree with the codecs that `decode` uses, and keeps what it has when one of them fails. */
+class TreeReader {
+  readonly #reader: Reader;
+  #params: (number | string)[] | undefined;
+
+  constructor(reader: Reader) {
+    this.#reader = reader;
+  }
+
+  members(members: { plan: Plan; reserve: number }[], into: InspectedField[]): void {
+    for (const { plan, reserve } of members) {
+      try {
+        readMember(this.#reader, reserve, () => this.#field(plan, plan.field.name, into));
+      } catch (error) {
+        within(`.${plan.field.name}`, error);
+      }
+    }
+  }
+
+  #field(plan: Plan, name: string, into: InspectedField[]): void {
+    const reader = this.#reader;
+    const { field } = plan;
+    const start = reader.at;
+    if (plan.is === 'leaf') {
+      into.push(this.#leaf(plan, name));
+      return;
+    }
+    const children: InspectedField[] = [];
+    const node = { name, field, start, end: start, children };
+    into.push(node);
+    try {
+      if (plan.is === 'struct') this.members(plan.members, children);
+      else readItems(reader, plan.codec.items, (index) => this.#field(plan.item, String(index), children));
+    } finally {
+      node.end = reader.at;
+    }
+  }
+
+  #leaf({ field, codec }: Plan & { is: 'leaf' }, name: string): InspectedField {
+    const reader = this.#reader;
+    const start = reader.at;
+    let value;
+    try {
+      value = codec.read(reader);
+    } catch (error) {
+      reader.at = start;
+      throw error;
+    }
+    const end = reader.at;
+    if (value === undefined) return { name, field, start, end };
+    if (field.type.kind === 'template') return { name, field, start, end, value, params: (this.#params = []) };
+    if (field.type.kind === 'param' && (typeof value === 'number' || typeof value === 'string')) {
+      this.#params?.push(value);
+    }
+    return { name, field, start, end, value };
+  }
+}
+
+function bodyOf(frame: Uint8Array, packet: PacketDescription): Inspection['body'] {
+  return packet.framing === 'feather'
+    ? { start: featherHeaderAt(frame) + packet.header.length / 2, end: frame.length - 1 }
+    : { start: DARKRIFT_HEADER_BYTES, end: frame.length };
+}
+
+const planOf = (candidate: Candidate) => (candidate.plan ??= planSignature(candidate.signature));
+
+function attempt(frame: Uint8Array, candidate: Candidate, body: Inspection['body']): Inspection {
+  const { packet, signature } = candidate;
+  const { framing } = packet;
+  const fields: InspectedField[] = [];
+  const reader = readerOf(frame);
+  reader.at = body.start;
+  reader.end = body.end;
+  try {
+    if (framing === 'darkrift' && body.end > body.start && darkrift.version(frame) !== bodyVersionOf(signature)) {
+      misfit(`has a version-${bodyVersionOf(signature)} body, but the frame has version ${darkrift.version(frame)}`);
+    }
+    new TreeReader(reader).members(planOf(candidate).members, fields);
+    reader.finish();
+    return { status: 'matched', framing, packet, signature, body, fields };
+  } catch (error) {
+    const { path, reason } = caught(error);
+    const problem = { at: reader.at, message: `${packet.name}${path} ${reason}.` };
+    return { status: 'partial', framing, packet, signature, body, fields, problem };
+  }
+}
+
+function unknown(framing: FramingName, start: number, end: number, message: string): Inspection {
+  return { status: 'unknown', framing, body: { start, end }, fields: [], problem: { at: start, message } };
+}
+
+function unlisted(framing: FramingName, frame: Uint8Array): Inspection {
+  if (framing === 'darkrift') {
+    const message = `No packet has tag ${darkrift.tag(frame)} and subject ${darkrift.subject(frame)}.`;
+    return unknown(framing, DARKRIFT_HEADER_BYTES, frame.length, message);
+  }
+  const at = featherHeaderAt(frame);
+  const end = frame.length - 1;
+  const hex = toHex(frame.subarray(at, Math.min(at + 2, end)));
+  return unknown(framing, at, end, `No packet has the header ${hex}${hex.length > 2 ? ` or ${hex.slice(0, 2)}` : ''}.`);
+}
+
+/**
+ * What a catalog makes of one whole frame: longest header first, and the first signature that uses up the body.
+ * It never throws for a bad frame. The catalog is indexed at first use and must not change afterwards.
+ * Left out, `framing` is the catalog's, or in a mixed catalog the one that the frame's size fits.
+ */
+export function inspectFrame(catalog: Catalog, frame: Uint8Array, framing?: FramingName): Inspection {
+  const index = indexOf(catalog);
+  const isDarkrift = index.framings.size === 1 ? index.framings.has('darkrift') : isDarkriftFrame(frame);
+  framing ??= isDarkrift ? 'darkrift' : 'feather';
+  if (!(framing === 'darkrift' ? isDarkriftFrame(frame) : isFeatherFrame(frame))) {
+    return unknown(framing, 0, frame.length, `These ${frame.length} bytes are not one whole ${framing} frame.`);
+  }
+  const candidates = index.candidates.find(framing, frame);
+  for (const candidate of candidates) {
+    const body = bodyOf(frame, candidate.packet);
+    if (!planOf(candidate).screen(frame, body.start, body.end)) continue;
+    const inspection = attempt(frame, candidate, body);
+    if (inspection.status === 'matched') return inspection;
+  }
+  let furthest: Inspection | undefined;
+  for (const candidate of candidates) {
+    const inspection = attempt(frame, candidate, bodyOf(frame, candidate.packet));
+    if ((inspection.problem?.at ?? 0) > (furthest?.problem?.at ?? -1)) furthest = inspection;
+  }
+  return furthest ?? unlisted(framing, frame);
+}

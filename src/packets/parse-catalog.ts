@@ -1,0 +1,98 @@
+import { en } from 'zod/locales';
+import * as z from 'zod/mini';
+import { messageOf } from '../wire/index.js';
+import { catalogOf } from './catalog.js';
+import { isRecord } from './codecs/containers.js';
+import { MAX_DECLARED_SIZE } from './codecs/length.js';
+import { badLayout } from './codecs/misfit.js';
+import type { Catalog, FieldDescription, FieldType } from './description.js';
+import { planSignature } from './plan.js';
+
+/** Levels of JSON, which is about 30 structs inside one another. */
+const MAX_NESTING = 100;
+
+const between = (min: number, max: number) => z.int().check(z.gte(min), z.lte(max));
+const text = z.optional(z.string());
+const texts = z.optional(z.array(z.string()));
+const flag = z.optional(z.boolean());
+const size = between(0, MAX_DECLARED_SIZE);
+const int = z.object({ kind: z.literal('int'), bytes: between(1, 8), signed: z.boolean(), bigEndian: flag });
+const length = z.union([size, int, z.literal('rest')], 'expected a size, an integer type or "rest"');
+
+const fieldType: z.ZodMiniType<FieldType> = z.discriminatedUnion('kind', [
+  int,
+  z.object({ kind: z.literal('float'), bytes: z.literal([4, 8]), bigEndian: flag }),
+  z.object({ kind: z.literal(['bool', 'char', 'decimal', 'string']) }),
+  z.object({ kind: z.literal('gbk'), length, replacement: text }),
+  z.object({ kind: z.literal('bytes'), length }),
+  z.object({ kind: z.literal('padding'), bytes: size }),
+  z.object({ kind: z.literal('fixed'), hex: z.string() }),
+  z.object({ kind: z.literal('template') }),
+  z.object({ kind: z.literal('param'), holds: z.enum(['number', 'text', 'either']), signed: flag, replacement: text }),
+  z.object({ kind: z.literal('object'), holds: text }),
+  z.object({ kind: z.literal('struct'), fields: z.lazy(() => fields) }),
+  z.object({ kind: z.literal('array'), of: z.lazy(() => fieldType), length }),
+]);
+
+const fields: z.ZodMiniType<FieldDescription[]> = z.array(
+  z.object({
+    name: z.string(),
+    type: fieldType,
+    doc: text,
+    lookup: z.optional(z.object({ table: z.string(), columns: texts })),
+    display: z.optional(z.object({ name: z.string(), args: texts })),
+    mark: text,
+  }),
+);
+
+const packet = {
+  name: z.string(),
+  doc: text,
+  sentBy: z.optional(z.enum(['server', 'client'])),
+  source: z.optional(z.object({ file: z.string(), line: z.int() })),
+  signatures: z.array(z.object({ name: text, fields })).check(z.minLength(1)),
+};
+const header = z.string().check(z.toLowerCase(), z.regex(/^([\da-f]{2}){1,2}$/, 'expected one or two bytes of hex'));
+
+const catalog: z.ZodMiniType<Catalog> = z.object({
+  version: z.literal(1),
+  packets: z.array(
+    z.discriminatedUnion('framing', [
+      z.object({ ...packet, framing: z.literal('darkrift'), tag: between(0, 0xff), subject: between(0, 0xffff) }),
+      z.object({ ...packet, framing: z.literal('feather'), header }),
+    ]),
+  ),
+});
+
+function checkNesting(data: unknown, depth = 0): void {
+  if (depth > MAX_NESTING) badLayout(`The catalog nests more than ${MAX_NESTING} levels deep.`);
+  if (isRecord(data)) for (const inner of Object.values(data)) checkNesting(inner, depth + 1);
+}
+
+function parseJson(json: string): unknown {
+  try {
+    // Trimming also drops a byte order mark.
+    return JSON.parse(json.trim());
+  } catch (error) {
+    return badLayout(`The catalog is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** A checked copy of a catalog, from its JSON text or the parsed data. Anything wrong is a `packet` error. */
+export function parseCatalog(source: unknown): Catalog {
+  const data = typeof source === 'string' ? parseJson(source) : source;
+  checkNesting(data);
+  const result = catalog.safeParse(data, { error: en().localeError });
+  if (!result.success) {
+    const [{ path, message } = { path: [], message: '' }] = result.error.issues;
+    badLayout(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
+  }
+  for (const { name, signatures } of result.data.packets) {
+    try {
+      signatures.forEach(planSignature);
+    } catch (error) {
+      badLayout(`The catalog is wrong in ${name}: ${messageOf(error)}`);
+    }
+  }
+  return catalogOf(result.data.packets);
+}
