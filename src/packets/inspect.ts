@@ -1,6 +1,6 @@
 import { AddressMap } from './address-map.js';
 import { toHex } from './bytes.js';
-import { readItems, readMember } from './codecs/containers.js';
+import { readItems, readMember, readOrRewind } from './codecs/containers.js';
 import { caught, misfit, within } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
 import { DARKRIFT_HEADER_BYTES, darkrift, isDarkriftFrame } from './darkrift.js';
@@ -78,13 +78,7 @@ class TreeReader {
   #leaf({ field, codec }: Plan & { is: 'leaf' }, name: string): InspectedField {
     const reader = this.#reader;
     const start = reader.at;
-    let value;
-    try {
-      value = codec.read(reader);
-    } catch (error) {
-      reader.at = start;
-      throw error;
-    }
+    const value = readOrRewind(reader, codec);
     const end = reader.at;
     if (value === undefined) return { name, field, start, end };
     if (field.type.kind === 'template') return { name, field, start, end, value, params: (this.#params = []) };

@@ -13,10 +13,21 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
 export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
+/** After a misfit, the reader stands at the start of the innermost field that failed: that is how far it got. */
+export function readOrRewind<Out>(reader: Reader, codec: Codec<Out>): Out {
+  const start = reader.at;
+  try {
+    return codec.read(reader);
+  } catch (error) {
+    if (!codec.members && !codec.items) reader.at = start;
+    throw error;
+  }
+}
+
 /** Runs `read` with the room that later fields need kept out of its reach. */
-export function readMember<T>(reader: Reader, reserve: number, read: (reader: Reader) => T): T {
+export function readMember<T>(reader: Reader, reserve: number, read: () => T): T {
   reader.end -= reserve;
-  const value = read(reader);
+  const value = read();
   reader.end += reserve;
   return value;
 }
@@ -37,7 +48,7 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
       const entries: [string, unknown][] = [];
       for (const member of members) {
         try {
-          const value = readMember(reader, member.reserve, member.codec.read);
+          const value = readMember(reader, member.reserve, () => readOrRewind(reader, member.codec));
           if (!member.codec.blank) entries.push([member.name, value]);
         } catch (error) {
           within(`.${member.name}`, error);
@@ -81,7 +92,7 @@ export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]
     min: length.min(item.min),
     size: item.size === 'fixed' || length.kind === 'rest' ? sizeOfRun(length) : item.size,
     items,
-    read: (reader) => readItems(reader, items, () => item.read(reader)),
+    read: (reader) => readItems(reader, items, () => readOrRewind(reader, item)),
     write(writer, value) {
       if (!isList(value)) mustBe('an array', value);
       length.write(writer, value.length);

@@ -4,12 +4,17 @@ import type { Codec } from './codec.js';
 import { checkedCount } from './length.js';
 import { misfit, mustBe } from './misfit.js';
 import type { Reader } from './reader.js';
+import { copyShortAscii, shortText } from './short-text.js';
 import type { Writer } from './writer.js';
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 function readText(reader: Reader, size: number): string {
+  const at = reader.take(size);
+  const short = shortText(reader.bytes, at, size);
+  if (short !== undefined) return short;
+  reader.at = at;
   const bytes = reader.window(size);
   try {
     return decoder.decode(bytes);
@@ -22,7 +27,8 @@ function readText(reader: Reader, size: number): string {
 function writeText(writer: Writer, text: string): number {
   const room = text.length * 3;
   const at = writer.reserve(room);
-  const { written } = encoder.encodeInto(text, writer.window(at, room));
+  const isCopied = copyShortAscii(text, writer.bytes, at);
+  const written = isCopied ? text.length : encoder.encodeInto(text, writer.window(at, room)).written;
   if (written !== text.length && !text.isWellFormed()) misfit('holds half of a surrogate pair, which UTF-8 lacks');
   writer.at = at + written;
   return written;

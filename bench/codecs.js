@@ -1,0 +1,102 @@
+// Times encode and decode against protobufjs and msgpackr. Build first, and install the peers in any folder:
+//   node bench/codecs.js FOLDER
+import { deepStrictEqual } from 'node:assert';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { compileFunction } from 'node:vm';
+import { definePacket, t } from '../dist/src/packets/index.js';
+
+const PROTO = `syntax = "proto3";
+  message Entity { uint32 id = 1; float x = 2; float y = 3; float z = 4; uint32 facing = 5; uint32 health = 6; }
+  message World { uint32 tick = 1; repeated Entity entities = 2; }
+  message Chat { uint32 from = 1; string name = 2; string text = 3; }`;
+
+const entityFields = { id: t.u32, x: t.f32, y: t.f32, z: t.f32, facing: t.u8, health: t.u16 };
+const FIELDS = {
+  Entity: entityFields,
+  World: { tick: t.u32, entities: t.array(t.struct(entityFields)) },
+  Chat: { from: t.u32, name: t.string, text: t.string },
+};
+
+const entity = (n) => ({
+  id: 1000 + n * 37,
+  x: n + 0.5,
+  y: n * 3 + 0.25,
+  z: -n - 0.75,
+  facing: 1 + (n % 8),
+  health: 900 + n,
+});
+const world = (n) => ({ tick: n + 1, entities: Array.from({ length: 100 }, (_, index) => entity(n + index)) });
+// Through JSON, so that the text is flat in memory, as text from a socket or a database is.
+const chat = (name, text) => (n) => JSON.parse(JSON.stringify({ from: n + 1, name: name + n, text: text + n }));
+
+const CASES = [
+  ['small numeric', 'Entity', entity],
+  ['100 entities', 'World', world],
+  ['short text', 'Chat', chat('Aria', 'good game ')],
+  ['chat line', 'Chat', chat('Aria', 'Anyone up for the north gate raid? We need two healers and a tank, level ')],
+  ['Chinese chat line', 'Chat', chat('云舟', '今晚八点北门集合，还缺两个治疗和一个坦克，等级 ')],
+  ['2 KB of text', 'Chat', chat('Herald', 'The realm closes at dawn for maintenance. '.repeat(48))],
+];
+const VALUES = 16;
+
+/** Each peer in its fastest ordinary set-up: generated code for protobufjs, shared records for msgpackr. */
+function codecsOf(require, message) {
+  const type = require('protobufjs').parse(PROTO).root.lookupType(message);
+  const packr = new (require('msgpackr').Packr)({ structures: [] });
+  return {
+    realmgate: definePacket({ name: message, tag: 1, subject: 1, fields: FIELDS[message] }),
+    protobufjs: { encode: (value) => type.encode(value).finish(), decode: (bytes) => type.decode(bytes) },
+    msgpackr: { encode: (value) => packr.pack(value), decode: (bytes) => packr.unpack(bytes) },
+  };
+}
+
+/** Gives nanoseconds of CPU time a call. Each gets a loop of its own, and results are kept so that none is skipped. */
+function timerOf(call, inputs) {
+  const source = `for (let i = 0; i < count; i++) kept[i % ${VALUES}] = call(inputs[i % ${VALUES}]);`;
+  const loop = compileFunction(source, ['call', 'inputs', 'kept', 'count']);
+  const kept = [];
+  return (count) => {
+    const before = process.cpuUsage();
+    loop(call, inputs, kept, count);
+    const { user, system } = process.cpuUsage(before);
+    return ((user + system) * 1000) / count;
+  };
+}
+
+/** The median time of each, in rounds that take turns. */
+function race(timers, rounds, roundMs) {
+  const runs = Object.entries(timers).map(([name, time]) => {
+    let count = 100;
+    while (time(count) * count < roundMs * 1e6) count *= 2;
+    return { name, time, count, times: [] };
+  });
+  for (let round = 0; round < rounds; round++) for (const run of runs) run.times.push(run.time(run.count));
+  return Object.fromEntries(runs.map(({ name, times }) => [name, times.sort((a, b) => a - b)[rounds >> 1]]));
+}
+
+/** One row a case and direction: nanoseconds a call, and the faster peer's time over Realmgate's as `lead`. */
+export function benchCodecs(peersFolder, { rounds = 9, roundMs = 20 } = {}) {
+  const require = createRequire(resolve(peersFolder, 'package.json'));
+  return CASES.flatMap(([name, message, make]) => {
+    const values = Array.from({ length: VALUES }, (_, n) => make(n));
+    const timers = { encode: {}, decode: {} };
+    for (const [library, { encode, decode }] of Object.entries(codecsOf(require, message))) {
+      const frames = values.map((value) => Buffer.from(encode(value)));
+      deepStrictEqual(JSON.parse(JSON.stringify(frames.map((frame) => decode(frame)))), values);
+      timers.encode[library] = timerOf(encode, values);
+      timers.decode[library] = timerOf(decode, frames);
+    }
+    return Object.entries(timers).map(([direction, entrants]) => {
+      const times = race(entrants, rounds, roundMs);
+      return { case: name, direction, ...times, lead: Math.min(times.protobufjs, times.msgpackr) / times.realmgate };
+    });
+  });
+}
+
+if (process.argv[1] === import.meta.filename) {
+  if (!process.argv[2]) throw new Error('Give the folder in which protobufjs and msgpackr are installed.');
+  const rounded = (key, value) => (typeof value === 'number' ? Number(value.toFixed(key === 'lead' ? 2 : 0)) : value);
+  console.log('Nanoseconds of CPU time a call');
+  console.table(JSON.parse(JSON.stringify(benchCodecs(process.argv[2]), rounded)));
+}
