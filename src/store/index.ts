@@ -1,5 +1,6 @@
 export { Data, dataPlugin } from './data-plugin.js';
 export { MemoryStore } from './memory-store.js';
+export { migrate } from './schema.js';
 export { storeSettings, type StoreConfig } from './settings.js';
 export { storePlugin } from './store-plugin.js';
 export * from './store.js';

@@ -1,16 +1,23 @@
 import { z } from 'zod';
+import { messageOf } from '../wire/index.js';
+import { parseAddress } from './rethinkdb/address.js';
 import type { Store } from './store.js';
 
-const isStore = (value: unknown): value is Store => typeof value === 'object' && value !== null && 'watch' in value;
+const METHODS = ['get', 'list', 'patch', 'put', 'remove', 'watch'];
+
+function faultIn(store: unknown): string | undefined {
+  if (typeof store === 'object' && store && METHODS.every((method) => method in store)) return;
+  if (store === 'memory') return;
+  try {
+    parseAddress(typeof store === 'string' ? store : '');
+  } catch (error) {
+    return messageOf(error);
+  }
+}
 
 /** The configuration's keys `store` and `data`. */
 export const storeSettings = {
-  store: z
-    .custom<string | Store>(
-      (value) => typeof value === 'string' || isStore(value),
-      'Expected "memory" or a rethinkdb:// URL',
-    )
-    .optional(),
+  store: z.custom<string | Store>((store) => !faultIn(store), { error: ({ input }) => faultIn(input) }).optional(),
   data: z.string().min(1).default('./data'),
 };
 

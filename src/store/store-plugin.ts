@@ -1,27 +1,96 @@
-import { definePlugin, type Plugin } from '../plugins/index.js';
+import { definePlugin, Health, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { RealmgateError, suggest } from '../wire/index.js';
+import type { BuiltInStore } from './built-in-store.js';
+import { EmbeddedStore } from './embedded/embedded-store.js';
 import { MemoryStore } from './memory-store.js';
+import { RethinkStore } from './rethinkdb/rethink-store.js';
+import { whenAvailable } from './retry.js';
+import { migrate, TABLES } from './schema.js';
 import type { StoreConfig } from './settings.js';
 import { Store } from './store.js';
 
-/** Provides `Store`, open and migrated once this plugin's `init` is over. */
+const HEALTH_CHECK_MS = 1000;
+
+/** Provides `Store`, open and migrated once this plugin's `init` is over. A store given as an object is left open. */
 export function storePlugin(config: StoreConfig): Plugin {
-  return definePlugin({
-    name: 'store',
-    modules: [
-      ({ provide }) => ({
-        awake() {
-          const store = typeof config.store === 'object' ? config.store : new MemoryStore();
-          provide(Store, (scope) => ({
-            shared: store.shared,
-            get: (...args) => store.get(...args),
-            list: (...args) => store.list(...args),
-            patch: (...args) => store.patch(...args),
-            put: (...args) => store.put(...args),
-            remove: (...args) => store.remove(...args),
-            watch: (table, listener) => scope.register(() => store.watch(table, scope.guard(listener))),
-          }));
-        },
-      }),
-    ],
-  });
+  const module: Module = ({ provide, use, every, log, signal }) => {
+    let own: BuiltInStore | undefined;
+    let store: Store | undefined;
+    let waiting: string | undefined;
+    let logged: string | undefined;
+
+    const problem = () => (store ? store.problem : waiting);
+
+    function logHealth() {
+      const now = problem();
+      if (now === logged) return;
+      if (now) log.warn(store ? now : `${now} Waiting for it.`);
+      else log.info('The store is available');
+      logged = now;
+    }
+
+    async function open(): Promise<Store> {
+      if (typeof config.store === 'object') return config.store;
+      if (config.store === undefined) return (own ??= await EmbeddedStore.open(config.data));
+      return (own ??=
+        config.store === 'memory' ? new MemoryStore() : await RethinkStore.open(config.store, { signal }));
+    }
+
+    function opened(): Store {
+      if (store) return store;
+      throw new RealmgateError('unavailable', 'The store is not open until the plugin "store" has had its init.');
+    }
+
+    return {
+      awake: () => provide(Store, (scope) => viewOf(opened, scope)),
+      async init() {
+        use(Health).check(problem);
+        // A migration may be in the middle of a long wait, which closing ends.
+        const giveUp = () => void (store ?? own?.close());
+        signal.addEventListener('abort', giveUp);
+        store = await whenAvailable(
+          async () => {
+            const candidate = await open();
+            await migrate(candidate);
+            return candidate;
+          },
+          signal,
+          (reason) => {
+            waiting = reason;
+            if (!signal.aborted) logHealth();
+          },
+        ).catch((error: unknown) => {
+          signal.throwIfAborted();
+          throw error;
+        });
+        logHealth();
+        every(HEALTH_CHECK_MS, logHealth);
+      },
+      shut: () => own?.close(),
+    };
+  };
+  return definePlugin({ name: 'store', modules: [module] });
+}
+
+/** The store as one plugin sees it: its watches end with it. */
+function viewOf(opened: () => Store, scope: Scope): Store {
+  // Another table would work on some stores only, and be missing from every backup.
+  function holding(table: string): Store {
+    if (TABLES.includes(table)) return opened();
+    throw new RealmgateError('invalid', `The store has no table "${table}".${suggest(table, TABLES)}`);
+  }
+  return {
+    get shared() {
+      return opened().shared;
+    },
+    get problem() {
+      return opened().problem;
+    },
+    get: async (table, id) => holding(table).get(table, id),
+    list: async (table) => holding(table).list(table),
+    patch: async (table, id, fields, expect) => holding(table).patch(table, id, fields, expect),
+    put: async (table, writes) => holding(table).put(table, writes),
+    remove: async (table, removals) => holding(table).remove(table, removals),
+    watch: (table, listener) => scope.register(() => holding(table).watch(table, scope.guard(listener))),
+  };
 }

@@ -27,15 +27,18 @@ export type Change =
   { type: 'reset'; docs: Doc[] } | { type: 'put'; doc: Doc } | { type: 'remove'; id: string };
 
 /**
- * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. When the store cannot
- * answer, a call rejects promptly with the code `unavailable`; a write that was rejected may still have landed.
+ * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. Writes to one
+ * document take effect in the order of the calls. When the store cannot answer,
+ * a call rejects promptly with the code `unavailable`; a write that was rejected may still have landed.
  * A call that holds something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
   /** Whether other processes may be using it too. */
   readonly shared: boolean;
-  /** Makes a table unless it exists. A store whose tables need no making leaves this out. */
-  createTable?(table: string): Promise<void>;
+  /** Why it cannot answer at present, for `/readyz`. */
+  readonly problem?: string | undefined;
+  /** Makes those of the tables that are missing. A store whose tables need no making leaves this out. */
+  createTables?(tables: string[]): Promise<void>;
   get(table: string, id: string): Promise<Doc | undefined>;
   list(table: string): Promise<Doc[]>;
   /**
@@ -47,7 +50,10 @@ export interface Store {
   put(table: string, writes: Write[]): Promise<boolean[]>;
   /** Says for each document whether it was there and as expected, and so removed. */
   remove(table: string, removals: Removal[]): Promise<boolean[]>;
-  /** Reports a `reset` and then every change in order, across outages, until the returned function is called. */
+  /**
+   * Reports a `reset` and then the changes, each document's in order, across outages, until the returned function is
+   * called. Overlapping writes to a document may be reported as one, and a write that changes nothing may not be.
+   */
   watch(table: string, listener: (change: Change) => void): () => void;
 }
 

@@ -1,0 +1,5 @@
+import type { Migration } from '../src/store/schema.js';
+import { tables } from './001-tables.js';
+
+/** A store's schema version is how many of these it has had. Add to the end, and never change one that was released. */
+export const MIGRATIONS: Migration[] = [tables];

@@ -1,0 +1,98 @@
+import { accessSync, constants, existsSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { parseDoc } from '../edits.js';
+import { LocalStore, type Texts } from '../local-store.js';
+import type { Doc } from '../store.js';
+import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
+
+/** After a failed commit, writes are refused untried for this long, since LMDB prints every failure. */
+const BACK_OFF_MS = 2000;
+
+const keyOf = (table: string, id: string) => Buffer.from(`${table}/${id}`);
+
+/** The store in the `data` folder. Whoever opens it for writing must hold that folder's lock. */
+export class EmbeddedStore extends LocalStore {
+  readonly shared = false;
+  readonly #path: string;
+  readonly #file: LmdbFile;
+  #failure?: { error: RealmgateError; at: number };
+
+  private constructor(path: string, file: LmdbFile) {
+    super();
+    this.#path = path;
+    this.#file = file;
+  }
+
+  /** With `readOnly`, it can be opened beside the process that writes to it. */
+  static async open(folder: string, { readOnly = false } = {}): Promise<EmbeddedStore> {
+    const path = join(folder, 'store.mdb');
+    try {
+      if (!readOnly && !existsSync(path)) await create(path);
+      accessSync(path, constants.R_OK | constants.W_OK);
+      const damage = damageIn(path);
+      if (damage) throw new Error(`it is damaged (${damage}). Move it away, and import a backup`);
+      return new EmbeddedStore(path, openLmdb(path, readOnly));
+    } catch (error) {
+      throw new RealmgateError('data', `The store ${path} cannot be opened: ${messageOf(error)}.`, { cause: error });
+    }
+  }
+
+  /** It lapses, or a process that was taken out of service for it would never write again to find it mended. */
+  get problem(): string | undefined {
+    return this.#failedWithin(5 * BACK_OFF_MS)?.message;
+  }
+
+  scan(table: string): Iterable<Doc> {
+    // '0' is the character after '/'.
+    const range = { start: keyOf(table, ''), end: Buffer.from(`${table}0`) };
+    return this.#file.getRange(range).map(({ value }) => parseDoc(value));
+  }
+
+  protected read(table: string, id: string): string | undefined {
+    return this.#file.get(keyOf(table, id));
+  }
+
+  protected async write(table: string, texts: Texts): Promise<void> {
+    const recent = this.#failedWithin(BACK_OFF_MS);
+    if (recent) throw recent;
+    try {
+      await this.#file.batch(() => {
+        for (const [id, text] of texts)
+          void (text === undefined ? this.#file.remove(keyOf(table, id)) : this.#file.put(keyOf(table, id), text));
+      });
+      this.#failure = undefined;
+    } catch (failure) {
+      const cause = await reasonFor(failure);
+      const message = `The store ${this.#path} cannot be written: ${messageOf(cause)}.`;
+      this.#failure = { error: new RealmgateError('unavailable', message, { cause }), at: performance.now() };
+      throw this.#failure.error;
+    }
+  }
+
+  protected release(): Promise<void> {
+    return this.#file.close();
+  }
+
+  #failedWithin(milliseconds: number): RealmgateError | undefined {
+    return this.#failure && performance.now() - this.#failure.at < milliseconds ? this.#failure.error : undefined;
+  }
+}
+
+/** Makes the file whole or not at all, so that an empty one is known to be damaged. */
+async function create(path: string): Promise<void> {
+  const draft = `${path}.new`;
+  rmSync(draft, { force: true });
+  const file = openLmdb(draft);
+  // A commit syncs the file, which its creation does not.
+  file.putSync(Buffer.from('realmgate'), '');
+  await file.close();
+  rmSync(`${draft}-lock`);
+  renameSync(draft, path);
+}
+
+/** LMDB gives the reason for a failed commit as a second rejected promise. */
+function reasonFor(failure: unknown): unknown {
+  const commitError = failure instanceof Error && 'commitError' in failure ? failure.commitError : undefined;
+  return commitError instanceof Promise ? commitError.catch((reason: unknown) => reason) : failure;
+}

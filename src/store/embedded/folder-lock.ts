@@ -1,0 +1,55 @@
+import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ABORT, type Transaction } from 'lmdb';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
+
+/**
+ * Makes the `data` folder and takes it for one holder, until the returned function is called.
+ *
+ * The holder is the only reader of an empty LMDB file. Node has no file locks, but LMDB backs its table of readers with
+ * the system's, so the lock ends with its process however that ends, and holds across containers.
+ */
+export async function lockFolder(folder: string): Promise<() => Promise<void>> {
+  const file = openLockFile(folder);
+  const lock: { reader?: Transaction; holder?: string } = {};
+  // A write transaction lets one contender look at a time.
+  file.transactionSync(() => {
+    file.readerCheck();
+    lock.holder = /^\s*(\d+) /m.exec(file.readerList())?.[1];
+    if (!lock.holder) lock.reader = file.useReadTransaction();
+    return ABORT;
+  });
+  const unlock = () => {
+    lock.reader?.done();
+    return file.close();
+  };
+  if (!lock.holder) return unlock;
+  await unlock();
+  throw new RealmgateError(
+    'data',
+    `The data folder ${folder} is in use by another Realmgate (process ${lock.holder}). Stop that one, or set "data" to another folder.`,
+  );
+}
+
+function openLockFile(folder: string): LmdbFile {
+  const path = join(folder, 'lock.mdb');
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // LMDB crashes where it cannot make its files, so find that out first. A full disk shows only in a real write.
+    for (const file of [path, `${path}-lock`].filter(existsSync)) accessSync(file, constants.R_OK | constants.W_OK);
+    const trial = join(folder, `trial-${crypto.randomUUID()}`);
+    try {
+      writeFileSync(trial, Buffer.alloc(existsSync(path) ? 0 : 128 * 1024));
+    } finally {
+      rmSync(trial, { force: true });
+    }
+    // It holds no data. An empty one is being made by a contender.
+    if (statSync(path, { throwIfNoEntry: false })?.size && damageIn(path)) rmSync(path);
+    return openLmdb(path);
+  } catch (error) {
+    throw new RealmgateError('data', `The data folder ${folder} cannot be written: ${messageOf(error)}`, {
+      cause: error,
+    });
+  }
+}

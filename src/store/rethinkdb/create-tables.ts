@@ -1,0 +1,94 @@
+import { randomBytes } from 'node:crypto';
+import { r, type RDatum } from 'rethinkdb-ts';
+import { RealmgateError } from '../../wire/index.js';
+import { pause } from '../retry.js';
+import type { Link } from './link.js';
+
+const CLAIM = 'realmgate_claim_';
+/** Making tables takes seconds on a slow disk. */
+const DEADLINE_MS = 30_000;
+
+const failsWith = (error: unknown, ...codes: string[]) => error instanceof RealmgateError && codes.includes(error.code);
+
+/**
+ * Makes the database and its missing tables.
+ *
+ * Two concurrent `tableCreate`s make two tables of one name, and an empty server has no row to lock. So a process first
+ * makes a claim, an empty table with a name of its own, and goes on only if it then sees no other. Of several claims,
+ * all but the lowest are withdrawn. Only claims are ever dropped.
+ */
+export async function createTables(
+  link: Link,
+  database: string,
+  tables: string[],
+  abandonedAfter: number,
+): Promise<void> {
+  const db = r.db(database);
+  const mine = CLAIM + randomBytes(8).toString('hex');
+  const firstSeen = new Map<string, number>();
+  const drop = (claim: string) =>
+    link.run(db.tableDrop(claim), DEADLINE_MS).catch((error: unknown) => {
+      if (!failsWith(error, 'schema')) throw error;
+    });
+
+  for (;;) {
+    const existing = await listTables(link, database);
+    const missing = tables.filter((table) => !existing.includes(table));
+    const rivals = existing.filter((table) => table.startsWith(CLAIM) && table !== mine);
+    const claimed = existing.includes(mine);
+    if (claimed && (!missing.length || rivals.some((rival) => rival < mine))) await drop(mine);
+    else if (!missing.length) break;
+    else if (rivals.length) {
+      for (const rival of rivals) {
+        const since = firstSeen.get(rival) ?? performance.now();
+        firstSeen.set(rival, since);
+        if (performance.now() - since > abandonedAfter) await drop(rival);
+      }
+      await pause(link.closed);
+    } else {
+      const results = await Promise.allSettled(
+        (claimed ? missing : [mine]).map((table) => link.run(db.tableCreate(table), DEADLINE_MS)),
+      );
+      for (const result of results) {
+        // The database may have had a twin, which the next listing settles.
+        if (result.status === 'fulfilled' || failsWith(result.reason, 'conflict', 'schema')) continue;
+        await drop(mine).catch(() => undefined);
+        throw result.reason;
+      }
+    }
+  }
+}
+
+async function listTables(link: Link, database: string): Promise<string[]> {
+  for (;;) {
+    try {
+      return await link.run(r.db(database).tableList());
+    } catch (error) {
+      if (failsWith(error, 'schema')) await createDatabase(link, database);
+      else if (!failsWith(error, 'conflict') || !(await link.run(dropUnusedTwins(database), DEADLINE_MS))) throw error;
+      // Time for the rest of a cluster to hear of it.
+      await pause(link.closed);
+    }
+  }
+}
+
+async function createDatabase(link: Link, database: string): Promise<void> {
+  await link.run(r.dbCreate(database), DEADLINE_MS).catch((error: unknown) => {
+    if (!failsWith(error, 'conflict')) throw error;
+  });
+}
+
+/** Two servers of a cluster can each make the database. Keeps one, if they hold only claims, and says whether it did. */
+function dropUnusedTwins(database: string) {
+  const system = r.db('rethinkdb');
+  const used = system
+    .table('table_config')
+    .filter({ db: database })
+    .contains((table: RDatum) => table('name').match(`^${CLAIM}`).not());
+  const twins = system.table('db_config').filter({ name: database }).orderBy('id').skip(1);
+  return r.branch(
+    used,
+    false,
+    twins.delete().do(() => true),
+  );
+}

@@ -1,0 +1,157 @@
+import { readFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { r, type Connection } from 'rethinkdb-ts';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { pause } from '../retry.js';
+import type { Address, Server } from './address.js';
+import { explain } from './failures.js';
+
+export interface Query<Result> {
+  run(connection: Connection): Promise<Result>;
+}
+
+/** In milliseconds. */
+export const TIMING = {
+  /** Between heartbeats. */
+  heartbeat: 1000,
+  /** For an answer to a heartbeat or a handshake. Past it, the server counts as frozen. */
+  silence: 3000,
+  /** For any other answer, from a server that is answering heartbeats. */
+  query: 10_000,
+  /** For another process to make the tables that it has claimed. Past it, that process counts as dead. */
+  claim: 10_000,
+};
+export type Timing = typeof TIMING;
+
+/** One connection to a cluster, kept alive, with a deadline on everything. While it is down, queries fail at once. */
+export class Link {
+  readonly #address: Address;
+  readonly #heartbeat: Query<unknown>;
+  readonly #timing: Timing;
+  readonly #closed = new AbortController();
+  /** Destroys the socket. The driver's own `close` cannot reach one that is still connecting. */
+  #socket = new AbortController();
+  #connection?: Connection;
+  #server = '';
+  #failure?: RealmgateError;
+
+  constructor(address: Address, heartbeat: Query<unknown>, timing: Timing) {
+    this.#address = address;
+    this.#heartbeat = heartbeat;
+    this.#timing = timing;
+  }
+
+  get problem(): string | undefined {
+    return this.#failure?.message;
+  }
+
+  get closed(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  /** Connects, or rejects with the reason. From then on it reconnects by itself. */
+  async open(): Promise<void> {
+    await this.#connect();
+    void this.#keepAlive();
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#drop(new Error('the store is closed'));
+  }
+
+  async run<Result>(query: Query<Result>, deadline = this.#timing.query): Promise<Result> {
+    const connection = this.#connection;
+    if (!connection) throw new RealmgateError('unavailable', this.problem ?? 'RethinkDB is not connected.');
+    try {
+      return await this.#within(deadline, query.run(connection));
+    } catch (error) {
+      throw this.explain((this.#connection !== connection && this.#failure) || error);
+    }
+  }
+
+  explain(error: unknown): RealmgateError {
+    return explain(error, this.#server);
+  }
+
+  async #keepAlive(): Promise<void> {
+    while (!this.closed.aborted) {
+      try {
+        if (!this.#connection) await this.#connect();
+        await this.run(this.#heartbeat, this.#timing.silence);
+        if (this.#connection) this.#failure = undefined;
+      } catch (error) {
+        this.#failure = this.explain(error);
+      }
+      await pause(this.closed, this.#failure ? undefined : this.#timing.heartbeat);
+    }
+  }
+
+  async #connect(): Promise<void> {
+    const { servers } = this.#address;
+    const ca = await readCertificates(this.#address.ca);
+    const failures: RealmgateError[] = [];
+    for (const server of servers) {
+      try {
+        return await this.#connectTo(server, ca);
+      } catch (error) {
+        this.#drop(error);
+        failures.push(this.#failure ?? this.explain(error));
+      }
+    }
+    throw failures.find(({ code }) => code !== 'unavailable') ?? failures.reduce(joinFailures);
+  }
+
+  async #connectTo({ host, port }: Server, ca: string | undefined): Promise<void> {
+    const { user, password, tls } = this.#address;
+    this.closed.throwIfAborted();
+    const socket = (this.#socket = new AbortController());
+    this.#server = `${host}:${port}`;
+    const servername = isIP(host) ? undefined : host;
+    const server = { host, port, tls, ca, servername, noDelay: true, signal: socket.signal };
+    const connection = await this.#within(this.#timing.silence, r.connect({ server, user, password, silent: true }));
+    socket.signal.throwIfAborted();
+    this.#connection = connection.once('close', () => {
+      if (this.#socket === socket) this.#drop(new Error('the connection was lost'));
+    });
+  }
+
+  /** An answer that is overdue ends the connection, which fails all else that waits on it. */
+  #within<Result>(deadline: number, answer: Promise<Result>): Promise<Result> {
+    const socket = this.#socket;
+    return new Promise((resolve, reject) => {
+      let verdict: NodeJS.Immediate | undefined;
+      // When it was this process that stalled, the answer is in the socket already: read that first.
+      const timer = setTimeout(() => {
+        verdict = setImmediate(() => {
+          const error = new Error(`it did not answer within ${deadline / 1000} s`);
+          if (this.#socket === socket) this.#drop(error);
+          reject(error);
+        });
+      }, deadline);
+      void answer.then(resolve, reject).finally(() => {
+        clearTimeout(timer);
+        clearImmediate(verdict);
+      });
+    });
+  }
+
+  #drop(reason: unknown): void {
+    if (this.#socket.signal.aborted) return;
+    this.#failure = this.explain(reason);
+    this.#connection = undefined;
+    this.#socket.abort();
+  }
+}
+
+const joinFailures = (first: RealmgateError, next: RealmgateError) =>
+  new RealmgateError('unavailable', `${first.message} ${next.message}`);
+
+/** Read for every connection, so that a renewed file needs no restart. */
+async function readCertificates(path: string | undefined): Promise<string | undefined> {
+  try {
+    return path && (await readFile(path, 'utf8'));
+  } catch (error) {
+    throw new RealmgateError('config', `The store's "ca" cannot be read: ${messageOf(error)}`, { cause: error });
+  }
+}

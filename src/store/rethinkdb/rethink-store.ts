@@ -1,0 +1,120 @@
+import { r, type RDatum } from 'rethinkdb-ts';
+import { RealmgateError } from '../../wire/index.js';
+import { BuiltInStore } from '../built-in-store.js';
+import { replay, type Outcomes } from '../edits.js';
+import { TABLES } from '../schema.js';
+import type { Change, Doc } from '../store.js';
+import type { Batch } from '../write-queue.js';
+import { parseAddress } from './address.js';
+import { createTables } from './create-tables.js';
+import { Feed } from './feed.js';
+import { Link, TIMING, type Timing } from './link.js';
+import { keyOf, numberOf, toDoc, type Key } from './rows.js';
+import { TableQueries } from './table-queries.js';
+
+/** The store that processes share. */
+export class RethinkStore extends BuiltInStore {
+  readonly shared = true;
+  readonly #database: string;
+  readonly #timing: Timing;
+  readonly #link: Link;
+  readonly #tables = new Map<string, TableQueries>();
+  readonly #feeds = new Set<Feed>();
+
+  private constructor(url: string, timing: Timing) {
+    super();
+    const address = parseAddress(url);
+    this.#database = address.database;
+    this.#timing = timing;
+    this.#link = new Link(address, heartbeat(address.database), timing);
+  }
+
+  /** Connects, or rejects with the reason. Aborting the signal gives up on that. */
+  static async open(
+    url: string,
+    { signal, timing }: { signal?: AbortSignal; timing?: Partial<Timing> } = {},
+  ): Promise<RethinkStore> {
+    const store = new RethinkStore(url, { ...TIMING, ...timing });
+    const giveUp = () => store.#link.close();
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', giveUp);
+    await store.#link.open().finally(() => signal?.removeEventListener('abort', giveUp));
+    return store;
+  }
+
+  get problem(): string | undefined {
+    return this.#link.problem ?? [...this.#feeds].find(({ problem }) => problem)?.problem;
+  }
+
+  async createTables(tables: string[]): Promise<void> {
+    await createTables(this.#link, this.#database, tables, this.#timing.claim);
+  }
+
+  async *scan(table: string): AsyncGenerator<Doc> {
+    let rows: string[] = [];
+    do {
+      rows = await this.#link.run(this.#table(table).page(rows.at(-1)));
+      yield* rows.map(toDoc);
+    } while (rows.length);
+  }
+
+  protected async read(table: string, id: string): Promise<string | undefined> {
+    for (const key of [numberOf(id), keyOf(id)]) {
+      const row = key === undefined ? null : await this.#link.run(this.#table(table).row(key));
+      if (row) return JSON.stringify(toDoc(row));
+    }
+  }
+
+  protected async commit(table: string, batch: Batch): Promise<Outcomes> {
+    const writes = this.#table(table).writes(batch, await this.#keysFor(table, [...batch.keys()]));
+    // Both halves end before the next batch starts, even if one fails.
+    const answers = writes.map((write) => this.#link.run(write));
+    await Promise.allSettled(answers);
+    const before = new Map<string, string>();
+    for (const { rows, error } of await Promise.all(answers)) {
+      if (error) throw new RealmgateError('invalid', `RethinkDB refuses a write to "${table}": ${error}`);
+      for (const doc of rows.map(toDoc)) before.set(doc.id, JSON.stringify(doc));
+    }
+    const outcomes: Outcomes = new Map();
+    for (const [id, edits] of batch) replay(before.get(id), edits, outcomes);
+    return outcomes;
+  }
+
+  protected follow(table: string, listener: (change: Change) => void): () => void {
+    const feed = new Feed(this.#link, this.#table(table), listener);
+    this.#feeds.add(feed);
+    return () => {
+      feed.stop();
+      this.#feeds.delete(feed);
+    };
+  }
+
+  protected release(): void {
+    for (const feed of this.#feeds) feed.stop();
+    this.#link.close();
+  }
+
+  /** The id "7" means the row whose key is the number 7, if someone has written one. */
+  async #keysFor(table: string, ids: string[]): Promise<(id: string) => Key> {
+    const numbers = ids.flatMap((id) => numberOf(id) ?? []);
+    const taken = numbers.length ? await this.#link.run(this.#table(table).keysAmong(numbers)) : [];
+    const keys = new Map(taken.map((key) => [String(key), key]));
+    return (id) => keys.get(id) ?? keyOf(id);
+  }
+
+  #table(name: string): TableQueries {
+    const table = this.#tables.get(name) ?? new TableQueries(this.#database, name);
+    this.#tables.set(name, table);
+    return table;
+  }
+}
+
+/** Reads from each of our tables that exists, since a server answers before its tables do, and without them. */
+function heartbeat(database: string) {
+  const db = r.db(database);
+  const reads = db
+    .tableList()
+    .setIntersection(TABLES)
+    .map((table: RDatum) => db.table(table).get('').eq(null));
+  return r.branch(r.dbList().contains(database), reads, null);
+}

@@ -1,0 +1,74 @@
+// A document is its own row, except where RethinkDB would refuse or reinterpret it.
+import { createHash } from 'node:crypto';
+import { parseDoc } from '../edits.js';
+import { ILL_FORMED } from '../limits.js';
+import type { Doc, Fields, Json } from '../store.js';
+
+/** A row's primary key. It is a number only in a row that someone else wrote. */
+export type Key = string | number;
+
+const MAX_KEY_BYTES = 127;
+/** Starts every name that is ours. */
+const MARK = '$realmgate_';
+/** The field with the id of a row whose key is a hash. */
+const ID = `${MARK}id`;
+/** The only member of an object that stands for a field's value, and holds its JSON. */
+const TEXT = `${MARK}json`;
+/** JSON shorter than this cannot hold an array past RethinkDB's limit of 100,000 elements. */
+const SHORT = 200_000;
+/** Pseudo-types, our own marks, and the escapes of lone surrogates. */
+const AWKWARD = /\$reql_type\$|\$realmgate_|\\ud[89a-f]/;
+/** A date exactly as RethinkDB gives it, which therefore goes back as one. */
+const DATE =
+  /^\{"\$reql_type\$":"TIME","epoch_time":\d{1,10}(\.\d{1,3})?,"timezone":"(\+(0\d|1[0-2])|-(0[1-9]|1[0-2])):[03]0"\}$/;
+
+const isPlain = (text: string) => text.length < SHORT && !AWKWARD.test(text);
+
+export function keyOf(id: string): string {
+  const fits = Buffer.byteLength(id) <= MAX_KEY_BYTES && !id.includes('\0') && !id.startsWith(MARK);
+  return fits ? id : MARK + createHash('sha256').update(id).digest('base64url');
+}
+
+/** The number that an id may stand for in a row written by hand. */
+export const numberOf = (id: string): number | undefined => (/^(0|-?[1-9]\d{0,14})$/.test(id) ? Number(id) : undefined);
+
+/** The JSON of the row for a document's JSON. */
+export function toRow(text: string, id: string, key: Key): string {
+  if (key === id) return toFields(text);
+  const row = { ...wrapAll(parseDoc(text)), id: key };
+  return JSON.stringify(typeof key === 'string' ? { ...row, [ID]: id } : row);
+}
+
+/** The same for some fields of a document. */
+export const toFields = (text: string): string => (isPlain(text) ? text : JSON.stringify(wrapAll(parseDoc(text))));
+
+/** The document for a row's JSON. */
+export function toDoc(text: string): Doc {
+  const row: Fields = parseDoc(text);
+  if (!text.includes(MARK)) return Object.assign(row, { id: idText(row.id) });
+  const { [ID]: id = row.id, ...fields } = row;
+  return { ...mapValues(fields, unwrap), id: idText(id) };
+}
+
+const idText = (id: Json | undefined) => (typeof id === 'string' ? id : JSON.stringify(id));
+
+const mapValues = (fields: Fields, map: (value: Json) => Json): Fields =>
+  Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, map(value)]));
+
+const wrapAll = (fields: Fields) => mapValues(fields, wrap);
+
+function wrap(value: Json): Json {
+  const text = JSON.stringify(value);
+  const native = typeof value === 'string' ? !ILL_FORMED.test(value) : isPlain(text) || DATE.test(text);
+  return native ? value : { [TEXT]: text };
+}
+
+function unwrap(value: Json): Json {
+  const text = typeof value === 'object' && !Array.isArray(value) ? value?.[TEXT] : undefined;
+  try {
+    return typeof text === 'string' ? (JSON.parse(text) as Json) : value;
+  } catch {
+    // Spoilt by hand. Its reader will find it malformed, and the rest of the table is still served.
+    return value;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Edit, Outcomes } from './edits.js';
+
+/** Edits by the id of their document, in the order of the calls. */
+export type Batch = Map<string, Edit[]>;
+
+// A batch is cut at about this size, which bounds a query and the time that it holds the event loop.
+const BATCH_EDITS = 500;
+const BATCH_CHARACTERS = 1_000_000;
+
+interface Waiting {
+  batch: Batch;
+  edits: number;
+  characters: number;
+  committed: Promise<Outcomes>;
+}
+
+/**
+ * Commits one batch at a time. Whatever arrives meanwhile joins the next, so that a lone write goes at once and a
+ * thousand share one sync to disk.
+ */
+export class WriteQueue {
+  readonly #commit: (batch: Batch) => Promise<Outcomes>;
+  #open?: Waiting;
+  #idle: Promise<unknown> = Promise.resolve();
+
+  constructor(commit: (batch: Batch) => Promise<Outcomes>) {
+    this.#commit = commit;
+  }
+
+  /** Resolves when everything added so far has been committed or has failed. */
+  get idle(): Promise<unknown> {
+    return this.#idle;
+  }
+
+  /** Gives the outcomes of the batch that the edit joins. */
+  add(edit: Edit): Promise<Outcomes> {
+    const waiting = (this.#open ??= this.#nextBatch());
+    const earlier = waiting.batch.get(edit.id);
+    if (earlier) earlier.push(edit);
+    else waiting.batch.set(edit.id, [edit]);
+    waiting.characters += edit.text.length;
+    if (++waiting.edits >= BATCH_EDITS || waiting.characters >= BATCH_CHARACTERS) this.#open = undefined;
+    return waiting.committed;
+  }
+
+  #nextBatch(): Waiting {
+    const batch: Batch = new Map();
+    const committed = this.#idle.then(() => {
+      if (this.#open?.batch === batch) this.#open = undefined;
+      return this.#commit(batch);
+    });
+    this.#idle = committed.then(
+      () => undefined,
+      () => undefined,
+    );
+    return { batch, committed, edits: 0, characters: 0 };
+  }
+}

@@ -1,0 +1,72 @@
+import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { LMDB_OPTIONS, openLmdb } from '../../src/store/embedded/lmdb-file.js';
+import { PLAYERS_TABLE } from '../../src/store/index.js';
+import { scratch } from '../support/scratch.js';
+import { holder, started } from './support.js';
+
+async function filled() {
+  const data = scratch();
+  const { runtime, store } = await started({ data });
+  await store().put(
+    PLAYERS_TABLE,
+    Array.from({ length: 2000 }, (_, n) => ({ doc: { id: `${n}`, filler: 'x'.repeat(100) } })),
+  );
+  await runtime.stop();
+  return { data, file: join(data, 'store.mdb') };
+}
+
+test('has every acknowledged write after kill -9', async () => {
+  const data = scratch();
+  const writer = await holder(data);
+  await expect.poll(() => writer.lines.length).toBeGreaterThan(30);
+  await writer.kill();
+  const { store } = await started({ data });
+  expect((await store().list(PLAYERS_TABLE)).map(({ id }) => id)).toEqual(expect.arrayContaining(writer.lines));
+});
+
+test('syncs before it acknowledges', () => {
+  expect(LMDB_OPTIONS.overlappingSync).toBe(false);
+  expect(Object.keys(LMDB_OPTIONS).filter((name) => /^no|async/i.test(name))).toEqual([]);
+});
+
+test.each([
+  ['emptied', (file) => truncateSync(file, 0)],
+  ['cut in its header', (file) => truncateSync(file, 5000)],
+  ['cut in half', (file) => truncateSync(file, statSync(file).size / 2)],
+  ['short of its last page', (file) => truncateSync(file, statSync(file).size - LMDB_OPTIONS.pageSize)],
+  ['short of a few bytes', (file) => truncateSync(file, statSync(file).size - 100)],
+  ['overwritten', (file) => writeFileSync(file, 'junk'.repeat(10_000))],
+])('says that a file is damaged when it was %s, and leaves it alone', async (_, spoil) => {
+  const { data, file } = await filled();
+  spoil(file);
+  const before = readFileSync(file);
+  await expect(started({ data })).rejects.toMatchObject({
+    code: 'data',
+    message: expect.stringContaining(`${file} cannot be opened: it is damaged`),
+  });
+  expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+test('opens a sound file whose last pages were never written', async () => {
+  const { data, file } = await filled();
+  const lmdb = openLmdb(file);
+  const keys = Array.from({ length: 3000 }, (_, n) => Buffer.from(`z/${n}`));
+  const isShort = () => statSync(file).size < (lmdb.getStats().lastPageNumber + 1) * LMDB_OPTIONS.pageSize;
+  for (let round = 1; round < 10 && !isShort(); round++)
+    await lmdb.batch(() => {
+      for (const key of keys) lmdb.put(key, 'x'.repeat(100 * round));
+      for (const key of keys) lmdb.remove(key);
+    });
+  expect(isShort()).toBe(true);
+  await lmdb.close();
+  expect(await (await started({ data })).store().list(PLAYERS_TABLE)).toHaveLength(2000);
+});
+
+test('reports a file that cannot grow as an outage, and still reads', async () => {
+  const writer = await holder(scratch(), { wrapper: ['sh', '-c', 'ulimit -f 4000; exec "$@"', 'sh'], size: 100_000 });
+  await expect.poll(() => writer.lines.at(-1)).toContain('code');
+  const { n, ...report } = JSON.parse(writer.lines.at(-1));
+  expect(report).toEqual({ code: 'unavailable', problem: expect.stringContaining('cannot be written'), kept: n - 1 });
+});

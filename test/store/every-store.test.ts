@@ -1,0 +1,133 @@
+import fc from 'fast-check';
+import { r } from 'rethinkdb-ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { EmbeddedStore } from '../../src/store/embedded/embedded-store.js';
+import { MemoryStore, migrate, PLAYERS_TABLE, VALUES_TABLE as TABLE } from '../../src/store/index.js';
+import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
+import { FailingStore } from '../../src/testing/failing-store.js';
+import { storeSuite } from '../../src/testing/store-suite.js';
+import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { scratch } from '../support/scratch.js';
+
+function testSuite(open) {
+  for (const { name, run } of storeSuite) test(name, async () => expect(run(await open())).resolves.toBeUndefined());
+}
+
+function testBuiltIn(openStore) {
+  async function open() {
+    const store = await openStore();
+    onTestFinished(() => store.close());
+    return store;
+  }
+  testSuite(open);
+
+  const loop = {};
+  loop.self = loop;
+  test.each([
+    ['a bigint', { bag: [{ gold: 1n }] }, 'bag.0.gold is a bigint'],
+    ['a date', { at: new Date() }, 'at is a Date'],
+    ['a map', { bag: new Map() }, 'bag is a Map'],
+    ['a hole in an array', { bag: [undefined] }, 'bag.0 is undefined'],
+    ['a loop', loop, 'holds itself'],
+    ['9 MiB', { text: 'x'.repeat(9 * 2 ** 20) }, 'larger than 8 MiB'],
+    ['a reserved field', { $reql_type$: 'TIME' }, 'cannot name a top-level field'],
+    ['a long id', { id: 'x'.repeat(3073) }, 'longer than 3072 bytes'],
+    ['half a character in its id', { id: '\ud83d' }, 'not well-formed'],
+    ['a number for its id', { id: 7 }, 'must be text'],
+  ])('refuses a document with %s, and says why', async (_, fields, reason) => {
+    const store = await open();
+    await expect(store.put(TABLE, [{ doc: { id: 'a', ...fields } }])).rejects.toMatchObject({
+      code: 'invalid',
+      message: expect.stringContaining(reason),
+    });
+  });
+
+  test('refuses to change an id, or to expect an undefined version', async () => {
+    const store = await open();
+    await store.put(TABLE, [{ doc: { id: 'a' } }]);
+    await expect(store.patch(TABLE, 'a', { id: 'b' })).rejects.toThrow('id cannot differ');
+    await expect(store.patch(TABLE, 'a', { n: 1 }, { version: undefined })).rejects.toThrow('"version" must be');
+    expect(await store.patch(TABLE, 'a', { id: 'a', optional: undefined }, { id: 'a' })).toStrictEqual({ id: 'a' });
+  });
+
+  test('holds a document that is at every limit', async () => {
+    const store = await open();
+    const deep = JSON.parse('['.repeat(127) + ']'.repeat(127));
+    const doc = { id: '龙'.repeat(1024), deep, text: 'x'.repeat(8 * 2 ** 20 - 4000) };
+    await store.put(TABLE, [{ doc }]);
+    expect(
+      JSON.stringify(await store.patch(TABLE, doc.id, { deep }), ['id', 'deep', 'text']) === JSON.stringify(doc),
+    ).toBe(true);
+  });
+
+  test('keeps tables apart', async () => {
+    const store = await open();
+    await store.put(TABLE, [{ doc: { id: 'a' } }]);
+    expect([await store.list(PLAYERS_TABLE), await store.get(PLAYERS_TABLE, 'a')]).toEqual([[], undefined]);
+  });
+
+  test('finishes its writes when it closes, and then refuses calls', async () => {
+    const store = await open();
+    const writing = store.put(TABLE, [{ doc: { id: 'a' } }]);
+    await store.close();
+    expect(await writing).toEqual([true]);
+    await expect(store.get(TABLE, 'a')).rejects.toMatchObject({ code: 'unavailable' });
+  });
+
+  test('gives back random JSON', async () => {
+    const store = await open();
+    const values = fc.sample(
+      fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.double({ noNaN: true, noDefaultInfinity: true })),
+      { seed: 1, numRuns: 1000 },
+    );
+    const docs = JSON.parse(JSON.stringify(values.map((value, n) => ({ id: `k${n}`, value }))));
+    await store.put(
+      TABLE,
+      docs.map((doc) => ({ doc })),
+    );
+    expect(await Promise.all(docs.map(({ id }) => store.get(TABLE, id)))).toEqual(docs);
+  });
+
+  test('answers overlapping writes as if they had come one by one', async () => {
+    const store = await open();
+    const model = new MemoryStore();
+    const id = fc.constantFrom('a', '7', 'x'.repeat(200));
+    const scalar = fc.constantFrom(null, 0, 1, false, '1', '\ud83d');
+    const fields = fc.dictionary(fc.constantFrom('x', 'y'), fc.oneof(scalar, fc.constantFrom({ p: 1 }, { q: 1 })));
+    const expected = fc.option(fc.dictionary(fc.constantFrom('x', 'y'), scalar, { maxKeys: 1 }), {
+      nil: undefined,
+      freq: 2,
+    });
+    const call = fc.oneof(
+      fc
+        .tuple(id, fields, fc.oneof(expected, fc.constant('absent')))
+        .map(([id, fields, expect]) => ['put', [{ doc: { id, ...fields }, expect }]]),
+      fc.tuple(fc.constant('patch'), id, fields, expected),
+      fc.tuple(id, expected).map(([id, expect]) => ['remove', [{ id, expect }]]),
+    );
+    for (const calls of fc.sample(fc.array(call), { seed: 2, numRuns: 100 })) {
+      const answers = [];
+      for (const [method, ...args] of calls) answers.push(await model[method](TABLE, ...args));
+      expect(await Promise.all(calls.map(([method, ...args]) => store[method](TABLE, ...args)))).toEqual(answers);
+      expect(new Set(await store.list(TABLE))).toEqual(new Set(await model.list(TABLE)));
+    }
+  });
+}
+
+describe('memory', () => testBuiltIn(() => new MemoryStore()));
+describe('embedded', () => testBuiltIn(() => EmbeddedStore.open(scratch())));
+describe('a failing store that is up', () => testSuite(() => new FailingStore(new MemoryStore())));
+
+describe.skipIf(!rethinkdb)('RethinkDB', () => {
+  let server;
+  beforeAll(async () => {
+    server = await startRethinkDb();
+  });
+  afterAll(() => server?.stop());
+  testBuiltIn(async () => {
+    const store = await RethinkStore.open(server.url('suite'));
+    await migrate(store);
+    await server.run(r.db('suite').table(TABLE).delete());
+    return store;
+  });
+});

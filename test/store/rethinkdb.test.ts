@@ -1,0 +1,241 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { r } from 'rethinkdb-ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { META_TABLE, migrate, SERVERS_TABLE } from '../../src/store/index.js';
+import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
+import { TABLES } from '../../src/store/schema.js';
+import { findProgram } from '../support/programs.js';
+import { prepareRethinkDb, rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { scratch } from '../support/scratch.js';
+import { instance, started } from './support.js';
+
+const password = 'secret/p@ss';
+const unavailable = { code: 'unavailable' };
+
+async function open(url, timing) {
+  const store = await RethinkStore.open(url, { timing });
+  onTestFinished(() => store.close());
+  return store;
+}
+
+async function ownServer(options) {
+  const server = await prepareRethinkDb(options);
+  onTestFinished(server.stop);
+  return server;
+}
+
+function watch(store) {
+  const changes = [];
+  store.watch(SERVERS_TABLE, (change) => changes.push(change));
+  return changes;
+}
+
+describe.skipIf(!rethinkdb)('RethinkDB', () => {
+  let server;
+  const servers = r.db('game').table(SERVERS_TABLE);
+
+  async function game(...rows) {
+    const gate = await started({ store: server.url('game'), data: scratch() });
+    await server.run(servers.delete());
+    await server.run(servers.insert(rows));
+    return gate;
+  }
+
+  beforeAll(async () => {
+    server = await startRethinkDb({ password });
+  });
+  afterAll(() => server?.stop());
+
+  test('makes each table once when many start together on an empty server', async () => {
+    const url = server.url('fresh');
+    await Promise.all([1, 2, 3, 4, 5].map(() => started({ store: url, data: scratch() })));
+    expect(await server.run(r.db('fresh').tableList())).toEqual(TABLES.toSorted());
+    expect(await server.run(r.db('fresh').table(META_TABLE))).toEqual([{ id: 'schema', version: 1 }]);
+  });
+
+  test('keeps a ConnectServer table as it is, and gets past the claim of a process that died', async () => {
+    const db = r.db('legacy');
+    const row = { id: 'a', name: 'Aurora', parent: null, is_offline: false, opened: new Date(1e12) };
+    await server.run(r.dbCreate('legacy'));
+    await server.run(r.expr([db.tableCreate('servers'), db.tableCreate('realmgate_claim_0')]));
+    await server.run(db.table('servers').insert(row));
+    expect(await migrate(await open(server.url('legacy'), { claim: 100 }))).toEqual({ from: 0, to: 1 });
+    expect(await server.run(db.tableList())).toEqual(TABLES.toSorted());
+    expect(await server.run(db.table('servers'))).toEqual([row]);
+  });
+
+  test('writes plain rows that other programs can read', async () => {
+    const { store } = await game();
+    const doc = { id: '龙'.repeat(42) + '1', parent: 'Aurora', port: 1, connections: 0, versions: ['1.0'] };
+    await store().put(SERVERS_TABLE, [{ doc }]);
+    await server.run(servers.update({ is_offline: true }));
+    await store().patch(SERVERS_TABLE, doc.id, { connections: 5 });
+    expect(await server.run(servers)).toEqual([{ ...doc, is_offline: true, connections: 5 }]);
+  });
+
+  test('serves rows written by hand, and writes back to the same rows', async () => {
+    const at = new Date(1_700_000_000_123);
+    const { store } = await game(
+      { id: 7, at },
+      { id: [1, 'a'], icon: Buffer.of(1), spot: r.point(1, 2) },
+      { id: 'spoilt', x: { $realmgate_json: '{' } },
+    );
+    const changes = watch(store());
+    await expect.poll(() => changes[0]?.docs.map(({ id }) => id).sort()).toEqual(['7', '[1,"a"]', 'spoilt']);
+    expect(await store().list(SERVERS_TABLE)).toHaveLength(3);
+    await store().patch(SERVERS_TABLE, '7', { connections: 1 });
+    const doc = await store().get(SERVERS_TABLE, '7');
+    expect(await store().put(SERVERS_TABLE, [{ doc, expect: 'absent' }, { doc: { ...doc, port: 2 } }])).toEqual([
+      false,
+      true,
+    ]);
+    expect(await server.run(servers.getAll(7, '7'))).toEqual([{ id: 7, at, connections: 1, port: 2 }]);
+    await store().remove(SERVERS_TABLE, [{ id: '7' }]);
+    await expect.poll(() => changes.at(-1)).toEqual({ type: 'remove', id: '7' });
+  });
+
+  test('lets one of several processes win each round of a race', async () => {
+    await game({ id: 'a', epoch: 0 });
+    const stores = await Promise.all([1, 2, 3].map(() => open(server.url('game'))));
+    for (let epoch = 0; epoch < 10; epoch++) {
+      const taken = await Promise.all(
+        stores.map((store, owner) => store.patch(SERVERS_TABLE, 'a', { owner, epoch: epoch + 1 }, { epoch })),
+      );
+      expect(taken.filter(Boolean)).toEqual([await server.run(servers.get('a'))]);
+      const made = await Promise.all(
+        stores.map((store) => store.put(SERVERS_TABLE, [{ doc: { id: `n${epoch}` }, expect: 'absent' }])),
+      );
+      expect(made.flat().filter(Boolean)).toHaveLength(1);
+    }
+  });
+
+  test('fails the start on a wrong password, and does not repeat it', async () => {
+    const gate = instance({ store: server.url().replace('secret', 'hunter2'), data: scratch() });
+    const error = await gate.runtime.start().catch((error) => error);
+    expect(error).toMatchObject({ code: 'config', message: expect.stringContaining('Wrong password') });
+    expect(error.stack + gate.logged).not.toContain('hunter2');
+  });
+
+  test('needs rights on its own database only', async () => {
+    await server.run(r.dbCreate('limited'));
+    await server.run(r.db('rethinkdb').table('users').insert({ id: 'gate', password: 'pw' }));
+    const config = { store: `rethinkdb://gate:pw@127.0.0.1:${server.port}/limited`, data: scratch() };
+    await expect(started(config)).rejects.toMatchObject({
+      code: 'config',
+      message: expect.stringContaining('permission'),
+    });
+    await server.run(r.db('limited').grant('gate', { read: true, write: true, config: true }));
+    expect(await (await started(config)).store().list(SERVERS_TABLE)).toEqual([]);
+  });
+
+  test('fails fast while the server is dead, and then gives the whole table, deletions included', async () => {
+    const rows = Array.from({ length: 1500 }, (_, n) => ({ id: `c${n}` }));
+    const { store, problems, logged } = await game(...rows);
+    const changes = watch(store());
+    await expect.poll(() => changes).toHaveLength(1);
+    await server.kill();
+    await expect(store().patch(SERVERS_TABLE, 'c1', { connections: 1 })).rejects.toMatchObject(unavailable);
+    await expect(store().list(SERVERS_TABLE)).rejects.toMatchObject(unavailable);
+    expect(problems()).toContain(`RethinkDB at 127.0.0.1:${server.port} is unavailable`);
+    await expect.poll(() => logged.join()).toContain('is unavailable');
+    await server.start();
+    await server.run(servers.wait().do(() => servers.get('c0').delete()));
+    await expect.poll(problems).toBe('');
+    const last = () => changes.at(-1);
+    await expect.poll(() => last().id === 'c0' || last().docs?.length === 1499).toBe(true);
+    expect(changes.filter(({ docs }) => docs?.length < 1499)).toEqual([]);
+    expect(logged.join()).not.toContain('secret');
+  });
+
+  test('notices a frozen server without being asked anything, and resumes', async () => {
+    await game({ id: 'a' });
+    const store = await open(server.url('game'), { heartbeat: 50, silence: 1000 });
+    const changes = watch(store);
+    await expect.poll(() => changes).toHaveLength(1);
+    server.freeze();
+    onTestFinished(server.thaw);
+    await expect.poll(() => store.problem).toContain('did not answer');
+    await expect(store.get(SERVERS_TABLE, 'a')).rejects.toMatchObject(unavailable);
+    server.thaw();
+    await expect.poll(() => changes).toHaveLength(2);
+    await server.run(servers.get('a').delete());
+    await expect.poll(() => changes.at(-1)).toEqual({ type: 'remove', id: 'a' });
+  });
+
+  test('ends a query to a frozen server at its deadline', async () => {
+    await game({ id: 'a' });
+    const store = await open(server.url('game'), { silence: 600_000, query: 200 });
+    server.freeze();
+    onTestFinished(server.thaw);
+    const calls = [store.get(SERVERS_TABLE, 'a'), store.list(SERVERS_TABLE), store.patch(SERVERS_TABLE, 'a', { n: 1 })];
+    for (const { reason } of await Promise.allSettled(calls))
+      expect(reason).toMatchObject({ ...unavailable, message: expect.stringContaining('within 0.2 s') });
+  });
+
+  test('stops while it is waiting for a frozen server', async () => {
+    server.freeze();
+    onTestFinished(server.thaw);
+    const { runtime, problems } = instance({ store: server.url('game'), data: scratch() });
+    const starting = runtime.start().catch((error) => error);
+    await expect.poll(problems).toContain('did not answer');
+    await runtime.stop();
+    expect((await starting).message).toContain('stopped while it was starting');
+  });
+
+  test('starts a feed over when its table is dropped and made again', async () => {
+    const { store, problems } = await game({ id: 'a' });
+    const changes = watch(store());
+    await expect.poll(() => changes).toHaveLength(1);
+    await server.run(r.db('game').tableDrop(SERVERS_TABLE));
+    await expect.poll(problems).toContain('`game.servers` does not exist');
+    await migrate(await open(server.url('game')));
+    await expect.poll(() => changes.at(-1)).toEqual({ type: 'reset', docs: [] });
+  });
+
+  test('waits for a database that starts later, and says why', async () => {
+    const late = await ownServer();
+    const { runtime, problems } = instance({ store: late.url(), data: scratch() });
+    const starting = runtime.start();
+    await expect.poll(problems).toContain('ECONNREFUSED');
+    await late.start();
+    await starting;
+    await expect.poll(problems).toBe('');
+  });
+
+  test('makes each table once through two servers of a cluster, and falls back when one dies', async () => {
+    const first = await ownServer({ args: ['--server-name', 'first'] });
+    const second = await ownServer({ args: ['--join', `127.0.0.1:${first.clusterPort}`] });
+    await first.start();
+    await second.start();
+    await expect.poll(() => second.run(r.db('rethinkdb').table('server_status').count())).toBe(2);
+    const url = `${second.url('game')}?fallback=127.0.0.1:${first.port}`;
+    const [gate] = await Promise.all(
+      [url, first.url('game'), url, first.url('game')].map((store) => started({ store, data: scratch() })),
+    );
+    expect(await first.run(r.db('game').tableList())).toEqual(TABLES.toSorted());
+    await first.run(servers.config().update({ shards: [{ primary_replica: 'first', replicas: ['first'] }] }));
+    await first.run(servers.wait());
+    await second.kill();
+    await expect.poll(() => gate.store().list(SERVERS_TABLE)).toEqual([]);
+  });
+
+  test.skipIf(!findProgram('openssl'))('speaks TLS, and only to a server that it trusts', async () => {
+    const [key, certificate] = ['key.pem', 'certificate.pem'].map((name) => join(scratch(), name));
+    const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=db -addext subjectAltName=IP:127.0.0.1'.split(' ');
+    execFileSync('openssl', [...request, '-keyout', key, '-out', certificate], { stdio: 'ignore' });
+    const secure = await ownServer({ args: ['--driver-tls-key', key, '--driver-tls-cert', certificate] });
+    await secure.start();
+    await expect(open(`${secure.url()}?tls=true`)).rejects.toMatchObject({
+      code: 'config',
+      message: expect.stringContaining('certificate'),
+    });
+    const store = await open(`${secure.url()}?ca=${certificate}`, { heartbeat: 50, silence: 1000 });
+    await store.createTables([SERVERS_TABLE]);
+    expect(await store.put(SERVERS_TABLE, [{ doc: { id: 'a' } }])).toEqual([true]);
+    secure.freeze();
+    await expect.poll(() => store.problem).toContain('did not answer');
+    secure.thaw();
+    await expect.poll(() => store.list(SERVERS_TABLE)).toEqual([{ id: 'a' }]);
+  });
+});
