@@ -1,8 +1,8 @@
 import { RealmgateError } from '../wire/index.js';
 
 export const u8At = (bytes: Uint8Array, at: number): number => bytes[at] ?? 0;
-export const u16At = (bytes: Uint8Array, at: number): number => u8At(bytes, at) | (u8At(bytes, at + 1) << 8);
-export const u32At = (bytes: Uint8Array, at: number): number => u16At(bytes, at) + u16At(bytes, at + 2) * 0x10000;
+export const u16At = (bytes: Uint8Array, at: number): number => (bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8);
+export const u32At = (bytes: Uint8Array, at: number): number => (u16At(bytes, at) | (u16At(bytes, at + 2) << 16)) >>> 0;
 
 export function setU16(bytes: Uint8Array, at: number, value: number): void {
   bytes[at] = value;

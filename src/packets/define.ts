@@ -2,10 +2,10 @@ import { messageOf } from '../wire/index.js';
 import { toHex } from './bytes.js';
 import type { Codec } from './codecs/codec.js';
 import { structCodec } from './codecs/containers.js';
-import { badLayout, shown } from './codecs/misfit.js';
+import { refuse, shown } from './codecs/misfit.js';
 import { bodyVersionOf, type FieldType, type PacketAddress, type Signature } from './description.js';
 import { envelopeOf, FeatherEnvelope } from './envelope.js';
-import { layOut, type Field, type Fields, type FieldsIn, type FieldsOut, type Flat } from './field.js';
+import { layOut, orderedEntries, type Field, type Fields, type FieldsIn, type FieldsOut, type Flat } from './field.js';
 import { createPacket, Layout, type Packet } from './packet.js';
 
 type Variants = Readonly<Record<string, Fields>>;
@@ -41,12 +41,12 @@ export function definePacket<F extends Fields = NoFields>(
 ): Packet<OrNothing<FieldsIn<F>>, FieldsOut<F>>;
 export function definePacket(declaration: PacketDeclaration & { variants?: Variants }): Packet {
   const { name, doc, sentBy, fields = {}, variants } = declaration;
-  if (typeof name !== 'string' || name === '') badLayout('A packet needs a name.');
+  if (typeof name !== 'string' || name === '') refuse('A packet needs a name.');
   try {
     const unknown = Object.keys(declaration).find((key) => !KEYS.includes(key));
-    if (unknown !== undefined) badLayout(`${shown(unknown)} is not one of ${KEYS.join(', ')}.`);
+    if (unknown !== undefined) refuse(`${shown(unknown)} is not one of ${KEYS.join(', ')}.`);
     if (![undefined, 'server', 'client'].includes(sentBy))
-      badLayout(`sentBy is 'server' or 'client', not ${shown(sentBy)}.`);
+      refuse(`sentBy is 'server' or 'client', not ${shown(sentBy)}.`);
     const address = addressOf(declaration);
     const bodies = variants ? variantBodies(fields, variants) : [plainBody(fields)];
     const signatures = bodies.map(({ signature }) => signature);
@@ -58,7 +58,7 @@ export function definePacket(declaration: PacketDeclaration & { variants?: Varia
       bodies.map(({ layout }) => layout),
     );
   } catch (error) {
-    return badLayout(`${name}: ${messageOf(error)}`);
+    return refuse(`${name}: ${messageOf(error)}`);
   }
 }
 
@@ -68,7 +68,7 @@ function addressOf(declared: { tag?: number; subject?: number; header?: string |
   if (header !== undefined && tag === undefined && subject === undefined) {
     return { framing: 'feather', header: toHex(new FeatherEnvelope(header).header) };
   }
-  return badLayout('A packet has either a tag and a subject (DarkRift) or a header (Feather).');
+  return refuse('A packet has either a tag and a subject (DarkRift) or a header (Feather).');
 }
 
 function plainBody(declared: Fields): { signature: Signature; layout: Layout } {
@@ -77,11 +77,11 @@ function plainBody(declared: Fields): { signature: Signature; layout: Layout } {
 }
 
 function variantBodies(shared: Fields, variants: Variants): { signature: Signature; layout: Layout }[] {
-  if (Object.keys(variants).length === 0) badLayout('`variants` needs at least one variant.');
-  return Object.entries(variants).map(([name, own]) => {
+  if (Object.keys(variants).length === 0) refuse('`variants` needs at least one variant.');
+  return orderedEntries(variants).map(([name, own]) => {
     const names = ['variant', ...Object.keys(shared), ...Object.keys(own)];
     const twice = names.find((key, index) => names.indexOf(key) !== index);
-    if (twice !== undefined) badLayout(`The variant ${shown(name)} would have two values named ${shown(twice)}.`);
+    if (twice !== undefined) refuse(`The variant ${shown(name)} would have two values named ${shown(twice)}.`);
     const { fields, codec } = layOut({ ...shared, ...own });
     const label: Codec = { min: 0, size: 'fixed', read: () => name, write() {} };
     const labelled = structCodec([{ name: 'variant', codec: label }, ...codec.members]);
@@ -98,5 +98,5 @@ function versionOf({ framing }: PacketAddress, signatures: Signature[]): number 
   if (!signatures.some(({ fields }) => holdsObject({ kind: 'struct', fields }))) return 1;
   const isAlone = (signature: Signature) => signature.fields.length === 1 && bodyVersionOf(signature) === 0;
   if (framing === 'darkrift' && signatures.every(isAlone)) return 0;
-  return badLayout('A BinaryFormatter field is the whole body of a DarkRift packet, so it must be the only field.');
+  return refuse('A BinaryFormatter field is the whole body of a DarkRift packet, so it must be the only field.');
 }

@@ -1,27 +1,25 @@
 import { fromHex, setU16, toHex, u32At, u8At } from './bytes.js';
-import { badLayout, misfit, shown } from './codecs/misfit.js';
+import { refuse, misfit, shown } from './codecs/misfit.js';
+import type { Reader } from './codecs/reader.js';
 import type { Writer } from './codecs/writer.js';
-import { DARKRIFT_HEADER_BYTES, darkrift, darkriftFrame, isDarkriftFrame } from './darkrift.js';
+import { DARKRIFT_HEADER_BYTES, darkriftFrame } from './darkrift.js';
 import type { PacketAddress } from './description.js';
 import { FEATHER_LONG, FEATHER_LONG_SIZE_BYTES, featherHeaderAt, isFeatherFrame } from './feather.js';
 
 /** What surrounds one packet's body in a frame. */
 export interface Envelope {
-  /** How many bytes follow the body. */
-  readonly trailer: number;
   /** Writes what comes before the body. */
   open(writer: Writer): void;
   /** Completes the frame that makes up the writer's last `size` bytes. */
   close(writer: Writer, size: number): void;
-  /** Where the body begins, once it is known that this is one whole frame of this packet. */
-  bodyAt(frame: Uint8Array): number;
+  /** Narrows a reader of `frame` to the body, once it is known that this is one whole frame of this packet. */
+  enter(reader: Reader, frame: Uint8Array): void;
 }
 
-const notOneFrame = (frame: Uint8Array): never =>
-  misfit(`needs one whole frame, and these ${frame.length} bytes are not what their own size says`);
+const notOneFrame = (size: number): never =>
+  misfit(`needs one whole frame, and these ${size} bytes are not what their own size says`);
 
 class DarkriftEnvelope implements Envelope {
-  readonly trailer = 0;
   readonly #version: number;
   readonly #tag: number;
   readonly #subject: number;
@@ -47,34 +45,38 @@ class DarkriftEnvelope implements Envelope {
     writer.view.setUint32(writer.at - size, size - 4, true);
   }
 
-  bodyAt(frame: Uint8Array): number {
-    if (!isDarkriftFrame(frame)) notOneFrame(frame);
-    if (darkrift.tag(frame) !== this.#tag || darkrift.subject(frame) !== this.#subject) {
-      const found = `${darkrift.tag(frame)} and ${darkrift.subject(frame)}`;
-      misfit(`has tag ${this.#tag} and subject ${this.#subject}, but the frame has ${found}`);
+  enter(reader: Reader): void {
+    const { view, end } = reader;
+    if (end < DARKRIFT_HEADER_BYTES || view.getUint32(0, true) !== end - 4) notOneFrame(end);
+    const tag = view.getUint8(10);
+    const subject = view.getUint16(11, true);
+    if (tag !== this.#tag || subject !== this.#subject) {
+      misfit(`has tag ${this.#tag} and subject ${this.#subject}, but the frame has ${tag} and ${subject}`);
     }
-    // An empty body means "no data" in either version.
-    if (darkrift.version(frame) !== this.#version && frame.length > DARKRIFT_HEADER_BYTES) {
-      misfit(`has a version-${this.#version} body, but the frame has version ${darkrift.version(frame)}`);
-    }
-    return DARKRIFT_HEADER_BYTES;
+    reader.at = DARKRIFT_HEADER_BYTES;
+    if (view.getUint8(4) !== this.#version) checkVersion(reader, this.#version);
   }
+}
+
+/** Fails if the DarkRift body that `reader` stands at is of another version. An empty one is "no data" in either. */
+export function checkVersion({ view, at, end }: Reader, expected: number): void {
+  const found = view.getUint8(4);
+  if (found !== expected && at < end) misfit(`has a version-${expected} body, but the frame has version ${found}`);
 }
 
 /** The most that follows a long size, whose `u16` holds one more. */
 const MAX_FEATHER_FOLLOWS = 0xfffe;
 
 export class FeatherEnvelope implements Envelope {
-  readonly trailer = 1;
   readonly header: Uint8Array;
 
   constructor(header: string | ArrayLike<number>) {
     this.header = typeof header === 'string' ? fromHex(header) : new Uint8Array(header);
     if (typeof header !== 'string' && this.header.some((byte, index) => byte !== header[index])) {
-      badLayout('A Feather header holds bytes: whole numbers from 0 to 255.');
+      refuse('A Feather header holds bytes: whole numbers from 0 to 255.');
     }
     if (this.header.length < 1 || this.header.length > 2) {
-      badLayout(`A Feather header is one or two bytes, not ${shown(toHex(this.header))}.`);
+      refuse(`A Feather header is one or two bytes, not ${shown(toHex(this.header))}.`);
     }
   }
 
@@ -100,15 +102,16 @@ export class FeatherEnvelope implements Envelope {
     setU16(writer.bytes, at + 2, follows + 1);
   }
 
-  bodyAt(frame: Uint8Array): number {
+  enter(reader: Reader, frame: Uint8Array): void {
     const at = featherHeaderAt(frame);
-    if (!isFeatherFrame(frame)) notOneFrame(frame);
+    if (!isFeatherFrame(frame)) notOneFrame(frame.length);
     const { header } = this;
     const body = at + header.length;
     if (body >= frame.length || frame[at] !== header[0] || frame[body - 1] !== header[header.length - 1]) {
       misfit(`has the header ${toHex(header)}, but the frame has ${toHex(frame.subarray(at, body))}`);
     }
-    return body;
+    reader.at = body;
+    reader.end = frame.length - 1;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Codec } from './codecs/codec.js';
 import { isRecord, structCodec, type StructCodec } from './codecs/containers.js';
-import { badLayout, shown } from './codecs/misfit.js';
+import { refuse, shown } from './codecs/misfit.js';
 import type { FieldDescription, FieldNotes, FieldType, Length } from './description.js';
 
 /** A field type, which is written from an `In` and read as an `Out`. */
@@ -36,26 +36,30 @@ export function field<Out, In = Out>(type: FieldType, codec: Codec<Out>, notes: 
 export function checkedField<F extends Field>(value: F, where: string): F {
   const unchecked: unknown = value;
   if (isRecord(unchecked) && 'codec' in unchecked) return value;
-  return badLayout(`${where} must be a field type such as t.u8 or t.struct({ … }), not ${shown(value)}.`);
+  return refuse(`${where} must be a field type such as t.u8 or t.struct({ … }), not ${shown(value)}.`);
 }
 
 export function lengthOf(length: FieldLength): Length {
   if (typeof length === 'number' || length === 'rest') return length;
   const { type } = checkedField(length, 'A count');
-  return type.kind === 'int' ? type : badLayout('A count must be an integer field, such as t.u8.');
+  return type.kind === 'int' ? type : refuse('A count must be an integer field, such as t.u8.');
+}
+
+/** Fields and variants count in the order in which they are written. */
+export function orderedEntries<T>(named: Readonly<Record<string, T>>): [string, T][] {
+  const moved = Object.keys(named).find((name) => /^(0|[1-9]\d*)$/.test(name));
+  if (moved === undefined) return Object.entries(named);
+  return refuse(`A field or variant cannot be named ${shown(moved)}: JavaScript moves such keys to the front.`);
 }
 
 /** The description and the codec of named fields. */
 export function layOut(fields: Fields): { fields: FieldDescription[]; codec: StructCodec } {
-  const entries = Object.entries(fields);
+  const entries = orderedEntries(fields);
   let open: string | undefined;
   for (const [name, entry] of entries) {
     const { size } = checkedField(entry, `The field ${shown(name)}`).codec;
-    if (/^(0|[1-9]\d*)$/.test(name)) {
-      badLayout(`A field cannot be named ${shown(name)}, because JavaScript moves such keys to the front.`);
-    }
     if (open !== undefined && size !== 'fixed') {
-      badLayout(`${shown(open)} takes the rest of the body, so ${shown(name)} after it must have a fixed size.`);
+      refuse(`${shown(open)} takes the rest of the body, so ${shown(name)} after it must have a fixed size.`);
     }
     if (size === 'open') open = name;
   }

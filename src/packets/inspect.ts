@@ -1,7 +1,7 @@
 import { AddressMap } from './address-map.js';
 import { toHex } from './bytes.js';
 import { readItems, readMember, readOrRewind } from './codecs/containers.js';
-import { caught, misfit, within } from './codecs/misfit.js';
+import { caught, within } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
 import { DARKRIFT_HEADER_BYTES, darkrift, isDarkriftFrame } from './darkrift.js';
 import {
@@ -11,6 +11,7 @@ import {
   type PacketDescription,
   type Signature,
 } from './description.js';
+import { checkVersion } from './envelope.js';
 import { featherHeaderAt, isFeatherFrame } from './feather.js';
 import type { InspectedField, Inspection } from './inspection.js';
 import { planSignature, type Plan } from './plan.js';
@@ -105,9 +106,7 @@ function attempt(frame: Uint8Array, candidate: Candidate, body: Inspection['body
   reader.at = body.start;
   reader.end = body.end;
   try {
-    if (framing === 'darkrift' && body.end > body.start && darkrift.version(frame) !== bodyVersionOf(signature)) {
-      misfit(`has a version-${bodyVersionOf(signature)} body, but the frame has version ${darkrift.version(frame)}`);
-    }
+    if (framing === 'darkrift') checkVersion(reader, bodyVersionOf(signature));
     new TreeReader(reader).members(planOf(candidate).members, fields);
     reader.finish();
     return { status: 'matched', framing, packet, signature, body, fields };

@@ -1,6 +1,6 @@
 import type { Codec } from './codecs/codec.js';
 import { gbkCodec, paramCodec } from './codecs/gbk.js';
-import { badLayout } from './codecs/misfit.js';
+import { refuse } from './codecs/misfit.js';
 import { u16, u32, u8 } from './codecs/numbers.js';
 import { paddingCodec } from './codecs/raw.js';
 import { Draft } from './draft.js';
@@ -56,7 +56,7 @@ export class PacketStream {
   }
 
   writeParam(value: number): this {
-    if (!this.#open?.hasFormat) badLayout('writeParam needs a writeFormat before it in the same packet.');
+    if (!this.#open?.hasFormat) refuse('writeParam needs a writeFormat before it in the same packet.');
     return this.#write('The value of writeParam', numberParam, value);
   }
 
@@ -91,7 +91,7 @@ export class PacketStream {
   }
 
   #write(subject: string, codec: Codec, value: unknown): this {
-    if (!this.#open) badLayout('No packet is open: call setDelimeter first.');
+    if (!this.#open) refuse('No packet is open: call setDelimeter first.');
     this.#draft.write(subject, codec.write, value);
     return this;
   }

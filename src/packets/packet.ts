@@ -1,7 +1,7 @@
 import type { Codec } from './codecs/codec.js';
 import { compile, type Compiled } from './codecs/compile.js';
 import { isRecord, screenOf, type StructCodec } from './codecs/containers.js';
-import { caught, mustBe, packetError, within } from './codecs/misfit.js';
+import { refuse, caught, mustBe, packetError, within } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
 import { borrowWriter, returnWriter } from './codecs/writer.js';
 import type { FramingName, PacketDescription } from './description.js';
@@ -56,9 +56,7 @@ export class Layout {
   }
 }
 
-function readBody(reader: Reader, at: number, end: number, { read }: Compiled): unknown {
-  reader.at = at;
-  reader.end = end;
+function readBody(reader: Reader, { read }: Compiled): unknown {
   const value = read(reader);
   reader.finish();
   return value;
@@ -105,13 +103,15 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
     }
   }
 
-  function readVariants(frame: Uint8Array, at: number, end: number): unknown {
-    const reader = readerOf(frame);
+  function readVariants(reader: Reader): unknown {
+    const { bytes, at, end } = reader;
     for (const layout of layouts) {
       try {
-        if (layout.screen(frame, at, end)) return readBody(reader, at, end, layout.compiled);
+        if (layout.screen(bytes, at, end)) return readBody(reader, layout.compiled);
       } catch (error) {
         caught(error);
+        reader.at = at;
+        reader.end = end;
       }
     }
     return undefined;
@@ -119,9 +119,9 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
 
   function tryDecode(frame: Uint8Array): unknown {
     try {
-      const at = envelope.bodyAt(frame);
-      const end = frame.length - envelope.trailer;
-      return only ? readBody(readerOf(frame), at, end, only.compiled) : readVariants(frame, at, end);
+      const reader = readerOf(frame);
+      envelope.enter(reader, frame);
+      return only ? readBody(reader, only.compiled) : readVariants(reader);
     } catch (error) {
       caught(error);
       return undefined;
@@ -130,11 +130,13 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
 
   /** Reads a frame that did not fit once more, slowly, and blames the signature that gets furthest. */
   function explain(frame: Uint8Array): never {
+    if (!ArrayBuffer.isView(frame)) refuse(`${name} is decoded from a Uint8Array. Wrap an ArrayBuffer in one.`);
     let furthest = { at: -1, subject: name, error: undefined as unknown };
     for (const layout of layouts) {
       const reader = readerOf(frame);
       try {
-        readBody(reader, envelope.bodyAt(frame), frame.length - envelope.trailer, layout.codec);
+        envelope.enter(reader, frame);
+        readBody(reader, layout.codec);
       } catch (error) {
         const subject = only || reader.at === 0 ? name : `${name} (${layout.name ?? ''})`;
         if (reader.at > furthest.at) furthest = { at: reader.at, subject, error };

@@ -4,7 +4,7 @@ import { messageOf } from '../wire/index.js';
 import { catalogOf } from './catalog.js';
 import { isRecord } from './codecs/containers.js';
 import { MAX_DECLARED_SIZE } from './codecs/length.js';
-import { badLayout } from './codecs/misfit.js';
+import { refuse } from './codecs/misfit.js';
 import type { Catalog, FieldDescription, FieldType } from './description.js';
 import { planSignature } from './plan.js';
 
@@ -65,7 +65,7 @@ const catalog: z.ZodMiniType<Catalog> = z.object({
 });
 
 function checkNesting(data: unknown, depth = 0): void {
-  if (depth > MAX_NESTING) badLayout(`The catalog nests more than ${MAX_NESTING} levels deep.`);
+  if (depth > MAX_NESTING) refuse(`The catalog nests more than ${MAX_NESTING} levels deep.`);
   if (isRecord(data)) for (const inner of Object.values(data)) checkNesting(inner, depth + 1);
 }
 
@@ -74,7 +74,7 @@ function parseJson(json: string): unknown {
     // Trimming also drops a byte order mark.
     return JSON.parse(json.trim());
   } catch (error) {
-    return badLayout(`The catalog is not JSON: ${messageOf(error)}`);
+    return refuse(`The catalog is not JSON: ${messageOf(error)}`);
   }
 }
 
@@ -85,13 +85,13 @@ export function parseCatalog(source: unknown): Catalog {
   const result = catalog.safeParse(data, { error: en().localeError });
   if (!result.success) {
     const [{ path, message } = { path: [], message: '' }] = result.error.issues;
-    badLayout(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
+    refuse(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
   }
   for (const { name, signatures } of result.data.packets) {
     try {
       signatures.forEach(planSignature);
     } catch (error) {
-      badLayout(`The catalog is wrong in ${name}: ${messageOf(error)}`);
+      refuse(`The catalog is wrong in ${name}: ${messageOf(error)}`);
     }
   }
   return catalogOf(result.data.packets);

@@ -77,6 +77,7 @@ test.each([
 
 test('a frame of another packet or body version is refused', () => {
   const decode = (header) => () => holding(t.u8).decode(darkriftFrame(header, bytes('01')));
+  expect(() => holding(t.u8).decode(framed('01').buffer)).toThrow(packetError('from a Uint8Array'));
   expect(decode({ tag: 1, subject: 3 })).toThrow(packetError('the frame has 1 and 3'));
   expect(decode({ tag: 1, subject: 2, version: 0 })).toThrow(packetError('version 0'));
   expect(() => definePacket({ name: 'F', header: '4901' }).decode(bytes('03490200'))).toThrow(packetError('has 4902'));

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { darkrift, darkriftFrame, definePacket, t } from 'realmgate/packets';
+import { darkrift, darkriftFrame, decodeGbk, definePacket, encodeGbk, t } from 'realmgate/packets';
 import { hex } from './bytes.js';
 
 const Text = definePacket({ name: 'Text', tag: 1, subject: 1, fields: { text: t.string, after: t.u16 } });
@@ -39,4 +39,11 @@ test('bytes are accepted exactly when they are UTF-8', () => {
     }),
   );
   expect(wrong).toEqual([]);
+});
+
+test('no character becomes another in GBK', () => {
+  const characters = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code));
+  const back = characters.map((character) => decodeGbk(encodeGbk(character, { replacement: '' })));
+  expect(characters.filter((character, code) => back[code] !== character && back[code] !== '')).toEqual([]);
+  expect(back.join('').length).toBeGreaterThan(21_000);
 });

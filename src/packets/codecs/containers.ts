@@ -1,7 +1,7 @@
 import type { Length } from '../description.js';
 import type { Codec, Items, Member } from './codec.js';
 import { lengthCodec, sizeOfRun } from './length.js';
-import { badLayout, mustBe, within } from './misfit.js';
+import { refuse, mustBe, within } from './misfit.js';
 import type { Reader } from './reader.js';
 
 export type StructCodec = Codec<Record<string, unknown>> & { readonly members: readonly Member[] };
@@ -85,7 +85,7 @@ export function readItems<T>(reader: Reader, { codec: item, length }: Items, rea
 
 export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> & { items: Items } {
   // Otherwise a few bytes could claim millions of items.
-  if (item.min === 0) badLayout('Each item of an array or a repeat must take at least one byte.');
+  if (item.min === 0) refuse('Each item of an array or a repeat must take at least one byte.');
   const length = lengthCodec(declared);
   const items = { codec: item, length };
   return {

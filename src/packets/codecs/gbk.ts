@@ -17,10 +17,13 @@ function textOf(bytes: Uint8Array): string {
   }
 }
 
-/** iconv-lite writes `?` or a look-alike for what GBK lacks, and only a round trip shows it. */
+const PRIVATE_USE = /[\ue000-\uf8ff]/;
+
+/** For what GBK lacks, iconv-lite writes `?`, or a look-alike of a private-use character. A round trip shows both. */
 function exactBytes(text: string): Uint8Array | undefined {
   const bytes = iconv.encode(text, 'gbk');
-  return iconv.decode(bytes, 'gbk') === text ? bytes : undefined;
+  const isSuspect = bytes.includes(0x3f) || PRIVATE_USE.test(text);
+  return !isSuspect || iconv.decode(bytes, 'gbk') === text ? bytes : undefined;
 }
 
 function bytesOf(text: unknown, replacement?: string): Uint8Array {

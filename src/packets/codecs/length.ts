@@ -1,6 +1,6 @@
 import type { Length } from '../description.js';
 import type { Codec, LengthCodec } from './codec.js';
-import { badLayout, byteCount, misfit, shown } from './misfit.js';
+import { refuse, byteCount, misfit, shown } from './misfit.js';
 import { numberCodec, rangeOf } from './numbers.js';
 import type { Reader } from './reader.js';
 
@@ -9,7 +9,7 @@ export const MAX_DECLARED_SIZE = 2 ** 24;
 
 export function checkedSize(size: number): number {
   if (Number.isInteger(size) && size >= 0 && size <= MAX_DECLARED_SIZE) return size;
-  return badLayout(`A size is a whole number from 0 to ${MAX_DECLARED_SIZE}, not ${shown(size)}.`);
+  return refuse(`A size is a whole number from 0 to ${MAX_DECLARED_SIZE}, not ${shown(size)}.`);
 }
 
 /** A count that came from the wire, once it is known that the body can hold so many. */
@@ -40,7 +40,7 @@ export function lengthCodec(length: Length): LengthCodec {
       },
     };
   }
-  if (length.bytes > 4) badLayout('A count is an integer of 1 to 4 bytes.');
+  if (length.bytes > 4) refuse('A count is an integer of 1 to 4 bytes.');
   const { read, write } = numberCodec(length);
   const max = Number(rangeOf(length)[1]);
   return {

@@ -35,8 +35,8 @@ export function packetError(subject: string, error: unknown): RealmgateError {
   return new RealmgateError('packet', `${subject}${path} ${reason}.`);
 }
 
-/** A mistake in a declaration. */
-export function badLayout(message: string): never {
+/** A mistake that is not in one field of a value, such as one in a declaration. */
+export function refuse(message: string): never {
   throw new RealmgateError('packet', message);
 }
 

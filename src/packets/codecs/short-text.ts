@@ -1,62 +1,83 @@
 // A call to TextDecoder or TextEncoder costs more than a whole small packet, so names and short lines are converted
 // here. These paths take only what is plainly valid, and leave everything else, errors too, to the platform.
-import { u8At } from '../bytes.js';
+import type { Reader } from './reader.js';
 
-const TINY = 12;
 /** Past these sizes in bytes, the platform is faster. It is much slower on text that is not ASCII. */
 const SHORT_ASCII = 32;
 const SHORT_OTHER = 192;
+const TINY = 12;
 
 const { fromCharCode } = String;
 
-/** Four characters a call, which is the cheapest way to a string while joining still copies. */
-function tinyAscii(bytes: Uint8Array, at: number, end: number): string | undefined {
-  let text = '';
-  for (; at < end; at += 4) {
-    const left = end - at;
-    const a = u8At(bytes, at);
-    const b = left > 1 ? u8At(bytes, at + 1) : 0;
-    const c = left > 2 ? u8At(bytes, at + 2) : 0;
-    const d = left > 3 ? u8At(bytes, at + 3) : 0;
-    if ((a | b | c | d) >= 0x80) return undefined;
-    if (left > 2) text += left > 3 ? fromCharCode(a, b, c, d) : fromCharCode(a, b, c);
-    else text += left > 1 ? fromCharCode(a, b) : fromCharCode(a);
-  }
-  return text;
-}
-
 /** One reusable array for each number of characters. */
 const unitsByCount: number[][] = [];
+const unitsOf = (count: number): number[] => (unitsByCount[count] ??= Array.from({ length: count }, () => 0));
 
-function basicPlane(bytes: Uint8Array, start: number, end: number): string | undefined {
+function ascii(bytes: Uint8Array, at: number, size: number): string | undefined {
+  const units = unitsOf(size);
+  let bits = 0;
+  for (let index = 0; index < size; index++) bits |= units[index] = bytes[at + index] ?? 0;
+  return bits < 0x80 ? fromCharCode(...units) : undefined;
+}
+
+/** Spelled out, because a call with exactly the right arguments is the cheapest way to a string. */
+// prettier-ignore
+function tinyAscii(view: DataView, at: number, size: number): string | undefined {
+  const first = view.getInt32(at, true), second = view.getInt32(at + 4, true), third = view.getInt32(at + 8, true);
+  // Shifting drops the bytes of the last word that lie past the text.
+  const last = (size > 8 ? third : size > 4 ? second : first) << (-size * 8);
+  if ((last | (size > 4 ? first : 0) | (size > 8 ? second : 0)) & 0x80808080) return undefined;
+  const a = first & 0x7f, b = (first >> 8) & 0x7f, c = (first >> 16) & 0x7f, d = first >> 24;
+  const e = second & 0x7f, f = (second >> 8) & 0x7f, g = (second >> 16) & 0x7f, h = second >> 24;
+  const i = third & 0x7f, j = (third >> 8) & 0x7f, k = (third >> 16) & 0x7f, l = third >> 24;
+  switch (size) {
+    case 1: return fromCharCode(a);
+    case 2: return fromCharCode(a, b);
+    case 3: return fromCharCode(a, b, c);
+    case 4: return fromCharCode(a, b, c, d);
+    case 5: return fromCharCode(a, b, c, d, e);
+    case 6: return fromCharCode(a, b, c, d, e, f);
+    case 7: return fromCharCode(a, b, c, d, e, f, g);
+    case 8: return fromCharCode(a, b, c, d, e, f, g, h);
+    case 9: return fromCharCode(a, b, c, d, e, f, g, h, i);
+    case 10: return fromCharCode(a, b, c, d, e, f, g, h, i, j);
+    case 11: return fromCharCode(a, b, c, d, e, f, g, h, i, j, k);
+    default: return fromCharCode(a, b, c, d, e, f, g, h, i, j, k, l);
+  }
+}
+
+const decoded = new Uint16Array(SHORT_OTHER);
+
+function basicPlane(bytes: Uint8Array, at: number, end: number): string | undefined {
   let count = 0;
-  for (let at = start; at < end; at++) if ((u8At(bytes, at) & 0xc0) !== 0x80) count++;
-  const units = (unitsByCount[count] ??= Array.from({ length: count }, () => 0));
-  let at = start;
-  for (let index = 0; index < count; index++) {
-    let unit = u8At(bytes, at++);
+  while (at < end) {
+    let unit = bytes[at++] ?? 0;
     if (unit >= 0x80) {
       // A continuation byte is 10xxxxxx, so any other leaves more than six bits here.
-      const second = u8At(bytes, at++) ^ 0x80;
-      const third = unit >= 0xe0 ? u8At(bytes, at++) ^ 0x80 : 0;
-      if (unit < 0xc2 || unit >= 0xf0 || (second | third) >= 0x40) return undefined;
+      const second = (bytes[at++] ?? 0) ^ 0x80;
+      const third = unit >= 0xe0 ? (bytes[at++] ?? 0) ^ 0x80 : 0;
+      if (unit < 0xc2 || unit >= 0xf0 || (second | third) >= 0x40 || at > end) return undefined;
       if (unit < 0xe0) unit = ((unit & 0x1f) << 6) | second;
       else {
         unit = ((unit & 0x0f) << 12) | (second << 6) | third;
         if (unit < 0x800 || (unit & 0xf800) === 0xd800) return undefined;
       }
     }
-    units[index] = unit;
+    decoded[count++] = unit;
   }
-  return at === end ? fromCharCode(...units) : undefined;
+  const units = unitsOf(count);
+  for (let index = 0; index < count; index++) units[index] = decoded[index] ?? 0;
+  return fromCharCode(...units);
 }
 
 /** The text of a few bytes of UTF-8, or `undefined` if it is better left to TextDecoder. */
-export function shortText(bytes: Uint8Array, at: number, size: number): string | undefined {
-  const end = at + size;
-  if (size <= TINY) return tinyAscii(bytes, at, end) ?? basicPlane(bytes, at, end);
-  const looksAscii = (u8At(bytes, at) | u8At(bytes, at + (size >> 1))) < 0x80;
-  return size <= (looksAscii ? SHORT_ASCII : SHORT_OTHER) ? basicPlane(bytes, at, end) : undefined;
+export function shortText({ bytes, view }: Reader, at: number, size: number): string | undefined {
+  if (size === 0) return '';
+  if (size <= TINY && at + TINY <= bytes.length) return tinyAscii(view, at, size) ?? basicPlane(bytes, at, at + size);
+  if (size > SHORT_OTHER) return undefined;
+  const looksAscii = ((bytes[at] ?? 0) | (bytes[at + (size >> 1)] ?? 0)) < 0x80;
+  if (!looksAscii) return basicPlane(bytes, at, at + size);
+  return size > SHORT_ASCII ? undefined : (ascii(bytes, at, size) ?? basicPlane(bytes, at, at + size));
 }
 
 /** Copies a few characters of ASCII, or gives false if they are better left to TextEncoder. */

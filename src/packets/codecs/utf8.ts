@@ -12,7 +12,7 @@ const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 function readText(reader: Reader, size: number): string {
   const at = reader.take(size);
-  const short = shortText(reader.bytes, at, size);
+  const short = shortText(reader, at, size);
   if (short !== undefined) return short;
   reader.at = at;
   const bytes = reader.window(size);
@@ -35,9 +35,11 @@ function writeText(writer: Writer, text: string): number {
 }
 
 function readVarint(reader: Reader): number {
-  let value = 0;
-  for (let scale = 1; scale <= 2 ** 28; scale *= 0x80) {
-    const byte = u8At(reader.bytes, reader.take(1));
+  let value = reader.view.getUint8(reader.take(1));
+  if (value < 0x80) return value;
+  value &= 0x7f;
+  for (let scale = 0x80; scale <= 2 ** 28; scale *= 0x80) {
+    const byte = reader.view.getUint8(reader.take(1));
     value += (byte & 0x7f) * scale;
     if (byte < 0x80) return value;
   }

@@ -1,6 +1,6 @@
 import type { Codec } from '../codecs/codec.js';
 import { arrayCodec, isList, isRecord } from '../codecs/containers.js';
-import { badLayout, mustBe, shown, within } from '../codecs/misfit.js';
+import { refuse, mustBe, shown, within } from '../codecs/misfit.js';
 import { decimalWords, i32 } from '../codecs/numbers.js';
 import { stringCodec } from '../codecs/utf8.js';
 import type { Writer } from '../codecs/writer.js';
@@ -124,7 +124,7 @@ for (const [name, members] of Object.entries<readonly string[]>(CARRIERS)) {
 export function streamWriter(type: unknown): Write {
   const writeRoot = typeof type === 'string' ? ROOTS.get(type) : undefined;
   if (!writeRoot) {
-    badLayout(`${shown(type)} cannot be written. Use a primitive such as int32, a flat array, string or a carrier.`);
+    refuse(`${shown(type)} cannot be written. Use a primitive such as int32, a flat array, string or a carrier.`);
   }
   return (writer, value) => {
     record(writer, RECORD.header, ROOT_ID, -1, 1, 0);
