@@ -1,0 +1,122 @@
+import { messageOf } from '../wire/index.js';
+import { fromHex, toHex, u32At } from './bytes.js';
+import type { InspectedField, Inspection, PlainValue } from './inspection.js';
+import type { Table } from './tables.js';
+import { renderTemplate, type TemplateLookup, type TextSpan } from './template.js';
+
+/** What a value stands for, or what kept the legend from saying. */
+export type Meaning = { spans: TextSpan[]; text: string } | { lacking: string };
+
+const NAMED_THINGS = ['MAP', 'ITEM', 'NPC', 'SKILL'];
+const MAIN_COLUMNS = ['name', 'content', 'text', 'template'];
+
+/** `Items.csv` is the table ITEM, and `templates.json` is FS. */
+const keyOf = (name: string): string =>
+  name
+    .toUpperCase()
+    .replace(/\.(?:CSV|TSV|JSON)$/, '')
+    .replace(/(?<=...)S$/, '')
+    .replace(/^(?:FORMAT[-_ ]?STRING|TEMPLATE)$/, 'FS');
+
+const mainText = (row: Map<string, string> | undefined): string | undefined =>
+  MAIN_COLUMNS.map((column) => row?.get(column)).find(Boolean) ?? row?.values().next().value;
+
+const marked = (fields: readonly InspectedField[], mark: string): InspectedField | undefined =>
+  fields.find(({ field }) => field.mark === mark);
+
+/** The user's tables and display functions, which say what the values in a frame stand for. */
+export class Legend {
+  readonly #tables = new Map<string, Table>();
+  readonly #functions = new Map<string, (...values: unknown[]) => unknown>();
+
+  /** `name` may be the table's file name. */
+  addTable(name: string, table: Table): void {
+    this.#tables.set(keyOf(name), table);
+  }
+
+  /** Adds a module's exported functions. Each gets a field's value, then the arguments that `Fn` lists. */
+  addFunctions(module: object): void {
+    const exports: [string, unknown][] = Object.entries(module);
+    for (const [name, value] of exports) {
+      if (typeof value === 'function')
+        this.#functions.set(name, (...values) => Reflect.apply(value, undefined, values));
+    }
+  }
+
+  /** `scopes` holds the field's siblings, then those of its parent, and so on up. */
+  meaningOf(node: InspectedField, scopes: readonly (readonly InspectedField[])[]): Meaning | undefined {
+    const { lookup, display, type } = node.field;
+    if (type.kind === 'fixed' && lookup?.table === 'FS' && type.hex.length === 8) {
+      // A variant that is told apart by its template id.
+      const later = scopes[0]?.filter(({ start, field }) => start >= node.end && field.type.kind === 'param') ?? [];
+      const params = later
+        .map(({ value }) => value)
+        .filter((value) => typeof value === 'number' || typeof value === 'string');
+      return this.#lookUp('FS', u32At(fromHex(type.hex), 0), undefined, params);
+    }
+    if (node.value === undefined) return undefined;
+    if (display) return this.#display(display.name, node.value, display.args ?? [], scopes);
+    if (lookup) return this.#lookUp(lookup.table, node.value, lookup.columns, node.params);
+    return node.params && this.#lookUp('FS', node.value, undefined, node.params);
+  }
+
+  #display(name: string, value: PlainValue, args: string[], scopes: readonly (readonly InspectedField[])[]): Meaning {
+    const show = this.#functions.get(name);
+    if (!show) return this.#tables.has(keyOf(name)) ? this.#lookUp(name, value) : { lacking: `no function ${name}` };
+    const values = args.map((arg) => {
+      const source = scopes.map((fields) => marked(fields, arg)).find(Boolean);
+      return source || arg.startsWith('@') ? source?.value : arg;
+    });
+    try {
+      const shown = show(value, ...values);
+      // eslint-disable-next-line @typescript-eslint/no-base-to-string -- A user's function may return anything.
+      return this.#render(String(shown ?? ''), []);
+    } catch (error) {
+      return { lacking: `${name} failed: ${messageOf(error)}` };
+    }
+  }
+
+  #lookUp(name: string, value: PlainValue, columns?: string[], params: (number | string)[] = []): Meaning {
+    const table = this.#tables.get(keyOf(name));
+    if (!table) return { lacking: `no ${name} table` };
+    const row = table.get(typeof value === 'string' ? value : valueText(value));
+    if (!row) return { lacking: `not in ${name}` };
+    const cells = (columns?.map((column) => row.get(column.toLowerCase())) ?? [mainText(row)]).filter(Boolean);
+    if (cells.length === 0) return { lacking: `no ${columns?.join(' or ') ?? 'text'} in ${name}` };
+    return this.#render(cells.join(' · '), params);
+  }
+
+  #render(template: string, params: (number | string)[]): Meaning {
+    const { spans, plain } = renderTemplate(template, params, this.#findName);
+    return { spans, text: plain };
+  }
+
+  readonly #findName: TemplateLookup = (sigil, id) => {
+    const names = sigil === '|' ? ['FS'] : NAMED_THINGS;
+    const row = names.map((name) => this.#tables.get(name)?.get(String(id))).find(Boolean);
+    return sigil === '@' ? row && (row.get('name2') ?? '') : mainText(row);
+  };
+}
+
+/** For `JSON.stringify`: bytes become hex, and numbers that JSON cannot hold become text. */
+export function plainValueToJson(_key: string, value: unknown): unknown {
+  if (value instanceof Uint8Array) return toHex(value);
+  return typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
+}
+
+/** A value on one line. Text is quoted, with control characters escaped so that it cannot steer a terminal. */
+export function valueText(value: PlainValue): string {
+  if (value instanceof Uint8Array) return toHex(value);
+  if (typeof value === 'number' || typeof value === 'bigint') return String(value);
+  return printable(JSON.stringify(value, plainValueToJson));
+}
+
+/** `text` with its control characters, and those that reorder a line, written as escapes. */
+export const printable = (text: string): string =>
+  text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (char) =>
+    char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/** What to call a frame: its packet and variant. */
+export const titleOf = ({ packet, signature }: Pick<Inspection, 'packet' | 'signature'>): string =>
+  packet ? [packet.name, signature?.name].filter(Boolean).join(', ') : 'Unknown';

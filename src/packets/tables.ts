@@ -1,0 +1,109 @@
+// The user's lookup tables: item names, map names, templates.
+import Papa from 'papaparse';
+import { messageOf, RealmgateError } from '../wire/index.js';
+
+/** Rows by id. A row maps lower-case column names to text, and leaves out empty cells. */
+export type Table = Map<string, Map<string, string>>;
+type Row = [column: string, value: unknown][];
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const PREVIEW_ROWS = 30;
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+const isIdColumn = (name: string): boolean => /^\s*id\s*$/i.test(name);
+
+/** One spelling for a number however a spreadsheet saved it: `0x1F`, `007`, `311,010` or `12.0`. */
+function idOf(typed: string): string {
+  const text = typed.trim();
+  const digits = /^-?[1-9]\d{0,2}(?:[,.'\s]\d{3})+$/.test(text)
+    ? text.replace(/[^-\d]/g, '')
+    : text.replace(/[.,]0+$/, '');
+  return /^(?:-?\d{1,20}|0x[\da-f]{1,16})$/i.test(digits) ? BigInt(digits).toString() : text;
+}
+
+function add(table: Table, typedId: unknown, columns: Row, where: string): void {
+  const id = typeof typedId === 'string' || typeof typedId === 'number' ? idOf(String(typedId)) : '';
+  if (id === '') throw new Error(`${where} has no id.`);
+  if (/^\d[.,]\d+e\+?\d+$/i.test(id)) throw new Error(`${where} has the id ${id}, which a spreadsheet has rounded.`);
+  const row = new Map<string, string>();
+  for (const [column, value] of columns) {
+    if (value === null || value === '') continue;
+    row.set(column.trim().toLowerCase(), typeof value === 'string' ? value : JSON.stringify(value));
+  }
+  const earlier = table.get(id);
+  if (earlier && JSON.stringify([...earlier]) !== JSON.stringify([...row])) {
+    throw new Error(`${where} repeats the id ${id} with other values.`);
+  }
+  table.set(id, row);
+}
+
+function readJson(text: string): Table {
+  const data: unknown = JSON.parse(text);
+  if (!isObject(data)) throw new Error('A JSON table is an object keyed by id, or an array of rows.');
+  const table: Table = new Map();
+  const entries: Row = Object.entries(data);
+  for (const [key, value] of entries) {
+    const columns: Row = isObject(value) ? Object.entries(value) : [['name', value]];
+    if (!Array.isArray(data) || !isObject(value)) {
+      if (Array.isArray(value) && value.some(isObject))
+        throw new Error(`"${key}" holds a list of rows. Save that list alone.`);
+      add(
+        table,
+        key,
+        columns.filter(([name]) => !isIdColumn(name)),
+        `"${key}"`,
+      );
+      continue;
+    }
+    const id = columns.find(([name]) => isIdColumn(name)) ?? columns[0];
+    add(
+      table,
+      id?.[1],
+      columns.filter((column) => column !== id),
+      `Item ${Number(key) + 1}`,
+    );
+  }
+  return table;
+}
+
+const isFilled = (cells: string[]): boolean => cells.filter((cell) => cell.trim()).length > 1;
+
+function readCsv(text: string): Table {
+  // Papa's own guess is thrown by a title above the header, and by commas in the text of every row.
+  const score = (delimiter: string): number =>
+    Papa.parse<string[]>(text, { delimiter, preview: PREVIEW_ROWS }).data.filter(isFilled).length;
+  const delimiter = DELIMITERS.reduce((best, other) => (score(other) > score(best) ? other : best));
+  const { data, errors } = Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), { delimiter });
+  if (errors[0]) throw new Error(`Row ${(errors[0].row ?? 0) + 1}: ${errors[0].message}.`);
+  const rows = data.map((cells) => cells.map((cell) => cell.trim()));
+
+  const withId = rows.slice(0, PREVIEW_ROWS).findIndex((cells) => isFilled(cells) && cells.some(isIdColumn));
+  const top = withId >= 0 ? withId : rows.findIndex(isFilled);
+  const first = rows[top];
+  if (!first) throw new Error('A CSV table needs a column of ids and a column of text.');
+  const idAt = first.findIndex(withId >= 0 ? isIdColumn : Boolean);
+  const hasHeader = !/^-?\d+$/.test(idOf(first[idAt] ?? ''));
+  const names = hasHeader ? first : first.map((_, at) => (at === idAt + 1 ? 'name' : `name${at - idAt}`));
+
+  const table: Table = new Map();
+  rows.forEach((cells, index) => {
+    if (index < (hasHeader ? top + 1 : top) || !isFilled(cells)) return;
+    if (cells.slice(names.length).some(Boolean)) {
+      throw new Error(`Row ${index + 1} has more cells than the first. Put text that holds "${delimiter}" in quotes.`);
+    }
+    const columns: Row = names.map((name, at) => [name, cells[at] ?? '']);
+    add(table, cells[idAt], columns.toSpliced(idAt, 1), `Row ${index + 1}`);
+  });
+  return table;
+}
+
+/** Reads a table from a UTF-8 file: JSON if its name ends in `.json`, else CSV. */
+export function parseTable(fileName: string, content: Uint8Array | string): Table {
+  const text = typeof content === 'string' ? content : new TextDecoder().decode(content);
+  try {
+    if (/[\0\uFFFD]/.test(text)) throw new Error('It is not UTF-8. Save it as UTF-8.');
+    return /\.json$/i.test(fileName) ? readJson(text) : readCsv(text);
+  } catch (error) {
+    throw new RealmgateError('invalid', `Cannot read the table ${fileName}. ${messageOf(error)}`, { cause: error });
+  }
+}
