@@ -1,0 +1,106 @@
+import type { Catalog, FieldDescription, FieldType, PacketDescription, Signature } from '../../src/packets/index.js';
+import { byId, counted, element } from './dom.js';
+import { PickList } from './pick-list.js';
+import { addressText, typeText } from './type-text.js';
+
+function membersOf(type: FieldType): FieldDescription[] {
+  if (type.kind === 'array') return membersOf(type.of);
+  return type.kind === 'struct' ? type.fields : [];
+}
+
+/** Every field at every depth, in the order of the bytes. */
+const flatten = (fields: FieldDescription[], depth = 0): { field: FieldDescription; depth: number }[] =>
+  fields.flatMap((field) => [{ field, depth }, ...flatten(membersOf(field.type), depth + 1)]);
+
+function notesOf({ type, lookup, display, mark, doc }: FieldDescription): string {
+  const notes = [
+    type.kind === 'fixed' && `Always ${type.hex}`,
+    type.kind === 'array' && type.length === 'rest' && 'Repeats',
+    lookup && `Looked up in ${[lookup.table, ...(lookup.columns ?? [])].join(', ')}`,
+    display && `Shown by ${display.name}(${['value', ...(display.args ?? [])].join(', ')})`,
+    mark,
+    doc,
+  ];
+  return notes.filter(Boolean).join(' · ');
+}
+
+function searchTextOf(packet: PacketDescription): string {
+  const fields = packet.signatures.flatMap((signature) => flatten(signature.fields));
+  const words = [packet.name, addressText(packet), packet.doc, packet.source?.file]
+    .concat(packet.signatures.map(({ name }) => name))
+    .concat(fields.flatMap(({ field }) => [field.name, field.doc, field.lookup?.table, field.display?.name]));
+  return words.join('\n').toLowerCase();
+}
+
+function signatureElement({ name, fields }: Signature): HTMLElement {
+  const head = element('tr', '', ...['Field', 'Type', 'Notes'].map((title) => element('th', '', title)));
+  const rows = flatten(fields).map(({ field, depth }) => {
+    const [label, type] = [element('td', 'name', field.name), element('td', 'mono', typeText(field.type))];
+    label.style.setProperty('--depth', String(depth));
+    return element('tr', '', label, type, element('td', 'faint', notesOf(field)));
+  });
+  const layout = rows.length > 0 ? element('table', '', head, ...rows) : element('p', 'faint', 'No body.');
+  return element('section', 'signature', name && element('h3', '', name), layout);
+}
+
+function packetElements(packet: PacketDescription): HTMLElement[] {
+  const { name, doc, sentBy, source, signatures } = packet;
+  const facts = [
+    packet.framing === 'feather'
+      ? `Feather header ${packet.header}`
+      : `DarkRift tag ${packet.tag}, subject ${packet.subject}`,
+    sentBy && `sent by the ${sentBy}`,
+    source && `${source.file}:${source.line}`,
+  ];
+  const heading = element(
+    'div',
+    'bar',
+    element('h2', '', name),
+    element('span', 'faint', facts.filter(Boolean).join(' · ')),
+  );
+  return [element('div', 'top', heading, doc && element('p', '', doc)), ...signatures.map(signatureElement)];
+}
+
+/** The catalog, as a list to search beside the layout of the packet that is picked. */
+export class CatalogPage {
+  readonly search = byId('packet-search', HTMLInputElement);
+  readonly #list = new PickList<PacketDescription>(
+    byId('packet-list', HTMLElement),
+    this.search,
+    (packet) => [
+      element('span', 'mono faint address', addressText(packet)),
+      element('span', 'title', packet.name),
+      packet.signatures.length > 1 && element('span', 'faint', counted(packet.signatures.length, 'variant')),
+    ],
+    (packet) => byId('packet', HTMLElement).replaceChildren(...(packet ? packetElements(packet) : [])),
+  );
+  #entries: { packet: PacketDescription; text?: string }[] = [];
+
+  constructor() {
+    this.search.addEventListener('input', () => this.#filter());
+    this.#filter();
+  }
+
+  setCatalog({ packets }: Catalog): void {
+    const { compare } = new Intl.Collator('en', { numeric: true });
+    this.#entries = packets.toSorted((a, b) => compare(a.name, b.name)).map((packet) => ({ packet }));
+    this.#filter();
+  }
+
+  #filter(): void {
+    const words = this.search.value
+      .toLowerCase()
+      .split(/\s+/)
+      .filter(Boolean)
+      .map((word) => word.replace(/^0x/, ''));
+    const found = this.#entries
+      .filter((entry) => words.every((word) => (entry.text ??= searchTextOf(entry.packet)).includes(word)))
+      .map(({ packet }) => packet);
+    // A packet's own name or address counts for more than one of its fields.
+    const isNamed = (packet: PacketDescription): number =>
+      Number(words.every((word) => `${packet.name} ${addressText(packet)}`.toLowerCase().includes(word)));
+    this.#list.show(found.sort((a, b) => isNamed(b) - isNamed(a)));
+    const shown = words.length > 0 ? `${found.length.toLocaleString('en')} of ` : '';
+    byId('packet-count', HTMLElement).textContent = shown + counted(this.#entries.length, 'packet');
+  }
+}

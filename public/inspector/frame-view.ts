@@ -1,0 +1,78 @@
+import { type Catalog, type FramingName, inspectFrame, Legend, printable, titleOf } from '../../src/packets/index.js';
+import { counted, element } from './dom.js';
+import { FieldTree } from './field-tree.js';
+import { partsOf } from './frame-parts.js';
+import { HexView } from './hex-view.js';
+
+export const STATUS_CLASS = { matched: 'good', partial: 'warn', unknown: 'bad' };
+
+/** What the bytes at the cursor would be as each common type, for working out a frame that no packet describes. */
+function guessesAt(frame: Uint8Array, at: number): string {
+  const bytes = frame.subarray(at, at + 16);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const text = new TextDecoder('gbk').decode(bytes).split('\0')[0];
+  const guesses = [
+    `Byte ${at}`,
+    bytes.length >= 1 && `u8 ${view.getUint8(0)}`,
+    bytes.length >= 2 && `u16 ${view.getUint16(0, true)}`,
+    bytes.length >= 4 && `u32 ${view.getUint32(0, true)}`,
+    bytes.length >= 4 && `f32 ${Number(view.getFloat32(0, true).toPrecision(7))}`,
+    text && `gbk ${printable(text)}`,
+  ];
+  return guesses.filter(Boolean).join(' · ');
+}
+
+/** One frame, as hex beside its field tree, each highlighting the other. It needs theme.css and frame-view.css. */
+export class FrameView {
+  readonly element: HTMLElement;
+  readonly #heading = element('div', 'bar');
+  readonly #problem = element('p', 'problem');
+  readonly #guesses = element('p', 'guesses mono faint');
+  #frame: Uint8Array = new Uint8Array();
+
+  readonly #hex: HexView = new HexView(
+    (offset) => this.#hex.mark('hovered', this.#tree.hover(offset)),
+    (offset) => {
+      this.#hex.mark('selected', this.#tree.reveal(offset));
+      this.#guesses.textContent = guessesAt(this.#frame, offset);
+    },
+  );
+
+  readonly #tree: FieldTree = new FieldTree(
+    (part) => this.#hex.mark('hovered', part),
+    (part) => {
+      this.#hex.reveal(part.start);
+      this.#hex.mark('selected', part);
+      this.#guesses.textContent = guessesAt(this.#frame, part.start);
+    },
+  );
+
+  constructor() {
+    const bytes = element('div', 'bytes', this.#hex.element, this.#guesses);
+    const panes = element('div', 'panes', bytes, this.#tree.element);
+    this.element = element('div', 'frame-view', element('div', 'top', this.#heading, this.#problem), panes);
+  }
+
+  /** `problem` replaces the reason that the catalog gives for not reading the frame. */
+  show(
+    catalog: Catalog,
+    frame: Uint8Array,
+    options: { framing?: FramingName; legend?: Legend; problem?: string } = {},
+  ): void {
+    const inspection = inspectFrame(catalog, frame, options.framing);
+    const { status, problem, packet } = inspection;
+    const parts = partsOf(frame, inspection, options.legend ?? new Legend());
+    const source = packet?.source && `${packet.source.file}:${packet.source.line}`;
+    this.#frame = frame;
+    this.#heading.replaceChildren(
+      element('h2', '', options.problem ? 'Not a frame' : titleOf(inspection)),
+      element('span', `badge ${STATUS_CLASS[status]}`, status),
+      element('span', 'faint', [counted(frame.length, 'byte'), source, packet?.doc].filter(Boolean).join(' · ')),
+    );
+    this.#problem.className = `problem ${STATUS_CLASS[status]}`;
+    this.#problem.textContent = options.problem ?? (problem ? `Stopped at byte ${problem.at}: ${problem.message}` : '');
+    this.#guesses.textContent = '';
+    this.#hex.show(frame, parts);
+    this.#tree.show(parts);
+  }
+}

@@ -1,0 +1,149 @@
+import { bytesOfFile, type Catalog, Legend, parseCatalog, parseTable } from '../../src/packets/index.js';
+import { messageOf } from '../../src/wire/index.js';
+import { CatalogPage } from './catalog-page.js';
+import { byId, counted, element } from './dom.js';
+import { FramesPage } from './frames-page.js';
+import { fetchGameCatalog, savedToken } from './game-catalog.js';
+
+declare global {
+  /** What `realmgate packets site` builds into a static copy of this page. */
+  var realmgateSite:
+    { catalog: string; tables: { name: string; file: string; text: string }[]; functions?: object } | undefined;
+}
+
+const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+const loaded = new Map<string, string | undefined>([['catalog', 'No catalog yet']]);
+const legend = new Legend();
+const frames = new FramesPage(legend, (name) => note('capture', name));
+const packets = new CatalogPage();
+const signIn = byId('sign-in', HTMLFormElement);
+const picker = byId('files', HTMLInputElement);
+
+/** Keeps the strip that lists what is loaded. */
+function note(key: string, text: string | undefined): void {
+  loaded.set(key, text);
+  const badges = [...loaded.values()].filter(Boolean).map((each) => element('span', 'badge', each));
+  byId('loaded', HTMLElement).replaceChildren(...badges);
+}
+
+function useCatalog(source: string, catalog: Catalog): void {
+  frames.setCatalog(catalog);
+  packets.setCatalog(catalog);
+  note('catalog', `${source}: ${counted(catalog.packets.length, 'packet')}`);
+}
+
+function useTable(name: string, file: string, text: string): void {
+  const table = parseTable(file, text);
+  legend.addTable(name, table);
+  note(`table ${name}`, `${name}: ${counted(table.size, 'row')}`);
+}
+
+async function useFunctions(file: File): Promise<void> {
+  const url = URL.createObjectURL(new Blob([file], { type: 'text/javascript' }));
+  const module: unknown = await import(url).finally(() => URL.revokeObjectURL(url));
+  if (typeof module === 'object' && module) legend.addFunctions(module);
+  note(`functions ${file.name}`, file.name);
+}
+
+async function openFile(file: File): Promise<void> {
+  const { name } = file;
+  if (file.size > MAX_FILE_BYTES) throw new Error('It is over 256 MiB.');
+  if (/functions\.m?js$/i.test(name)) return useFunctions(file);
+  if (/\.(?:[cm]?[jt]s|cs)$/i.test(name)) {
+    throw new Error(
+      'Make a catalog of sources with "realmgate packets catalog". Display functions go in functions.js.',
+    );
+  }
+  if (!/\.(?:json|csv|tsv)$/i.test(name)) {
+    frames.setBytes(bytesOfFile(new Uint8Array(await file.arrayBuffer())), name);
+    location.hash = 'frames';
+    return;
+  }
+  const text = await file.text();
+  if (/\.json$/i.test(name) && /"packets"\s*:\s*\[/.test(text)) useCatalog(name, parseCatalog(text));
+  else useTable(name, name, text);
+}
+
+/** Runs each job, and shows why any failed. */
+async function attempt(jobs: (() => Promise<void> | void)[]): Promise<void> {
+  const errors: string[] = [];
+  for (const job of jobs) {
+    try {
+      await job();
+    } catch (error) {
+      errors.push(messageOf(error));
+    }
+  }
+  byId('error', HTMLElement).textContent = errors.join('\n');
+  frames.showFrame();
+}
+
+function openFiles(files: Iterable<File>): void {
+  const open = (file: File) => () =>
+    openFile(file).catch((cause: unknown) => {
+      const message = messageOf(cause);
+      throw new Error(message.includes(file.name) ? message : `${file.name}: ${message}`, { cause });
+    });
+  void attempt(Array.from(files, open));
+}
+
+async function useGameCatalog(token: string): Promise<void> {
+  useCatalog('Running game', await fetchGameCatalog(token));
+  signIn.reset();
+  signIn.hidden = true;
+}
+
+const isCatalogShown = (): boolean => location.hash === '#catalog';
+
+function showPage(): void {
+  for (const name of ['frames', 'catalog']) {
+    const isShown = (name === 'catalog') === isCatalogShown();
+    byId(`${name}-page`, HTMLElement).hidden = !isShown;
+    byId(`${name}-link`, HTMLElement).ariaCurrent = isShown ? 'page' : null;
+  }
+}
+
+addEventListener('hashchange', showPage);
+addEventListener('dragover', (event) => {
+  if (event.dataTransfer?.types.includes('Files')) event.preventDefault();
+});
+addEventListener('drop', (event) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  openFiles(event.dataTransfer.files);
+});
+addEventListener('keydown', (event) => {
+  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+  if (event.key !== '/' || isTyping) return;
+  event.preventDefault();
+  (isCatalogShown() ? packets : frames).search.select();
+});
+byId('open', HTMLElement).addEventListener('click', () => picker.click());
+picker.addEventListener('change', () => {
+  openFiles(picker.files ?? []);
+  // Otherwise the same file, edited, could not be opened again.
+  picker.value = '';
+});
+signIn.addEventListener('submit', (event) => {
+  event.preventDefault();
+  void attempt([() => useGameCatalog(byId('token', HTMLInputElement).value.trim())]);
+});
+
+showPage();
+const site = globalThis.realmgateSite;
+if (site) {
+  signIn.hidden = true;
+  legend.addFunctions(site.functions ?? {});
+  void attempt([
+    () => useCatalog('Catalog', parseCatalog(site.catalog)),
+    ...site.tables.map(
+      ({ name, file, text }) =>
+        () =>
+          useTable(name, file, text),
+    ),
+  ]);
+} else {
+  const token = savedToken();
+  if (token) void attempt([() => useGameCatalog(token)]);
+}

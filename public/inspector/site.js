@@ -1,0 +1,1 @@
+// `realmgate packets site` replaces this file with one that sets `globalThis.realmgateSite`.

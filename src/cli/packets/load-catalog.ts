@@ -1,0 +1,78 @@
+import { dirname, relative, resolve, sep } from 'node:path';
+import { declaresPackets, readAnnotations, type Source } from '../../annotations/index.js';
+import * as packets from '../../packets/index.js';
+import { loadModule } from '../../plugins/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { findSources, readText, SCRIPT } from './files.js';
+
+/** Runs a script and gives its exports, with `library` standing for `realmgate/packets`. */
+export async function runScript(path: string, library: object = packets): Promise<Record<string, unknown>> {
+  try {
+    return await loadModule(resolve(path), { 'realmgate/packets': library });
+  } catch (cause) {
+    if (cause instanceof RealmgateError && cause.code === 'plugin') throw cause;
+    throw new RealmgateError('invalid', `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Every packet that a script declares as it loads, exported or not. */
+async function declaredIn(path: string): Promise<packets.PacketDescription[]> {
+  const declared: packets.Packet[] = [];
+  const definePacket = (declaration: packets.PacketDeclaration): packets.Packet => {
+    const packet = packets.definePacket(declaration);
+    declared.push(packet);
+    return packet;
+  };
+  const exports = await runScript(path, { ...packets, definePacket });
+  return [...declared, ...Object.values(exports).filter(packets.isPacket)].map(({ description }) => description);
+}
+
+export function readCatalogFile(path: string): packets.Catalog {
+  const text = readText(path);
+  try {
+    return packets.parseCatalog(text);
+  } catch (cause) {
+    throw new RealmgateError('invalid', `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The deepest folder that holds all of `folders`. */
+function rootOf([first = '', ...others]: string[]): string {
+  let root = first;
+  const isOutside = (folder: string): boolean => relative(root, folder).split(sep)[0] === '..';
+  while (others.some(isOutside)) root = dirname(root);
+  return root;
+}
+
+/**
+ * One catalog from files and folders: annotated C# or TypeScript, scripts that call `definePacket`, and catalogs.
+ * Only those scripts are run.
+ */
+export async function loadCatalog(paths: readonly string[]): Promise<packets.Catalog> {
+  const { files, folders } = findSources(paths);
+  const root = rootOf(folders);
+  const sources: Source[] = [];
+  const found: packets.PacketDescription[][] = [];
+  for (const path of files) {
+    const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readText(path) };
+    if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text)) found.push(readCatalogFile(path).packets);
+    else sources.push(source);
+  }
+  found.push(readAnnotations(sources));
+  for (const source of sources) {
+    if (SCRIPT.test(source.path) && declaresPackets(source)) found.push(await declaredIn(source.path));
+  }
+  // A script declares again whatever it imports.
+  const unique = new Map(found.flat().map((packet) => [JSON.stringify(packet), packet]));
+  if (unique.size === 0 && sources.length === files.length) {
+    const message = `Found no packets in ${paths.join(', ')}: no file there calls definePacket or has a JS_D annotation.`;
+    throw new RealmgateError('not_found', message);
+  }
+  return packets.catalogOf(unique.values());
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** `6 packets and 9 signatures`. */
+export const summaryOf = ({ packets: all }: packets.Catalog): string =>
+  `${counted(all.length, 'packet')} and ${counted(all.flatMap(({ signatures }) => signatures).length, 'signature')}`;
