@@ -100,3 +100,20 @@ test('long runs of nulls and repeated strings survive', () => {
   const value = ['a', ...Array(300).fill(null), 'a', null, 'b'];
   expect(read(new BodyWriter().write(binaryFormatter('string[]'), value).body())).toEqual(value);
 });
+
+test('a table becomes an object, unless that would lose an entry', () => {
+  const table = (key) =>
+    read(
+      stream(
+        instance(1, 'System.Collections.Hashtable', [
+          ['Keys', objects(2, 2, '080202', string(4, key))],
+          ['Values', objects(3, 2, '080207', '0a')],
+        ]),
+      ),
+    );
+  expect(table('a')).toEqual({ 2: 7, a: null });
+  expect(table('2')).toEqual([
+    { key: 2, value: 7 },
+    { key: '2', value: null },
+  ]);
+});

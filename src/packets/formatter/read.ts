@@ -20,7 +20,7 @@ const BOXES = new Set(Object.values(PRIMITIVES).map(({ box }) => box));
 const isObject = (value: PlainValue): value is PlainObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array);
 
-/** Keys that are text or numbers make an object. Any others stay `{ key, value }` pairs. */
+/** Keys that are text or numbers make an object. Others, or 2 beside "2", stay `{ key, value }` pairs. */
 function dictionary(pairs: PlainValue[]): PlainValue {
   const entries: [string, PlainValue][] = [];
   for (const pair of pairs) {
@@ -28,7 +28,8 @@ function dictionary(pairs: PlainValue[]): PlainValue {
     if (typeof key === 'object') return pairs;
     entries.push([String(key), value]);
   }
-  return Object.fromEntries(entries);
+  const object = Object.fromEntries(entries);
+  return Object.keys(object).length === pairs.length ? object : pairs;
 }
 
 /** Boxes, enums and collections become what they hold. They are known by their members' names, never their order. */
