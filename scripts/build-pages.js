@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 
 cpSync('public', 'dist/public', { recursive: true, filter: (path) => !path.endsWith('.ts') });
 await build({
-  entryPoints: ['public/*/main.ts'],
+  entryPoints: ['public/**/main.ts'],
   outbase: 'public',
   outdir: 'dist/public',
   bundle: true,

@@ -10,16 +10,16 @@ export const STATUS_CLASS = { matched: 'good', partial: 'warn', unknown: 'bad' }
 function guessesAt(frame: Uint8Array, at: number): string {
   const bytes = frame.subarray(at, at + 16);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const text = new TextDecoder('gbk').decode(bytes).split('\0')[0];
+  const text = new TextDecoder('gbk').decode(bytes).split(/[\p{Cc}\uFFFD]/u)[0];
   const guesses = [
     `Byte ${at}`,
     bytes.length >= 1 && `u8 ${view.getUint8(0)}`,
     bytes.length >= 2 && `u16 ${view.getUint16(0, true)}`,
     bytes.length >= 4 && `u32 ${view.getUint32(0, true)}`,
-    bytes.length >= 4 && `f32 ${Number(view.getFloat32(0, true).toPrecision(7))}`,
+    bytes.length >= 4 && `f32 ${Number(view.getFloat32(0, true).toPrecision(6))}`,
     text && `gbk ${printable(text)}`,
   ];
-  return guesses.filter(Boolean).join(' · ');
+  return guesses.flatMap((guess) => (guess ? guess.replace(' ', '\u00a0') : [])).join(' · ');
 }
 
 /** One frame, as hex beside its field tree, each highlighting the other. It needs theme.css and frame-view.css. */

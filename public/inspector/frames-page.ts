@@ -2,12 +2,13 @@ import {
   Capture,
   type Catalog,
   catalogOf,
+  darkrift,
   inspectFrame,
   type Inspection,
   type Legend,
   parseHex,
-  type Signature,
   titleOf,
+  toHex,
 } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { byId, counted, element } from './dom.js';
@@ -100,13 +101,22 @@ export class FramesPage {
     return inspectFrame(this.#catalog, this.#capture.frame(index), this.#capture.framing);
   }
 
+  /** The header, or tag and subject, which is all that tells unknown frames apart. */
+  #addressOf(index: number, { packet, framing, body }: Inspection): string {
+    if (packet) return addressText(packet);
+    if (index === this.#capture.length) return '';
+    const frame = this.#capture.frame(index);
+    if (framing === 'darkrift') return `${darkrift.tag(frame)}:${darkrift.subject(frame)}`;
+    return toHex(frame.subarray(body.start, Math.min(body.start + 2, body.end)));
+  }
+
   #row(index: number): HTMLElement[] {
     const inspection = this.#inspect(index);
     const { status, packet } = inspection;
     return [
-      element('span', 'mono faint', String(index + 1)),
-      element('span', 'title', index < this.#capture.length ? titleOf(inspection) : 'Not a frame'),
-      ...(status === 'partial' || !packet ? [element('span', `badge ${STATUS_CLASS[status]}`, status)] : []),
+      element('span', 'mono faint number', String(index + 1)),
+      element('span', 'title', packet ? titleOf(inspection) : this.#addressOf(index, inspection) || 'Not a frame'),
+      ...(status !== 'matched' ? [element('span', `badge ${STATUS_CLASS[status]}`, status)] : []),
       element('span', 'mono faint', `${this.#capture.frame(index).length.toLocaleString('en')} B`),
     ];
   }
@@ -120,14 +130,9 @@ export class FramesPage {
     const isFiltered = query !== '' || problemsOnly;
     const listed: number[] = [];
     if (!isFiltered) for (let index = 0; index < total; index++) listed.push(index);
-    const wanted = new Map<Signature | undefined, boolean>();
-    const isWanted = (inspection: Inspection): boolean => {
-      const { packet, signature } = inspection;
-      const isIn =
-        wanted.get(signature) ??
-        `${titleOf(inspection)} ${packet ? addressText(packet) : ''}`.toLowerCase().includes(query);
-      wanted.set(signature, isIn);
-      return isIn && !(problemsOnly && inspection.status === 'matched');
+    const isWanted = (index: number, inspection: Inspection): boolean => {
+      if (problemsOnly && inspection.status === 'matched') return false;
+      return `${titleOf(inspection)} ${this.#addressOf(index, inspection)}`.toLowerCase().includes(query);
     };
     this.#list.show(listed, this.#list.picked);
 
@@ -137,7 +142,7 @@ export class FramesPage {
         if (index % 16 === 15 && performance.now() > deadline) break;
         const inspection = this.#inspect(index);
         if (inspection.status !== 'matched') problems++;
-        if (isFiltered && isWanted(inspection)) listed.push(index);
+        if (isFiltered && isWanted(index, inspection)) listed.push(index);
       }
       this.#list.grow();
       const progress =

@@ -41,7 +41,13 @@ function useTable(name: string, file: string, text: string): void {
 
 async function useFunctions(file: File): Promise<void> {
   const url = URL.createObjectURL(new Blob([file], { type: 'text/javascript' }));
-  const module: unknown = await import(url).finally(() => URL.revokeObjectURL(url));
+  const module: unknown = await import(url)
+    .catch((cause: unknown) => {
+      const hint =
+        'It cannot import other files, and a server may forbid it: "realmgate packets site" has neither limit.';
+      throw new Error(`Cannot run ${file.name} (${messageOf(cause)}). ${hint}`, { cause });
+    })
+    .finally(() => URL.revokeObjectURL(url));
   if (typeof module === 'object' && module) legend.addFunctions(module);
   note(`functions ${file.name}`, file.name);
 }

@@ -8,7 +8,8 @@ import { renderTemplate, type TemplateLookup, type TextSpan } from './template.j
 export type Meaning = { spans: TextSpan[]; text: string } | { lacking: string };
 
 const NAMED_THINGS = ['MAP', 'ITEM', 'NPC', 'SKILL'];
-const MAIN_COLUMNS = ['name', 'content', 'text', 'template'];
+/** Where a row's text is, unless the field names columns. Feather's own templates are under `title`. */
+const MAIN_COLUMNS = ['name', 'text', 'template', 'title'];
 
 /** `Items.csv` is the table ITEM, and `templates.json` is FS. */
 const keyOf = (name: string): string =>

@@ -32,7 +32,7 @@ describe('a legend', () => {
   const legend = new Legend();
   legend.addTable(
     'templates.json',
-    parseTable('.json', '{"1": {"title": "x", "content": "@1 the ^1`N|2"}, "2": "Hi"}'),
+    parseTable('.json', '{"1": {"content": "x", "title": "@1 the ^1`N|2"}, "2": "Hi"}'),
   );
   legend.addTable('NPCs.csv', parseTable('.csv', 'id,kind,name,name2\n9,human,Smith,Ada'));
   legend.addTable('eFacing', parseTable('.json', '{"9": "north", "__proto__": "safe"}'));
