@@ -7,6 +7,8 @@ import { WriteQueue, type Batch } from './write-queue.js';
 /** What Realmgate's own stores share: the checks on what is written, and batching. */
 export abstract class BuiltInStore implements Store {
   abstract readonly shared: boolean;
+  /** Milliseconds by which a busy table's writes are held back, to make fewer and larger batches. */
+  protected readonly linger: number = 0;
   readonly #queues = new Map<string, WriteQueue>();
   #closing?: Promise<void>;
 
@@ -70,7 +72,7 @@ export abstract class BuiltInStore implements Store {
 
   #queue(table: string): WriteQueue {
     this.#admit(table);
-    const queue = this.#queues.get(table) ?? new WriteQueue((batch) => this.commit(table, batch));
+    const queue = this.#queues.get(table) ?? new WriteQueue((batch) => this.commit(table, batch), this.linger);
     this.#queues.set(table, queue);
     return queue;
   }

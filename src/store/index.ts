@@ -1,4 +1,5 @@
 export { Data, dataPlugin } from './data-plugin.js';
+export { exportStore, importStore, migrateStore } from './maintenance.js';
 export { MemoryStore } from './memory-store.js';
 export { migrate } from './schema.js';
 export { storeSettings, type StoreConfig } from './settings.js';

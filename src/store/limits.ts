@@ -3,7 +3,7 @@ import { RealmgateError } from '../wire/index.js';
 // Every store has the same limits, so that what works on a laptop can move to a cluster.
 const MAX_ID_BYTES = 3072;
 const MAX_DEPTH = 128;
-export const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
+export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
 
 /** Matches text with half of a surrogate pair in it, which UTF-8 cannot hold. */
 export const ILL_FORMED = /\p{Surrogate}/u;
@@ -27,7 +27,7 @@ export function serialize(id: string, fields: object): string {
   const name = Object.keys(fields).find((name) => RESERVED_FIELD.test(name) || ILL_FORMED.test(name));
   if (name) throw refusal(id, `${JSON.stringify(name)} cannot name a top-level field`);
   const text = JSON.stringify(fields);
-  if (Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) throw refusal(id, 'it is larger than 8 MiB');
+  if (Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) throw refusal(id, 'it is larger than 4 MiB');
   return text;
 }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Edit, Outcomes } from './edits.js';
 
 /** Edits by the id of their document, in the order of the calls. */
@@ -20,11 +21,15 @@ interface Waiting {
  */
 export class WriteQueue {
   readonly #commit: (batch: Batch) => Promise<Outcomes>;
+  readonly #linger: number;
+  #unfinished = 0;
   #open?: Waiting;
   #idle: Promise<unknown> = Promise.resolve();
 
-  constructor(commit: (batch: Batch) => Promise<Outcomes>) {
+  /** A batch that had to wait its turn, a sign of steady traffic, stays open for `linger` milliseconds more. */
+  constructor(commit: (batch: Batch) => Promise<Outcomes>, linger: number) {
     this.#commit = commit;
+    this.#linger = linger;
   }
 
   /** Resolves when everything added so far has been committed or has failed. */
@@ -45,9 +50,11 @@ export class WriteQueue {
 
   #nextBatch(): Waiting {
     const batch: Batch = new Map();
-    const committed = this.#idle.then(() => {
+    const hadToWait = this.#unfinished++ > 0;
+    const committed = this.#idle.then(async () => {
+      if (hadToWait && this.#linger && this.#open?.batch === batch) await sleep(this.#linger);
       if (this.#open?.batch === batch) this.#open = undefined;
-      return this.#commit(batch);
+      return this.#commit(batch).finally(() => this.#unfinished--);
     });
     this.#idle = committed.then(
       () => undefined,

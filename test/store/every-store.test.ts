@@ -29,7 +29,7 @@ function testBuiltIn(openStore) {
     ['a map', { bag: new Map() }, 'bag is a Map'],
     ['a hole in an array', { bag: [undefined] }, 'bag.0 is undefined'],
     ['a loop', loop, 'holds itself'],
-    ['9 MiB', { text: 'x'.repeat(9 * 2 ** 20) }, 'larger than 8 MiB'],
+    ['5 MiB', { text: 'x'.repeat(5 * 2 ** 20) }, 'larger than 4 MiB'],
     ['a reserved field', { $reql_type$: 'TIME' }, 'cannot name a top-level field'],
     ['a long id', { id: 'x'.repeat(3073) }, 'longer than 3072 bytes'],
     ['half a character in its id', { id: '\ud83d' }, 'not well-formed'],
@@ -53,11 +53,18 @@ function testBuiltIn(openStore) {
   test('holds a document that is at every limit', async () => {
     const store = await open();
     const deep = JSON.parse('['.repeat(127) + ']'.repeat(127));
-    const doc = { id: '龙'.repeat(1024), deep, text: 'x'.repeat(8 * 2 ** 20 - 4000) };
+    const doc = { id: '龙'.repeat(1024), deep, text: 'x'.repeat(4 * 2 ** 20 - 4000) };
     await store.put(TABLE, [{ doc }]);
     expect(
       JSON.stringify(await store.patch(TABLE, doc.id, { deep }), ['id', 'deep', 'text']) === JSON.stringify(doc),
     ).toBe(true);
+  });
+
+  test('holds a large document whose every character needs escaping', async () => {
+    const store = await open();
+    const doc = { id: 'a', texts: ['\\'.repeat(2 * 2 ** 20 - 100)] };
+    await store.put(TABLE, [{ doc }]);
+    expect((await store.patch(TABLE, 'a', {})).texts[0] === doc.texts[0]).toBe(true);
   });
 
   test('keeps tables apart', async () => {
@@ -125,7 +132,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
   });
   afterAll(() => server?.stop());
   testBuiltIn(async () => {
-    const store = await RethinkStore.open(server.url('suite'));
+    const store = await RethinkStore.open(server.url('suite'), { timing: { silence: 50_000, query: 50_000 } });
     await migrate(store);
     await server.run(r.db('suite').table(TABLE).delete());
     return store;

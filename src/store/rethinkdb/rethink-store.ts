@@ -15,6 +15,7 @@ import { TableQueries } from './table-queries.js';
 /** The store that processes share. */
 export class RethinkStore extends BuiltInStore {
   readonly shared = true;
+  protected override readonly linger = 10;
   readonly #database: string;
   readonly #timing: Timing;
   readonly #link: Link;
@@ -59,7 +60,7 @@ export class RethinkStore extends BuiltInStore {
   }
 
   protected async read(table: string, id: string): Promise<string | undefined> {
-    for (const key of [numberOf(id), keyOf(id)]) {
+    for (const key of [numberOf(table, id), keyOf(id)]) {
       const row = key === undefined ? null : await this.#link.run(this.#table(table).row(key));
       if (row) return JSON.stringify(toDoc(row));
     }
@@ -96,7 +97,7 @@ export class RethinkStore extends BuiltInStore {
 
   /** The id "7" means the row whose key is the number 7, if someone has written one. */
   async #keysFor(table: string, ids: string[]): Promise<(id: string) => Key> {
-    const numbers = ids.flatMap((id) => numberOf(id) ?? []);
+    const numbers = ids.flatMap((id) => numberOf(table, id) ?? []);
     const taken = numbers.length ? await this.#link.run(this.#table(table).keysAmong(numbers)) : [];
     const keys = new Map(taken.map((key) => [String(key), key]));
     return (id) => keys.get(id) ?? keyOf(id);

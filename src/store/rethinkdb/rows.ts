@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { parseDoc } from '../edits.js';
 import { ILL_FORMED } from '../limits.js';
 import type { Doc, Fields, Json } from '../store.js';
+import { SERVERS_TABLE } from '../tables.js';
 
 /** A row's primary key. It is a number only in a row that someone else wrote. */
 export type Key = string | number;
@@ -11,26 +12,29 @@ const MAX_KEY_BYTES = 127;
 /** Starts every name that is ours. */
 const MARK = '$realmgate_';
 /** The field with the id of a row whose key is a hash. */
-const ID = `${MARK}id`;
+export const ID = `${MARK}id`;
 /** The only member of an object that stands for a field's value, and holds its JSON. */
 const TEXT = `${MARK}json`;
-/** JSON shorter than this cannot hold an array past RethinkDB's limit of 100,000 elements. */
-const SHORT = 200_000;
+const MAX_ELEMENTS = 100_000;
 /** Pseudo-types, our own marks, and the escapes of lone surrogates. */
 const AWKWARD = /\$reql_type\$|\$realmgate_|\\ud[89a-f]/;
 /** A date exactly as RethinkDB gives it, which therefore goes back as one. */
 const DATE =
   /^\{"\$reql_type\$":"TIME","epoch_time":\d{1,10}(\.\d{1,3})?,"timezone":"(\+(0\d|1[0-2])|-(0[1-9]|1[0-2])):[03]0"\}$/;
 
-const isPlain = (text: string) => text.length < SHORT && !AWKWARD.test(text);
+/** JSON with fewer commas cannot hold an array that is too long for RethinkDB. */
+const hasFewCommas = (text: string) =>
+  text.length < MAX_ELEMENTS || text.split(',', MAX_ELEMENTS).length < MAX_ELEMENTS;
+const isPlain = (text: string) => hasFewCommas(text) && !AWKWARD.test(text);
 
 export function keyOf(id: string): string {
   const fits = Buffer.byteLength(id) <= MAX_KEY_BYTES && !id.includes('\0') && !id.startsWith(MARK);
   return fits ? id : MARK + createHash('sha256').update(id).digest('base64url');
 }
 
-/** The number that an id may stand for in a row written by hand. */
-export const numberOf = (id: string): number | undefined => (/^(0|-?[1-9]\d{0,14})$/.test(id) ? Number(id) : undefined);
+/** The number that an id may stand for, in the one table whose rows others write. */
+export const numberOf = (table: string, id: string): number | undefined =>
+  table === SERVERS_TABLE && /^(0|-?[1-9]\d{0,14})$/.test(id) ? Number(id) : undefined;
 
 /** The JSON of the row for a document's JSON. */
 export function toRow(text: string, id: string, key: Key): string {

@@ -1,0 +1,134 @@
+// What an operator does to a store from outside a running process.
+import { existsSync, statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { MIGRATIONS } from '../../migrations/index.js';
+import { messageOf, RealmgateError } from '../wire/index.js';
+import type { BuiltInStore } from './built-in-store.js';
+import { EmbeddedStore } from './embedded/embedded-store.js';
+import { lockFolder } from './embedded/folder-lock.js';
+import { readExport, writeExport, type Row } from './export-file.js';
+import { RethinkStore } from './rethinkdb/rethink-store.js';
+import { whenAvailable } from './retry.js';
+import { isMissingTable, migrate, SCHEMA_ID, TABLES, versionOf } from './schema.js';
+import type { StoreConfig } from './settings.js';
+import type { Store } from './store.js';
+import { META_TABLE } from './tables.js';
+
+/** How long to wait for tables that another process is making. */
+const PATIENCE_MS = 30_000;
+const ROWS_AT_ONCE = 500;
+
+const migratePatiently = (store: Store) => whenAvailable(() => migrate(store), AbortSignal.timeout(PATIENCE_MS));
+const isVersion = ({ table, doc }: Row) => table === META_TABLE && doc.id === SCHEMA_ID;
+
+/** Brings the configured store's schema up to date, and says between which versions. */
+export const migrateStore = (config: StoreConfig): Promise<{ from: number; to: number }> =>
+  withStore(config, 'write', migratePatiently);
+
+/** Writes every document to a file, and gives their number. It changes nothing, and the store may be in use. */
+export async function exportStore(config: StoreConfig, path: string, { overwrite = false } = {}): Promise<number> {
+  const existing = statSync(path, { throwIfNoEntry: false });
+  if (existing && !existing.isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
+  if (existing && !overwrite) throw new RealmgateError('conflict', `${path} exists. Add --overwrite to replace it.`);
+  return withStore(config, 'read', async (store) => {
+    const version = await versionOf(store);
+    // A ConnectServer database that was never migrated has the rows of version 1, in fewer tables.
+    return writeExport(path, version || 1, rowsOf(store, version === MIGRATIONS.length));
+  });
+}
+
+/**
+ * Adds a file's documents to the store. Nothing is written until the whole file is known to be sound and, without
+ * `overwrite`, to differ from no stored document. So an import that was cut off can simply be run again.
+ */
+export async function importStore(
+  config: StoreConfig,
+  path: string,
+  { overwrite = false } = {},
+): Promise<{ written: number; unchanged: number }> {
+  if (existsSync(path) && !statSync(path).isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
+  let total = 0;
+  const version = await readExport(path, (row) => {
+    if (!isVersion(row)) total++;
+  });
+  return withStore(config, 'write', async (store) => {
+    await migratePatiently(store);
+    if (!overwrite) await refuseClashes(store, path);
+    let written = 0;
+    try {
+      await inGroups(path, async ({ table, doc }) => {
+        const [done] = await store.put(table, [{ doc, expect: overwrite ? undefined : 'absent' }]);
+        if (done) written++;
+        else if (await clashes(store, { table, doc }))
+          throw new Error(`another process wrote "${doc.id}" in ${table}.`);
+      });
+      for (const { up } of MIGRATIONS.slice(version)) await up?.(store);
+    } catch (error) {
+      const message = `The import stopped part of the way, and running it again will finish it: ${messageOf(error)}`;
+      throw new RealmgateError('unavailable', message, { cause: error });
+    }
+    return { written, unchanged: total - written };
+  });
+}
+
+async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenerator<Row> {
+  let missing = 0;
+  for (const table of TABLES) {
+    let started = false;
+    try {
+      for await (const doc of store.scan(table)) {
+        started = true;
+        if (!isVersion({ table, doc })) yield { table, doc };
+      }
+    } catch (error) {
+      if (hasEveryTable || started || !isMissingTable(error) || ++missing === TABLES.length) throw error;
+    }
+  }
+}
+
+async function clashes(store: Store, { table, doc }: Row): Promise<boolean> {
+  const stored = await store.get(table, doc.id);
+  return stored !== undefined && !isDeepStrictEqual(stored, doc);
+}
+
+async function refuseClashes(store: BuiltInStore, path: string): Promise<void> {
+  // Only these need looking up, and a new store has none.
+  const stored = new Set<string>();
+  for await (const { table, doc } of rowsOf(store, true)) stored.add(`${table}/${doc.id}`);
+  if (!stored.size) return;
+  const names: string[] = [];
+  await inGroups(path, async (row) => {
+    if (stored.has(`${row.table}/${row.doc.id}`) && (await clashes(store, row)))
+      names.push(`"${row.doc.id}" in ${row.table}`);
+  });
+  if (!names.length) return;
+  const which = names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
+  const message = `Nothing was imported: the store has other contents for ${which}. Add --overwrite to replace them.`;
+  throw new RealmgateError('conflict', message);
+}
+
+/** Acts on a file's rows some hundreds at a time, which the store turns into batches. */
+async function inGroups(path: string, act: (row: Row) => Promise<void>): Promise<void> {
+  const group: Row[] = [];
+  const flush = () => Promise.all(group.splice(0).map(act));
+  await readExport(path, (row) => (!isVersion(row) && group.push(row) >= ROWS_AT_ONCE ? flush() : undefined));
+  await flush();
+}
+
+async function withStore<T>(
+  config: StoreConfig,
+  access: 'read' | 'write',
+  job: (store: BuiltInStore) => Promise<T>,
+): Promise<T> {
+  const { store: url, data } = config;
+  if (url === 'memory' || typeof url === 'object')
+    throw new RealmgateError('config', 'This needs the embedded store or RethinkDB, since "memory" keeps nothing.');
+  const readOnly = access === 'read';
+  const unlock = url || readOnly ? undefined : await lockFolder(data);
+  try {
+    const store = await (url ? RethinkStore.open(url) : EmbeddedStore.open(data, { readOnly }));
+    return await job(store).finally(() => store.close());
+  } finally {
+    await unlock?.();
+  }
+}

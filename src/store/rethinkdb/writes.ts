@@ -1,0 +1,70 @@
+// The parts of a batched write: what is sent, what the server does to each row, and what it answers.
+import { r, type RDatum } from 'rethinkdb-ts';
+import type { Edit } from '../edits.js';
+import type { Query } from './link.js';
+import { ID, toFields, toRow, type Key } from './rows.js';
+
+/** The rows as a write found them, in JSON, and its first error if it had one. */
+export interface Found {
+  rows: string[];
+  error: string | null;
+}
+
+/** Keeps an id such as `$reql_type$` or `__proto__` from meaning anything as a member's name. */
+const PREFIX = '#';
+
+/** The arguments of one write. */
+export class WriteInput {
+  readonly #targets: string[] = [];
+  /** Each row's edits stay text until its turn. As values, the server's work on a row grows with the whole batch. */
+  readonly #edits: Record<string, string> = {};
+  /** The fields of the old rows that decide the outcomes. A patch's result needs them all. */
+  #needed: Set<string> | undefined = new Set(['id', ID]);
+
+  /** `target` is the JSON of the row to insert, or of the key to replace. */
+  add(target: string, key: Key, edits: Edit[]): void {
+    this.#targets.push(target);
+    this.#edits[PREFIX + String(key)] = `[${edits.map((edit) => stepOf(edit, key)).join()}]`;
+    for (const { kind, expect } of edits) {
+      if (kind === 'patch') this.#needed = undefined;
+      if (typeof expect === 'object') for (const name of Object.keys(expect)) this.#needed?.add(name);
+    }
+  }
+
+  /** The call of `write` with these arguments, or none if there is nothing to write. */
+  queries(write: RDatum): Query<Found>[] {
+    if (!this.#targets.length) return [];
+    return [r.do(`[${this.#targets.join()}]`, this.#edits, r.expr([...(this.#needed ?? [])]), write)];
+  }
+}
+
+function stepOf({ kind, id, text, expect }: Edit, key: Key): string {
+  const fields = kind === 'put' ? toRow(text, id, key) : toFields(text);
+  return `{"kind":"${kind}","fields":${fields},"expect":${toFields(JSON.stringify(expect ?? 'anything'))}}`;
+}
+
+/** `replay`, in ReQL. The two must agree, since outcomes are worked out here from the rows that a write found. */
+export function edited(before: RDatum, edits: RDatum): RDatum {
+  const steps = r.json(edits(r.add(PREFIX, before('id').coerceTo('string'))));
+  return steps.fold(before, (row: RDatum, step: RDatum) => {
+    const [kind, fields, expect] = [step('kind'), step('fields'), step('expect')];
+    const names: RDatum = fields.keys();
+    const differs = (name: RDatum) => row(name).default(null).ne(expect(name));
+    const matches = row.ne(null).and(expect.keys().contains(differs).not());
+    const meets = expect.eq('anything').or(r.branch(expect.eq('absent'), row.eq(null), matches));
+    const after = r.branch(kind.eq('put'), fields, kind.eq('patch'), row.without(names).merge(fields), null);
+    return r.branch(meets, after, row);
+  });
+}
+
+/** A write's result as `Found`, with only the needed fields if any are named. */
+export function found(write: RDatum, needed: RDatum): RDatum {
+  const rowOf = (change: RDatum) => r.branch(needed.isEmpty(), change('old_val'), change('old_val').pluck(needed));
+  return write.do((result: RDatum) => ({
+    rows: result('changes')
+      .default([])
+      .filter((change: RDatum) => change('old_val'))
+      .map((change: RDatum) => rowOf(change).toJsonString()),
+    error: result('first_error').default(null),
+  }));
+}
