@@ -3,6 +3,8 @@ import { RealmgateError } from '../wire/index.js';
 
 /** `*` in a dump stands for repeated rows, so a few characters could ask for any amount of memory. */
 const MAX_BYTES = 256 * 2 ** 20;
+/** The widest row that xxd prints. */
+const MAX_ROW_BYTES = 256;
 const NIBBLES = Int8Array.from({ length: 128 }, (_, code) =>
   '0123456789abcdef'.indexOf(String.fromCharCode(code | 32)),
 );
@@ -59,11 +61,12 @@ function notHex(line: number, text: string, at: number): RealmgateError {
   const word = /^\S*/.exec(text.slice(at, at + 40))?.[0] ?? '';
   const digits = /^(?:0x)?([\da-f]*)(?![\p{L}\d])/iu.exec(text.slice(at))?.[1] ?? '';
   const reason = digits ? `has an odd number of digits (${digits.length}), and a byte takes two` : 'is not hex';
-  return bad(line, `"${word}" ${reason}.`);
+  return bad(line, `${JSON.stringify(word)} ${reason}.`);
 }
 
 /** Whether `column` is `bytes` as a dump prints them beside their hex. */
 function isTextOf(bytes: Uint8Array, column: string): boolean {
+  if (bytes.length > MAX_ROW_BYTES) return false;
   let printed = '';
   for (const byte of bytes) if (byte !== 32) printed += byte > 32 && byte < 127 ? String.fromCharCode(byte) : '.';
   return printed === column.replaceAll(' ', '');
@@ -101,7 +104,8 @@ function readDump(lines: string[]): Uint8Array {
     if (text === '*') last.isRepeated = true;
     if (text === '' || text === '*') return;
     const [, digits, colon, row = ''] = ROW.exec(text) ?? [];
-    if (digits === undefined) throw bad(line, `"${text.slice(0, 40)}" is no row of a dump: it starts with no offset.`);
+    if (digits === undefined)
+      throw bad(line, `${JSON.stringify(text.slice(0, 40))} is no row of a dump: it starts with no offset.`);
     // od counts in octal, with seven digits. So does plain hexdump in hex, and both swap the bytes of each pair.
     const isOd = digits.length === 7 && !colon;
     if (isOd && /^\s*\w{4,}/.test(row)) throw bad(line, 'This dump swaps its bytes. Make it with hexdump -C or xxd.');

@@ -2,14 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import {
-  bytesOfFile,
-  Capture,
-  type FramingName,
-  inspectFrame,
-  parseHex,
-  plainValueToJson,
-} from '../../packets/index.js';
+import { bytesOfFile, Capture, type FramingName, inspectFrame, parseHex } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { readBytes } from './files.js';
 import { collect, type LegendOptions, loadLegend, withLegendOptions } from './legend-options.js';
@@ -49,7 +42,7 @@ async function decode(words: string[], options: Options): Promise<void> {
       const frame = capture.frame(index);
       const parts = [inspectFrame(catalog, frame, capture.framing), frame, capture.offsetOf(index), legend] as const;
       chunk += options.json
-        ? `${index > 0 ? ',' : ''}\n  ${JSON.stringify(jsonReport(...parts), plainValueToJson)}`
+        ? `${index > 0 ? ',' : ''}\n  ${JSON.stringify(jsonReport(...parts))}`
         : `${index > 0 ? '\n' : ''}${textReport(...parts)}\n`;
       if (chunk.length < CHUNK_CHARACTERS) continue;
       yield chunk;

@@ -4,7 +4,7 @@ import {
   type InspectedField,
   type Inspection,
   type Legend,
-  type PlainValue,
+  plainValueToJson,
   printable,
   titleOf,
   toHex,
@@ -15,7 +15,7 @@ type Scopes = InspectedField[][];
 
 interface FieldReport {
   name: string;
-  value: PlainValue;
+  value: unknown;
   /** What the user's tables and functions make of the value. */
   text?: string;
   /** In a repeated group: its name, and which repetition this is. */
@@ -25,8 +25,10 @@ interface FieldReport {
 
 const hasData = ({ value, children }: InspectedField): boolean => value !== undefined || children !== undefined;
 
-function valueOf({ value = null, children, field }: InspectedField): PlainValue {
-  if (!children) return value;
+function valueOf({ value = null, children, field }: InspectedField): unknown {
+  // A replacer slows JSON.stringify several times over, so only the rare values that need one get it.
+  if (typeof value === 'string' || Number.isFinite(value)) return value;
+  if (!children) return JSON.parse(JSON.stringify(value, plainValueToJson));
   if (field.type.kind === 'array') return children.map(valueOf);
   return Object.fromEntries(children.filter(hasData).map((child) => [child.name, valueOf(child)]));
 }
