@@ -23,7 +23,7 @@ const BUILT_INS = {
   external: ['directory', 'admission'],
   cluster: ['store', 'http', 'directory', 'admission'],
   gateway: ['http', 'directory', 'admission'],
-  admin: ['http'],
+  admin: ['store', 'http'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
 const ALLOWED = {

@@ -32,6 +32,10 @@ export class Listener {
     server.once('listening', () => server.on('error', (err) => warn({ err }, 'Cannot accept a connection')));
   }
 
+  get sockets(): ReadonlySet<Socket> {
+    return this.#sockets;
+  }
+
   /** Gives the real port. `what` names the listener in an error. */
   async listen(what: string, host: string, port: number): Promise<number> {
     try {

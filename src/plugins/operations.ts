@@ -1,48 +1,44 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
+import { forward, type Peers } from './forwarding.js';
+import type { Operation } from './operation.js';
 import type { Scope } from './scope.js';
 import { defineService } from './service.js';
 
-/** An admin action, declared once. Its REST route, its audit line and its embedding call derive from this. */
-export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
-  /** Such as `PATCH /admin/channels/:id`. It is also the operation's identity. Anything but a GET is audited. */
-  route: `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /admin/${string}`;
-  summary: string;
-  /** The path's parameters together with the body or the query. */
-  input: Input;
-  output: Output;
-}
-
-/** Only adds types. */
-export const defineOperation = <Input extends z.ZodObject, Output extends z.ZodType>(
-  operation: Operation<Input, Output>,
-): Operation<Input, Output> => operation;
+type Offer = (operation: Operation) => () => void;
 
 export interface Operations {
   handle<Input extends z.ZodObject, Output extends z.ZodType>(
     operation: Operation<Input, Output>,
     run: (input: z.output<Input>) => z.output<Output> | Promise<z.output<Output>>,
   ): void;
-  /** Validates the input and runs the operation. `by` names the caller in the audit line. */
+  /** Offers an operation that only other processes handle. */
+  declare(operation: Operation): void;
+  /** Validates the input and runs the operation where it belongs. `by` names the caller in the audit line. */
   run<Output extends z.ZodType>(
     operation: Operation<z.ZodObject, Output>,
     input: unknown,
     by: string,
   ): Promise<z.output<Output>>;
+  /** Runs it in this process alone, for another that forwarded it. */
+  runHere(route: string, input: unknown, by: string): Promise<unknown>;
+  /** Sets the way to the other processes. */
+  reach(peers: Peers): void;
   /** Calls `offer` for every operation, now and later, and what it returns when that operation goes. */
-  each(offer: (operation: Operation) => () => void): void;
+  each(offer: Offer): void;
 }
 
 export const Operations = defineService<Operations>('operations');
 
-type Offer = (operation: Operation) => () => void;
-interface Handler {
+interface Entry {
   operation: Operation;
   plugin: string;
-  run: (input: unknown) => unknown;
+  run?: (input: unknown) => unknown;
   withdrawals: (() => void)[];
 }
+
+const NO_PEERS: Peers = { self: 'this', others: () => [], call: () => Promise.resolve() };
 
 function validate<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {
   const { data, error } = schema.safeParse(input);
@@ -54,46 +50,56 @@ function validate<Input extends z.ZodObject>(schema: Input, input: unknown): z.o
 }
 
 export function createOperations(log: Logger): (scope: Scope) => Operations {
-  const handlers = new Map<string, Handler>();
+  const entries = new Map<string, Entry>();
   const offers = new Set<Offer>();
+  let peers = NO_PEERS;
 
-  async function run<Output extends z.ZodType>(
-    operation: Operation<z.ZodObject, Output>,
-    input: unknown,
-    by: string,
-  ): Promise<z.output<Output>>;
-  async function run({ route }: Operation, input: unknown, by: string): Promise<unknown> {
-    const handler = handlers.get(route);
-    if (!handler) throw new RealmgateError('not_found', `No plugin of this process handles ${route}.`);
-    const output = await handler.run(input);
+  async function runHere(route: string, input: unknown, by: string): Promise<unknown> {
+    const run = entries.get(route)?.run;
+    if (!run) throw new RealmgateError('not_found', `No running process handles ${route}.`);
+    const output = await run(input);
     if (!route.startsWith('GET')) log.info({ audit: route, input, by }, 'Admin change');
     return output;
   }
 
+  function run<Output extends z.ZodType>(
+    operation: Operation<z.ZodObject, Output>,
+    input: unknown,
+    by: string,
+  ): Promise<z.output<Output>>;
+  async function run(operation: Operation, input: unknown, by: string): Promise<unknown> {
+    validate(operation.input, input);
+    return forward(operation, input, by, peers, () => runHere(operation.route, input, by));
+  }
+
+  function add({ plugin }: Scope, operation: Operation, handler?: Entry['run']): () => void {
+    const { route } = operation;
+    const rival = entries.get(route)?.plugin;
+    if (rival) throw new RealmgateError('plugin', `Both "${rival}" and "${plugin}" handle ${route}.`);
+    const withdrawals = [...offers].map((offer) => offer(operation));
+    entries.set(route, { operation, plugin, withdrawals, run: handler });
+    return () => {
+      entries.delete(route);
+      for (const withdraw of withdrawals) withdraw();
+    };
+  }
+
   return (scope) => ({
     run,
-    handle(operation, handle) {
-      const { route } = operation;
-      const { plugin } = scope;
+    runHere,
+    handle(operation, handler) {
+      scope.register(() => add(scope, operation, (input) => handler(validate(operation.input, input))));
+    },
+    declare: (operation) => void scope.register(() => add(scope, operation)),
+    reach(others) {
       scope.register(() => {
-        const rival = handlers.get(route)?.plugin;
-        if (rival) throw new RealmgateError('plugin', `Both "${rival}" and "${plugin}" handle ${route}.`);
-        const withdrawals = [...offers].map((offer) => offer(operation));
-        handlers.set(route, {
-          operation,
-          plugin,
-          withdrawals,
-          run: (input) => handle(validate(operation.input, input)),
-        });
-        return () => {
-          handlers.delete(route);
-          for (const withdraw of withdrawals) withdraw();
-        };
+        peers = others;
+        return () => (peers = NO_PEERS);
       });
     },
     each(offer) {
       scope.keep(offers, offer);
-      for (const handler of handlers.values()) handler.withdrawals.push(offer(handler.operation));
+      for (const entry of entries.values()) entry.withdrawals.push(offer(entry.operation));
     },
   });
 }

@@ -1,0 +1,29 @@
+import type { Claim } from '../directory/index.js';
+import { defineService } from '../plugins/index.js';
+import type { RefusalReason } from '../wire/index.js';
+import type { Door } from './door.js';
+import type { Hook } from './hooks.js';
+import type { LocalDoor, Usher } from './local-door.js';
+import type { Applicant, Pass } from './pass.js';
+
+/** Lets clients into channels. As a door, it leads to whichever door a channel has. */
+export interface Admission extends Door {
+  /** Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. */
+  check(hook: Hook<Applicant>): void;
+  /** Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. */
+  enter(hook: Hook<Pass>): void;
+  /** Sets the door to other processes' channels, or to other people's. */
+  route(kind: 'remote' | 'external', door: Door): void;
+  /** Starts giving out the seats of a channel that this process has claimed. */
+  open(claim: Claim, usher: Usher): LocalDoor;
+  /** Stops doing so. */
+  close(claim: Claim): void;
+  /** The doors of this process's own channels and no others. */
+  readonly local: Door;
+  /** Counts a refusal that a client was given. */
+  countRefusal(reason: RefusalReason): void;
+  /** How many clients this process has refused, by reason. */
+  readonly refusals: ReadonlyMap<RefusalReason, number>;
+}
+
+export const Admission = defineService<Admission>('admission');

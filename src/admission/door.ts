@@ -1,0 +1,52 @@
+import type { ChannelRow } from '../directory/index.js';
+import type { Origin } from '../net/index.js';
+import { refuse, type JoinRequest, type QueuePosition, type Refusal } from '../wire/index.js';
+import type { Connection } from './connection.js';
+
+/** Who a client has proved to be. */
+export interface Identity {
+  id: string;
+  claims: Record<string, unknown>;
+  guest?: boolean;
+}
+
+/** One client's request for a seat. It is plain data, so it can travel to the channel's owner. */
+export interface Application extends Origin {
+  /** As the client sent it. */
+  request: JoinRequest;
+  /** Set by a check, or brought along by a transfer. Never taken from the client. */
+  identity?: Identity;
+}
+
+/** A pass. An external channel gives no ticket, and a pass that is still waiting has a `place`. */
+export interface Grant {
+  status: 1;
+  ticket?: string;
+  place?: Pick<QueuePosition, 'position' | 'size' | 'wait'>;
+}
+
+/** The way into a channel. Local, remote and external channels are three doors. None of these calls rejects. */
+export interface Door {
+  admit(channel: ChannelRow, application: Application): Promise<Grant | Refusal>;
+  /**
+   * Answers when the pass has a seat, is refused, or has waited a few seconds more. A place in the queue is kept while
+   * someone waits on it, and for a grace period after.
+   */
+  wait(channel: ChannelRow, ticket: string): Promise<Grant | Refusal>;
+  /** Seats a reserved pass, or with `received`, resumes a session. Gives nothing once it has opened the connection. */
+  attach(channel: ChannelRow, ticket: string, connection: Connection, received?: number): Promise<Refusal | undefined>;
+  /** Gives up a pass that is not seated. */
+  release(channel: ChannelRow, ticket: string): void;
+}
+
+export const UNAVAILABLE = Object.freeze(refuse('unavailable', 'This channel is not available.'));
+export const FULL = Object.freeze(refuse('full', 'This channel is full.'));
+export const BAD_TICKET = Object.freeze(refuse('ticket', 'This ticket is unknown, used or expired. Join afresh.'));
+
+/** The door of a channel that nothing here can reach. */
+export const closedDoor: Door = {
+  admit: () => Promise.resolve(UNAVAILABLE),
+  wait: () => Promise.resolve(UNAVAILABLE),
+  attach: () => Promise.resolve(UNAVAILABLE),
+  release: () => undefined,
+};

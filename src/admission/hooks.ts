@@ -1,0 +1,42 @@
+import type { Scope } from '../plugins/index.js';
+import { refuse, type Refusal } from '../wire/index.js';
+
+/** Gives a refusal (`false` for a plain one) to keep the client out, or nothing to let it pass. */
+export type Hook<Subject> = (subject: Subject) => Verdict | Promise<Verdict>;
+type Verdict = Refusal | boolean | undefined | void;
+
+const REFUSED = refuse('auth', 'You may not enter this channel.');
+const BROKEN = refuse('unavailable', 'A check could not run. Try again shortly.');
+
+/** The plugins' say in one step of admission. A hook that throws or takes too long refuses. */
+export class Hooks<Subject> {
+  readonly #hooks = new Set<Hook<Subject>>();
+  readonly #milliseconds: number;
+
+  constructor(seconds: number) {
+    this.#milliseconds = seconds * 1000;
+  }
+
+  add(scope: Scope, hook: Hook<Subject>): void {
+    scope.keep(this.#hooks, scope.guard(hook, BROKEN));
+  }
+
+  /** Runs them in load order, up to the first refusal. */
+  async run(subject: Subject): Promise<Refusal | undefined> {
+    // A copy, so that a reload in the meantime neither skips a hook nor runs one twice.
+    for (const hook of [...this.#hooks]) {
+      const answer = hook(subject);
+      const verdict = answer instanceof Promise ? await this.#inTime(answer) : answer;
+      if (verdict === false) return REFUSED;
+      if (typeof verdict === 'object') return verdict;
+    }
+    return undefined;
+  }
+
+  #inTime(answer: Promise<Verdict>): Promise<Verdict> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#milliseconds, BROKEN).unref();
+      void answer.then(resolve).finally(() => clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import type { ChannelRow } from '../directory/index.js';
+import type { CloseReason } from '../wire/index.js';
+import type { Application } from './door.js';
+
+/** An application as checks see it. They may fill in the optional fields, and change nothing else anywhere. */
+export interface Applicant extends Application {
+  readonly channel: ChannelRow;
+  /** It came straight to an open channel's port, so its request is empty. */
+  readonly isOpenAdmission: boolean;
+  /** The stored player that it will play. Passes of one player share a seat, so a new login inherits the old one's. */
+  player?: string;
+  /** A check has taken charge of the channel's and the host's rule. Without that, a rule refuses everyone. */
+  ruled?: boolean;
+  /** Nothing is relayed to or from its session until the session is let in. */
+  restricted?: boolean;
+}
+
+export type PassState = 'waiting' | 'reserved' | 'entering' | 'seated' | 'held' | 'ended';
+export type EndListener = (reason: CloseReason, message: string) => void;
+
+/** One client's claim on a channel: one secret, one deadline, one state. */
+export class Pass {
+  readonly ticket: string = randomUUID();
+  readonly applicant: Applicant;
+  #state?: PassState;
+  #deadline?: NodeJS.Timeout;
+  #endListeners?: EndListener[];
+  readonly #moved: (pass: Pass, from: PassState | undefined) => void;
+
+  constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void) {
+    this.applicant = applicant;
+    this.#moved = moved;
+  }
+
+  get state(): PassState {
+    return this.#state ?? 'waiting';
+  }
+
+  get hasEnded(): boolean {
+    return this.#state === 'ended';
+  }
+
+  /** Changes the state. With `seconds`, the pass ends unless it moves again within that time. */
+  move(state: PassState, seconds?: number): void {
+    const from = this.#state;
+    if (from === 'ended') return;
+    clearTimeout(this.#deadline);
+    this.#deadline = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000, this);
+    this.#state = state;
+    if (from !== state) this.#moved(this, from);
+  }
+
+  /** Frees the seat or the place. Only the first call counts. */
+  end(reason: CloseReason, message = ''): void {
+    if (this.hasEnded) return;
+    this.move('ended');
+    for (const listener of this.#endListeners?.reverse() ?? []) listener(reason, message);
+  }
+
+  /** Listeners run newest first. One added too late runs at once. */
+  onEnd(listener: EndListener): void {
+    if (this.hasEnded) listener('dropped', '');
+    else (this.#endListeners ??= []).push(listener);
+  }
+}
+
+const expire = (pass: Pass) => pass.end('dropped', 'The time ran out.');

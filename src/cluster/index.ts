@@ -1,0 +1,3 @@
+export { clusterPlugin } from './plugin.js';
+export const clusterSettings = {};
+export const clusterOperations = {};

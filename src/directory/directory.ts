@@ -1,0 +1,29 @@
+import { defineService } from '../plugins/index.js';
+import type { Claim } from './claims.js';
+import type { Declaration } from './declaration.js';
+import type { DirectoryChange } from './listing.js';
+import type { ChannelRow, HostRow } from './rows.js';
+
+/** The hosts and channels of the whole service, kept current by the store's feed. Reading makes no query. */
+export interface Directory {
+  channel(id: string): ChannelRow | undefined;
+  channels(): ChannelRow[];
+  host(name: string): HostRow | undefined;
+  /** The listed channel that a client was told is at this address. */
+  find(address: string, port: number, gatewayName: string): ChannelRow | undefined;
+  /** Whether it takes new players: it and its host are online, and its owner, if it has one, is running. */
+  isOpen(channel: ChannelRow): boolean;
+  /** The seats taken: exact for this process's channels, as last published for the rest. */
+  countOf(id: string): number;
+  /** The server list as JSON, for a client that reached the gateway by this name. */
+  listText(gatewayName: string): string;
+  /** Changes when the list does in more than its counts. */
+  readonly outline: string;
+  onChange(listener: (change: DirectoryChange) => void): void;
+  /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
+  vetRules(vet: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
+  /** Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
+  claim(declaration: Declaration, temporary: boolean): Promise<Claim>;
+}
+
+export const Directory = defineService<Directory>('directory');

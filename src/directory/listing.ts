@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SparingLog } from '../plugins/index.js';
+import type { Change, Doc } from '../store/index.js';
+import type { Processes } from './processes.js';
+import { RowsInMemory } from './rows-in-memory.js';
+import type { ChannelRow } from './rows.js';
+import { ServerListText } from './server-list.js';
+
+/** `counts` when nothing else has changed. */
+export type DirectoryChange = 'rows' | 'counts';
+
+const sameAddress = (name: string) => {
+  const plain = name.toLowerCase().replace(/^\[|\]$/g, '');
+  return plain === 'localhost' ? '127.0.0.1' : plain;
+};
+
+/** Which channels are open, and how full. Everything here is read from memory. */
+export class Listing {
+  readonly rows: RowsInMemory;
+  readonly listeners = new Set<(change: DirectoryChange) => void>();
+  /** The channels that this process runs, with their true counts. */
+  readonly #ownCounts = new Map<string, number>();
+  readonly #processes: Processes;
+  // Each of these is derived when it is next needed.
+  #index?: { list: ServerListText; byPort: Map<number, ChannelRow[]> };
+  #answer?: { gatewayName: string; text: string };
+
+  constructor(processes: Processes, warn: SparingLog) {
+    this.#processes = processes;
+    this.rows = new RowsInMemory(warn);
+  }
+
+  apply(change: Change): void {
+    this.changed(this.rows.apply(change) ? 'rows' : 'counts');
+  }
+
+  changed(change: DirectoryChange): void {
+    if (change === 'rows') this.#index = undefined;
+    this.#answer = undefined;
+    for (const listener of this.listeners) listener(change);
+  }
+
+  /** Sets the count of a channel that this process runs, or with none, says that it no longer does. */
+  setOwnCount(id: string, count: number | undefined): void {
+    const change = count !== undefined && this.#ownCounts.has(id) ? 'counts' : 'rows';
+    if (count === undefined) this.#ownCounts.delete(id);
+    else this.#ownCounts.set(id, count);
+    this.changed(change);
+  }
+
+  countOf(id: string): number {
+    return this.#ownCounts.get(id) ?? this.rows.channels.get(id)?.connections ?? 0;
+  }
+
+  /** Whether a live process runs it. An external channel has none. */
+  isRunning({ id, owner }: ChannelRow): boolean {
+    if (owner === null) return false;
+    return owner === this.#processes.self ? this.#ownCounts.has(id) : this.#processes.isReachable(owner);
+  }
+
+  isOpen(channel: ChannelRow): boolean {
+    if (channel.is_offline || this.rows.hosts.get(channel.parent)?.is_offline) return false;
+    return channel.owner === null || this.isRunning(channel);
+  }
+
+  /** Whether the feed has brought a document with these fields, or with none given, its removal. */
+  shows(id: string, fields?: Partial<Doc>): boolean {
+    const doc = this.rows.docs.get(id);
+    if (!doc || !fields) return !doc && !fields;
+    return Object.entries(fields).every(([name, value]) => isDeepStrictEqual(doc[name], value));
+  }
+
+  find(address: string, port: number, gatewayName: string): ChannelRow | undefined {
+    const wanted = sameAddress(address);
+    const match = this.#indexed()
+      .byPort.get(port)
+      ?.find(({ ip }) => sameAddress(ip ?? gatewayName) === wanted);
+    return match && this.rows.channels.get(match.id);
+  }
+
+  get outline(): string {
+    return this.#indexed().list.outline;
+  }
+
+  listText(gatewayName: string): string {
+    if (this.#answer?.gatewayName !== gatewayName) {
+      this.#answer = { gatewayName, text: this.#indexed().list.write(gatewayName, (id) => this.countOf(id)) };
+    }
+    return this.#answer.text;
+  }
+
+  #indexed() {
+    if (this.#index) return this.#index;
+    const listed = [...this.rows.channels.values()].filter((channel) => channel.listed && this.isOpen(channel));
+    const byPort = new Map<number, ChannelRow[]>();
+    for (const channel of listed) {
+      const sharing = byPort.get(channel.port) ?? [];
+      sharing.push(channel);
+      byPort.set(channel.port, sharing);
+    }
+    return (this.#index = { list: new ServerListText(listed), byPort });
+  }
+}

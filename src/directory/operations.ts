@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { portNumber } from '../net/index.js';
+import { defineOperation } from '../plugins/index.js';
+import { channelId, label, ruleText, seatLimit, updateUrl } from './declaration.js';
+import { channelRow, hostRow } from './rows.js';
+import { versionList } from './versions.js';
+
+const channel = z.object({
+  ...channelRow.pick({ id: true, name: true, ip: true, versions: true, rule: true, update_url: true }).shape,
+  ...channelRow.pick({ drain: true, owner: true }).shape,
+  host: z.string(),
+  port: z.int(),
+  connections: z.int(),
+  max_connections: z.int(),
+  is_offline: z.boolean(),
+  listed: z.boolean(),
+  running: z
+    .boolean()
+    .describe('Whether a live process runs it. Never so for an external channel, whose owner is null.'),
+  open: z.boolean().describe('Whether it takes new players.'),
+});
+
+const host = z.object({
+  ...hostRow.pick({ name: true, rule: true, message: true, update_url: true, drain: true }).shape,
+  is_offline: z.boolean(),
+  channels: z.int(),
+  connections: z.int(),
+  max_connections: z.int(),
+});
+
+export type ChannelView = z.output<typeof channel>;
+export type HostView = z.output<typeof host>;
+
+const switches = {
+  is_offline: z.boolean().optional(),
+  max_connections: seatLimit.optional(),
+  versions: versionList.nullable().optional(),
+  rule: ruleText.nullable().optional(),
+  update_url: updateUrl.nullable().optional(),
+};
+
+const message = z.string().max(2000);
+const drain = { seconds: z.number().min(0).max(86_400), message: message.default('This channel is closing.') };
+const id = z.string();
+const name = z.string();
+
+export const directoryOperations = {
+  listChannels: defineOperation({
+    route: 'GET /admin/channels',
+    summary: 'Lists every channel, offline ones too',
+    input: z.strictObject({}),
+    output: z.array(channel),
+  }),
+  updateChannel: defineOperation({
+    route: 'PATCH /admin/channels/:id',
+    summary: "Changes a channel's switches. Offline stops new players only",
+    input: z.strictObject({ id, ...switches, listed: z.boolean().optional() }),
+    output: channel,
+  }),
+  addChannel: defineOperation({
+    route: 'POST /admin/channels',
+    summary: "Adds an external channel: someone else's server",
+    input: z.strictObject({
+      id: channelId,
+      host: label,
+      name: label,
+      ip: z.union([z.ipv4(), z.ipv6(), z.hostname()], 'Expected an IP address or a host name'),
+      port: portNumber.min(1),
+      max_connections: z.int().min(0),
+      versions: versionList.optional(),
+      check: z.enum(['version', 'tcp']).optional(),
+    }),
+    output: channel,
+  }),
+  removeChannel: defineOperation({
+    route: 'DELETE /admin/channels/:id',
+    summary: 'Removes a channel that no live process runs',
+    input: z.strictObject({ id }),
+    output: channel,
+  }),
+  drainChannel: defineOperation({
+    route: 'POST /admin/channels/:id/drain',
+    summary: 'Takes a channel offline, warns those inside, and ends their sessions after `seconds`',
+    input: z.strictObject({ id, ...drain }),
+    output: channel,
+  }),
+  cancelChannelDrain: defineOperation({
+    route: 'DELETE /admin/channels/:id/drain',
+    summary: "Cancels a channel's drain",
+    input: z.strictObject({ id }),
+    output: channel,
+  }),
+  listHosts: defineOperation({
+    route: 'GET /admin/hosts',
+    summary: 'Lists every host',
+    input: z.strictObject({}),
+    output: z.array(host),
+  }),
+  updateHost: defineOperation({
+    route: 'PATCH /admin/hosts/:name',
+    summary: "Changes a host's switches. `max_connections` and `versions` are set on each of its channels",
+    input: z.strictObject({ name, ...switches, message: message.nullable().optional() }),
+    output: host,
+  }),
+  drainHost: defineOperation({
+    route: 'POST /admin/hosts/:name/drain',
+    summary: 'Drains every channel of a host',
+    input: z.strictObject({ name, ...drain }),
+    output: host,
+  }),
+  cancelHostDrain: defineOperation({
+    route: 'DELETE /admin/hosts/:name/drain',
+    summary: "Cancels a host's drain",
+    input: z.strictObject({ name }),
+    output: host,
+  }),
+};

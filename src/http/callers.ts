@@ -1,0 +1,74 @@
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import proxyAddr from 'proxy-addr';
+import { addressMatcher, isLoopback, plainAddress, type Origin } from '../net/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { HttpConfig } from './settings.js';
+
+/** Who sent a request. */
+export interface Caller extends Origin {
+  /** The name or address by which it reached this server, without a port. */
+  name: string;
+}
+
+const AUTHORITY = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/;
+const nameIn = (authority: string) => {
+  const [, ipv6, name] = AUTHORITY.exec(authority) ?? [];
+  return ipv6 ?? name;
+};
+const authorityIn = (origin: string) => origin.slice(origin.indexOf('//') + 2);
+
+/** Works out who is calling, and turns away web pages that have no business here. */
+export class Callers {
+  readonly isProxy: (address: string) => boolean;
+  readonly isExempt: (address: string) => boolean;
+  readonly #origins: Set<string>;
+  /** Set for a loopback listener, which a web page could otherwise reach under a name of its own (DNS rebinding). */
+  readonly #knownNames?: Set<string | undefined>;
+
+  constructor(config: HttpConfig, boundHost: string, names: string[]) {
+    this.isProxy = addressMatcher(config.trust_proxy);
+    this.isExempt = addressMatcher(config.limits.exempt);
+    this.#origins = new Set(config.origins);
+    if (!isLoopback(boundHost)) return;
+    const originNames = config.origins.map((origin) => nameIn(authorityIn(origin)));
+    this.#knownNames = new Set([...config.listen.names, ...originNames, ...names.map((name) => name.toLowerCase())]);
+  }
+
+  /** Throws if the request may not be served. */
+  identify(request: IncomingMessage): Caller {
+    const { headers, socket } = request;
+    const peer = plainAddress(socket.remoteAddress);
+    const isForwarded = 'x-forwarded-for' in headers || 'forwarded' in headers || 'x-real-ip' in headers;
+    const isProxied = isForwarded && this.isProxy(peer);
+
+    const host = headers.host?.toLowerCase() ?? 'localhost';
+    const forwardedHost = isProxied ? headers['x-forwarded-host']?.toString().split(',')[0]?.trim() : undefined;
+    const reached = forwardedHost?.toLowerCase() ?? host;
+    const name = nameIn(reached);
+    if (name === undefined) throw new RealmgateError('invalid', 'The Host header is not a name or an address.');
+    this.#checkName(reached === host ? name : (nameIn(host) ?? host));
+    this.#checkOrigin(headers.origin?.toLowerCase(), reached);
+
+    const address = isProxied ? this.#forwardedAddress(request, peer) : peer;
+    return { address, exempt: !isForwarded && this.isExempt(peer), name };
+  }
+
+  #forwardedAddress(request: IncomingMessage, peer: string): string {
+    const forwarded = proxyAddr(request, (hop) => this.isProxy(plainAddress(hop)));
+    // Some load balancers add the client's port.
+    const address = plainAddress(isIP(forwarded) ? forwarded : nameIn(forwarded));
+    return isIP(address) ? address : peer;
+  }
+
+  #checkName(name: string): void {
+    if (!this.#knownNames || this.#knownNames.has(name) || isIP(name) || /(^|\.)localhost$/.test(name)) return;
+    throw new RealmgateError('forbidden', `This server does not know the name "${name}". Add it to listen.names.`);
+  }
+
+  #checkOrigin(origin: string | undefined, reached: string): void {
+    if (origin === undefined || this.#origins.has('*') || this.#origins.has(origin)) return;
+    if (origin.includes('//') && authorityIn(origin) === reached) return;
+    throw new RealmgateError('forbidden', `Pages from ${origin} may not use this server. Add it to origins.`);
+  }
+}

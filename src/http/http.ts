@@ -1,0 +1,39 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { RouteOptions } from 'fastify';
+import { defineService } from '../plugins/index.js';
+import type { Caller } from './callers.js';
+
+/** A Fastify route. */
+export interface Route extends Pick<
+  RouteOptions,
+  'method' | 'url' | 'handler' | 'onRequest' | 'errorHandler' | 'bodyLimit'
+> {
+  /** Served on `listen.admin` in place of the public port, where that is set. It adds no check of its own. */
+  forAdmin?: boolean;
+  /** Not counted against the caller's `limits.requests_per_second`. */
+  unlimited?: boolean;
+}
+
+/** Takes over every request and upgrade under a path, ahead of Fastify. */
+export interface Mount {
+  request?(request: IncomingMessage, response: ServerResponse, caller: Caller): void;
+  upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer, caller: Caller): void;
+}
+
+export interface Http {
+  /** Where the server listens, with the real port. */
+  readonly url: string;
+  /** The same as `url`, unless `listen.admin` is set. */
+  readonly adminUrl: string;
+  /** Adds a route. The returned function takes it away before the plugin unloads. */
+  route(route: Route): () => void;
+  /** Serves a folder's files under a path such as `/demo/`. Its pages may load nothing from other sites. */
+  files(prefix: string, folder: string, options?: Pick<Route, 'forAdmin'>): void;
+  mount(prefix: string, mount: Mount): void;
+  callerOf(request: IncomingMessage): Caller;
+  /** Counts one request against the caller's rate, or says that it is over. */
+  allow(caller: Caller): boolean;
+}
+
+export const Http = defineService<Http>('http');

@@ -1,0 +1,115 @@
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { onRequestHookHandler } from 'fastify';
+import { z } from 'zod';
+import { followCertificate, RateLimit } from '../net/index.js';
+import { Health, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { Caller } from './callers.js';
+import { Http, type Route } from './http.js';
+import type { HttpConfig } from './settings.js';
+import { Site } from './site.js';
+
+const filePath = z.object({ '*': z.string() });
+
+const BURST_SECONDS = 4;
+/** How long a request waits for a start that is under way. */
+const START_WAIT_MS = 3000;
+const PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
+
+/** The HTTP listener. It opens in `init`, so that `/readyz` can say what a slow start is waiting for. */
+export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
+  const module: Module = (context) => {
+    const { provide, use, log } = context;
+    const { requests_per_second } = config.limits;
+    const rate = new RateLimit(requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS));
+    const callers = new WeakMap<IncomingMessage, Caller>();
+    const options = { config, names, callers, whenStarted, logError: sparingLog(log, 'error') };
+    const main = new Site({ ...options, bind: config.listen });
+    const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;
+    const sites = new Set([main, admin]);
+    let isStarted = false;
+
+    function whenStarted({ url }: IncomingMessage): Promise<void> | undefined {
+      if (isStarted || url === '/healthz' || url === '/readyz') return undefined;
+      const health = use(Health);
+      return Promise.race([health.started, sleep(START_WAIT_MS, undefined, { ref: false })]).then(() => {
+        if (!isStarted) throw new RealmgateError('unavailable', health.problems().join(' '));
+      });
+    }
+
+    function callerOf(request: IncomingMessage): Caller {
+      const caller = callers.get(request);
+      if (!caller) throw new RealmgateError('invalid', 'This request did not come through the listener.');
+      return caller;
+    }
+
+    const limit: onRequestHookHandler = ({ raw }, reply, done) => {
+      if (rate.take(callerOf(raw))) return done();
+      reply.header('retry-after', 1);
+      done(new RealmgateError('limit', 'Too many requests from your address. Try again shortly.'));
+    };
+
+    function service(scope: Scope): Http {
+      function route({ forAdmin, unlimited, onRequest = [], ...rest }: Route): () => void {
+        const hooks = [unlimited ? [] : limit, onRequest].flat();
+        return scope.register(() => (forAdmin ? admin : main).router.add({ ...rest, onRequest: hooks }));
+      }
+      return {
+        get url() {
+          return main.url;
+        },
+        get adminUrl() {
+          return admin.url;
+        },
+        route,
+        callerOf,
+        allow: (caller) => rate.take(caller),
+        files(prefix, folder, where) {
+          const common = { ...where, method: 'GET', unlimited: true };
+          route({ ...common, url: prefix.slice(0, -1), handler: (_, reply) => reply.redirect(prefix) });
+          route({
+            ...common,
+            url: `${prefix}*`,
+            handler: ({ params }, reply) =>
+              reply
+                .headers({ 'content-security-policy': PAGE_POLICY, 'x-content-type-options': 'nosniff' })
+                .sendFile(`/${filePath.parse(params)['*']}`, folder),
+          });
+        },
+        mount(prefix, mount) {
+          scope.register(() => {
+            if (main.mounts.has(prefix)) throw new RealmgateError('plugin', `Two plugins mount ${prefix}.`);
+            main.mounts.set(prefix, mount);
+            return () => main.mounts.delete(prefix);
+          });
+        },
+      };
+    }
+
+    return {
+      awake: () => provide(Http, service),
+      async init() {
+        const health = use(Health);
+        void health.started.then(() => (isStarted = true));
+        for (const { router } of sites) {
+          router.add({ method: 'GET', url: '/healthz', handler: () => ({ alive: true }) });
+          router.add({
+            method: 'GET',
+            url: '/readyz',
+            handler(_, reply) {
+              const problems = health.problems();
+              return reply.code(problems.length ? 503 : 200).send({ ready: !problems.length, problems });
+            },
+          });
+        }
+        if (config.tls)
+          await followCertificate(config.tls, context, (pem) => sites.forEach((s) => s.useCertificate(pem)));
+        await main.listen('The gateway');
+        if (admin !== main) await admin.listen('The admin port');
+      },
+      shut: () => Promise.all([...sites].map((site) => site.close())),
+    };
+  };
+  return { name: 'http', modules: [module] };
+}

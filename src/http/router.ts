@@ -1,0 +1,72 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import fastifyStatic from '@fastify/static';
+import fastify, { type FastifyInstance, type RouteOptions } from 'fastify';
+import type { SparingLog } from '../plugins/index.js';
+import { failureOf, reject } from './failures.js';
+
+const BODY_BYTES = 64 * 1024;
+
+/** Routes that come and go. Fastify takes none once it is ready, so a change is served by a fresh instance. */
+export class Router {
+  readonly #routes = new Set<RouteOptions>();
+  readonly #logError: SparingLog;
+  /** An instance with every route that has not served yet, and so can take more. */
+  #draft?: FastifyInstance;
+  #serving?: Promise<RequestListener>;
+
+  constructor(logError: SparingLog) {
+    this.#logError = logError;
+  }
+
+  /** Throws if the route is malformed or taken. */
+  add(route: RouteOptions): () => void {
+    const draft = this.#takeDraft();
+    this.#draft = draft.route({ ...route });
+    this.#routes.add(route);
+    this.#serving = undefined;
+    return () => {
+      this.#routes.delete(route);
+      this.#draft = this.#serving = undefined;
+    };
+  }
+
+  serve(request: IncomingMessage, response: ServerResponse): void {
+    (this.#serving ??= this.#start()).then(
+      (route) => route(request, response),
+      (error: unknown) => reject(response, error),
+    );
+  }
+
+  async #start(): Promise<RequestListener> {
+    const app = this.#takeDraft();
+    await app.ready();
+    return (request, response) => app.routing(request, response);
+  }
+
+  #takeDraft(): FastifyInstance {
+    const draft = this.#draft ?? this.#build();
+    this.#draft = undefined;
+    return draft;
+  }
+
+  #build(): FastifyInstance {
+    const app = fastify({ bodyLimit: BODY_BYTES, routerOptions: { maxParamLength: 2048 } });
+    void app.register(fastifyStatic, { serve: false });
+    // Every body is JSON whatever its label, since curl and Unity label it as a form unless told otherwise.
+    const parseJson = app.getDefaultJsonParser('error', 'error');
+    app.removeAllContentTypeParsers();
+    app.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) =>
+      body ? void parseJson(request, body, done) : done(null),
+    );
+    app.setNotFoundHandler(({ method, url }, reply) =>
+      reply.code(404).send({ code: 'not_found', message: `There is no ${method} ${url}.` }),
+    );
+    app.setErrorHandler((err, request, reply) => {
+      const { status, ...body } = failureOf(err);
+      if (body.code === 'internal') this.#logError({ err, route: request.routeOptions.url }, 'A route failed');
+      return reply.code(status).send(body);
+    });
+    for (const route of this.#routes) app.route({ ...route });
+    return app;
+  }
+}

@@ -1,0 +1,128 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { authority, Listener, plainAddress, Quota } from '../net/index.js';
+import type { SparingLog } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import { Callers, type Caller } from './callers.js';
+import { reject } from './failures.js';
+import type { Mount } from './http.js';
+import { Router } from './router.js';
+import type { HttpConfig } from './settings.js';
+
+const ANY_ADDRESS: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+export interface SiteOptions {
+  config: HttpConfig;
+  bind: { host: string; port: number };
+  /** More names that it answers to. */
+  names: string[];
+  /** Where each request's caller is noted. */
+  callers: WeakMap<IncomingMessage, Caller>;
+  /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
+  whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
+  logError: SparingLog;
+}
+
+/** One HTTP port. Every request and upgrade passes the same checks here, whoever then serves it. */
+export class Site {
+  readonly router: Router;
+  readonly mounts = new Map<string, Mount>();
+  url = '';
+  readonly #options: SiteOptions;
+  readonly #callers: Callers;
+  readonly #sockets: Quota;
+  readonly #server: Server;
+  readonly #listener: Listener;
+
+  constructor(options: SiteOptions) {
+    const { config, bind, names, logError } = options;
+    this.#options = options;
+    this.router = new Router(logError);
+    this.#callers = new Callers(config, bind.host, names);
+    this.#sockets = new Quota(config.limits.connections_per_address);
+    const patience = Math.ceil(config.limits.handshake_seconds * 1000);
+    const timeouts = { headersTimeout: patience, requestTimeout: 3 * patience, connectionsCheckingInterval: patience };
+    this.#server = config.tls ? createTlsServer({ ...timeouts, handshakeTimeout: patience }) : createServer(timeouts);
+    // Longer than a load balancer keeps an idle connection, so that it never reuses one that is closing.
+    this.#server.keepAliveTimeout = 72_000;
+    this.#listener = new Listener(this.#server, logError);
+    this.#server.on('connection', (socket) => this.#count(socket));
+    this.#server.on('request', (request, response) =>
+      this.#vet(request, response, (caller) => {
+        if (request.headers.origin !== undefined && allowPage(request, response)) return;
+        const mount = this.#mountOf(request);
+        if (mount?.request) mount.request(request, response, caller);
+        else this.router.serve(request, response);
+      }),
+    );
+    this.#server.on('upgrade', (request, socket, head) =>
+      this.#vet(request, socket.on('error', ignore), (caller) => {
+        const mount = this.#mountOf(request);
+        if (!mount?.upgrade) throw new RealmgateError('not_found', 'Nothing here takes an upgrade.');
+        mount.upgrade(request, socket, head, caller);
+      }),
+    );
+  }
+
+  useCertificate({ cert, key }: { cert: string; key: string }): void {
+    if (this.#server instanceof TlsServer) this.#server.setSecureContext({ cert, key });
+  }
+
+  async listen(what: string): Promise<void> {
+    const { bind, config } = this.#options;
+    const port = await this.#listener.listen(what, bind.host, bind.port);
+    this.url = `${config.tls ? 'https' : 'http'}://${authority(ANY_ADDRESS[bind.host] ?? bind.host, port)}`;
+  }
+
+  close(): Promise<void> {
+    return this.#listener.close();
+  }
+
+  #count(socket: Socket): void {
+    const address = plainAddress(socket.remoteAddress);
+    if (this.#callers.isExempt(address) || this.#callers.isProxy(address)) return;
+    const origin = { address, exempt: false };
+    if (!this.#sockets.allows(origin)) return void socket.destroy();
+    this.#sockets.add(origin, 1);
+    socket.on('close', () => this.#sockets.add(origin, -1));
+  }
+
+  #vet(request: IncomingMessage, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
+    try {
+      const caller = this.#callers.identify(request);
+      this.#options.callers.set(request, caller);
+      const starting = this.#options.whenStarted(request);
+      if (starting) starting.then(() => serve(caller)).catch((error: unknown) => reject(answer, error));
+      else serve(caller);
+    } catch (error) {
+      reject(answer, error);
+    }
+  }
+
+  #mountOf({ url = '' }: IncomingMessage): Mount | undefined {
+    for (const [prefix, mount] of this.mounts) if (url.startsWith(prefix)) return mount;
+    return undefined;
+  }
+}
+
+function ignore(): void {
+  // A socket that fails also closes, which is what its holder watches.
+}
+
+/** CORS for an origin that has passed its check, the same for Socket.IO and for routes. True if it has answered. */
+function allowPage({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+  response.setHeader('access-control-allow-origin', headers.origin ?? '');
+  // Socket.IO 1.x and 2.x poll with credentials. No route reads cookies.
+  response.setHeader('access-control-allow-credentials', 'true');
+  response.setHeader('vary', 'Origin');
+  if (method !== 'OPTIONS') return false;
+  response.writeHead(204, {
+    'access-control-allow-methods': 'GET, POST, PUT, PATCH, DELETE',
+    'access-control-allow-headers': headers['access-control-request-headers'] ?? '',
+    'access-control-max-age': '600',
+  });
+  response.end();
+  return true;
+}

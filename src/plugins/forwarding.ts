@@ -1,0 +1,62 @@
+import { messageOf, RealmgateError } from '../wire/index.js';
+import type { Operation } from './operation.js';
+
+/** The way to the other processes of the service. */
+export interface Peers {
+  readonly self: string;
+  /** Those that answer just now. */
+  others(): string[];
+  /** Calls `runHere` in that process, and rejects with its error's code. */
+  call(process: string, route: string, input: unknown, by: string): Promise<unknown>;
+}
+
+type Answer = { process: string } & ({ output: unknown } | { error: unknown });
+
+const isNotFound = (answer: Answer) =>
+  'error' in answer && answer.error instanceof RealmgateError && answer.error.code === 'not_found';
+
+/** Runs an operation where it belongs. */
+export async function forward(
+  operation: Operation,
+  input: unknown,
+  by: string,
+  peers: Peers,
+  runHere: () => Promise<unknown>,
+): Promise<unknown> {
+  const choice =
+    operation.chosen && typeof input === 'object' && input && 'process' in input ? input.process : undefined;
+  if (!operation.everywhere && choice === undefined) return runHere();
+
+  const everyone = [peers.self, ...peers.others()];
+  const chosen = everyone.filter((process) => choice === undefined || choice === 'all' || choice === process);
+  const answers = await Promise.all(
+    chosen.map((process) =>
+      (process === peers.self ? runHere() : peers.call(process, operation.route, input, by)).then(
+        (output): Answer => ({ process, output }),
+        (error: unknown): Answer => ({ process, error }),
+      ),
+    ),
+  );
+
+  const concerned = answers.filter((answer) => !isNotFound(answer));
+  const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
+  if (concerned.length === 0) {
+    const [last] = answers.slice(-1);
+    throw last && 'error' in last
+      ? last.error
+      : new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)}.`);
+  }
+  const failed = concerned.find((answer) => 'error' in answer);
+  if (failed) {
+    if (concerned.length === 1) throw failed.error;
+    const lines = concerned.map(
+      (answer) => `${answer.process}: ${'error' in answer ? messageOf(answer.error) : 'done'}`,
+    );
+    throw new RealmgateError(
+      failed.error instanceof RealmgateError ? failed.error.code : 'unavailable',
+      lines.join('\n'),
+    );
+  }
+  if (operation.everywhere) return operation.everywhere([first, ...rest]);
+  return Object.assign({}, first, { processes: concerned });
+}

@@ -1,0 +1,23 @@
+import type { z } from 'zod';
+
+/** An admin action, declared once. Its REST route, audit line, embedding call and forwarding derive from this. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  /** Such as `PATCH /admin/channels/:id`. It is also the operation's identity. Anything but a GET is audited. */
+  route: `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /admin/${string}`;
+  summary: string;
+  /** The path's parameters together with the body or the query. */
+  input: Input;
+  output: Output;
+  /** Runs it in every process, and joins the answers of those that did not say `not_found`. */
+  everywhere?(outputs: [z.output<Output>, ...z.output<Output>[]]): z.output<Output>;
+  /**
+   * Lets the input's `process` choose where it runs: a process's id, or `all`. Its output is then an object that also
+   * has `processes`, with the answer of each.
+   */
+  chosen?: true;
+}
+
+/** Only adds types. */
+export const defineOperation = <Input extends z.ZodObject, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> => operation;
