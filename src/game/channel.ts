@@ -1,0 +1,153 @@
+import type { Connection, Pass, Usher } from '../admission/index.js';
+import type { Packet } from '../packets/index.js';
+import { RealmgateError, type CloseReason } from '../wire/index.js';
+import type { Core } from './core.js';
+import type { Audience, Channel } from './game.js';
+import { Groups } from './groups.js';
+import { Outbox } from './outbox.js';
+import type { Duplex } from './protocols/protocols.js';
+import { Resumable } from './resumable.js';
+import { LiveSession } from './session.js';
+import type { ChannelConfig } from './settings.js';
+
+/** A channel's sessions, and the way of each frame between them. */
+export class LiveChannel implements Channel, Usher {
+  readonly id: string;
+  readonly host: string;
+  port = 0;
+  readonly framings: Channel['framings'];
+  readonly sessions = new Map<number, LiveSession>();
+  readonly protocol: Duplex;
+  readonly outbox: Outbox;
+  readonly groups = new Groups<LiveSession>();
+  readonly close: Channel['close'];
+  /** Everyone is leaving, so nobody needs to hear who has left. */
+  isEmptying = false;
+  readonly #core: Core;
+  readonly #relays: boolean;
+  readonly #resumables = new Map<Pass, { stream: Resumable; session: LiveSession }>();
+  /** No id below this is free. */
+  #lowestFree = 1;
+  #hasExplainedRelay = false;
+
+  constructor(config: ChannelConfig, protocol: Duplex, core: Core, close: Channel['close']) {
+    this.id = config.id;
+    this.host = config.host;
+    this.protocol = protocol;
+    this.framings = { in: protocol.in.framing.name, out: protocol.out.framing.name };
+    this.outbox = new Outbox(core.pacer);
+    this.close = close;
+    this.#core = core;
+    this.#relays = config.relay;
+  }
+
+  seat(pass: Pass, connection: Connection): boolean {
+    const { handlers, limits, sessions } = this.#core;
+    const stream = pass.applicant.request.resumable ? new Resumable(connection, pass, limits) : undefined;
+    let wrapped: Connection | undefined = stream ?? connection;
+    for (const wrap of handlers.wrappers) wrapped &&= wrap(wrapped, this);
+    // A cipher that failed must not leave the connection in the clear.
+    if (!wrapped) return false;
+
+    while (this.sessions.has(this.#lowestFree)) this.#lowestFree++;
+    const session = new LiveSession(this.#lowestFree, this, pass, wrapped, this.#core);
+    this.sessions.set(session.id, session);
+    sessions.set(session.key, session);
+    if (stream) this.#resumables.set(pass, { stream, session });
+    if (!session.isRestricted) this.outbox.add(session.mailbox);
+    pass.onEnd((reason, message) => this.#unseat(session, pass, reason, message));
+    try {
+      wrapped.open({ status: 1, session: session.id }, session);
+    } catch (err) {
+      this.#core.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while opening a session');
+      return false;
+    }
+    for (const hook of handlers.joins) if (!session.hasEnded) hook(session);
+    return true;
+  }
+
+  resume(pass: Pass, connection: Connection, received: number): boolean {
+    const held = this.#resumables.get(pass);
+    if (!held?.stream.resume(connection, received)) return false;
+    for (const notice of held.stream.takeHeldNotices()) held.session.notify(notice);
+    return true;
+  }
+
+  route(frame: Uint8Array, from: LiveSession): void {
+    const { handlers } = this.#core;
+    const route = this.protocol.in.route?.(frame, from.id) ?? 'server';
+    if (route === 'nowhere') return;
+    if (handlers.allow(frame, from)) {
+      const isForServer = route === 'server' || route === 'goodbye';
+      if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);
+      if (isForServer || route === 'all') handlers.handle(frame, from, this.protocol.in);
+    }
+    if (route === 'goodbye') from.close('left');
+  }
+
+  members(group: string): ReadonlySet<LiveSession> {
+    return this.groups.membersOf(group);
+  }
+
+  broadcast<In>(packet: Packet<In>, value: In, audience?: Audience): void {
+    this.post(this.encode(packet, value), audience);
+  }
+
+  broadcastFrame(frame: Uint8Array, audience?: Audience): void {
+    this.post(Buffer.from(frame), audience);
+  }
+
+  /** Queues a frame that nobody will change. */
+  post(frame: Uint8Array, { group, except }: Audience = {}): void {
+    const skipped = except && this.sessions.get(except.id);
+    if (group === undefined) return this.outbox.broadcast(frame, skipped === except ? skipped?.mailbox : undefined);
+    for (const member of this.groups.membersOf(group))
+      if (member !== except && !member.isRestricted) member.post(frame);
+  }
+
+  encode<In>(packet: Packet<In>, value: In, to?: number): Uint8Array {
+    if (packet.framing !== this.framings.out) {
+      const message = `${packet.name} is a ${packet.framing} packet, and channel "${this.id}" writes ${this.framings.out}.`;
+      throw new RealmgateError('packet', message);
+    }
+    this.#core.packets.learn(packet);
+    const frame = packet.encode(value);
+    this.protocol.out.address?.(frame, to);
+    return frame;
+  }
+
+  #mayRelay(frame: Uint8Array, from: LiveSession): boolean {
+    if (this.#relays) return !from.isRestricted && !this.#core.packets.isServers(this.framings.in, frame);
+    if (!this.#hasExplainedRelay) {
+      this.#core.log.warn(
+        { channel: this.id },
+        'Dropped a frame for other clients. Set `relay: true` to pass them on.',
+      );
+    }
+    this.#hasExplainedRelay = true;
+    return false;
+  }
+
+  #relay(frame: Uint8Array, from: LiveSession, route: 'all' | 'others' | number): void {
+    if (typeof route !== 'number') return this.outbox.broadcast(frame, route === 'others' ? from.mailbox : undefined);
+    const recipient = this.sessions.get(route);
+    if (recipient?.isRestricted === false) recipient.post(frame);
+  }
+
+  #unseat(session: LiveSession, pass: Pass, reason: CloseReason, message: string): void {
+    try {
+      session.farewell(reason, message);
+    } catch (err) {
+      this.#core.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while closing a session');
+    }
+    this.outbox.remove(session.mailbox);
+    this.sessions.delete(session.id);
+    this.#core.sessions.delete(session.key);
+    this.#resumables.delete(pass);
+    this.#lowestFree = Math.min(this.#lowestFree, session.id);
+    const left = this.isEmptying || session.isRestricted ? undefined : this.protocol.out.left?.(session.id);
+    if (left) this.outbox.broadcast(left);
+    for (const hook of this.#core.handlers.leaves) hook(session, reason);
+    this.groups.deleteEverywhere(session);
+  }
+}

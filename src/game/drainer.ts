@@ -1,0 +1,47 @@
+import type { Drain } from '../directory/index.js';
+import type { Notice } from '../wire/index.js';
+
+/** Those inside are warned at the start, and again with this many seconds left. */
+const REMINDERS = [600, 300, 60, 30, 10];
+
+/** Counts down a channel's drain. It starts when this process sees the drain, so no two clocks need agree. */
+export class Drainer {
+  readonly #notify: (notice: Notice) => void;
+  readonly #finish: (message: string) => void;
+  /** A drain runs once, however often its row is seen. */
+  readonly #seen = new Set<string>();
+  readonly #running = new Map<string, NodeJS.Timeout[]>();
+
+  constructor(past: Drain[], notify: (notice: Notice) => void, finish: (message: string) => void) {
+    for (const { id } of past) this.#seen.add(id);
+    this.#notify = notify;
+    this.#finish = finish;
+  }
+
+  /** Takes the drains that now apply: the channel's and its host's. */
+  follow(drains: Drain[]): void {
+    const wasRunning = this.#running.size > 0;
+    for (const id of this.#running.keys()) if (!drains.some((drain) => drain.id === id)) this.#stop(id);
+    for (const drain of drains) if (!this.#seen.has(drain.id)) this.#start(drain);
+    if (wasRunning && this.#running.size === 0) this.#notify({ type: 'drain_cancelled' });
+  }
+
+  #start({ id, seconds, message }: Drain): void {
+    const warn = (left: number) => this.#notify({ type: 'drain', seconds: left, message });
+    const reminders = REMINDERS.filter((left) => left < seconds).map((left) =>
+      setTimeout(warn, (seconds - left) * 1000, left),
+    );
+    const deadline = setTimeout(() => {
+      this.#stop(id);
+      this.#finish(message);
+    }, seconds * 1000);
+    this.#seen.add(id);
+    this.#running.set(id, [...reminders, deadline]);
+    warn(seconds);
+  }
+
+  #stop(id: string): void {
+    this.#running.get(id)?.forEach(clearTimeout);
+    this.#running.delete(id);
+  }
+}

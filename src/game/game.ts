@@ -1,0 +1,108 @@
+import type { z } from 'zod';
+import type { Connection, Identity } from '../admission/index.js';
+import type { Packet } from '../packets/index.js';
+import { defineService } from '../plugins/index.js';
+import type { CloseReason, JoinRequest, Notice, Refusal } from '../wire/index.js';
+import type { ProtocolFactory } from './protocols/protocol.js';
+import type { channelConfig } from './settings.js';
+
+/** A seated client. */
+export interface Session {
+  /** Its number in its channel: the lowest that was free, from 1. */
+  readonly id: number;
+  /** Its id in admin operations, which is never reused. */
+  readonly key: string;
+  readonly channel: Channel;
+  readonly address: string;
+  readonly transport: string;
+  /** What the client sent to join. */
+  readonly request: JoinRequest;
+  readonly identity: Identity | undefined;
+  /** The ticket of its pass, by which `enter` hooks know it. It is a secret. */
+  readonly ticket: string;
+  /** When it joined, in milliseconds since 1970. */
+  readonly since: number;
+  readonly hasEnded: boolean;
+  /** Its connection has dropped, and it may yet resume. */
+  readonly isHeld: boolean;
+  /** Nothing is relayed to or from it, and no broadcast reaches it. */
+  readonly isRestricted: boolean;
+  send<In>(packet: Packet<In>, value: NoInfer<In>): void;
+  /** Sends whole frames as they are. */
+  sendFrame(frame: Uint8Array): void;
+  notify(notice: Notice): void;
+  join(group: string): void;
+  leave(group: string): void;
+  /** Ends its restriction, if it has one, and records who it turned out to be. */
+  letIn(identity?: Identity): void;
+  /** Sends it to another channel, with no new login. If that channel refuses, it stays. */
+  transfer(channel: string): Promise<Refusal | undefined>;
+  /** Tells it why, and ends it. */
+  close(reason?: CloseReason, message?: string): void;
+  /** Shows each frame that it sends or is sent, until the returned function is called. */
+  trace(watcher: (direction: 'in' | 'out', frame: Uint8Array) => void): () => void;
+}
+
+export interface Audience {
+  /** Only the members of this group. */
+  group?: string;
+  except?: Session;
+}
+
+/** A channel that this process runs. */
+export interface Channel {
+  readonly id: string;
+  readonly host: string;
+  /** The TCP port that clients are told. */
+  readonly port: number;
+  /** The names of the framings that it reads and writes. */
+  readonly framings: { in: string; out: string };
+  readonly sessions: ReadonlyMap<number, Session>;
+  members(group: string): ReadonlySet<Session>;
+  /** Encodes once, for everyone. */
+  broadcast<In>(packet: Packet<In>, value: NoInfer<In>, audience?: Audience): void;
+  broadcastFrame(frame: Uint8Array, audience?: Audience): void;
+  /** Ends its sessions and takes it off the list. */
+  close(message?: string): Promise<void>;
+}
+
+/** Totals since the start. */
+export interface Traffic {
+  framesIn: number;
+  bytesIn: number;
+  bytesOut: number;
+}
+
+type Off = () => void;
+
+/** The game core. What a plugin adds here goes when it unloads, or sooner through the function that it gets back. */
+export interface Game {
+  /** Handles a packet that a client sends to the server. */
+  on<Out>(packet: Packet<never, Out>, handler: (value: Out, session: Session) => unknown): Off;
+  /** Handles each line, as text without its line end, on channels that read `lines`. */
+  onLine(handler: (line: string, session: Session) => unknown): Off;
+  /** Handles every frame that a client sends to the server, declared or not. */
+  onServerFrame(handler: (frame: Uint8Array, session: Session) => unknown): Off;
+  /** Sees every frame before it is relayed or handled. Returning `false`, or throwing, drops it. */
+  onFrame(hook: (frame: Uint8Array, session: Session) => boolean | undefined | void): Off;
+  onJoin(hook: (session: Session) => unknown): Off;
+  onLeave(hook: (session: Session, reason: CloseReason) => unknown): Off;
+  /** Wraps each new connection, as a cipher does. Give the connection back to leave it as it is. */
+  wrap(wrapper: (connection: Connection, channel: Channel) => Connection): Off;
+  /** Adds a protocol that channels can name. */
+  addProtocol(name: string, create: ProtocolFactory): Off;
+  /** Makes packets known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
+  declare(...packets: Packet[]): void;
+  /** To everyone in this process's channels that write the packet's framing. */
+  broadcast<In>(packet: Packet<In>, value: NoInfer<In>): void;
+  /** Gives a function from a channel or a session to this plugin's value of that name there. It survives a reload. */
+  state<T>(name: string, create: () => T): (owner: Channel | Session) => T;
+  readonly channels: ReadonlyMap<string, Channel>;
+  /** Opens a channel that lasts until it is closed or the process stops. It takes a configured channel's keys. */
+  open(channel: z.input<typeof channelConfig>): Promise<Channel>;
+  /** A session of this process, by its `key`. */
+  session(key: string): Session | undefined;
+  readonly traffic: Readonly<Traffic>;
+}
+
+export const Game = defineService<Game>('game');

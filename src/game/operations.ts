@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { catalogOf } from '../packets/index.js';
+import { defineOperation, type Operations } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { Core } from './core.js';
+import type { Session } from './game.js';
+import type { RunningChannel } from './running-channel.js';
+
+const session = z.object({
+  id: z.string().describe('Never reused.'),
+  channel: z.string(),
+  session: z.int().describe('Its number in its channel.'),
+  address: z.string(),
+  transport: z.string(),
+  identity: z.string().nullable(),
+  held: z.boolean(),
+  since: z.iso.datetime(),
+});
+
+const message = z.string().max(2000);
+const channel = z.string().optional();
+const counted = z.object({ sessions: z.int() });
+const addUp = (counts: z.output<typeof counted>[]) => ({
+  sessions: counts.reduce((sum, one) => sum + one.sessions, 0),
+});
+
+export const gameOperations = {
+  listSessions: defineOperation({
+    route: 'GET /admin/sessions',
+    summary: 'Lists the sessions, of one channel or of all',
+    input: z.strictObject({ channel }),
+    output: z.array(session),
+    everywhere: (lists) => lists.flat(),
+  }),
+  kick: defineOperation({
+    route: 'DELETE /admin/sessions/:id',
+    summary: 'Ends a session',
+    input: z.strictObject({ id: z.string(), message: message.optional() }),
+    output: session,
+    everywhere: ([kicked]) => kicked,
+  }),
+  kickAll: defineOperation({
+    route: 'POST /admin/kicks',
+    summary: 'Ends every session, of one channel or of all',
+    input: z.strictObject({ channel, message: message.optional() }),
+    output: counted,
+    everywhere: addUp,
+  }),
+  announce: defineOperation({
+    route: 'POST /admin/announcements',
+    summary: 'Sends a notice to one channel or to everyone',
+    input: z.strictObject({ channel, message: message.min(1) }),
+    output: counted,
+    everywhere: addUp,
+  }),
+  listQueues: defineOperation({
+    route: 'GET /admin/queues',
+    summary: 'Lists the channels that have a queue',
+    input: z.strictObject({}),
+    output: z.array(z.object({ channel: z.string(), size: z.int() })),
+    everywhere: (lists) => lists.flat(),
+  }),
+  catalog: defineOperation({
+    route: 'GET /admin/catalog',
+    summary: "Gives the running game's packet catalog",
+    input: z.strictObject({}),
+    output: z.looseObject({ packets: z.array(z.looseObject({ name: z.string() })) }),
+    everywhere: (catalogs) => ({
+      ...catalogs[0],
+      packets: [...new Map(catalogs.flatMap(({ packets }) => packets).map((one) => [one.name, one])).values()],
+    }),
+  }),
+};
+
+const view = ({
+  key,
+  channel,
+  id,
+  address,
+  transport,
+  identity,
+  isHeld,
+  since,
+}: Session): z.output<typeof session> => ({
+  id: key,
+  channel: channel.id,
+  session: id,
+  address,
+  transport,
+  identity: identity?.id ?? null,
+  held: isHeld,
+  since: new Date(since).toISOString(),
+});
+
+export function handleOperations(operations: Operations, core: Core, running: Map<string, RunningChannel>): void {
+  function chosen(id: string | undefined): RunningChannel[] {
+    if (id === undefined) return [...running.values()];
+    const one = running.get(id);
+    if (!one) throw new RealmgateError('not_found', `There is no running channel "${id}".`);
+    return [one];
+  }
+  const sessionsOf = (id?: string) => chosen(id).flatMap(({ channel }) => [...channel.sessions.values()]);
+
+  operations.handle(gameOperations.listSessions, ({ channel }) => sessionsOf(channel).map(view));
+
+  operations.handle(gameOperations.kick, ({ id, message }) => {
+    const kicked = core.sessions.get(id);
+    if (!kicked) throw new RealmgateError('not_found', `There is no session "${id}".`);
+    kicked.close('kicked', message);
+    return view(kicked);
+  });
+
+  operations.handle(gameOperations.kickAll, ({ channel, message = 'The server ended your session.' }) => {
+    const sessions = sessionsOf(channel).length;
+    for (const one of chosen(channel)) one.empty('kicked', message);
+    return { sessions };
+  });
+
+  operations.handle(gameOperations.announce, ({ channel, message }) => {
+    for (const one of chosen(channel)) one.notifyAll({ type: 'announcement', message });
+    return { sessions: sessionsOf(channel).length };
+  });
+
+  operations.handle(gameOperations.listQueues, () =>
+    chosen(undefined).flatMap(({ channel, queueSize }) => (queueSize ? { channel: channel.id, size: queueSize } : [])),
+  );
+
+  operations.handle(gameOperations.catalog, () => {
+    const catalog = catalogOf(core.packets.all());
+    return { ...catalog, packets: catalog.packets.map((packet) => ({ ...packet })) };
+  });
+}

@@ -1,0 +1,130 @@
+import type { Pacer } from './pacer.js';
+
+/** Up to this many bytes, copying pieces into one write is cheaper than a system call for each. */
+const COPY_BYTES = 32 * 1024;
+const NOTHING = Buffer.alloc(0);
+
+/** A stretch of the shared log. */
+interface Stretch {
+  from: number;
+  to: number;
+}
+
+/** What one session is owed: the log from `cursor` on, after the `parts` that come before that. */
+export class Mailbox {
+  cursor = 0;
+  parts?: (Uint8Array | Stretch)[];
+  readonly reader: { deliver(pieces: Uint8Array[]): void };
+
+  constructor(reader: Mailbox['reader']) {
+    this.reader = reader;
+  }
+}
+
+/**
+ * A channel's batched writes. A broadcast is appended to one shared log, which costs the same for any number of
+ * sessions; each session notes only how its stream differs, and gets one write at the flush.
+ */
+export class Outbox {
+  readonly #pacer: Pacer;
+  /** Those whom broadcasts reach. */
+  readonly #audience = new Set<Mailbox>();
+  /** Those with parts of their own. */
+  #addressed: Mailbox[] = [];
+  #log: Uint8Array[] = [];
+  #logBytes = 0;
+  #lastFlush = -Infinity;
+  #isScheduled = false;
+
+  constructor(pacer: Pacer) {
+    this.#pacer = pacer;
+  }
+
+  /** From now on, broadcasts reach this mailbox. */
+  add(mailbox: Mailbox): void {
+    mailbox.cursor = this.#logBytes;
+    this.#audience.add(mailbox);
+  }
+
+  /** Whatever it was still owed is dropped. */
+  remove(mailbox: Mailbox): void {
+    this.#audience.delete(mailbox);
+    mailbox.parts = undefined;
+  }
+
+  broadcast(frame: Uint8Array, except?: Mailbox): void {
+    if (this.#audience.size === 0) return;
+    if (except) this.#catchUp(except);
+    this.#log.push(frame);
+    this.#logBytes += frame.length;
+    if (except) except.cursor = this.#logBytes;
+    this.#schedule();
+  }
+
+  send(frame: Uint8Array, to: Mailbox): void {
+    this.#catchUp(to);
+    this.#partsOf(to).push(frame);
+    this.#schedule();
+  }
+
+  /** Writes what one session is owed now, so that what follows it outside the stream keeps its place. */
+  flushOne(mailbox: Mailbox): void {
+    this.#catchUp(mailbox);
+    if (mailbox.parts) this.#deliver(mailbox, this.#joinLog(), NOTHING);
+  }
+
+  readonly flush = (): void => {
+    const start = performance.now();
+    const log = this.#joinLog();
+    const addressed = this.#addressed;
+    this.#log = [];
+    this.#logBytes = 0;
+    this.#addressed = [];
+    this.#isScheduled = false;
+    if (log.length > 0) {
+      for (const mailbox of this.#audience) {
+        const tail = mailbox.cursor === 0 ? log : log.subarray(mailbox.cursor);
+        mailbox.cursor = 0;
+        this.#deliver(mailbox, log, tail);
+      }
+    }
+    for (const mailbox of addressed) this.#deliver(mailbox, log, NOTHING);
+    this.#lastFlush = start;
+    this.#pacer.record(start, performance.now());
+  };
+
+  #deliver(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): void {
+    const { parts, reader } = mailbox;
+    if (!parts) return tail.length > 0 ? reader.deliver([tail]) : undefined;
+    mailbox.parts = undefined;
+    const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
+    if (tail.length > 0) pieces.push(tail);
+    const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    const isWorthCopying = pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
+    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces);
+  }
+
+  #catchUp(mailbox: Mailbox): void {
+    if (mailbox.cursor === this.#logBytes || !this.#audience.has(mailbox)) return;
+    this.#partsOf(mailbox).push({ from: mailbox.cursor, to: this.#logBytes });
+    mailbox.cursor = this.#logBytes;
+  }
+
+  #partsOf(mailbox: Mailbox): NonNullable<Mailbox['parts']> {
+    if (!mailbox.parts) this.#addressed.push(mailbox);
+    return (mailbox.parts ??= []);
+  }
+
+  #joinLog(): Uint8Array {
+    if (this.#log.length > 1) this.#log = [Buffer.concat(this.#log, this.#logBytes)];
+    return this.#log[0] ?? NOTHING;
+  }
+
+  #schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    const delay = this.#pacer.delayAfter(this.#lastFlush);
+    if (delay < 1) setImmediate(this.flush);
+    else setTimeout(this.flush, Math.round(delay)).unref();
+  }
+}

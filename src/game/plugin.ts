@@ -1,0 +1,69 @@
+import { Admission } from '../admission/index.js';
+import { Directory, Processes } from '../directory/index.js';
+import { addressMatcher, followCertificate, Quota } from '../net/index.js';
+import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
+import { Channels } from './channels.js';
+import type { Core } from './core.js';
+import { Game } from './game.js';
+import { Handlers } from './handlers.js';
+import { KnownPackets } from './known-packets.js';
+import { handleOperations } from './operations.js';
+import { Pacer } from './pacer.js';
+import type { Surroundings } from './running-channel.js';
+import { gameFor, type States } from './service.js';
+import type { GameConfig } from './settings.js';
+import type { Network } from './tcp/port.js';
+import { transfer } from './transfer.js';
+
+function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings {
+  const { limits } = config;
+  const [directory, admission, { self }] = [use(Directory), use(Admission), use(Processes)];
+  const warn = sparingLog(log);
+  let sessionsSoFar = 0;
+  const core: Core = {
+    limits,
+    log,
+    warn,
+    handlers: new Handlers(warn),
+    packets: new KnownPackets(),
+    pacer: new Pacer(),
+    traffic: { framesIn: 0, bytesIn: 0, bytesOut: 0 },
+    sessions: new Map(),
+    nextKey: () => `${self}-${++sessionsSoFar}`,
+    transfer: (session, channel, applicant) => transfer(session, channel, applicant, { directory, admission }),
+  };
+  const network: Network = {
+    limits,
+    warn,
+    isExempt: addressMatcher(limits.exempt),
+    isProxy: addressMatcher(config.trust_proxy),
+    strangers: new Quota(limits.connections_per_address),
+    countRefusal: (reason) => admission.countRefusal(reason),
+  };
+  return { config, core, network, directory, admission };
+}
+
+export function gamePlugin(config: GameConfig): Plugin {
+  const module: Module = (context) => {
+    const states: States = new WeakMap();
+    let channels: Channels | undefined;
+    const assembled = () => (channels ??= new Channels(surroundingsOf(config, context)));
+
+    return {
+      awake: () => context.provide(Game, (scope) => gameFor(scope, assembled(), states)),
+      async init() {
+        const { running, surroundings } = assembled();
+        const { core, network, directory } = surroundings;
+        handleOperations(context.use(Operations), core, running);
+        directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
+        context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().dropDeadPeers());
+        if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));
+      },
+      // By now every plugin has added its protocols and handlers.
+      readyExecute: () => Promise.all(config.channels.map((channel) => assembled().open(channel, false))),
+      // Sessions end while the other plugins are still there to hear it.
+      beforeShut: () => channels?.stop(),
+    };
+  };
+  return { name: 'game', modules: [module] };
+}

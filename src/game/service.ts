@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import type { Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { Channels } from './channels.js';
+import type { Channel, Game, Session } from './game.js';
+import { channelConfig } from './settings.js';
+
+/** Plugins' values on channels and sessions. They go when their owner does. */
+export type States = WeakMap<Channel | Session, Map<string, unknown>>;
+
+/** The game as one plugin sees it. */
+export function gameFor(scope: Scope, channels: Channels, states: States): Game {
+  const { handlers, packets, sessions, traffic } = channels.surroundings.core;
+
+  function state<T>(name: string, create: () => T): (owner: Channel | Session) => T;
+  function state(name: string, create: () => unknown) {
+    const key = `${scope.plugin}\n${name}`;
+    return (owner: Channel | Session) => {
+      let values = states.get(owner);
+      if (!values) states.set(owner, (values = new Map<string, unknown>()));
+      if (!values.has(key)) values.set(key, create());
+      return values.get(key);
+    };
+  }
+
+  return {
+    on(packet, handler) {
+      const guarded = scope.guard(handler);
+      return scope.register(() => {
+        packets.learn(packet);
+        return handlers.add(packet, guarded);
+      });
+    },
+    onLine: (handler) => scope.keep(handlers.lines, scope.guard(handler)),
+    onServerFrame: (handler) => scope.keep(handlers.serverFrames, scope.guard(handler)),
+    onFrame: (hook) => scope.keep(handlers.frameHooks, scope.guard(hook, false)),
+    onJoin: (hook) => scope.keep(handlers.joins, scope.guard(hook)),
+    onLeave: (hook) => scope.keep(handlers.leaves, scope.guard(hook)),
+    wrap: (wrapper) => scope.keep(handlers.wrappers, scope.guard(wrapper)),
+    addProtocol: (name, create) => scope.register(() => channels.protocols.add(name, create)),
+    declare: (...declared) => declared.forEach((packet) => packets.learn(packet)),
+    broadcast(packet, value) {
+      let frame: Uint8Array | undefined;
+      for (const channel of channels.live.values()) {
+        if (channel.framings.out === packet.framing) channel.post((frame ??= channel.encode(packet, value)));
+      }
+    },
+    state,
+    channels: channels.live,
+    async open(channel) {
+      const { data, error } = channelConfig.safeParse(channel);
+      if (error) throw new RealmgateError('invalid', z.prettifyError(error));
+      return channels.open(data, true);
+    },
+    session: (key) => sessions.get(key),
+    traffic,
+  };
+}

@@ -1,0 +1,192 @@
+import type { Connection, Identity, Pass, Receiver } from '../admission/index.js';
+import { Budget } from '../net/index.js';
+import { FrameCutter, type Packet } from '../packets/index.js';
+import { messageOf, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
+import type { LiveChannel } from './channel.js';
+import type { Core } from './core.js';
+import type { Session } from './game.js';
+import { Mailbox } from './outbox.js';
+
+type Watcher = Parameters<Session['trace']>[0];
+
+/** A session, with what only the game core calls beside what plugins see. */
+export class LiveSession implements Session, Receiver {
+  readonly id: number;
+  readonly key: string;
+  readonly channel: LiveChannel;
+  readonly since = Date.now();
+  readonly mailbox = new Mailbox(this);
+  readonly #core: Core;
+  readonly #pass: Pass;
+  readonly #connection: Connection;
+  readonly #cutter: FrameCutter;
+  readonly #byteBudget: Budget;
+  readonly #frameBudget: Budget;
+  #frames = 0;
+  #watchers?: Set<Watcher>;
+
+  constructor(id: number, channel: LiveChannel, pass: Pass, connection: Connection, core: Core) {
+    const { frame_bytes, bytes_per_second, frames_per_second } = core.limits;
+    this.id = id;
+    this.key = core.nextKey();
+    this.channel = channel;
+    this.#core = core;
+    this.#pass = pass;
+    this.#connection = connection;
+    this.#cutter = new FrameCutter(channel.protocol.in.framing, frame_bytes);
+    this.#byteBudget = new Budget(bytes_per_second, bytes_per_second);
+    this.#frameBudget = new Budget(frames_per_second, frames_per_second);
+  }
+
+  get address(): string {
+    return this.#pass.applicant.address;
+  }
+
+  get transport(): string {
+    return this.#connection.transport;
+  }
+
+  get request(): JoinRequest {
+    return this.#pass.applicant.request;
+  }
+
+  get identity(): Identity | undefined {
+    return this.#pass.applicant.identity;
+  }
+
+  get ticket(): string {
+    return this.#pass.ticket;
+  }
+
+  get hasEnded(): boolean {
+    return this.#pass.hasEnded;
+  }
+
+  get isHeld(): boolean {
+    return this.#pass.state === 'held';
+  }
+
+  get isRestricted(): boolean {
+    return this.#pass.applicant.restricted === true;
+  }
+
+  send<In>(packet: Packet<In>, value: In): void {
+    this.post(this.channel.encode(packet, value, this.id));
+  }
+
+  sendFrame(frame: Uint8Array): void {
+    this.post(Buffer.from(frame));
+  }
+
+  /** Queues a frame that nobody will change. */
+  post(frame: Uint8Array): void {
+    if (!this.hasEnded) this.channel.outbox.send(frame, this.mailbox);
+  }
+
+  notify(notice: Notice): void {
+    if (!this.hasEnded) this.#tell(notice);
+  }
+
+  join(group: string): void {
+    if (!this.hasEnded) this.channel.groups.add(group, this);
+  }
+
+  leave(group: string): void {
+    this.channel.groups.delete(group, this);
+  }
+
+  letIn(identity = this.identity): void {
+    if (this.isRestricted && !this.hasEnded) this.channel.outbox.add(this.mailbox);
+    Object.assign(this.#pass.applicant, { identity, restricted: false });
+  }
+
+  transfer(channel: string): Promise<Refusal | undefined> {
+    return this.#core.transfer(this, channel, this.#pass.applicant);
+  }
+
+  close(reason: CloseReason = 'kicked', message = 'The server ended your session.'): void {
+    this.#pass.end(reason, message);
+  }
+
+  trace(watcher: Watcher): () => void {
+    const watchers = (this.#watchers ??= new Set()).add(watcher);
+    return () => {
+      if (watchers.delete(watcher) && watchers.size === 0) this.#watchers = undefined;
+    };
+  }
+
+  receive(bytes: Uint8Array): void {
+    const { traffic } = this.#core;
+    this.#frames = 0;
+    try {
+      this.#cutter.push(bytes, this.#onFrame);
+    } catch (error) {
+      return this.#fail('protocol', messageOf(error));
+    }
+    traffic.bytesIn += bytes.length;
+    traffic.framesIn += this.#frames;
+    const now = performance.now();
+    const debt = Math.max(this.#byteBudget.spend(bytes.length, now), this.#frameBudget.spend(this.#frames, now));
+    if (debt > 0 && !this.hasEnded) this.#connection.pause(debt);
+  }
+
+  ended(reason: CloseReason): void {
+    this.#pass.end(reason, reason === 'limit' ? 'You sent faster than this server allows.' : '');
+  }
+
+  /** Takes what a flush has for this session. Ending it must wait, since that would change the batch in hand. */
+  deliver(pieces: Uint8Array[]): void {
+    if (this.#connection.backlog > this.#core.limits.send_buffer_bytes) {
+      return queueMicrotask(() => this.#fail('slow', 'The client does not read what it is sent.'));
+    }
+    try {
+      for (const piece of pieces) {
+        this.#core.traffic.bytesOut += piece.length;
+        this.#connection.write(piece);
+        if (this.#watchers)
+          new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) => this.#show('out', frame));
+      }
+    } catch (error) {
+      queueMicrotask(() => this.#fail('protocol', messageOf(error)));
+    }
+  }
+
+  /** The last words to a client whose pass has ended. */
+  farewell(reason: CloseReason, message: string): void {
+    const { outbox, protocol } = this.channel;
+    if (reason === 'slow' || reason === 'dropped') return this.#connection.destroy();
+    if (reason !== 'left' && !this.#tell({ type: 'closed', reason, message })) {
+      const closing = protocol.out.closing?.(this.id);
+      if (closing) outbox.send(closing, this.mailbox);
+    }
+    outbox.flushOne(this.mailbox);
+    this.#connection.close();
+  }
+
+  /** Says whether the notice went by the transport's own way, rather than as a frame. */
+  #tell(notice: Notice): boolean {
+    const { outbox, protocol } = this.channel;
+    outbox.flushOne(this.mailbox);
+    if (this.#connection.notify(notice)) return true;
+    const frame = this.#pass.applicant.isOpenAdmission ? undefined : protocol.out.notice?.(notice, this.id);
+    if (frame) outbox.send(frame, this.mailbox);
+    return false;
+  }
+
+  readonly #onFrame = (frame: Uint8Array): void => {
+    this.#frames++;
+    if (this.hasEnded) return;
+    if (this.#watchers) this.#show('in', frame);
+    this.channel.route(frame, this);
+  };
+
+  #show(direction: 'in' | 'out', frame: Uint8Array): void {
+    for (const watcher of this.#watchers ?? []) watcher(direction, frame);
+  }
+
+  #fail(reason: CloseReason, message: string): void {
+    if (this.hasEnded) return;
+    this.#core.warn({ channel: this.channel.id, address: this.address, reason, cause: message }, 'Closed a session');
+    this.close(reason, message);
+  }
+}

@@ -1,0 +1,37 @@
+import { readFile } from 'node:fs/promises';
+import type { Socket } from 'node:net';
+import { endianness } from 'node:os';
+import ipaddr from 'ipaddr.js';
+
+/** Linux waits at least this long before it first sends again, and twice as long each time after. */
+const FIRST_RETRY_SECONDS = 0.2;
+/** Local port, remote address and port, and retransmissions, of an established connection that has some. */
+const RETRANSMITTING = /:([\dA-F]{4}) ([\dA-F]+):([\dA-F]{4}) 01 \S+ 01:\S+ (?!0{8})([\dA-F]{8})/g;
+
+const keyOf = (localPort = 0, address = '', port = 0) => `${localPort} ${ipaddr.process(address).toString()} ${port}`;
+
+function addressIn(hex: string): string {
+  const bytes = Buffer.from(hex, 'hex');
+  return ipaddr.fromByteArray([...(endianness() === 'LE' ? bytes.swap32() : bytes)]).toString();
+}
+
+/**
+ * Finds the sockets whose peer has acknowledged nothing for about `seconds`. Keep-alive probes stop while data is in
+ * flight, Linux then retries for a quarter of an hour, and Node cannot shorten that; so ask the kernel who is silent.
+ * Other systems have no such table, and give up much sooner by themselves.
+ */
+export async function findDeadPeers(sockets: Iterable<Socket>, seconds: number): Promise<Socket[]> {
+  const tables = await Promise.all(
+    ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'latin1').catch(() => '')),
+  );
+  const most = Math.floor(Math.log2(seconds / FIRST_RETRY_SECONDS));
+  const dead = new Set<string>();
+  for (const [, localPort = '', address = '', port = '', retries = ''] of tables.join('').matchAll(RETRANSMITTING)) {
+    if (parseInt(retries, 16) >= most) dead.add(keyOf(parseInt(localPort, 16), addressIn(address), parseInt(port, 16)));
+  }
+  if (dead.size === 0) return [];
+  return [...sockets].filter(
+    ({ localPort, remoteAddress, remotePort }) =>
+      remoteAddress && dead.has(keyOf(localPort, remoteAddress, remotePort)),
+  );
+}

@@ -1,0 +1,108 @@
+import { createServer, type Socket } from 'node:net';
+import { TLSSocket, type SecureContext } from 'node:tls';
+import type { LocalDoor } from '../../admission/index.js';
+import { Listener, plainAddress, type Origin, type Quota } from '../../net/index.js';
+import type { SparingLog } from '../../plugins/index.js';
+import type { RefusalReason, Seated } from '../../wire/index.js';
+import type { Protocol } from '../protocols/protocol.js';
+import type { ChannelConfig, GameLimits } from '../settings.js';
+import { hangUp, TcpConnection } from './connection.js';
+import { parseTicketLine, readPreamble } from './preamble.js';
+import { parseProxyHeader } from './proxy-header.js';
+
+/** What the TCP ports of one process share. */
+export interface Network {
+  limits: GameLimits;
+  isExempt(address: string): boolean;
+  isProxy(address: string): boolean;
+  /** Sockets that have no seat yet. */
+  strangers: Quota;
+  secureContext?: SecureContext;
+  countRefusal(reason: RefusalReason): void;
+  warn: SparingLog;
+}
+
+const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
+
+function ignore(): void {
+  // A socket that fails also closes, which is what its holder watches.
+}
+
+/** A channel's TCP port. It takes a socket from its first byte to the door. */
+export class Port {
+  /** Set once the channel has been claimed. */
+  door?: LocalDoor;
+  readonly listener: Listener;
+  readonly #config: ChannelConfig;
+  readonly #protocol: Protocol;
+  readonly #network: Network;
+
+  constructor(config: ChannelConfig, protocol: Protocol, network: Network) {
+    this.#config = config;
+    this.#protocol = protocol;
+    this.#network = network;
+    const keepAliveInitialDelay = network.limits.dead_peer_seconds * 1000;
+    const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay }, (socket) => {
+      this.#accept(socket.on('error', ignore)).catch((err: unknown) => {
+        network.warn({ err, channel: config.id }, 'A protocol or a wrapper failed while seating a client');
+        socket.destroy();
+      });
+    });
+    this.listener = new Listener(server, network.warn);
+  }
+
+  async #accept(plain: Socket): Promise<void> {
+    const { limits, strangers, secureContext } = this.#network;
+    const patience = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
+    const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
+    if (!origin || !strangers.allows(origin)) return void plain.destroy();
+    const socket = this.#config.tls
+      ? new TLSSocket(plain, { isServer: true, secureContext }).on('error', ignore)
+      : plain;
+
+    strangers.add(origin, 1);
+    const isOpen = this.#config.admission === 'open';
+    const seating = isOpen ? this.#admitOpenly(socket, origin, patience) : this.#admitByTicket(socket, patience);
+    const refusal = await seating.finally(() => strangers.add(origin, -1));
+    if (refusal === undefined || socket.destroyed) return;
+    this.#network.countRefusal(refusal);
+    // It counts until it has gone, or refused sockets that never close would pile up.
+    strangers.add(origin, 1);
+    socket.once('close', () => strangers.add(origin, -1));
+    hangUp(socket, isOpen ? this.#protocol.greet?.(undefined) : `NO ${refusal}\n`);
+  }
+
+  #directOrigin(socket: Socket): Origin {
+    const address = plainAddress(socket.remoteAddress);
+    return { address, exempt: this.#network.isExempt(address) };
+  }
+
+  async #proxiedOrigin(socket: Socket): Promise<Origin | undefined> {
+    const peer = plainAddress(socket.remoteAddress);
+    const source = this.#network.isProxy(peer) ? await readPreamble(socket, parseProxyHeader) : undefined;
+    if (source) return { address: plainAddress(source.address ?? peer), exempt: false };
+    const message = 'Closed a connection that is not from trust_proxy, or has no PROXY header';
+    if (!socket.destroyed) this.#network.warn({ channel: this.#config.id, address: peer }, message);
+    return undefined;
+  }
+
+  async #admitByTicket(socket: Socket, patience: NodeJS.Timeout): Promise<RefusalReason | undefined> {
+    const line = await readPreamble(socket, parseTicketLine);
+    clearTimeout(patience);
+    if (!line) return 'request';
+    if (!this.door) return 'unavailable';
+    return (await this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received))?.reason;
+  }
+
+  async #admitOpenly(socket: Socket, origin: Origin, patience: NodeJS.Timeout): Promise<RefusalReason | undefined> {
+    if (socket instanceof TLSSocket)
+      await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
+    clearTimeout(patience);
+    const { door } = this;
+    if (!door) return 'unavailable';
+    const grant = await door.admit({ ...origin, request: {} }, true);
+    if (grant.status === 0) return grant.reason;
+    const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
+    return (await door.attach(grant.ticket, connection))?.reason;
+  }
+}
