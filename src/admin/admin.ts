@@ -1,0 +1,11 @@
+import type { Route } from '../http/index.js';
+import { defineService } from '../plugins/index.js';
+
+export interface Admin {
+  /** What admin requests must carry. Never log it. */
+  readonly token: string;
+  /** Adds a route that needs the token. */
+  route(route: Omit<Route, 'forAdmin' | 'unlimited' | 'onRequest'>): void;
+}
+
+export const Admin = defineService<Admin>('admin');

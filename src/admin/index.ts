@@ -1,0 +1,3 @@
+export { Admin } from './admin.js';
+export { adminPlugin } from './plugin.js';
+export { TOKEN_FILE } from './token.js';

@@ -1,0 +1,18 @@
+import type { Http, Route } from '../http/index.js';
+import type { Operation, Operations } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+
+/** An operation as a REST route: its input is the query, the body and the path's parameters together. */
+export function routeOf(operation: Operation, operations: Operations, callerOf: Http['callerOf']): Route {
+  const [method = '', url = ''] = operation.route.split(' ');
+  return {
+    method,
+    url,
+    async handler({ query, body = {}, params, raw }, reply) {
+      if (typeof body !== 'object' || Array.isArray(body))
+        throw new RealmgateError('invalid', 'The body is not a JSON object.');
+      const output = await operations.run(operation, Object.assign({}, query, body, params), callerOf(raw).address);
+      return reply.header('cache-control', 'no-store').send(output);
+    },
+  };
+}

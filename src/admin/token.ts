@@ -1,0 +1,40 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { META_TABLE, type Store } from '../store/index.js';
+import { RealmgateError } from '../wire/index.js';
+
+export const TOKEN_FILE = 'admin-token';
+const SHARED_ID = 'admin_token';
+
+const randomToken = () => randomBytes(32).toString('base64url');
+const digest = (text: string) => createHash('sha256').update(text).digest();
+
+/** Takes the same time wherever the two differ. */
+export const isSameToken = (a: string, b: string): boolean => timingSafeEqual(digest(a), digest(b));
+
+function checked(token: string, source: string): string {
+  if (/^[\x21-\x7e]+$/.test(token.trim())) return token.trim();
+  throw new RealmgateError('config', `${source} is empty, or holds a space or a letter that a header cannot carry.`);
+}
+
+/** The token that was given; else the one that the processes of a shared store agree on; else the one in `data`. */
+export async function findToken(given: string | undefined, store: Store, folder: string | undefined): Promise<string> {
+  if (given !== undefined) return checked(given, 'REALMGATE_ADMIN_TOKEN');
+  const file = folder && join(folder, TOKEN_FILE);
+  const kept = file && (await readFile(file, 'utf8').catch(() => undefined));
+  let token = file && kept !== undefined ? checked(kept, file) : randomToken();
+  if (store.shared) token = await agreeOn(token, store);
+  if (file && kept?.trim() !== token) {
+    // Renamed into place, so that a crash leaves no empty file to stop the next start.
+    await writeFile(`${file}.new`, `${token}\n`, { mode: 0o600, flush: true });
+    await rename(`${file}.new`, file);
+  }
+  return token;
+}
+
+async function agreeOn(proposal: string, store: Store): Promise<string> {
+  await store.put(META_TABLE, [{ doc: { id: SHARED_ID, token: proposal }, expect: 'absent' }]);
+  const token = (await store.get(META_TABLE, SHARED_ID))?.token;
+  return checked(typeof token === 'string' ? token : '', `The row ${SHARED_ID} of ${META_TABLE}`);
+}

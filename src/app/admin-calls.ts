@@ -1,0 +1,17 @@
+import type { z } from 'zod';
+import type { Operation, Operations } from '../plugins/index.js';
+import { builtInOperations } from './built-ins.js';
+
+type Call<O extends Operation> = (
+  ...input: object extends z.input<O['input']> ? [z.input<O['input']>?] : [z.input<O['input']>]
+) => Promise<z.output<O['output']>>;
+
+/** The operations that REST offers, as typed calls. */
+export type AdminCalls = { [Name in keyof typeof builtInOperations]: Call<(typeof builtInOperations)[Name]> };
+
+export function adminCalls(operations: () => Operations): AdminCalls;
+export function adminCalls(operations: () => Operations): object {
+  const callOf = (operation: Operation) => async (input?: unknown) =>
+    operations().run(operation, input ?? {}, 'embedder');
+  return Object.fromEntries(Object.entries(builtInOperations).map(([name, operation]) => [name, callOf(operation)]));
+}

@@ -1,0 +1,37 @@
+import { adminPlugin } from '../admin/index.js';
+import { admissionPlugin } from '../admission/index.js';
+import { clusterOperations, clusterPlugin } from '../cluster/index.js';
+import { directoryOperations, directoryPlugin } from '../directory/index.js';
+import { externalPlugin } from '../external/index.js';
+import { gameOperations, gamePlugin } from '../game/index.js';
+import { gatewayPlugin } from '../gateway/index.js';
+import { httpPlugin } from '../http/index.js';
+import { playerOperations, playersPlugin } from '../players/index.js';
+import type { Plugin } from '../plugins/index.js';
+import { dataPlugin, storePlugin } from '../store/index.js';
+import type { Config } from './config.js';
+
+/** In load order. */
+export const builtIns = (config: Config, adminToken: string | undefined): Plugin[] => [
+  dataPlugin(config),
+  httpPlugin(
+    config,
+    config.channels.flatMap(({ ip }) => ip ?? []),
+  ),
+  storePlugin(config),
+  clusterPlugin(config),
+  directoryPlugin,
+  admissionPlugin(config),
+  externalPlugin,
+  gatewayPlugin(config),
+  adminPlugin(adminToken),
+  playersPlugin(config),
+  gamePlugin(config),
+];
+
+export const builtInOperations = {
+  ...directoryOperations,
+  ...gameOperations,
+  ...playerOperations,
+  ...clusterOperations,
+};

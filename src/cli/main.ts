@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { z } from 'zod';
+import { RealmgateError } from '../wire/index.js';
+import { packetsCommand } from './packets/index.js';
+import { rulesCommand } from './rules.js';
+import { startCommand } from './start.js';
+
+const manifest = z.object({ version: z.string(), description: z.string() });
+const { version, description } = manifest.parse(createRequire(import.meta.url)('realmgate/package.json'));
+
+const program = new Command('realmgate').description(description).version(version).showHelpAfterError();
+program.addCommand(startCommand());
+program.addCommand(packetsCommand());
+program.addCommand(rulesCommand());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Our own errors say all that there is to say. Any other is a fault, and needs its stack.
+  console.error(error instanceof RealmgateError ? error.message : error);
+  if (error instanceof RealmgateError && error.code === 'plugin' && error.cause) console.error(error.cause);
+  process.exit(1);
+}

@@ -1,0 +1,3 @@
+import type { Plugin } from '../plugins/index.js';
+
+export const externalPlugin: Plugin = { name: 'external', modules: [] };

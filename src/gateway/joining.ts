@@ -1,0 +1,79 @@
+import { screenVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
+import type { ChannelRow, Directory } from '../directory/index.js';
+import type { Caller } from '../http/index.js';
+import type { Directed, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
+import { malformed } from './requests.js';
+
+/** A grant, and the channel that gave it. */
+export interface Offer extends Grant {
+  channel: ChannelRow;
+}
+
+/** When no channel of a host will do, the client hears the reason that is nearest to a yes. Any other ends the search. */
+const NEAREST_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'];
+
+/** Takes a request to the door of the channel that it means. Socket.IO and HTTP share this. */
+export class Joining {
+  readonly directory: Directory;
+  readonly admission: Admission;
+
+  constructor(directory: Directory, admission: Admission) {
+    this.directory = directory;
+    this.admission = admission;
+  }
+
+  async apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+    const { channel: id, host, port, host_name, ticket, received } = request;
+    const isByAddress = host !== undefined && port !== undefined;
+    if (id === undefined && !isByAddress) {
+      if (host_name === undefined || ticket !== undefined)
+        return malformed('it needs channel, host and port, or host_name.');
+      return this.#pick(host_name, request, caller);
+    }
+    const channel =
+      id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
+    if (!channel) return UNAVAILABLE;
+    if (ticket === undefined) return this.#admit(channel, request, caller);
+    return received === undefined ? this.wait(channel, ticket) : { status: 1, channel, ticket };
+  }
+
+  async wait(channel: ChannelRow, ticket: string): Promise<Offer | Refusal> {
+    const grant = await this.admission.wait(channel, ticket);
+    return grant.status ? { ...grant, channel } : grant;
+  }
+
+  async #admit(channel: ChannelRow, request: JoinRequest, { address, exempt }: Caller): Promise<Offer | Refusal> {
+    const grant = await this.admission.admit(channel, { request, address, exempt });
+    return grant.status ? { ...grant, channel } : grant;
+  }
+
+  /** Tries the host's channels, the one with most free seats first. It queues only once all of them are full. */
+  async #pick(host: string, request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+    const { directory } = this;
+    const freeSeats = ({ id, max_connections }: ChannelRow) => max_connections - directory.countOf(id);
+    const channels = directory.channels().filter((row) => row.parent === host && row.listed && directory.isOpen(row));
+    const full: ChannelRow[] = [];
+    let nearest: Refusal = UNAVAILABLE;
+    for (const channel of channels.sort((a, b) => freeSeats(b) - freeSeats(a))) {
+      const answer =
+        screenVersion(directory, channel, request.version) ??
+        (await this.#admit(channel, { ...request, queue: false }, caller));
+      if (answer.status === 1 || !NEAREST_FIRST.includes(answer.reason)) return answer;
+      if (answer.reason === 'full') full.push(channel);
+      if (NEAREST_FIRST.indexOf(answer.reason) < NEAREST_FIRST.indexOf(nearest.reason)) nearest = answer;
+    }
+    // At random, so that the queues of a full host grow evenly with no gateway knowing their lengths.
+    const toQueueAt = request.queue ? full[Math.floor(Math.random() * full.length)] : undefined;
+    return toQueueAt ? this.#admit(toQueueAt, request, caller) : nearest;
+  }
+}
+
+/** The answer that sends a client to a channel's own port. */
+export function directionsTo({ channel, ticket }: Offer, caller: Caller): Directed {
+  const { id, ip, port, tls } = channel;
+  const address = { ip: ip ?? caller.name, port, ...(tls && { tls }) };
+  return ticket === undefined ? { status: 1, ...address } : { status: 1, ticket, ...address, channel: id };
+}
+
+export const positionOf = ({ channel, ticket, place }: Offer): QueuePosition | undefined =>
+  place && ticket !== undefined ? { ...place, channel: channel.id, ticket } : undefined;

@@ -1,0 +1,59 @@
+import { Admission, UNAVAILABLE } from '../admission/index.js';
+import { Directory } from '../directory/index.js';
+import { Http } from '../http/index.js';
+import type { Module, Plugin, Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import { Joining } from './joining.js';
+import { Lobby, type LobbyHandler } from './lobby.js';
+import { addRoutes } from './routes.js';
+import type { GatewayLimits } from './settings.js';
+import { SocketServer } from './socket-server.js';
+import { EVENTS } from './visitor.js';
+import { Watchers } from './watchers.js';
+
+/** Socket.IO throws on emitting these, so an answer could not be sent. */
+const RESERVED = ['connect', 'connect_error', 'disconnect', 'disconnecting', 'newListener', 'removeListener'];
+const FAILED = { ...UNAVAILABLE, message: 'The server could not answer.' };
+
+export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
+  const module: Module = ({ provide, use }) => {
+    const handlers = new Map<string, LobbyHandler>();
+    let server: SocketServer | undefined;
+    let watchers: Watchers | undefined;
+    const countConnections = () => server?.connections ?? 0;
+
+    const service = (scope: Scope): Lobby => ({
+      on: (event, handler) =>
+        scope.register(() => {
+          const isTaken = handlers.has(event) || EVENTS.includes(event) || RESERVED.includes(event);
+          if (isTaken)
+            throw new RealmgateError(
+              'plugin',
+              `Plugin "${scope.plugin}" adds the lobby event "${event}", which is taken.`,
+            );
+          handlers.set(event, scope.guard(handler, FAILED));
+          return () => handlers.delete(event);
+        }),
+      get connections() {
+        return countConnections();
+      },
+    });
+
+    return {
+      awake: () => provide(Lobby, service),
+      init() {
+        const [http, directory] = [use(Http), use(Directory)];
+        const joining = new Joining(directory, use(Admission));
+        watchers = new Watchers(directory, limits.push_bytes_per_second);
+        directory.onChange((change) => watchers?.changed(change));
+        server = new SocketServer(http, { limits, joining, watchers, handlers, allow: (caller) => http.allow(caller) });
+        addRoutes(http, joining, countConnections);
+      },
+      async shut() {
+        await server?.stop();
+        watchers?.stop();
+      },
+    };
+  };
+  return { name: 'gateway', modules: [module] };
+}

@@ -1,0 +1,48 @@
+import { isUtf8 } from 'node:buffer';
+import { z } from 'zod';
+import { refuse, type JoinRequest, type Refusal } from '../wire/index.js';
+
+/** A session keeps its request, so this bounds what a stranger can make the server hold. */
+export const REQUEST_BYTES = 16 * 1024;
+
+// Serialisers such as Unity's write null or "" for a field that was never set.
+const optional = <T extends z.ZodType>(schema: T) =>
+  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
+
+const joinRequest = z.looseObject({
+  channel: optional(z.string()),
+  host: optional(z.string()),
+  port: optional(z.union([z.int(), z.string().regex(/^\s*\d{1,5}\s*$/)], 'Expected a port number')),
+  host_name: optional(z.string()),
+  version: optional(z.string().max(100)),
+  token: optional(z.string()),
+  via: optional(z.literal('tcp')),
+  queue: optional(z.boolean()),
+  resumable: optional(z.boolean()),
+  ticket: optional(z.string().max(100)),
+  received: optional(z.int().min(0)),
+});
+
+/**
+ * A Socket.IO 1.x client that polls encodes its text as UTF-8 twice. Text that is whole once more decoded was sent that
+ * way; real text in Latin-1 letters is as good as never valid UTF-8.
+ */
+function decodedOnce(text: string): string {
+  const bytes = Buffer.from(text, 'latin1');
+  return isUtf8(bytes) && bytes.toString('latin1') === text ? bytes.toString() : text;
+}
+
+/** A request is an object, or that object as JSON text. Throws on anything too big or not JSON. */
+export function readRequest(sent: unknown, mayBeEncodedTwice = false): unknown {
+  const text = typeof sent === 'string' ? sent : JSON.stringify(sent ?? {});
+  if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(`it is over ${REQUEST_BYTES} bytes`);
+  return JSON.parse((mayBeEncodedTwice ? decodedOnce(text) : text) || '{}');
+}
+
+export const malformed = (cause: string): Refusal => refuse('request', `The request is malformed: ${cause}`);
+
+export function parseJoinRequest(request: unknown): { request: JoinRequest } | Refusal {
+  const { data, error } = joinRequest.safeParse(request);
+  if (data) return { request: data };
+  return malformed(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
+}

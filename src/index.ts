@@ -1,0 +1,16 @@
+export { Admin } from './admin/index.js';
+export { Admission, ConnectionWrapper } from './admission/index.js';
+export type { Applicant, Connection, Identity, Pass } from './admission/index.js';
+export { createRealmgate, readConfig } from './app/index.js';
+export type { Realmgate, RealmgateConfig, RealmgateOptions } from './app/index.js';
+export { Directory } from './directory/index.js';
+export { Game, type Channel, type Protocol, type Session } from './game/index.js';
+export { Lobby } from './gateway/index.js';
+export { Http } from './http/index.js';
+export { defineOperation, definePlugin, defineService, Health, Operations } from './plugins/index.js';
+export type { Context, Module, Plugin, Scope, Service } from './plugins/index.js';
+export { Store } from './store/index.js';
+export { RealmgateError, refuse } from './wire/index.js';
+export type { CloseReason, JoinAnswer, JoinRequest, Notice, Refusal, ServerList } from './wire/index.js';
+export * from './players/index.js';
+export * from './cluster/index.js';
