@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: {
     alias: [
       { find: /^realmgate$/, replacement: `${src}/index.ts` },
@@ -11,10 +11,11 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/**/*.test.ts'],
+    include: [mode === 'long' ? 'test/long/*.test.ts' : 'test/**/*.test.ts'],
+    exclude: mode === 'long' ? [] : ['test/long', '**/fixtures'],
     // Generous on purpose: these only end a hung test, and no test measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
   },
-});
+}));
