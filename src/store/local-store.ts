@@ -16,16 +16,19 @@ export abstract class LocalStore extends BuiltInStore {
 
   protected async commit(table: string, batch: Batch): Promise<Outcomes> {
     const outcomes: Outcomes = new Map();
-    const texts: Texts = new Map();
+    const changes: [id: string, text: string | undefined][] = [];
     for (const [id, edits] of batch) {
-      const before = this.read(table, id);
-      const after = replay(before, edits, outcomes);
-      if (after !== before) texts.set(id, after);
+      let text = this.read(table, id);
+      for (const edit of edits) {
+        const before = text;
+        text = replay(before, [edit], outcomes);
+        if (text !== before) changes.push([id, text]);
+      }
     }
-    if (texts.size) await this.write(table, texts);
+    if (changes.length) await this.write(table, new Map(changes));
     for (const watcher of this.#watchers)
       if (watcher.table === table)
-        for (const [id, text] of texts)
+        for (const [id, text] of changes)
           watcher.listener(text === undefined ? { type: 'remove', id } : { type: 'put', doc: parseDoc(text) });
     return outcomes;
   }

@@ -27,10 +27,10 @@ export type Change =
   { type: 'reset'; docs: Doc[] } | { type: 'put'; doc: Doc } | { type: 'remove'; id: string };
 
 /**
- * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. Writes to one
- * document take effect in the order of the calls. When the store cannot answer,
- * a call rejects promptly with the code `unavailable`; a write that was rejected may still have landed.
- * A call that holds something which cannot be stored rejects with the code `invalid`, and writes nothing.
+ * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. Writes to one document
+ * take effect in the order of the calls. When the store cannot answer, a call rejects promptly with the code
+ * `unavailable`; a write that was rejected so may still have landed. A call that holds something which cannot be stored
+ * rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
   /** Whether other processes may be using it too. */
@@ -52,7 +52,8 @@ export interface Store {
   remove(table: string, removals: Removal[]): Promise<boolean[]>;
   /**
    * Reports a `reset` and then the changes, each document's in order, across outages, until the returned function is
-   * called. Overlapping writes to a document may be reported as one, and a write that changes nothing may not be.
+   * called. A write that changes nothing may go unreported, and another process's overlapping writes to a document may
+   * be reported as one.
    */
   watch(table: string, listener: (change: Change) => void): () => void;
 }

@@ -204,6 +204,20 @@ const CASES: Record<string, StoreCase['run']> = {
     });
   },
 
+  async 'feeds a watcher each of several overlapping writes'(store) {
+    await watching(store, async (next) => {
+      await next();
+      await Promise.all([
+        put(store, { id: 'a' }),
+        store.patch(TABLE, 'a', { n: 1 }),
+        store.remove(TABLE, [{ id: 'a' }]),
+      ]);
+      assert.deepEqual(await next(), { type: 'put', doc: { id: 'a' } });
+      assert.deepEqual(await next(), { type: 'put', doc: { id: 'a', n: 1 } });
+      assert.deepEqual(await next(), { type: 'remove', id: 'a' });
+    });
+  },
+
   async 'misses no write that is made while a watch starts'(store) {
     const writing = (async () => {
       for (let n = 0; n < 20; n++) await put(store, { id: String(n) });

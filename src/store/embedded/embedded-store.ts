@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { parseDoc } from '../edits.js';
@@ -28,8 +28,10 @@ export class EmbeddedStore extends LocalStore {
   static async open(folder: string, { readOnly = false } = {}): Promise<EmbeddedStore> {
     const path = join(folder, 'store.mdb');
     try {
-      if (!readOnly && !existsSync(path)) await create(path);
-      accessSync(path, constants.R_OK | constants.W_OK);
+      if (!existsSync(path)) {
+        if (readOnly) throw new Error('there is no such file');
+        await create(path);
+      }
       const damage = damageIn(path);
       if (damage) throw new Error(`it is damaged (${damage}). Move it away, and import a backup`);
       return new EmbeddedStore(path, openLmdb(path, readOnly));

@@ -1,8 +1,8 @@
-import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ABORT, type Transaction } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
+import { damageIn, filesOf, openLmdb, type LmdbFile } from './lmdb-file.js';
 
 /**
  * Makes the `data` folder and takes it for one holder, until the returned function is called.
@@ -37,10 +37,9 @@ function openLockFile(folder: string): LmdbFile {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // LMDB crashes where it cannot make its files, so find that out first. A full disk shows only in a real write.
-    for (const file of [path, `${path}-lock`].filter(existsSync)) accessSync(file, constants.R_OK | constants.W_OK);
     const trial = join(folder, `trial-${crypto.randomUUID()}`);
     try {
-      writeFileSync(trial, Buffer.alloc(existsSync(path) ? 0 : 128 * 1024));
+      writeFileSync(trial, Buffer.alloc(filesOf(path).every(existsSync) ? 0 : 128 * 1024));
     } finally {
       rmSync(trial, { force: true });
     }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { accessSync, closeSync, constants, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { toNamespacedPath } from 'node:path';
 import { open, type RootDatabase } from 'lmdb';
@@ -31,8 +31,15 @@ const PROBE = `
   for (const entry of file.getRange());
   file.transactionSync(() => (file.putSync(Buffer.of(0), ''), ABORT));`;
 
-export const openLmdb = (path: string, readOnly = false): LmdbFile =>
-  open(toNamespacedPath(path), { ...LMDB_OPTIONS, readOnly });
+/** A file, and the table of its readers that LMDB keeps beside it. */
+export const filesOf = (path: string): string[] => [path, `${path}-lock`];
+
+export function openLmdb(path: string, readOnly = false): LmdbFile {
+  // LMDB can crash when it fails to open a file.
+  const access = readOnly ? constants.R_OK : constants.R_OK | constants.W_OK;
+  for (const file of filesOf(path).filter(existsSync)) accessSync(file, access);
+  return open(toNamespacedPath(path), { ...LMDB_OPTIONS, readOnly });
+}
 
 /** What is wrong with a file, if anything. LMDB itself ends the process when it meets a damaged one. */
 export function damageIn(path: string): string | undefined {

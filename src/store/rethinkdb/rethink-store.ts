@@ -20,7 +20,8 @@ export class RethinkStore extends BuiltInStore {
   readonly #timing: Timing;
   readonly #link: Link;
   readonly #tables = new Map<string, TableQueries>();
-  readonly #feeds = new Set<Feed>();
+  /** Each with the name of its table. */
+  readonly #feeds = new Map<Feed, string>();
 
   private constructor(url: string, timing: Timing) {
     super();
@@ -44,7 +45,7 @@ export class RethinkStore extends BuiltInStore {
   }
 
   get problem(): string | undefined {
-    return this.#link.problem ?? [...this.#feeds].find(({ problem }) => problem)?.problem;
+    return this.#link.problem ?? [...this.#feeds.keys()].find(({ problem }) => problem)?.problem;
   }
 
   async createTables(tables: string[]): Promise<void> {
@@ -67,6 +68,14 @@ export class RethinkStore extends BuiltInStore {
   }
 
   protected async commit(table: string, batch: Batch): Promise<Outcomes> {
+    const outcomes: Outcomes = new Map();
+    // A row's edits in one query are one change in the feed, and a watcher may be waiting to see each of its own.
+    const isWatched = [...this.#feeds.values()].includes(table);
+    for (const round of isWatched ? oneEditEach(batch) : [batch]) await this.#write(table, round, outcomes);
+    return outcomes;
+  }
+
+  async #write(table: string, batch: Batch, outcomes: Outcomes): Promise<void> {
     const writes = this.#table(table).writes(batch, await this.#keysFor(table, [...batch.keys()]));
     // Both halves end before the next batch starts, even if one fails.
     const answers = writes.map((write) => this.#link.run(write));
@@ -76,14 +85,12 @@ export class RethinkStore extends BuiltInStore {
       if (error) throw new RealmgateError('invalid', `RethinkDB refuses a write to "${table}": ${error}`);
       for (const doc of rows.map(toDoc)) before.set(doc.id, JSON.stringify(doc));
     }
-    const outcomes: Outcomes = new Map();
     for (const [id, edits] of batch) replay(before.get(id), edits, outcomes);
-    return outcomes;
   }
 
   protected follow(table: string, listener: (change: Change) => void): () => void {
     const feed = new Feed(this.#link, this.#table(table), listener);
-    this.#feeds.add(feed);
+    this.#feeds.set(feed, table);
     return () => {
       feed.stop();
       this.#feeds.delete(feed);
@@ -91,7 +98,7 @@ export class RethinkStore extends BuiltInStore {
   }
 
   protected release(): void {
-    for (const feed of this.#feeds) feed.stop();
+    for (const feed of this.#feeds.keys()) feed.stop();
     this.#link.close();
   }
 
@@ -108,6 +115,14 @@ export class RethinkStore extends BuiltInStore {
     this.#tables.set(name, table);
     return table;
   }
+}
+
+/** The first edit of every document, then the second, and so on. */
+function oneEditEach(batch: Batch): Batch[] {
+  const rounds: Batch[] = [];
+  for (const [id, edits] of batch)
+    for (const [round, edit] of edits.entries()) (rounds[round] ??= new Map()).set(id, [edit]);
+  return rounds;
 }
 
 /** Reads from each of our tables that exists, since a server answers before its tables do, and without them. */
