@@ -18,6 +18,13 @@ const isHeader = ({ name }: Call): boolean => /^setdelim/i.test(name);
 const isEnd = ({ name }: Call): boolean => /^(?:pack|nextpacket)$/i.test(name);
 const positionOf = ({ source, line, at, block }: Position): Position => ({ source, line, at, block });
 
+/** Whether an annotation that takes no call has already said what this one writes. */
+function covers(step: Step | undefined, { name }: Call): boolean {
+  if (step?.kind === 'to') return /^writefragment$/i.test(name);
+  if (step?.kind === 'variant') return /^write(?:subcate|byte)$/i.test(name);
+  return step?.kind === 'field' && /^write/i.test(name);
+}
+
 /** A call's argument on one line. */
 export const argumentOf = (call: Call): string => call.argument.replace(/[\s§]+/g, ' ').trim();
 
@@ -28,8 +35,8 @@ export function stepsOf(code: Code, faults: Faults): Step[] {
   const chainsWithHeader = new Set<number>();
   const bareCalls: Call[] = [];
   let waiting: StepOf<'packet' | 'field'> | undefined;
-  /** The last annotation said what its call writes, should it have one. */
-  let isCovered = false;
+  /** The last annotation, if no call has come since. */
+  let last: Step | undefined;
 
   const giveUp = (): void => {
     const needed = waiting?.kind === 'packet' ? 'setDelimeter call' : 'write call. Without one it needs NoCodeSign[…]';
@@ -47,16 +54,17 @@ export function stepsOf(code: Code, faults: Faults): Step[] {
       if (step.kind === 'mark' || step.kind === 'here') continue;
       giveUp();
       if (step.kind === 'packet' || (step.kind === 'field' && step.sign === undefined)) waiting = step;
-      isCovered = !waiting;
+      last = step;
       continue;
     }
     if (isEnd(token) || isHeader(token) !== (waiting?.kind === 'packet')) giveUp();
+    const isCovered = covers(last, token);
     if (isHeader(token)) chainsWithHeader.add(token.chain);
     if (waiting || isCovered) annotatedChains.add(token.chain);
     if (waiting) waiting.call = token;
-    else if (isEnd(token) || isHeader(token) || !isCovered) bareCalls.push(token);
+    else if (!isCovered) bareCalls.push(token);
     waiting = undefined;
-    isCovered = false;
+    last = undefined;
   }
   giveUp();
 

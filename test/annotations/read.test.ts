@@ -109,6 +109,11 @@ describe('fields', () => {
     ]);
   });
 
+  test('include a bare call that follows a fragment written by hand', () => {
+    const body = '/* JS_F: To[F@F.cs] */ pet.F(ref s); s.writeByte(bare) /* JS: Desc[z] */ .writeByte(0);';
+    expect(outline(packet(body, { 'F.cs': fragment('F', field('a')) }))).toEqual(['a bare z']);
+  });
+
   test('go on past an early return and past another stream', () => {
     const body = `if (x) return s.pack(); ${field('a')} if (y) { return s.pack(); }
       var other = new PacketStream().setDelimeter(B).writeByte(1).pack(); Console.WriteLine(1); ${field('b')}`;
