@@ -6,12 +6,16 @@ import { RealmgateError } from '../wire/index.js';
 import { packetsCommand } from './packets/index.js';
 import { rulesCommand } from './rules.js';
 import { startCommand } from './start.js';
+import { exportCommand, importCommand, migrateCommand } from './storage.js';
 
 const manifest = z.object({ version: z.string(), description: z.string() });
 const { version, description } = manifest.parse(createRequire(import.meta.url)('realmgate/package.json'));
 
 const program = new Command('realmgate').description(description).version(version).showHelpAfterError();
 program.addCommand(startCommand());
+program.addCommand(migrateCommand());
+program.addCommand(exportCommand());
+program.addCommand(importCommand());
 program.addCommand(packetsCommand());
 program.addCommand(rulesCommand());
 

@@ -1,0 +1,46 @@
+import { Command } from 'commander';
+import { DEFAULT_CONFIG_FILE, readConfig } from '../app/index.js';
+import { exportStore, importStore, migrateStore } from '../store/index.js';
+
+interface Options {
+  config: string;
+  overwrite?: true;
+}
+
+const storageCommand = (name: string, description: string) =>
+  new Command(name)
+    .description(description)
+    .option('-c, --config <file>', 'the configuration that names the store', DEFAULT_CONFIG_FILE);
+
+const documents = (count: number) => `${count} ${count === 1 ? 'document' : 'documents'}`;
+
+/** `realmgate migrate`. */
+export const migrateCommand = (): Command =>
+  storageCommand('migrate', "Bring the store's schema up to date, as every start does").action(
+    async ({ config }: Options) => {
+      const { from, to } = await migrateStore(readConfig(config));
+      console.log(
+        from === to ? `The schema is up to date, at version ${to}.` : `Migrated from version ${from} to ${to}.`,
+      );
+    },
+  );
+
+/** `realmgate export`. */
+export const exportCommand = (): Command =>
+  storageCommand('export', 'Write the whole store to a file, even while it is in use')
+    .argument('<file>', 'the file to write, such as backup.jsonl')
+    .option('--overwrite', 'replace the file if it exists')
+    .action(async (file: string, options: Options) => {
+      const count = await exportStore(readConfig(options.config), file, options);
+      console.log(`Exported ${documents(count)} to ${file}.`);
+    });
+
+/** `realmgate import`. */
+export const importCommand = (): Command =>
+  storageCommand('import', "Add an export's documents to the store")
+    .argument('<file>', 'a file from "realmgate export"')
+    .option('--overwrite', "replace stored documents that differ from the file's")
+    .action(async (file: string, options: Options) => {
+      const { written, unchanged } = await importStore(readConfig(options.config), file, options);
+      console.log(`Imported ${documents(written)}${unchanged ? `, and found ${unchanged} there already` : ''}.`);
+    });

@@ -1,0 +1,93 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { r } from 'rethinkdb-ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { createRealmgate, readConfig } from '../../src/app/index.js';
+import { prepareRethinkDb, rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { scratch } from '../support/scratch.js';
+
+const main = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
+const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
+const manual = readFileSync(new URL('../../docs/storage.md', import.meta.url), 'utf8');
+const examples = (language) =>
+  [...manual.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
+
+const WORLD =
+  'listen: { port: 0 }\nchannels: [{ id: aurora-1, host: Aurora, name: One, port: 0, max_connections: 5 }]\n';
+
+/** A folder with these files, and a way to run command lines in it. */
+function project(files) {
+  const cwd = scratch();
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
+  const run = (line) => {
+    const words = line.split(' ').slice(1);
+    const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', tsx, main, ...words], { cwd });
+    return `${status} ${stdout}${stderr}`.trim();
+  };
+  async function start(file = 'realmgate.yaml') {
+    const gate = createRealmgate(readConfig(join(cwd, file)));
+    onTestFinished(() => gate.stop());
+    await gate.start();
+    return gate;
+  }
+  return { run, start, runAll: (lines) => lines.trim().split('\n').map(run) };
+}
+
+test("runs the manual's commands and imports its file", () => {
+  const { run, runAll } = project({ 'realmgate.yaml': WORLD, 'example.jsonl': examples('jsonl')[0] });
+  const [migrate, backup] = examples('sh');
+  expect(runAll(migrate)).toEqual(['0 Migrated from version 0 to 1.']);
+  expect(run('realmgate import example.jsonl')).toBe('0 Imported 1 document.');
+  expect(runAll(backup)).toEqual([
+    '0 Exported 1 document to backup.jsonl.',
+    '0 Imported 0 documents, and found 1 there already.',
+  ]);
+});
+
+test('exports beside a running server, and explains what it will not do', async () => {
+  const { run, start } = project({ 'realmgate.yaml': WORLD, taken: '' });
+  await start();
+  expect(run('realmgate export taken')).toBe('1 taken exists. Add --overwrite to replace it.');
+  expect(run('realmgate export taken --overwrite')).toMatch(/^0 Exported \d+ documents/);
+  expect(run('realmgate import taken')).toMatch(/^1 The data folder .* is in use/);
+});
+
+test('fails on a database that is not there, without its password', async () => {
+  const absent = await prepareRethinkDb({ password: 'secret' });
+  onTestFinished(absent.stop);
+  const output = project({ 'realmgate.yaml': `store: ${absent.url()}` }).run('realmgate migrate');
+  expect(output).toMatch(/^1 RethinkDB at .* is unavailable: .*ECONNREFUSED/);
+  expect(output).not.toContain('secret');
+});
+
+test("accepts the manual's URL", () => {
+  const file = join(scratch(), 'realmgate.yaml');
+  writeFileSync(file, examples('yaml')[0].replace('${DB_PASSWORD}', 'pw'));
+  expect(readConfig(file).store).toContain('fallback=db3');
+});
+
+test.skipIf(!rethinkdb)("moves to RethinkDB as the manual says, with an operator's change", async () => {
+  const server = await startRethinkDb();
+  onTestFinished(server.stop);
+  const [setUp, replicate] = examples('js');
+  for (const line of setUp.trim().split('\n')) await server.run(new Function('r', `return ${line}`)(r));
+  const store = `rethinkdb://realmgate:choose%20one@127.0.0.1:${server.port}/realmgate`;
+  const { runAll, start } = project({ 'realmgate.yaml': WORLD, 'cluster.yaml': `${WORLD}store: ${store}` });
+
+  const before = await start();
+  await before.admin.updateChannel({ id: 'aurora-1', max_connections: 77 });
+  await before.stop();
+  expect(runAll(examples('sh')[2])).toEqual([
+    expect.stringMatching(/^0 Exported/),
+    expect.stringMatching(/^0 Imported/),
+  ]);
+  const after = await start('cluster.yaml');
+  expect(await (await fetch(`${after.url}/lobby/servers`)).json()).toMatchObject({ Aurora: [{ max_connections: 77 }] });
+  await after.stop();
+
+  const oneServer = replicate.replace('replicas: 3', 'replicas: 1');
+  expect(await server.run(new Function('r', `return ${oneServer}`)(r))).toMatchObject({ reconfigured: 5 });
+});
