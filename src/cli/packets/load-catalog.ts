@@ -1,14 +1,16 @@
 import { dirname, relative, resolve, sep } from 'node:path';
+import * as realmgate from 'realmgate';
 import { declaresPackets, readAnnotations, type Source } from '../../annotations/index.js';
 import * as packets from '../../packets/index.js';
 import { loadModule } from '../../plugins/index.js';
+import * as rules from '../../rules/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { findSources, readText, SCRIPT } from './files.js';
 
 /** Runs a script and gives its exports, with `library` standing for `realmgate/packets`. */
 export async function runScript(path: string, library: object = packets): Promise<Record<string, unknown>> {
   try {
-    return await loadModule(resolve(path), { 'realmgate/packets': library });
+    return await loadModule(resolve(path), { realmgate, 'realmgate/rules': rules, 'realmgate/packets': library });
   } catch (cause) {
     if (cause instanceof RealmgateError && cause.code === 'plugin') throw cause;
     throw new RealmgateError('invalid', `${path}: ${messageOf(cause)}`, { cause });
