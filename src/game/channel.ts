@@ -77,6 +77,7 @@ export class LiveChannel implements Channel, Usher {
     const { handlers } = this.#core;
     const route = this.protocol.in.route?.(frame, from.id) ?? 'server';
     if (route === 'nowhere') return;
+    if (route === 'ping') return from.post(frame);
     if (handlers.allow(frame, from)) {
       const isForServer = route === 'server' || route === 'goodbye';
       if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);

@@ -5,6 +5,7 @@ const SERVER_TAG = 255;
 const LEFT = 0;
 const CLOSING = 1;
 const NOTICE = 2;
+const PING = 3;
 
 /** The number 0 from BinaryFormatter. DarkRift's own messages carry it, and a real client throws on an empty body. */
 const ZERO = Buffer.from(
@@ -20,7 +21,10 @@ export const darkriftProtocol = (): Protocol => ({
     const distribution = darkrift.distribution(frame);
     const destination = darkrift.destination(frame);
     addressDarkrift(frame, sender, distribution, destination);
-    if (darkrift.tag(frame) === SERVER_TAG) return darkrift.subject(frame) === LEFT ? 'goodbye' : 'nowhere';
+    if (darkrift.tag(frame) === SERVER_TAG) {
+      const subject = darkrift.subject(frame);
+      return subject === LEFT ? 'goodbye' : subject === PING ? 'ping' : 'nowhere';
+    }
     if (distribution === Distribution.others) return 'others';
     if (distribution === Distribution.server) return 'server';
     if (distribution === Distribution.all) return 'all';

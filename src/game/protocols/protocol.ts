@@ -4,9 +4,10 @@ import type { ChannelConfig } from '../settings.js';
 
 /**
  * Where a client's frame goes: to the server's handlers, to `all` (clients and handlers), to the `others`, to the
- * session with this id, or `nowhere`. `goodbye` reaches the handlers and then ends the session.
+ * session with this id, or `nowhere`. `goodbye` reaches the handlers and then ends the session, and a `ping` goes
+ * straight back to its sender.
  */
-export type Route = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye';
+export type Route = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping';
 
 /** How a channel talks. Only `framing` is needed. */
 export interface Protocol {
