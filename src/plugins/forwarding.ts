@@ -57,6 +57,6 @@ export async function forward(
       lines.join('\n'),
     );
   }
-  if (operation.everywhere) return operation.everywhere([first, ...rest]);
+  if (operation.everywhere) return operation.everywhere([first, ...rest], operation.input.parse(input));
   return Object.assign({}, first, { processes: concerned });
 }

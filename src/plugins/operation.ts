@@ -9,12 +9,14 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   input: Input;
   output: Output;
   /** Runs it in every process, and joins the answers of those that did not say `not_found`. */
-  everywhere?(outputs: [z.output<Output>, ...z.output<Output>[]]): z.output<Output>;
+  everywhere?(outputs: [z.output<Output>, ...z.output<Output>[]], input: z.output<Input>): z.output<Output>;
   /**
    * Lets the input's `process` choose where it runs: a process's id, or `all`. Its output is then an object that also
    * has `processes`, with the answer of each.
    */
   chosen?: true;
+  /** What the audit line shows in place of the input, where that may hold a secret under an innocent name. */
+  audit?(input: z.output<Input>): object;
 }
 
 /** Only adds types. */

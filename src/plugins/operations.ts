@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
+import { audited } from './audit.js';
 import { forward, type Peers } from './forwarding.js';
 import type { Operation } from './operation.js';
 import type { Scope } from './scope.js';
@@ -55,10 +56,11 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
   let peers = NO_PEERS;
 
   async function runHere(route: string, input: unknown, by: string): Promise<unknown> {
-    const run = entries.get(route)?.run;
-    if (!run) throw new RealmgateError('not_found', `No running process handles ${route}.`);
-    const output = await run(input);
-    if (!route.startsWith('GET')) log.info({ audit: route, input, by }, 'Admin change');
+    const entry = entries.get(route);
+    if (!entry?.run) throw new RealmgateError('not_found', `No running process handles ${route}.`);
+    const output = await entry.run(input);
+    if (!route.startsWith('GET'))
+      log.info({ audit: route, input: audited(entry.operation, input), by }, 'Admin change');
     return output;
   }
 

@@ -1,0 +1,26 @@
+import type { Operation } from './operation.js';
+
+const SECRET_NAME = /token|ticket|passw|passphrase|secret|credential|authorization|(api|private)[_-]?key/i;
+const HIDDEN = '[hidden]';
+const DEEPEST = 8;
+
+/** A URL may carry a password, or a signature in its query. */
+const withoutUrlSecrets = (text: string) =>
+  /^https?:\/\/\S+$/i.test(text) ? text.replace(/[?#].*/, `?${HIDDEN}`).replace(/\/\/[^/]*@/, `//${HIDDEN}@`) : text;
+
+function withoutSecrets(value: unknown, depth: number): unknown {
+  if (typeof value === 'string') return withoutUrlSecrets(value);
+  if (typeof value !== 'object' || value === null) return value;
+  if (depth === DEEPEST) return HIDDEN;
+  if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, depth + 1));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [
+      name,
+      SECRET_NAME.test(name) ? HIDDEN : withoutSecrets(item, depth + 1),
+    ]),
+  );
+}
+
+/** An operation's input as its audit line shows it, whichever logger an embedder has brought. */
+export const audited = (operation: Operation, input: unknown): unknown =>
+  withoutSecrets(operation.audit?.(operation.input.parse(input)) ?? input, 0);
