@@ -17,13 +17,14 @@ const BUILT_INS = {
   store: [],
   http: [],
   directory: ['store'],
-  admission: ['directory'],
-  game: ['packets', 'directory', 'admission'],
+  stats: ['directory'],
+  admission: ['directory', 'stats'],
+  game: ['packets', 'directory', 'stats', 'admission'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game'],
   external: ['directory', 'admission'],
   cluster: ['store', 'http', 'directory', 'admission'],
-  gateway: ['http', 'directory', 'admission'],
-  admin: ['store', 'http'],
+  gateway: ['http', 'directory', 'stats', 'admission'],
+  admin: ['store', 'http', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
 const ALLOWED = {

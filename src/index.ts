@@ -9,6 +9,7 @@ export { Lobby } from './gateway/index.js';
 export { Http } from './http/index.js';
 export { defineOperation, definePlugin, defineService, Health, Operations } from './plugins/index.js';
 export type { Context, Module, Plugin, Scope, Service } from './plugins/index.js';
+export { Meters, type Meter } from './stats/index.js';
 export { Store } from './store/index.js';
 export { RealmgateError, refuse } from './wire/index.js';
 export type { CloseReason, JoinAnswer, JoinRequest, Notice, Refusal, ServerList } from './wire/index.js';

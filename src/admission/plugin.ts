@@ -1,6 +1,7 @@
 import { Directory, type ChannelRow } from '../directory/index.js';
 import { Quota } from '../net/index.js';
 import type { Module, Plugin, Scope } from '../plugins/index.js';
+import { Meters } from '../stats/index.js';
 import type { RefusalReason } from '../wire/index.js';
 import { Admission } from './admission.js';
 import { closedDoor, UNAVAILABLE, type Door } from './door.js';
@@ -58,7 +59,17 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       refusals,
     });
 
-    return { awake: () => provide(Admission, service) };
+    return {
+      awake: () => provide(Admission, service),
+      init: () =>
+        use(Meters).add({
+          name: 'realmgate_refusals_total',
+          help: 'Clients refused, by reason',
+          label: 'reason',
+          history: 'sum',
+          read: () => refusals,
+        }),
+    };
   };
   return { name: 'admission', modules: [module] };
 }

@@ -8,6 +8,7 @@ import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
 import type { Plugin } from '../plugins/index.js';
+import { statsOperations, statsPlugin } from '../stats/index.js';
 import { dataPlugin, storePlugin } from '../store/index.js';
 import type { Config } from './config.js';
 
@@ -21,6 +22,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   storePlugin(config),
   clusterPlugin(config),
   directoryPlugin,
+  statsPlugin,
   admissionPlugin(config),
   externalPlugin,
   gatewayPlugin(config),
@@ -31,6 +33,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
 
 export const builtInOperations = {
   ...directoryOperations,
+  ...statsOperations,
   ...gameOperations,
   ...playerOperations,
   ...clusterOperations,

@@ -10,7 +10,7 @@ export class Drainer {
   readonly #finish: (message: string) => void;
   /** A drain runs once, however often its row is seen. */
   readonly #seen = new Set<string>();
-  readonly #running = new Map<string, NodeJS.Timeout[]>();
+  readonly #running = new Map<string, { timers: NodeJS.Timeout[]; endsAt: number }>();
 
   constructor(past: Drain[], notify: (notice: Notice) => void, finish: (message: string) => void) {
     for (const { id } of past) this.#seen.add(id);
@@ -26,6 +26,15 @@ export class Drainer {
     if (wasRunning && this.#running.size === 0) this.#notify({ type: 'drain_cancelled' });
   }
 
+  /** The drains that are counting down. */
+  get countdowns(): { id: string; seconds_left: number }[] {
+    const now = performance.now();
+    return Array.from(this.#running, ([id, { endsAt }]) => ({
+      id,
+      seconds_left: Math.max(0, Math.ceil((endsAt - now) / 1000)),
+    }));
+  }
+
   #start({ id, seconds, message }: Drain): void {
     const warn = (left: number) => this.#notify({ type: 'drain', seconds: left, message });
     const reminders = REMINDERS.filter((left) => left < seconds).map((left) =>
@@ -36,12 +45,12 @@ export class Drainer {
       this.#finish(message);
     }, seconds * 1000);
     this.#seen.add(id);
-    this.#running.set(id, [...reminders, deadline]);
+    this.#running.set(id, { timers: [...reminders, deadline], endsAt: performance.now() + seconds * 1000 });
     warn(seconds);
   }
 
   #stop(id: string): void {
-    this.#running.get(id)?.forEach(clearTimeout);
+    this.#running.get(id)?.timers.forEach(clearTimeout);
     this.#running.delete(id);
   }
 }

@@ -5,6 +5,7 @@ import { RealmgateError } from '../wire/index.js';
 import type { Core } from './core.js';
 import type { Session } from './game.js';
 import type { RunningChannel } from './running-channel.js';
+import { traceOperations } from './traces.js';
 
 const session = z.object({
   id: z.string().describe('Never reused.'),
@@ -27,10 +28,22 @@ const addUp = (counts: z.output<typeof counted>[]) => ({
 export const gameOperations = {
   listSessions: defineOperation({
     route: 'GET /admin/sessions',
-    summary: 'Lists the sessions, of one channel or of all',
-    input: z.strictObject({ channel }),
+    summary: 'Lists the sessions, of one channel or of all, oldest first',
+    input: z.strictObject({
+      channel,
+      search: z
+        .string()
+        .max(200)
+        .optional()
+        .describe('Part of an identity, an address or a channel id; or a whole id.'),
+      limit: z.coerce.number().int().min(1).optional().describe('Only this many, the newest.'),
+    }),
     output: z.array(session),
-    everywhere: (lists) => lists.flat(),
+    everywhere: (lists, { limit = Infinity }) =>
+      lists
+        .flat()
+        .sort((a, b) => Number(a.since > b.since) - Number(a.since < b.since))
+        .slice(-limit),
   }),
   kick: defineOperation({
     route: 'DELETE /admin/sessions/:id',
@@ -60,6 +73,14 @@ export const gameOperations = {
     output: z.array(z.object({ channel: z.string(), size: z.int() })),
     everywhere: (lists) => lists.flat(),
   }),
+  listDrains: defineOperation({
+    route: 'GET /admin/drains',
+    summary: 'Lists the drains that are counting down, for each channel',
+    input: z.strictObject({}),
+    output: z.array(z.object({ channel: z.string(), id: z.string(), seconds_left: z.int() })),
+    everywhere: (lists) => lists.flat(),
+  }),
+  ...traceOperations,
   catalog: defineOperation({
     route: 'GET /admin/catalog',
     summary: "Gives the running game's packet catalog",
@@ -92,6 +113,13 @@ const view = ({
   since: new Date(since).toISOString(),
 });
 
+function matcherOf(search: string): (session: Session) => boolean {
+  const wanted = search.trim().toLowerCase();
+  const holds = (text = '') => text.toLowerCase().includes(wanted);
+  return ({ key, identity, address, channel }) =>
+    holds(identity?.id) || holds(address) || holds(channel.id) || key === search.trim();
+}
+
 export function handleOperations(operations: Operations, core: Core, running: Map<string, RunningChannel>): void {
   function chosen(id: string | undefined): RunningChannel[] {
     if (id === undefined) return [...running.values()];
@@ -101,7 +129,10 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
   }
   const sessionsOf = (id?: string) => chosen(id).flatMap(({ channel }) => [...channel.sessions.values()]);
 
-  operations.handle(gameOperations.listSessions, ({ channel }) => sessionsOf(channel).map(view));
+  operations.handle(gameOperations.listSessions, ({ channel, search = '', limit = Infinity }) => {
+    const all = channel === undefined ? [...core.sessions.values()] : sessionsOf(channel);
+    return all.filter(matcherOf(search)).slice(-limit).map(view);
+  });
 
   operations.handle(gameOperations.kick, ({ id, message }) => {
     const kicked = core.sessions.get(id);
@@ -123,6 +154,10 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
 
   operations.handle(gameOperations.listQueues, () =>
     chosen(undefined).flatMap(({ channel, queueSize }) => (queueSize ? { channel: channel.id, size: queueSize } : [])),
+  );
+
+  operations.handle(gameOperations.listDrains, () =>
+    chosen(undefined).flatMap(({ channel, countdowns }) => countdowns.map((one) => ({ channel: channel.id, ...one }))),
   );
 
   operations.handle(gameOperations.catalog, () => {

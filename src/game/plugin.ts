@@ -2,17 +2,20 @@ import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { addressMatcher, followCertificate, Quota } from '../net/index.js';
 import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
+import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
 import type { Core } from './core.js';
 import { Game } from './game.js';
 import { Handlers } from './handlers.js';
 import { KnownPackets } from './known-packets.js';
+import { gameMeters } from './meters.js';
 import { handleOperations } from './operations.js';
 import { Pacer } from './pacer.js';
 import type { Surroundings } from './running-channel.js';
 import { gameFor, type States } from './service.js';
 import type { GameConfig } from './settings.js';
 import type { Network } from './tcp/port.js';
+import { handleTraces } from './traces.js';
 import { transfer } from './transfer.js';
 
 function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings {
@@ -55,6 +58,8 @@ export function gamePlugin(config: GameConfig): Plugin {
         const { running, surroundings } = assembled();
         const { core, network, directory } = surroundings;
         handleOperations(context.use(Operations), core, running);
+        handleTraces(context, core);
+        for (const meter of gameMeters(core, running)) context.use(Meters).add(meter);
         directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
         context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().dropDeadPeers());
         if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));

@@ -71,6 +71,10 @@ export class RunningChannel {
     return this.#open?.door.seats.queue.size ?? 0;
   }
 
+  get countdowns(): Drainer['countdowns'] {
+    return this.#open?.drainer.countdowns ?? [];
+  }
+
   stop(reason: CloseReason, message: string): Promise<void> {
     return (this.#stopping ??= this.#stop(reason, message).finally(this.#onStopped));
   }

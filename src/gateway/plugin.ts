@@ -2,6 +2,7 @@ import { Admission, UNAVAILABLE } from '../admission/index.js';
 import { Directory } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import type { Module, Plugin, Scope } from '../plugins/index.js';
+import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Joining } from './joining.js';
 import { Lobby, type LobbyHandler } from './lobby.js';
@@ -48,6 +49,8 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         directory.onChange((change) => watchers?.changed(change));
         server = new SocketServer(http, { limits, joining, watchers, handlers, allow: (caller) => http.allow(caller) });
         addRoutes(http, joining, countConnections);
+        const help = 'Socket.IO sockets, seated or not';
+        use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
       },
       async shut() {
         await server?.stop();
