@@ -1,26 +1,26 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { onRequestHookHandler } from 'fastify';
 import { Http, type Route } from '../http/index.js';
 import { Operations, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Data, Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Admin } from './admin.js';
+import { Links } from './links.js';
+import { metricsRoute } from './metrics.js';
+import { serveDescription, servePages } from './pages.js';
 import { routeOf } from './rest.js';
 import { findToken, isSameToken } from './token.js';
-
-const PAGES = join(createRequire(import.meta.url).resolve('realmgate/package.json'), '../dist/public');
 
 /** The operations as REST, and the pages. `givenToken` is `REALMGATE_ADMIN_TOKEN`. */
 export function adminPlugin(givenToken: string | undefined): Plugin {
   const module: Module = ({ provide, use, log }) => {
     const warn = sparingLog(log);
     let token = '';
+    let links: Links | undefined;
 
     // Only wrong tokens count against the caller's rate, so a flood of them never locks the operator out.
     const authorize: onRequestHookHandler = ({ headers, raw }, reply, done) => {
       const [, presented] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '') ?? [];
-      if (presented !== undefined && isSameToken(presented, token)) return done();
+      if (presented !== undefined && (isSameToken(presented, token) || links?.accepts(presented))) return done();
       const http = use(Http);
       const caller = http.callerOf(raw);
       if (presented !== undefined) warn({ address: caller.address }, 'Refused a wrong admin token');
@@ -35,6 +35,10 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
       get token() {
         return token;
       },
+      link() {
+        if (!links) throw new RealmgateError('unavailable', 'A link can be made from afterInit on.');
+        return `${use(Http).adminUrl}/dashboard/#link=${links.issue()}`;
+      },
       route: (route) => void scope.register(() => guard(route)),
     });
 
@@ -43,20 +47,18 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
       async init() {
         const [http, operations] = [use(Http), use(Operations)];
         token = await findToken(givenToken, use(Store), use(Data).folder);
-        operations.each((operation) => guard(routeOf(operation, operations, (request) => http.callerOf(request))));
+        links = new Links(token);
+        const callerOf: Http['callerOf'] = (request) => http.callerOf(request);
+        operations.each((operation) => guard(routeOf(operation, operations, callerOf)));
+        guard(metricsRoute(operations, callerOf));
         // So that a stranger cannot tell which routes exist.
         guard({
           method: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'],
           url: '/admin/*',
           handler: (_, reply) => reply.callNotFound(),
         });
-        http.files('/inspector/', join(PAGES, 'inspector'), { forAdmin: true });
-        http.route({
-          method: 'GET',
-          url: '/theme.css',
-          forAdmin: true,
-          handler: (_, reply) => reply.sendFile('theme.css', PAGES),
-        });
+        serveDescription(http, operations);
+        servePages(http, links, log);
       },
     };
   };

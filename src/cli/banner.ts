@@ -1,11 +1,17 @@
 import { join } from 'node:path';
-import { TOKEN_FILE } from '../admin/index.js';
+import { Admin, LINK_MINUTES, TOKEN_FILE } from '../admin/index.js';
 import type { Realmgate } from '../app/index.js';
 import { Game } from '../game/index.js';
 import { Http } from '../http/index.js';
 import { Data } from '../store/index.js';
 
 const MOST_CHANNELS = 10;
+
+/** Anything but a terminal may be a log that others read, so only a terminal gets a link that signs in. */
+function dashboardLines(gate: Realmgate): string[] {
+  if (!process.stderr.isTTY) return [`Dashboard: ${gate.use(Http).adminUrl}/dashboard/`];
+  return [`Dashboard (this link works once, for ${LINK_MINUTES} minutes):`, `  ${gate.use(Admin).link()}`];
+}
 
 /** Where the server listens, and what to try next. */
 export function banner(gate: Realmgate): string {
@@ -19,6 +25,8 @@ export function banner(gate: Realmgate): string {
   return [
     `Realmgate is listening on ${url}`,
     ...listed,
+    '',
+    ...dashboardLines(gate),
     '',
     'Try:',
     `  curl ${url}/lobby/servers`,

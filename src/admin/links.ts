@@ -1,0 +1,43 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { isSameToken } from './token.js';
+
+export const LINK_MINUTES = 10;
+const CREDENTIAL_HOURS = 12;
+
+/**
+ * Single-use links to the dashboard. One is traded for a credential that expires, so the browser never gets the admin
+ * token. That is signed with the token, so it outlasts a restart, works in every process, and ends with the token.
+ */
+export class Links {
+  readonly #token: string;
+  /** When each unused secret expires. */
+  readonly #unused = new Map<string, number>();
+
+  constructor(token: string) {
+    this.#token = token;
+  }
+
+  /** The secret of a new link. */
+  issue(): string {
+    for (const [secret, expiry] of this.#unused) if (expiry < Date.now()) this.#unused.delete(secret);
+    const secret = randomBytes(24).toString('base64url');
+    this.#unused.set(secret, Date.now() + LINK_MINUTES * 60_000);
+    return secret;
+  }
+
+  /** Gives a credential for a link's secret, once. */
+  redeem(secret: string): string | undefined {
+    const expiry = this.#unused.get(secret) ?? 0;
+    this.#unused.delete(secret);
+    return expiry < Date.now() ? undefined : this.#signed(Date.now() + CREDENTIAL_HOURS * 3_600_000);
+  }
+
+  accepts(credential: string): boolean {
+    const expiry = Number.parseInt(credential, 10);
+    return expiry > Date.now() && isSameToken(credential, this.#signed(expiry));
+  }
+
+  #signed(expiry: number): string {
+    return `${expiry}.${createHmac('sha256', this.#token).update(`dashboard until ${expiry}`).digest('base64url')}`;
+  }
+}
