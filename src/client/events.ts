@@ -1,0 +1,51 @@
+import type { CloseReason, Notice } from '../wire/index.js';
+
+/** `joining` and `queued` are without a seat. A client that changes channel stays `seated`. */
+export type ClientState = 'lobby' | 'joining' | 'queued' | 'seated' | 'resuming';
+
+/** The client's place in a channel. */
+export interface Seat {
+  /** Its number in the channel, by which other clients know it. */
+  session: number;
+  /** Unknown only to a client that is not resumable and did not join by the channel's id. */
+  channel: string | undefined;
+  external?: undefined;
+}
+
+/** The channel is someone else's server, and the game connects to it by its own means. */
+export interface External {
+  external: { ip: string; port: number };
+  session?: undefined;
+  channel?: undefined;
+}
+
+/** How a session ended. */
+export interface Ending {
+  reason: CloseReason;
+  message: string;
+  /** How many of the last frames that were sent may not have arrived. All before them did. */
+  unconfirmed: number;
+}
+
+type NoticeEvents = { [N in Exclude<Notice, { type: 'closed' }> as N['type']]: [notice: N] };
+
+/** Each event and what its handlers get. A notice is also an event of its own `type`. */
+export interface ClientEventMap extends NoticeEvents {
+  state: [state: ClientState];
+  /** `position` 1 is next. `wait` is an estimate in seconds, or null until the queue has moved. */
+  queue: [place: { channel: string; position: number; size: number; wait: number | null }];
+  /** An attempt to join or resume has failed, and the next follows after this many milliseconds. */
+  retry: [retry: { delay: number; cause: Error }];
+  /** Each `joined` is followed by one `closed`, before the next. */
+  joined: [seat: Seat];
+  closed: [ending: Ending];
+  notice: [notice: Notice];
+  /** Another session has left the channel. */
+  left: [session: number];
+  /** Every frame of the game, declared or not. Copy it to keep it. */
+  frame: [frame: Uint8Array, from: number];
+  /** A frame did not fit its packet, or a transfer failed. With no handler, it goes to the console. */
+  error: [error: Error];
+}
+
+export type Emit = <Event extends keyof ClientEventMap>(event: Event, ...values: ClientEventMap[Event]) => void;

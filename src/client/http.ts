@@ -1,0 +1,32 @@
+import { refuse, type Refusal, type RefusalReason } from '../wire/index.js';
+import type { Settings } from './options.js';
+import { Refused, unreachable } from './refused.js';
+
+const REASONS: Partial<Record<number, RefusalReason>> = { 401: 'auth', 429: 'limit', 503: 'unavailable' };
+
+/** A GET, or with a body a POST, of JSON. An error status gives a refusal, and anything but JSON rejects. */
+export async function ask<Answer>(url: URL, signal: AbortSignal, body?: object): Promise<Answer | Refusal> {
+  const post = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const response = await fetch(url, { signal, ...post });
+  if (!response.headers.get('content-type')?.includes('json')) {
+    await response.body?.cancel();
+    throw new Error(`it answered ${response.status} without JSON`);
+  }
+  const answer: unknown = await response.json();
+  if (response.ok) return answer as Answer;
+  const { message = response.statusText, ...refusal } = answer as Partial<Refusal>;
+  return refusal.status === 0 ? (answer as Refusal) : refuse(REASONS[response.status] ?? 'request', message);
+}
+
+const isRefusal = (answer: object): answer is Refusal => 'status' in answer && answer.status === 0;
+
+/** Asks the gateway once, and rejects with `Refused` whatever goes wrong. */
+export async function call<Answer extends object>(settings: Settings, path: string, body?: object): Promise<Answer> {
+  const { url, timeoutSeconds } = settings;
+  const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
+  const answer = await ask<Answer>(new URL(path, url), signal, body).catch((error: unknown) => {
+    throw unreachable(url, error);
+  });
+  if (isRefusal(answer)) throw new Refused(answer);
+  return answer;
+}

@@ -1,0 +1,39 @@
+import { RealmgateError } from '../wire/index.js';
+import { darkriftChannel, type ClientProtocol } from './protocols.js';
+
+export interface ClientOptions {
+  /** The game's version, sent with every join. */
+  version?: string;
+  /** `tcp` takes a ticket over HTTP and plays on the channel's own port. It needs Node. */
+  transport?: 'socket.io' | 'tcp';
+  /** How the channels talk: `darkriftChannel()`, the default, or `featherChannel()`. */
+  protocol?: ClientProtocol;
+  /** A link that stays silent for this long is taken for dead. 10 by default. */
+  timeoutSeconds?: number;
+  /** How long to keep trying to join or resume. 30 by default. */
+  retrySeconds?: number;
+  /** How much may be sent that the server has not confirmed, before `send` throws. 512 KiB by default. */
+  bufferBytes?: number;
+}
+
+export type Settings = Required<Omit<ClientOptions, 'version'>> & Pick<ClientOptions, 'version'> & { url: URL };
+
+export function settingsOf(address: string | URL, options: ClientOptions): Settings {
+  const { version, transport = 'socket.io', protocol = darkriftChannel() } = options;
+  const { timeoutSeconds = 10, retrySeconds = 30, bufferBytes = 512 * 1024 } = options;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    invalid(`Expected the gateway's address, such as http://127.0.0.1:44500, but got "${String(address)}".`);
+  if (!url.pathname.endsWith('/')) url.pathname += '/';
+  if (!['socket.io', 'tcp'].includes(transport)) invalid(`transport is "socket.io" or "tcp", not "${transport}".`);
+  if (transport === 'tcp' && !(typeof process === 'object' && 'getBuiltinModule' in process))
+    invalid('The tcp transport needs Node 20.19 or later. In a browser, leave `transport` out.');
+  if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) invalid('timeoutSeconds is above 0 and at most 86400.');
+  if (!(retrySeconds >= 0)) invalid('retrySeconds is 0 or more.');
+  if (!(bufferBytes > 0)) invalid('bufferBytes is above 0.');
+  return { url, version, transport, protocol, timeoutSeconds, retrySeconds, bufferBytes };
+}
+
+function invalid(message: string): never {
+  throw new RealmgateError('invalid', message);
+}

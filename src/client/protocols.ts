@@ -1,0 +1,66 @@
+import { addressDarkrift, darkrift, darkriftFrame, darkriftFraming, Distribution } from '../packets/index.js';
+import { definePacket, featherFraming, t, type Framing } from '../packets/index.js';
+import type { Notice } from '../wire/index.js';
+
+/** Who a packet is for: the server's handlers, `all` (those and every client), the `others`, or one session. */
+export type Recipient = 'server' | 'all' | 'others' | number;
+
+/** A frame that is Realmgate's own, and not the game's. */
+export type Signal = { type: 'echo' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
+
+/** The client's side of a channel's protocol. Only `framing` is needed. */
+export interface ClientProtocol {
+  /** How the server's bytes divide into frames. */
+  framing: Framing;
+  signal?(frame: Uint8Array): Signal | undefined;
+  /** The session that sent a frame, or 0 for the server. */
+  sender?(frame: Uint8Array): number;
+  /** Addresses an encoded packet, in place. */
+  address?(frame: Uint8Array, to: Recipient): void;
+  /** A frame that the server sends back. It shows that the link is alive and that all before it has arrived. */
+  ping?: Uint8Array;
+  /** A frame that ends the session. */
+  goodbye?: Uint8Array;
+}
+
+const SERVER_TAG = 255;
+const LEFT = 0;
+const NOTICE = 2;
+const PING = 3;
+
+const noticeIn = (json: Uint8Array): Signal => ({
+  type: 'notice',
+  notice: JSON.parse(new TextDecoder().decode(json)) as Notice,
+});
+
+/** For channels with `protocol: darkrift`. */
+export const darkriftChannel = (): ClientProtocol => ({
+  framing: darkriftFraming,
+  signal(frame) {
+    if (darkrift.tag(frame) !== SERVER_TAG) return undefined;
+    const subject = darkrift.subject(frame);
+    if (subject === PING) return { type: 'echo' };
+    if (subject === LEFT) return { type: 'left', session: darkrift.sender(frame) };
+    return subject === NOTICE ? noticeIn(darkrift.body(frame)) : undefined;
+  },
+  sender: darkrift.sender,
+  address(frame, to) {
+    if (typeof to === 'number') addressDarkrift(frame, 0, Distribution.id, to);
+    else addressDarkrift(frame, 0, Distribution[to], 0);
+  },
+  ping: darkriftFrame({ tag: SERVER_TAG, subject: PING }),
+  goodbye: darkriftFrame({ tag: SERVER_TAG, subject: LEFT }),
+});
+
+/** For channels that write Feather frames. Over TCP, notices need the channel's `notice_header`. */
+export function featherChannel(noticeHeader?: string): ClientProtocol {
+  if (noticeHeader === undefined) return { framing: featherFraming };
+  const packet = definePacket({ name: 'Notice', header: noticeHeader, fields: { json: t.bytes('rest') } });
+  return {
+    framing: featherFraming,
+    signal(frame) {
+      const notice = packet.tryDecode(frame);
+      return notice && noticeIn(notice.json);
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { io, type Socket } from 'socket.io-client';
+import type { ClientEvents, ServerEvents } from '../wire/index.js';
+import { Arrivals, type Link, type Transport } from './link.js';
+import type { Settings } from './options.js';
+
+type LobbySocket = Socket<ServerEvents, ClientEvents & { leave_channel: () => void }>;
+
+/**
+ * WebSocket goes first, since polling needs a load balancer that keeps a client on one gateway. Retrying is left to
+ * the caller: Socket.IO's own back-off loses its jitter once it reaches its longest delay.
+ */
+export const openSocket = ({ url, timeoutSeconds }: Settings): LobbySocket =>
+  io(url.origin, {
+    path: `${url.pathname}socket.io/`,
+    transports: ['websocket', 'polling'],
+    tryAllTransports: true,
+    forceNew: true,
+    reconnection: false,
+    timeout: timeoutSeconds * 1000,
+  });
+
+/** A dead peer never answers a polite close, and in Node the socket would wait half a minute for it. */
+export function cutSocket(socket: LobbySocket): void {
+  const { transport } = socket.io.engine;
+  const webSocket: unknown = Reflect.get(transport, 'ws');
+  socket.off().disconnect();
+  if (webSocket instanceof Object && 'terminate' in webSocket && webSocket.terminate instanceof Function)
+    Reflect.apply(webSocket.terminate, webSocket, []);
+}
+
+export const socketTransport: Transport = (settings, attempt) =>
+  new Promise((resolve, reject) => {
+    const { request, signal } = attempt;
+    const socket = openSocket(settings);
+    const arrivals = new Arrivals();
+    const end = () => void socket.off().emit('leave_channel').disconnect();
+    const destroy = () => cutSocket(socket);
+    const write = (bytes: Uint8Array) => void socket.emit('packet', bytes);
+
+    function fail(error: Error): void {
+      signal.removeEventListener('abort', abort);
+      destroy();
+      reject(error);
+    }
+    function abort(): void {
+      // After a timeout, the next attempt takes up the same place.
+      if (signal.reason instanceof DOMException && signal.reason.name === 'TimeoutError') destroy();
+      else end();
+      reject(new Error('it did not answer in time'));
+    }
+    signal.addEventListener('abort', abort);
+
+    socket.on('connect_error', fail).on('disconnect', (reason) => fail(new Error(reason)));
+    socket.on('queue_position', (place) => attempt.onQueue(place, false));
+    socket.emit('authenticate_client', request, (answer) => {
+      signal.removeEventListener('abort', abort);
+      if (!('session' in answer)) {
+        socket.off().disconnect();
+        return resolve(answer);
+      }
+      socket.off().on('notice', arrivals.push);
+      socket.on('packet', (data) => arrivals.push(data instanceof Uint8Array ? data : new Uint8Array(data)));
+      socket.on('disconnect', () => arrivals.push('dropped'));
+      resolve({ welcome: answer, arrivals, backlog: 0, write, end, destroy } satisfies Link);
+    });
+  });

@@ -1,0 +1,94 @@
+import type { Socket } from 'node:net';
+import { refuse, type Directed, type QueuePosition, type Refusal, type RefusalReason } from '../wire/index.js';
+import { ask } from './http.js';
+import { Arrivals, type Attempt, type Link, type Transport } from './link.js';
+import type { Settings } from './options.js';
+
+const LINE_BYTES = 128;
+/** How long the server gets to close its side. */
+const HANG_UP_MS = 2000;
+
+type TicketAnswer = Directed | (QueuePosition & { status: 2 });
+
+export const tcpTransport: Transport = async (settings, attempt) => {
+  const { request, address, signal } = attempt;
+  if (address) return redeem(address, attempt, settings);
+  const tickets = new URL('lobby/tickets', settings.url);
+  let answer = await ask<TicketAnswer>(tickets, signal, request);
+  while (answer.status === 2) {
+    attempt.onQueue(answer, true);
+    answer = await ask<TicketAnswer>(tickets, signal, { channel: answer.channel, ticket: answer.ticket });
+  }
+  if (answer.status === 0 || answer.ticket === undefined || answer.channel === undefined) return answer;
+  attempt.onTicket({ channel: answer.channel, ticket: answer.ticket });
+  return redeem(answer, attempt, settings);
+};
+
+/** Node's modules are fetched when needed, so that a bundler for browsers finds nothing to resolve. */
+function connect({ ip: host, port, tls }: Directed): Socket {
+  const net = process.getBuiltinModule('node:net');
+  if (!tls) return net.connect({ host, port });
+  return process.getBuiltinModule('node:tls').connect({ host, port, servername: net.isIP(host) ? undefined : host });
+}
+
+function redeem(address: Directed, { request, signal }: Attempt, settings: Settings): Promise<Link | Refusal> {
+  signal.throwIfAborted();
+  const { channel, ticket = '' } = address;
+  const socket = connect(address).setNoDelay();
+  socket.setKeepAlive(true, settings.timeoutSeconds * 1000);
+  socket.write(request.received === undefined ? `${ticket}\n` : `${ticket} ${request.received}\n`);
+
+  const abort = () => socket.destroy(new Error(`${address.ip}:${address.port} did not answer in time`));
+  signal.addEventListener('abort', abort);
+  return new Promise<Link | Refusal>((resolve, reject) => {
+    let seen = Buffer.alloc(0);
+    function onData(chunk: Buffer) {
+      seen = Buffer.concat([seen, chunk]);
+      const end = seen.indexOf('\n');
+      if (end < 0 && seen.length < LINE_BYTES && /^[ON]/.test(seen.toString('latin1', 0, 1))) return;
+      socket.off('data', onData);
+      const [word, first = '', second] = seen.toString('latin1', 0, Math.max(end, 0)).split(' ');
+      if (word !== 'OK') {
+        socket.destroy();
+        return resolve(refusalOf(word, first, address));
+      }
+      const received = second === undefined ? undefined : Number(second);
+      const link = linkOver(
+        socket,
+        { status: 1, session: Number(first), channel, ticket, received },
+        address,
+        settings.protocol.goodbye,
+      );
+      if (end + 1 < seen.length) link.arrivals.push(seen.subarray(end + 1));
+      resolve(link);
+    }
+    socket.on('data', onData).on('error', reject);
+    socket.on('close', () => reject(new Error(`${address.ip}:${address.port} closed the connection`)));
+  }).finally(() => signal.removeEventListener('abort', abort));
+}
+
+const refusalOf = (word: string | undefined, reason: string, { ip, port }: Directed): Refusal =>
+  word === 'NO'
+    ? refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`)
+    : refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO.`);
+
+function linkOver(
+  socket: Socket,
+  welcome: Link['welcome'],
+  address: Directed,
+  goodbye: Uint8Array | string = '',
+): Link {
+  const arrivals = new Arrivals();
+  socket.on('data', arrivals.push).on('close', () => arrivals.push('dropped'));
+  return {
+    welcome,
+    address,
+    arrivals,
+    get backlog() {
+      return socket.writableLength;
+    },
+    write: (bytes) => void socket.write(bytes),
+    end: () => void socket.setTimeout(HANG_UP_MS, () => socket.destroy()).end(goodbye),
+    destroy: () => void socket.destroy(),
+  };
+}

@@ -1,0 +1,37 @@
+import type { ServerList } from '../wire/index.js';
+import { backoff } from './backoff.js';
+import { callSafely } from './handlers.js';
+import type { Settings } from './options.js';
+import { unreachable, type Refused } from './refused.js';
+import { cutSocket, openSocket } from './socket-link.js';
+
+/** Follows the server list on a socket of its own, and keeps coming back until the returned function is called. */
+export function watchList(
+  settings: Settings,
+  onList: (list: ServerList) => unknown,
+  onLost?: (cause: Refused) => unknown,
+): () => void {
+  let failures = 0;
+  let stop: () => void;
+
+  function connect(): void {
+    const socket = openSocket(settings);
+    function retry(cause: unknown): void {
+      cutSocket(socket);
+      const timer = setTimeout(connect, backoff(++failures));
+      stop = () => clearTimeout(timer);
+      if (onLost) callSafely(onLost, [unreachable(settings.url, cause)]);
+    }
+    stop = () => cutSocket(socket);
+    socket.on('connect_error', retry).on('disconnect', retry);
+    socket.on('server_error', ({ message }) => retry(message));
+    socket.on('get_active_servers', (list) => {
+      failures = 0;
+      callSafely(onList, [list]);
+    });
+    socket.emit('watch_servers');
+  }
+
+  connect();
+  return () => stop();
+}
