@@ -22,7 +22,7 @@ const BUILT_INS = {
   game: ['packets', 'directory', 'stats', 'admission'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game'],
   external: ['directory', 'admission'],
-  cluster: ['store', 'http', 'directory', 'admission'],
+  cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   gateway: ['http', 'directory', 'stats', 'admission'],
   admin: ['store', 'http', 'stats'],
 };

@@ -1,3 +1,4 @@
+export { Cluster } from './cluster.js';
+export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';
-export const clusterSettings = {};
-export const clusterOperations = {};
+export { clusterSettings } from './settings.js';

@@ -1,18 +1,67 @@
 import { randomBytes } from 'node:crypto';
-import { Processes } from '../directory/index.js';
-import type { Module, Plugin } from '../plugins/index.js';
+import { Directory, Processes } from '../directory/index.js';
+import { Http } from '../http/index.js';
+import { Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { Store } from '../store/index.js';
+import { addressesOf } from './addresses.js';
+import { Cluster } from './cluster.js';
+import { enrol, type Membership } from './enrol.js';
+import { clusterOperations, forwardOperations, viewProcesses } from './operations.js';
+import { Questions } from './questions.js';
+import { describeSelf } from './roster.js';
+import type { ClusterConfig } from './settings.js';
+import { Topics } from './topics.js';
 
-/** A service of one process: any other that the store names is an earlier run. */
-const alone: Module = ({ provide }) => ({
-  awake() {
+/** Makes one service of the processes that share a store. With a store of its own, a process has no link or row. */
+export function clusterPlugin(config: ClusterConfig): Plugin {
+  const module: Module = (context) => {
+    const { provide, use } = context;
     const self = randomBytes(6).toString('hex');
-    provide(Processes, {
-      self,
-      isReachable: (id) => id === self,
-      isGone: (id) => Promise.resolve(id !== self),
-      onChange: () => undefined,
-    });
-  },
-});
+    const questions = new Questions(self);
+    const topics = new Topics(self);
+    const listeners = new Set<() => void>();
+    let membership: Membership | undefined;
 
-export const clusterPlugin: (config: object) => Plugin = () => ({ name: 'cluster', modules: [alone] });
+    const processes = (scope: Scope): Processes => ({
+      self,
+      isReachable: (id) => id === self || membership?.mesh.reachable.has(id) === true,
+      isMember: (id) => id === self || membership?.mesh.isMember(id) === true,
+      // Any other process that an unshared store names is an earlier run.
+      isGone: async (id) => id !== self && (membership?.mesh.peer(id).isGone() ?? true),
+      onChange: (listener) => void scope.keep(listeners, scope.guard(listener)),
+      answer: (topic, handler) => questions.answer(scope, topic, handler),
+      ask: (process, topic, message, seconds) => questions.ask(process, topic, message, seconds),
+    });
+
+    const cluster = (scope: Scope): Cluster => ({
+      self,
+      publish: (topic, message) => topics.publish(topic, message),
+      subscribe: (topic, listener) => topics.subscribe(scope, topic, listener),
+    });
+
+    return {
+      awake() {
+        provide(Processes, processes);
+        provide(Cluster, cluster);
+      },
+      async init() {
+        const operations = use(Operations);
+        const own = describeSelf(self, addressesOf(use(Http).url, config));
+        operations.handle(clusterOperations.listProcesses, () =>
+          viewProcesses(own, membership?.mesh, use(Directory).channels()),
+        );
+        if (!use(Store).shared) return;
+
+        membership = await enrol(own, config.cluster.heartbeat_seconds * 1000, context);
+        const { mesh } = membership;
+        mesh.on('change', () => listeners.forEach((listener) => listener()));
+        questions.spreadOver(mesh);
+        topics.spreadOver(mesh);
+        forwardOperations(operations, mesh);
+        await membership.enter();
+      },
+      shut: () => membership?.leave(),
+    };
+  };
+  return { name: 'cluster', modules: [module] };
+}

@@ -78,7 +78,7 @@ export class Claims {
   async sweep(): Promise<void> {
     for (const row of this.#listing.rows.channels.values()) {
       const { id, temporary, owner, epoch } = row;
-      if (!temporary || owner === null || owner === this.#processes.self || this.#listing.isRunning(row)) continue;
+      if (!temporary || owner === null || this.#processes.isMember(owner)) continue;
       if (await this.#processes.isGone(owner))
         await this.#store.remove(SERVERS_TABLE, [{ id, expect: { owner, epoch } }]);
     }

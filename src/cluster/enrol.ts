@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Http, reject } from '../http/index.js';
+import { sparingLog, type Context } from '../plugins/index.js';
+import { META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
+import { RealmgateError } from '../wire/index.js';
+import { Handshake, LINK_PATH } from './handshake.js';
+import { Mesh } from './mesh.js';
+import { Roster, type ProcessRow } from './roster.js';
+
+const KEY_ID = 'cluster_key';
+/** How long a start waits for its first links, so that its first server list is whole. */
+const FIRST_LINKS_MS = 1000;
+
+/** One process's part in a service of many. */
+export interface Membership {
+  mesh: Mesh;
+  /** Publishes this process's row, and links to the others. */
+  enter(): Promise<void>;
+  leave(): Promise<void>;
+}
+
+async function agreeOnKey(store: Store): Promise<string> {
+  await store.put(META_TABLE, [{ doc: { id: KEY_ID, key: randomBytes(32).toString('hex') }, expect: 'absent' }]);
+  const key = (await store.get(META_TABLE, KEY_ID))?.key;
+  if (typeof key === 'string' && key.length >= 32) return key;
+  throw new RealmgateError('data', `The row ${KEY_ID} of ${META_TABLE} holds no key. Delete it, and one is made.`);
+}
+
+export async function enrol(
+  own: ProcessRow,
+  beatMs: number,
+  { use, every, log, signal }: Context,
+): Promise<Membership> {
+  const [store, http] = [use(Store), use(Http)];
+  // Not the plugin's signal: links and leases are needed until every other plugin has stopped.
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const handshake = new Handshake(own.id, await whenAvailable(() => agreeOnKey(store), signal));
+  const roster = new Roster(own, store, beatMs, closing.signal);
+  const mesh = new Mesh(roster, handshake, log, closing.signal);
+  const warn = sparingLog(log);
+  const accept = handshake.acceptor(
+    (process, socket) => mesh.adopt(process, socket),
+    ({ message }) => warn({ cause: message.trim() }, 'Refused a link that did not prove the cluster key'),
+  );
+
+  const followRoster = () =>
+    new Promise<void>((resolve) => {
+      signal.addEventListener('abort', () => resolve());
+      store.watch(PROCESSES_TABLE, (change) => resolve(roster.apply(change)));
+    });
+
+  return {
+    mesh,
+    async enter() {
+      http.mount(LINK_PATH, {
+        upgrade(request, socket, _, caller) {
+          if (http.allow(caller)) accept(request, socket);
+          else reject(socket, new RealmgateError('limit', 'Too many requests from your address.'));
+        },
+      });
+      await whenAvailable(() => roster.renew(), signal);
+      signal.throwIfAborted();
+      await followRoster();
+      signal.throwIfAborted();
+      await Promise.race([mesh.connectAll(), sleep(FIRST_LINKS_MS, undefined, { ref: false })]);
+      every(beatMs, () => closing.signal.aborted || mesh.beat());
+    },
+    async leave() {
+      closing.abort(new RealmgateError('unavailable', 'Realmgate is stopping.'));
+      // If the store is down, the others find the address vacant and clear the row themselves.
+      await Promise.allSettled([roster.leave(), mesh.close()]);
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { defineOperation, type Operations } from '../plugins/index.js';
+import type { Mesh } from './mesh.js';
+import type { ProcessRow } from './roster.js';
+
+/** For an operation in another process. A reload may compile and start a large plugin. */
+const OPERATION_SECONDS = 60;
+
+const process = z.object({
+  id: z.string(),
+  self: z.boolean().describe('It is the process that answered.'),
+  reachable: z.boolean().describe('From the process that answered.'),
+  problem: z.string().nullable().describe('Why it is not reachable.'),
+  addresses: z.array(z.string()),
+  machine: z.string(),
+  pid: z.number(),
+  since: z.string().describe('When it started, by its own clock.'),
+  channels: z.array(z.string()),
+});
+
+export const clusterOperations = {
+  listProcesses: defineOperation({
+    route: 'GET /admin/processes',
+    summary: 'Lists the processes of the service',
+    input: z.strictObject({}),
+    output: z.array(process),
+  }),
+};
+
+export function viewProcesses(
+  own: ProcessRow,
+  mesh: Mesh | undefined,
+  channels: { id: string; owner: string | null }[],
+): z.output<typeof process>[] {
+  return [own, ...(mesh?.roster.rows.values() ?? [])].map(({ id, addresses, machine, pid, since }) => {
+    const self = id === own.id;
+    const reachable = self || mesh?.reachable.has(id) === true;
+    const problem = reachable ? null : (mesh?.peers.get(id)?.problem ?? 'It does not answer.');
+    const owned = channels.flatMap((channel) => (channel.owner === id ? channel.id : []));
+    return { id, self, reachable, problem, addresses, machine, pid, since, channels: owned.sort() };
+  });
+}
+
+/** Lets operations run in the other processes, and theirs in this one. */
+export function forwardOperations(operations: Operations, mesh: Mesh): void {
+  mesh.responders.set('operation', ({ route, input, by }: { route: string; input: unknown; by: string }) =>
+    operations.runHere(route, input, by),
+  );
+  operations.reach({
+    self: mesh.roster.own.id,
+    others: () => [...mesh.reachable],
+    call: (id, route, input, by) => mesh.call(id, 'operation', { route, input, by }, { seconds: OPERATION_SECONDS }),
+  });
+}
