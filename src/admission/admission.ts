@@ -1,7 +1,7 @@
-import type { Claim } from '../directory/index.js';
+import type { ChannelRow, Claim } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
-import type { RefusalReason } from '../wire/index.js';
-import type { Door } from './door.js';
+import type { Refusal, RefusalReason } from '../wire/index.js';
+import type { Application, Door } from './door.js';
 import type { Hook } from './hooks.js';
 import type { LocalDoor, Usher } from './local-door.js';
 import type { Applicant, Pass } from './pass.js';
@@ -12,7 +12,9 @@ export interface Admission extends Door {
   check(hook: Hook<Applicant>): void;
   /** Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. */
   enter(hook: Hook<Pass>): void;
-  /** Sets the door to other processes' channels, or to other people's. */
+  /** Runs the checks alone, for a door that has no seats of its own to give. */
+ screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
+ /** Sets the door to other processes' channels, or to other people's. */
   route(kind: 'remote' | 'external', door: Door): void;
   /** Starts giving out the seats of a channel that this process has claimed. */
   open(claim: Claim, usher: Usher): LocalDoor;

@@ -6,5 +6,5 @@ export type { Hook } from './hooks.js';
 export type { LocalDoor, Usher } from './local-door.js';
 export type { Applicant, Pass } from './pass.js';
 export { admissionPlugin } from './plugin.js';
-export { screenVersion } from './screening.js';
+export { screenVersion, wrongVersion } from './screening.js';
 export { admissionLimits, type AdmissionLimits } from './settings.js';

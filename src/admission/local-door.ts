@@ -4,7 +4,7 @@ import type { Connection } from './connection.js';
 import { BAD_TICKET, FULL, UNAVAILABLE, type Application, type Door, type Grant } from './door.js';
 import type { Hooks } from './hooks.js';
 import type { Applicant, Pass } from './pass.js';
-import { screenVersion } from './screening.js';
+import { screen } from './screening.js';
 import { Seats, type Quotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
 
@@ -26,7 +26,7 @@ export interface Doorway {
 }
 
 const TOO_MANY = refuse('limit', 'Your address holds too many seats or tickets.');
-const UNRULED = refuse('rule', 'This channel has a rule, and its server has no plugin that can check it.');
+
 
 /** The door of one channel that this process runs: check, take a seat, enter. */
 export class LocalDoor {
@@ -54,18 +54,16 @@ export class LocalDoor {
     const channel = this.#openRow();
     if (!channel) return UNAVAILABLE;
     const applicant: Applicant = { ...application, channel, isOpenAdmission };
-    const { version, queue } = applicant.request;
+    
     const refusal =
-      (isOpenAdmission ? undefined : screenVersion(directory, channel, version)) ?? (await checks.run(applicant));
+      await screen(applicant, directory, checks);
     if (refusal) return refusal;
 
     // From here to the seat nothing waits, so no other join can come between.
-    const now = this.#openRow();
-    if (!now) return UNAVAILABLE;
-    if (!applicant.ruled && (now.rule ?? directory.host(now.parent)?.rule)) return UNRULED;
+    if (!this.#openRow()) return UNAVAILABLE;
     if (!quotas.passes.allows(applicant)) return TOO_MANY;
     if (!this.seats.hasSeatFor(applicant)) {
-      if (!queue || this.seats.queue.size >= limits.queue_size) return FULL;
+      if (!application.request.queue || this.seats.queue.size >= limits.queue_size) return FULL;
     } else if (application.request.via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
     return this.#grantFor(this.seats.issue(applicant));
   }

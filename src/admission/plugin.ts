@@ -8,6 +8,7 @@ import { closedDoor, UNAVAILABLE, type Door } from './door.js';
 import { Hooks } from './hooks.js';
 import { LocalDoor } from './local-door.js';
 import type { Applicant, Pass } from './pass.js';
+import { screen } from './screening.js';
 import type { AdmissionLimits } from './settings.js';
 
 export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin {
@@ -40,7 +41,8 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       release: (channel, ticket) => doorOf(channel).release(channel, ticket),
       check: (hook) => checks.add(scope, hook),
       enter: (hook) => entries.add(scope, hook),
-      route(kind, door) {
+      screen: (channel, application) => screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
+ route(kind, door) {
         scope.register(() => {
           routes[kind] = door;
           return () => (routes[kind] = closedDoor);

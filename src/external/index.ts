@@ -1,3 +1,1 @@
-import type { Plugin } from '../plugins/index.js';
-
-export const externalPlugin: Plugin = { name: 'external', modules: [] };
+export { externalPlugin } from './plugin.js';

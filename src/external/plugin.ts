@@ -1,0 +1,51 @@
+import { isIP } from 'node:net';
+import { Admission, closedDoor, FULL, UNAVAILABLE, wrongVersion, type Door } from '../admission/index.js';
+import { Directory, type ChannelRow } from '../directory/index.js';
+import type { Module, Plugin } from '../plugins/index.js';
+import { refuse } from '../wire/index.js';
+import { Checker } from './checker.js';
+import { probeTcp, probeVersion } from './probes.js';
+
+const BUSY = refuse('limit', "This channel's server is being asked too often. Try again shortly.");
+
+/** Anything more, such as `a@b` or `a/b`, would make a URL lead somewhere else than the row says. */
+const isHost = (ip: string) => isIP(ip) !== 0 || /^[\w.-]+$/.test(ip);
+const serverOf = ({ ip, port, check }: ChannelRow) => `${ip ?? ''} ${port} ${check ?? 'version'}`;
+
+/** The door to other people's servers. It has no seats to give, and only advises: clients can go there directly. */
+const external: Module = ({ use }) => {
+  const checkers = new Map<string, Checker>();
+
+  const admit: Door['admit'] = async (channel, application) => {
+    const { ip, port, check, connections, max_connections } = channel;
+    const { version } = application.request;
+    if (ip === null || !isHost(ip)) return UNAVAILABLE;
+    const refusal = await use(Admission).screen(channel, application);
+    if (refusal) return refusal;
+    if (connections >= max_connections) return FULL;
+
+    const checker = checkers.get(serverOf(channel)) ?? new Checker();
+    checkers.set(serverOf(channel), checker);
+    const verdict = await (check === 'tcp'
+      ? checker.check('', (signal) => probeTcp(ip, port, signal))
+      : checker.check(version ?? '', (signal) => probeVersion(ip, port, version, signal)));
+    if (verdict === 'accepted') return { status: 1 };
+    if (verdict === 'refused') return wrongVersion(use(Directory), { ...channel, versions: null }, version);
+    return verdict ? UNAVAILABLE : BUSY;
+  };
+
+  function forgetRemoved(): void {
+    const servers = new Set(use(Directory).channels().map(serverOf));
+    for (const [server, checker] of checkers) if (!servers.has(server) && checkers.delete(server)) checker.stop();
+  }
+
+  return {
+    init() {
+      use(Admission).route('external', { ...closedDoor, admit });
+      use(Directory).onChange((change) => change === 'rows' && checkers.size > 0 && forgetRemoved());
+    },
+    shut: () => checkers.forEach((checker) => checker.stop()),
+  };
+};
+
+export const externalPlugin: Plugin = { name: 'external', modules: [external] };
