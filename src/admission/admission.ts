@@ -13,8 +13,8 @@ export interface Admission extends Door {
   /** Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. */
   enter(hook: Hook<Pass>): void;
   /** Runs the checks alone, for a door that has no seats of its own to give. */
- screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
- /** Sets the door to other processes' channels, or to other people's. */
+  screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
+  /** Sets the door to other processes' channels, or to other people's. */
   route(kind: 'remote' | 'external', door: Door): void;
   /** Starts giving out the seats of a channel that this process has claimed. */
   open(claim: Claim, usher: Usher): LocalDoor;

@@ -27,7 +27,6 @@ export interface Doorway {
 
 const TOO_MANY = refuse('limit', 'Your address holds too many seats or tickets.');
 
-
 /** The door of one channel that this process runs: check, take a seat, enter. */
 export class LocalDoor {
   readonly seats: Seats;
@@ -54,9 +53,8 @@ export class LocalDoor {
     const channel = this.#openRow();
     if (!channel) return UNAVAILABLE;
     const applicant: Applicant = { ...application, channel, isOpenAdmission };
-    
-    const refusal =
-      await screen(applicant, directory, checks);
+
+    const refusal = await screen(applicant, directory, checks);
     if (refusal) return refusal;
 
     // From here to the seat nothing waits, so no other join can come between.

@@ -41,8 +41,9 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       release: (channel, ticket) => doorOf(channel).release(channel, ticket),
       check: (hook) => checks.add(scope, hook),
       enter: (hook) => entries.add(scope, hook),
-      screen: (channel, application) => screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
- route(kind, door) {
+      screen: (channel, application) =>
+        screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
+      route(kind, door) {
         scope.register(() => {
           routes[kind] = door;
           return () => (routes[kind] = closedDoor);

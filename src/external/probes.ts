@@ -39,7 +39,12 @@ export function probeTcp(host: string, port: number, signal: AbortSignal): Promi
  * Asks a ConnectServer game server whether it takes a version. No one Socket.IO client reaches servers from 1.x to 4.x,
  * but over a WebSocket they differ only in who opens the namespace, so this speaks those few packets itself.
  */
-export function probeVersion(host: string, port: number, version: string | undefined, signal: AbortSignal): Promise<Verdict> {
+export function probeVersion(
+  host: string,
+  port: number,
+  version: string | undefined,
+  signal: AbortSignal,
+): Promise<Verdict> {
   return new Promise((resolve) => {
     const url = `ws://${authority(host, port)}/socket.io/?EIO=4&transport=websocket`;
     const socket = new WebSocket(url, { maxPayload: 1024 * 1024, perMessageDeflate: false });
@@ -53,7 +58,8 @@ export function probeVersion(host: string, port: number, version: string | undef
     socket.on('message', (data: Buffer) => {
       const text = data.toString();
       // Only 4.5 and later name `maxPayload`.
-      if (text.startsWith('0')) asking ??= setTimeout(() => socket.send('40'), text.includes('maxPayload') ? 0 : OLD_SERVER_MS);
+      if (text.startsWith('0'))
+        asking ??= setTimeout(() => socket.send('40'), text.includes('maxPayload') ? 0 : OLD_SERVER_MS);
       if (text.startsWith('40')) {
         clearTimeout(asking);
         socket.send(`42${JSON.stringify(['authenticate_client_version', { version }])}`);
