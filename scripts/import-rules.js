@@ -46,6 +46,8 @@ function fault(file, specifier) {
   if (!specifier.startsWith('.')) return;
   const [to, ...rest] = partsOf(resolve(dirname(file), specifier));
   if (to === from || to === '..') return;
+  // app/ hands the package's own entry to plugins.
+  if (from === 'app' && to === 'index.js') return;
   if (to !== 'wire' && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
   if (rest.join('/') !== 'index.js') return `Import ${to}/ through its index.`;
 }

@@ -7,13 +7,10 @@ import { gatewayLimits } from '../gateway/index.js';
 import { httpLimits, httpSettings } from '../http/index.js';
 import { netLimits, netSettings } from '../net/index.js';
 import { playersLimits, playersSettings } from '../players/index.js';
-import type { Plugin } from '../plugins/index.js';
 import { storeSettings } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { describeFaults, type Locate } from './config-faults.js';
-
-const isPlugin = (value: unknown) =>
-  typeof value === 'object' && value !== null && 'name' in value && 'modules' in value;
+import { entryOf, pluginSettings } from './plugin-settings.js';
 
 /** Each built-in declares its own keys. */
 export const configSchema = z.strictObject({
@@ -23,7 +20,7 @@ export const configSchema = z.strictObject({
   ...gameSettings,
   ...playersSettings,
   ...clusterSettings,
-  plugins: z.array(z.custom<Plugin>(isPlugin, 'Expected a plugin')).default([]),
+  ...pluginSettings,
   log_level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   limits: z
     .strictObject({
@@ -46,5 +43,10 @@ export function parseConfig(input: unknown, folder: string, locate?: Locate): Co
   const { data, error } = configSchema.safeParse(input, { reportInput: true });
   if (error) throw new RealmgateError('config', describeFaults(configSchema, error, locate));
   const tls = data.tls && { cert: resolve(folder, data.tls.cert), key: resolve(folder, data.tls.key) };
-  return { ...data, data: resolve(folder, data.data), tls };
+  const plugins = data.plugins.map((entry, index) => ({
+    ...(locate && { locate: (path: PropertyKey[]) => locate(['plugins', index, ...path]) }),
+    ...entryOf(entry),
+  }));
+  const paths = { data: resolve(folder, data.data), root: resolve(folder, data.root) };
+  return { ...data, ...paths, config_path: resolve(folder, data.config_path), plugins, tls };
 }

@@ -5,6 +5,8 @@ import { RealmgateError } from '../wire/index.js';
 import { adminCalls, type AdminCalls } from './admin-calls.js';
 import { builtIns } from './built-ins.js';
 import { parseConfig, type RealmgateConfig } from './config.js';
+import { findPlugins } from './plugin-finder.js';
+import { entryOf } from './plugin-settings.js';
 
 export interface RealmgateOptions {
   /** A pino logger. Left out, nothing is logged. */
@@ -38,7 +40,12 @@ export function createRealmgate(input: RealmgateConfig = {}, options: RealmgateO
 
   function assemble(): Runtime {
     const config = parseConfig(input, process.cwd());
-    return new Runtime([...builtIns(config, adminToken), ...config.plugins], logger);
+    return new Runtime(builtIns(config, adminToken), logger, {
+      configPath: config.config_path,
+      tickRate: config.tick_rate,
+      entries: config.plugins.map(entryOf),
+      find: (entry) => findPlugins(entry, config.root),
+    });
   }
 
   /** A later start may have made another by now. */

@@ -1,9 +1,12 @@
-import { RealmgateError, suggest } from '../wire/index.js';
+import { messageOf, RealmgateError, suggest } from '../wire/index.js';
 import type { Scope } from './scope.js';
 import { defineService } from './service.js';
+import { wordsOf } from './words.js';
 
 export interface Command {
   help: string;
+  /** What follows its name, such as `<player> [reason...]`. */
+  usage?: string;
   /** Gets the words after the command's name. Text that it returns is the output. */
   run: (words: string[]) => unknown;
 }
@@ -11,6 +14,7 @@ export interface Command {
 /** The console's commands. Their names ignore letter case. */
 export interface Commands {
   add(name: string, command: Command): void;
+  list(): { name: string; usage: string; help: string; plugin: string }[];
   run(line: string): Promise<string>;
 }
 
@@ -20,23 +24,35 @@ export function createCommands(): (scope: Scope) => Commands {
   const commands = new Map<string, Command & { plugin: string }>();
 
   async function run(line: string): Promise<string> {
-    const [name = '', ...words] = line.trim().split(/\s+/);
+    const [name, ...words] = wordsOf(line);
+    if (name === undefined) return '';
     const command = commands.get(name.toLowerCase());
-    if (!command)
-      throw new RealmgateError('not_found', `Unknown command "${name}".${suggest(name, [...commands.keys()])}`);
-    const output = await command.run(words);
-    return typeof output === 'string' ? output : '';
+    if (!command) {
+      const hint = suggest(name, [...commands.keys()]) || ' Try "help".';
+      throw new RealmgateError('not_found', `Unknown command "${name}".${hint}`);
+    }
+    try {
+      const output = await command.run(words);
+      return typeof output === 'string' ? output : '';
+    } catch (error) {
+      if (error instanceof RealmgateError) throw error;
+      throw new RealmgateError('plugin', `Plugin "${command.plugin}" failed in ${name}: ${messageOf(error)}`);
+    }
   }
 
   return (scope) => ({
     run,
+    list: () => Array.from(commands, ([name, { usage = '', help, plugin }]) => ({ name, usage, help, plugin })),
     add(name, command) {
       const key = name.toLowerCase();
+      if (!/^[^\s"'@]\S*$/.test(key))
+        throw new RealmgateError('plugin', `A command's name is one word, not "${name}".`);
+      const entry = { ...command, run: scope.meter((words: string[]) => command.run(words)), plugin: scope.plugin };
       scope.register(() => {
         const rival = commands.get(key)?.plugin;
         if (rival)
           throw new RealmgateError('plugin', `Both "${rival}" and "${scope.plugin}" add the command "${key}".`);
-        commands.set(key, { ...command, plugin: scope.plugin });
+        commands.set(key, entry);
         return () => commands.delete(key);
       });
     },

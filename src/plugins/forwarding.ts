@@ -15,16 +15,15 @@ type Answer = { process: string } & ({ output: unknown } | { error: unknown });
 const isNotFound = (answer: Answer) =>
   'error' in answer && answer.error instanceof RealmgateError && answer.error.code === 'not_found';
 
-/** Runs an operation where it belongs. */
+/** Runs an operation where it belongs. `choice` is the process that its input names, if any. */
 export async function forward(
   operation: Operation,
   input: unknown,
+  choice: unknown,
   by: string,
   peers: Peers,
   runHere: () => Promise<unknown>,
 ): Promise<unknown> {
-  const choice =
-    operation.chosen && typeof input === 'object' && input && 'process' in input ? input.process : undefined;
   if (!operation.everywhere && choice === undefined) return runHere();
 
   const everyone = [peers.self, ...peers.others()];

@@ -4,47 +4,81 @@ import { Commands } from './commands.js';
 import type { Context, Lifecycle, Phase, Plugin } from './plugin.js';
 import { Scope } from './scope.js';
 import type { Services } from './services.js';
+import type { PluginSource } from './source.js';
+import { Timers } from './timers.js';
+
+export interface Surroundings {
+  services: Services;
+  log: Logger;
+  configPath: string;
+}
+
+/** One version of a plugin's code, and what it is started with. */
+export interface Version {
+  plugin: Plugin;
+  source: PluginSource;
+  options: unknown;
+  /** It is a built-in or stands in for one, and so cannot be reloaded. */
+  isFixed: boolean;
+  state: Record<string, unknown>;
+  reloads: number;
+}
 
 /** A plugin's running modules, with the scope and the context that they share. */
 export class LoadedPlugin {
+  readonly name: string;
   readonly scope: Scope;
-  readonly #plugin: Plugin;
+  readonly version: Version;
   readonly #context: Context;
+  readonly #timers: Timers;
   readonly #stopping = new AbortController();
   /** The modules that have been woken, and so must be shut. */
   readonly #modules: Lifecycle[] = [];
+  #isAwake = false;
 
-  constructor(plugin: Plugin, services: Services, log: Logger, configPath: string) {
-    const scope = new Scope(plugin.name, log.child({ plugin: plugin.name }));
+  constructor(version: Version, { services, log, configPath }: Surroundings) {
+    const { name } = version.plugin;
+    const scope = new Scope(name, log.child({ plugin: name }));
+    const misplaced = (what: string) => new RealmgateError('plugin', `Plugin "${name}" ${what}.`);
+    this.name = name;
     this.scope = scope;
-    this.#plugin = plugin;
+    this.version = version;
+    this.#timers = new Timers(scope);
     this.#context = {
-      provide: (service, implementation) => services.provide(scope, service, implementation),
-      use: (service) => services.use(scope, service),
-      command: (name, command) => services.use(scope, Commands).add(name, command),
-      after(milliseconds, task) {
-        const cancel = repeat(scope, milliseconds, () => {
-          cancel();
-          return task();
-        });
-        return cancel;
+      provide: (service, implementation) => {
+        if (this.#isAwake) throw misplaced(`provides the service "${service.name}" too late. Do that in awake`);
+        services.provide(scope, service, implementation, !version.isFixed);
       },
-      every: (milliseconds, task) => repeat(scope, milliseconds, task),
-      state: {},
-      options: undefined,
+      use: (service) => {
+        if (!this.#isAwake) throw misplaced(`uses the service "${service.name}" too early. Do that in init or later`);
+        return services.use(scope, service);
+      },
+      has: (service) => services.has(service),
+      command: (word, command) => services.use(scope, Commands).add(word, command),
+      after: this.#timers.after,
+      every: this.#timers.every,
+      state: version.state,
+      options: version.options,
       configPath,
       log: scope.log,
       signal: this.#stopping.signal,
     };
   }
 
+  /** Its modules' `execute` methods, guarded. */
+  tasks(): ((elapsed: number) => unknown)[] {
+    return this.#modules.flatMap((module) => (module.execute ? this.scope.guard(module.execute.bind(module)) : []));
+  }
+
   async start(phase: Phase): Promise<void> {
     try {
-      if (phase === 'awake') for (const create of this.#plugin.modules) this.#modules.push(create(this.#context));
+      if (phase === 'awake') for (const create of this.version.plugin.modules) this.#modules.push(this.#make(create));
       for (const module of this.#modules) if ((await module[phase]?.()) === false) throw new Error('it returned false');
+      this.#isAwake = true;
     } catch (error) {
-      if (error instanceof RealmgateError) throw error;
-      const message = `Plugin "${this.scope.plugin}" failed in ${phase}: ${messageOf(error)}`;
+      const saysWho = error instanceof RealmgateError && error.message.includes(`"${this.name}"`);
+      if (error instanceof RealmgateError && (saysWho || this.version.isFixed)) throw error;
+      const message = `Plugin "${this.name}" failed in ${phase}: ${messageOf(error)}`;
       throw new RealmgateError('plugin', message, { cause: error });
     }
   }
@@ -66,11 +100,16 @@ export class LoadedPlugin {
     }
     return failures;
   }
-}
 
-function repeat(scope: Scope, milliseconds: number, task: () => unknown): () => void {
-  return scope.register(() => {
-    const timer = setInterval(scope.guard(task), milliseconds);
-    return () => clearInterval(timer);
-  });
+  /** Removes whatever it registered, and its timers. */
+  end(): void {
+    this.scope.deactivate();
+    this.#timers.end();
+  }
+
+  #make(create: (context: Context) => unknown): Lifecycle {
+    const module = create(this.#context);
+    if (typeof module === 'object' && module && !(module instanceof Promise)) return module;
+    throw new Error('a module is a plain function that returns an object, such as () => ({ init() {} })');
+  }
 }

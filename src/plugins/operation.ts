@@ -17,6 +17,20 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   chosen?: true;
   /** What the audit line shows in place of the input, where that may hold a secret under an innocent name. */
   audit?(input: z.output<Input>): object;
+  /** The console commands that run it, by name. */
+  commands?: Record<string, OperationCommand>;
+}
+
+/** How a console line becomes an operation's input. Any key may also be given as a word `key=value`. */
+export interface OperationCommand {
+  /** The keys that its words stand for, such as `<id> [seconds] [message...]`. `...` takes the rest of the line. */
+  usage?: string;
+  /** Left out: the operation's summary. */
+  help?: string;
+  /** Values that the command itself stands for. */
+  input?: Record<string, unknown>;
+  /** The keys of the output to show. Left out: all. */
+  columns?: string[];
 }
 
 /** Only adds types. */

@@ -70,8 +70,8 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     by: string,
   ): Promise<z.output<Output>>;
   async function run(operation: Operation, input: unknown, by: string): Promise<unknown> {
-    validate(operation.input, input);
-    return forward(operation, input, by, peers, () => runHere(operation.route, input, by));
+    const { process } = validate(operation.input, input);
+    return forward(operation, input, operation.chosen && process, by, peers, () => runHere(operation.route, input, by));
   }
 
   function add({ plugin }: Scope, operation: Operation, handler?: Entry['run']): () => void {
@@ -90,7 +90,8 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     run,
     runHere,
     handle(operation, handler) {
-      scope.register(() => add(scope, operation, (input) => handler(validate(operation.input, input))));
+      const metered = scope.meter(handler);
+      scope.register(() => add(scope, operation, (input) => metered(validate(operation.input, input))));
     },
     declare: (operation) => void scope.register(() => add(scope, operation)),
     reach(others) {

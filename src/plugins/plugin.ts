@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Logger } from 'pino';
 import type { Command } from './commands.js';
 import type { Scope } from './scope.js';
@@ -19,6 +20,8 @@ export interface Context<Options = unknown> {
   provide: <T extends object>(service: Service<T>, implementation: NoInfer<T> | ((scope: Scope) => NoInfer<T>)) => void;
   /** Gets a service, from `init` on. */
   use: <T extends object>(service: Service<T>) => T;
+  /** Whether some plugin provides a service, from `init` on. */
+  has: (service: Service<object>) => boolean;
   /** Adds a console command. */
   command: (name: string, command: Command) => void;
   /** Runs a task once after a delay, unless the returned function is called first. */
@@ -39,7 +42,19 @@ export type Module<Options = unknown> = (context: Context<Options>) => Lifecycle
 
 export interface Plugin<Options = unknown> {
   name: string;
+  /** Validates the options that the configuration gives it: a schema of zod or of any Standard Schema library. */
+  options?: StandardSchemaV1<unknown, Options>;
   modules: Module<Options>[];
+}
+
+/** A plugin whose options may be of any type, as in a list of plugins. */
+export type AnyPlugin = Omit<Plugin, 'modules'> & { modules: Module<never>[] };
+
+export function isPlugin(value: unknown): value is Plugin {
+  if (typeof value !== 'object' || !value || !('name' in value) || !('modules' in value)) return false;
+  const { name, modules } = value;
+  const hasModules = Array.isArray(modules) && modules.every((module) => typeof module === 'function');
+  return typeof name === 'string' && name !== '' && hasModules;
 }
 
 /** Only adds types. */

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { RealmgateError } from '../wire/index.js';
 import { sparingLog, type SparingLog } from './sparing-log.js';
 
 type Undo = () => void;
@@ -6,6 +7,11 @@ interface Registration {
   install: () => Undo;
   undo?: Undo;
 }
+
+/** An answer rather than a fault. Fastify's own carry a status. */
+const isRefusal = (error: unknown) =>
+  error instanceof RealmgateError ||
+  (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500);
 
 /** One loaded plugin as services see it: what it registers is undone with it, and its errors and time are its own. */
 export class Scope {
@@ -16,12 +22,18 @@ export class Scope {
   errors = 0;
   readonly #registrations = new Set<Registration>();
   readonly #logError: SparingLog;
+  readonly #kept = new Set<() => void>();
   #active = false;
 
   constructor(plugin: string, log: Logger) {
     this.plugin = plugin;
     this.log = log;
     this.#logError = sparingLog(log, 'error');
+  }
+
+  /** It is not, while its code is staged and once that has been replaced. */
+  get isActive(): boolean {
+    return this.#active;
   }
 
   /** Keeps something installed while the scope is active. The returned function removes it sooner. */
@@ -35,10 +47,17 @@ export class Scope {
 
   /** Keeps a member in a set while the scope is active. */
   keep<T>(set: Set<T>, member: T): Undo {
+    const moveBack = () => set.delete(member) && set.add(member);
     return this.register(() => {
       set.add(member);
-      return () => set.delete(member);
+      this.#kept.add(moveBack);
+      return () => this.#kept.delete(moveBack) && set.delete(member);
     });
+  }
+
+  /** Moves what it keeps to the end of each set, so that hooks stay in load order when an earlier plugin reloads. */
+  moveBack(): void {
+    for (const move of this.#kept) move();
   }
 
   /** Installs everything registered so far, at one stroke. */
@@ -73,6 +92,24 @@ export class Scope {
         return result instanceof Promise ? result.catch(fail) : result;
       } catch (error) {
         return fail(error);
+      } finally {
+        this.time += performance.now() - start;
+      }
+    };
+  }
+
+  /** Wraps a callback whose caller deals with its errors. Refusals, which are `RealmgateError`s, are not charged. */
+  meter<Args extends unknown[], Result>(callback: (...args: Args) => Result): (...args: Args) => Result {
+    const charge = (error: unknown) => void (isRefusal(error) || this.report(error));
+    return (...args) => {
+      const start = performance.now();
+      try {
+        const result = callback(...args);
+        if (result instanceof Promise) result.catch(charge);
+        return result;
+      } catch (error) {
+        charge(error);
+        throw error;
       } finally {
         this.time += performance.now() - start;
       }

@@ -1,0 +1,5 @@
+# realmgate dev --config examples/chat/realmgate.yaml
+store: memory
+channels:
+  - { id: tavern, host: Aurora, name: Tavern, port: 44501 }
+plugins: [./chat.ts]

@@ -1,0 +1,147 @@
+import { messageOf, RealmgateError } from '../wire/index.js';
+import type { LoadedPlugin } from './loaded-plugin.js';
+import { START_PHASES, STOP_PHASES } from './plugin.js';
+import type { Roster } from './roster.js';
+import type { Services } from './services.js';
+import type { PluginSource } from './source.js';
+
+/** How long new code may take to start, and old code to shut. Every later change waits for it. */
+const PATIENCE_SECONDS = 30;
+
+/** Reloads, loads and unloads while the process runs. */
+export class Changes {
+  readonly #roster: Roster;
+  readonly #services: Services;
+  readonly #onSwap: () => void;
+  readonly #stopping = new AbortController();
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(roster: Roster, services: Services, onSwap: () => void) {
+    this.#roster = roster;
+    this.#services = services;
+    this.#onSwap = onSwap;
+  }
+
+  reload(name: string): Promise<LoadedPlugin> {
+    return this.#inTurn(async () => {
+      const old = this.#changeable(name);
+      const { source, state, reloads } = old.version;
+      const fresh = await this.#roster.read(source, { state, reloads: reloads + 1 });
+      if (fresh.name !== name) {
+        const message = `${source.label} now names its plugin "${fresh.name}". Unload "${name}", then load that.`;
+        throw new RealmgateError('plugin', message);
+      }
+      await this.#bringIn(fresh, old);
+      await retire(old);
+      fresh.scope.time += old.scope.time;
+      fresh.scope.errors += old.scope.errors;
+      return fresh;
+    });
+  }
+
+  load(sources: PluginSource[]): Promise<LoadedPlugin[]> {
+    return this.#inTurn(async () => {
+      const loaded: LoadedPlugin[] = [];
+      for (const source of sources) {
+        if (this.#roster.all().some(({ version }) => version.source.label === source.label)) continue;
+        const fresh = await this.#roster.read(source);
+        this.#roster.checkName(fresh.name, source);
+        await this.#bringIn(fresh);
+        loaded.push(fresh);
+      }
+      return loaded;
+    });
+  }
+
+  unload(name: string): Promise<LoadedPlugin> {
+    return this.#inTurn(async () => {
+      const old = this.#changeable(name);
+      this.#swap(undefined, old);
+      await retire(old);
+      return old;
+    });
+  }
+
+  /** Gives up the change that is under way, unless it has been swapped in, and refuses the rest. */
+  async stop(): Promise<void> {
+    this.#stopping.abort(new RealmgateError('unavailable', 'Realmgate is stopping.'));
+    await this.#last;
+  }
+
+  #inTurn<T>(change: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(() => {
+      this.#stopping.signal.throwIfAborted();
+      return change();
+    });
+    this.#last = result.catch(() => undefined);
+    return result;
+  }
+
+  #changeable(name: string): LoadedPlugin {
+    const plugin = this.#roster.get(name);
+    if (!plugin.version.isFixed) return plugin;
+    throw new RealmgateError(
+      'conflict',
+      `Plugin "${name}" is built in or stands in for a built-in, so it needs a restart.`,
+    );
+  }
+
+  async #bringIn(fresh: LoadedPlugin, old?: LoadedPlugin): Promise<void> {
+    const { signal } = this.#stopping;
+    try {
+      for (const phase of START_PHASES) await inTime(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
+      this.#swap(fresh, old);
+    } catch (error) {
+      await retire(fresh);
+      if (error instanceof RealmgateError) throw error;
+      throw new RealmgateError('plugin', `Plugin "${fresh.name}" cannot start: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  /** Synchronous, so every frame meets either the old code or the new. */
+  #swap(fresh: LoadedPlugin | undefined, old: LoadedPlugin | undefined): void {
+    const all = this.#roster.all();
+    old?.scope.deactivate();
+    try {
+      fresh?.scope.activate();
+      const users = [...all.filter((one) => one !== old), ...(fresh ? [fresh] : [])].map(({ scope }) => scope);
+      if (old) this.#services.checkUsers(users, old.name);
+    } catch (error) {
+      fresh?.scope.deactivate();
+      old?.scope.activate();
+      throw error;
+    } finally {
+      if (old) for (const later of all.slice(all.indexOf(old) + 1)) later.scope.moveBack();
+    }
+    if (fresh) this.#roster.set(fresh);
+    else if (old) this.#roster.delete(old);
+    this.#onSwap();
+  }
+}
+
+/** Failures are logged, and change nothing: the code is out of use already. */
+async function retire(plugin: LoadedPlugin): Promise<void> {
+  plugin.abort();
+  for (const phase of STOP_PHASES)
+    await inTime(plugin.stop(phase), `Its ${phase}`).catch((error: unknown) => plugin.scope.report(error));
+  plugin.end();
+}
+
+function inTime(work: Promise<unknown>, what: string, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const late = () => fail(new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`));
+    const stopped = () => fail(new RealmgateError('unavailable', 'Realmgate is stopping.'));
+    const timer = setTimeout(late, PATIENCE_SECONDS * 1000);
+    function finish() {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', stopped);
+    }
+    function fail(error: Error) {
+      finish();
+      reject(error);
+    }
+    signal?.addEventListener('abort', stopped);
+    if (signal?.aborted) stopped();
+    work.finally(finish).then(resolve, reject);
+  });
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { RealmgateError } from '../wire/index.js';
+import { Commands } from './commands.js';
+import { defineOperation } from './operation.js';
+import { Operations } from './operations.js';
+import type { Context } from './plugin.js';
+import { Plugins, type PluginInfo } from './plugins.js';
+import { wordsOf } from './words.js';
+
+const plugin = z.object({
+  name: z.string(),
+  process: z.string(),
+  source: z.string().describe('Its file or package, `built-in`, or `object`.'),
+  built_in: z.boolean().describe('It is a built-in or stands in for one, and so cannot be reloaded or unloaded.'),
+  time_ms: z.number().describe('Spent in its handlers, hooks, timers, commands and routes since it was first loaded.'),
+  errors: z.int(),
+  reloads: z.int(),
+});
+
+const here = z.string().optional().describe("A process's id, or `all`. Left out: this process.");
+const wherever = z.string().default('all').describe("A process's id. Left out: every process that has the plugin.");
+
+/** The output of a `chosen` operation. */
+const withAnswers = <Output extends z.ZodObject>(output: Output) =>
+  z.object({
+    ...(output.shape as Output['shape']),
+    processes: z.array(z.object({ process: z.string(), output })).optional(),
+  });
+
+export const pluginOperations = {
+  listPlugins: defineOperation({
+    route: 'GET /admin/plugins',
+    summary: 'Lists the plugins of every process, with the time and the errors charged to each',
+    input: z.strictObject({}),
+    output: z.array(plugin),
+    everywhere: (lists) => lists.flat(),
+    commands: { plugins: { help: 'Lists the plugins', columns: ['name', 'source', 'reloads', 'errors', 'process'] } },
+  }),
+  reloadPlugin: defineOperation({
+    route: 'POST /admin/plugins/:name/reload',
+    summary: "Reloads a plugin's code. If the new code fails, the old code goes on running",
+    input: z.strictObject({ name: z.string(), process: wherever }),
+    output: withAnswers(plugin),
+    chosen: true,
+    commands: { reload: { usage: '<name>', columns: ['name', 'source', 'reloads'] } },
+  }),
+  loadPlugin: defineOperation({
+    route: 'POST /admin/plugins',
+    summary: 'Loads a file, a folder or a package that is on the server, until the process stops',
+    input: z.strictObject({ source: z.string().min(1), options: z.unknown().optional(), process: here }),
+    output: withAnswers(z.object({ loaded: z.array(z.string()) })),
+    chosen: true,
+    commands: { load: { usage: '<source>' } },
+  }),
+  unloadPlugin: defineOperation({
+    route: 'DELETE /admin/plugins/:name',
+    summary: 'Unloads a plugin, unless another uses its services',
+    input: z.strictObject({ name: z.string(), process: wherever }),
+    output: withAnswers(plugin),
+    chosen: true,
+    commands: { unload: { usage: '<name>', columns: ['name', 'source'] } },
+  }),
+  runCommand: defineOperation({
+    route: 'POST /admin/commands',
+    summary: 'Runs a console command. One that this process does not know runs in those that do',
+    input: z.strictObject({ line: z.string().max(10_000), process: here }),
+    output: withAnswers(z.object({ output: z.string() })),
+    chosen: true,
+  }),
+};
+
+/** `self` is this process's id. */
+export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: string): void {
+  const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
+  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand } = pluginOperations;
+  const view = (info: PluginInfo) => ({ ...info, process: self });
+
+  /** A line that begins with `@all` or `@<process>` runs there. */
+  async function runLine(line: string, process: string | undefined): Promise<string> {
+    if (process !== undefined) return commands.run(line);
+    const [, target, rest = line] = /^\s*@(\S+)(.*)/s.exec(line) ?? [];
+    const name = wordsOf(rest)[0]?.toLowerCase();
+    const isKnown = name === undefined || commands.list().some((command) => command.name === name);
+    if (target === undefined && isKnown) return commands.run(line);
+    const { output, processes = [] } = await operations.run(
+      runCommand,
+      { line: rest, process: target ?? 'all' },
+      'console',
+    );
+    return processes.length > 1
+      ? processes.map((one) => `[${one.process}]\n${one.output.output}`.trimEnd()).join('\n')
+      : output;
+  }
+
+  operations.handle(listPlugins, () => plugins.list().map(view));
+  operations.handle(reloadPlugin, async ({ name }) => view(await plugins.reload(name)));
+  operations.handle(unloadPlugin, async ({ name }) => view(await plugins.unload(name)));
+  operations.handle(loadPlugin, async ({ source, options }) => {
+    const loaded = (await plugins.load(source, options)).map(({ name }) => name);
+    if (loaded.length === 0) throw new RealmgateError('conflict', `${source} is loaded already.`);
+    return { loaded };
+  });
+  operations.handle(runCommand, async ({ line, process }) => ({ output: await runLine(line, process) }));
+}

@@ -1,0 +1,29 @@
+import { defineService } from './service.js';
+
+export interface PluginInfo {
+  name: string;
+  /** Its file or package, `built-in`, or `object`. */
+  source: string;
+  /** It is a built-in or stands in for one, and so cannot be reloaded or unloaded. */
+  built_in: boolean;
+  /** Spent in its handlers, hooks, timers, commands and routes since it was first loaded. Waiting does not count. */
+  time_ms: number;
+  errors: number;
+  reloads: number;
+}
+
+/** The plugins of this process. Changes happen one at a time, and one that fails leaves everything as it was. */
+export interface Plugins {
+  list(): PluginInfo[];
+  /** The files that a plugin's code was read from. */
+  filesOf(name: string): readonly string[];
+  /** Starts a plugin's code afresh, swaps it in at one stroke, and then shuts the old code. */
+  reload(name: string): Promise<PluginInfo>;
+  /** Loads a file, a package or a folder of plugins, until the process stops. Those already loaded are passed over. */
+  load(source: string, options?: unknown): Promise<PluginInfo[]>;
+  unload(name: string): Promise<PluginInfo>;
+  /** Charges an error that nobody caught to the plugin whose code threw it. Says whether there is one. */
+  blame(error: unknown): boolean;
+}
+
+export const Plugins = defineService<Plugins>('plugins');
