@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
 import type { Applicant } from '../admission/index.js';
+import type { Pacer } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
 import type { Refusal } from '../wire/index.js';
 import type { Session, Traffic } from './game.js';
 import type { Handlers } from './handlers.js';
 import type { KnownPackets } from './known-packets.js';
-import type { Pacer } from './pacer.js';
 import type { GameLimits } from './settings.js';
 
 /** What the channels and sessions of one process share. */

@@ -1,4 +1,4 @@
-import type { Pacer } from './pacer.js';
+import type { Pacer } from '../net/index.js';
 
 /** Up to this many bytes, copying pieces into one write is cheaper than a system call for each. */
 const COPY_BYTES = 32 * 1024;
@@ -123,8 +123,6 @@ export class Outbox {
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    const delay = this.#pacer.delayAfter(this.#lastFlush);
-    if (delay < 1) setImmediate(this.flush);
-    else setTimeout(this.flush, Math.round(delay)).unref();
+    this.#pacer.schedule(this.flush, this.#lastFlush);
   }
 }

@@ -1,6 +1,6 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
-import { addressMatcher, followCertificate, Quota } from '../net/index.js';
+import { addressMatcher, followCertificate, Pacer, Quota } from '../net/index.js';
 import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
@@ -10,7 +10,6 @@ import { Handlers } from './handlers.js';
 import { KnownPackets } from './known-packets.js';
 import { gameMeters } from './meters.js';
 import { handleOperations } from './operations.js';
-import { Pacer } from './pacer.js';
 import type { Surroundings } from './running-channel.js';
 import { gameFor, type States } from './service.js';
 import type { GameConfig } from './settings.js';

@@ -1,9 +1,8 @@
 import type { Socket } from 'socket.io';
+import { MESSAGE_OVERHEAD } from '../admission/index.js';
 import { Budget } from '../net/index.js';
 import type { GatewayLimits } from './settings.js';
 
-/** What a message costs to keep beyond its bytes, so that many empty ones count too. */
-export const MESSAGE_OVERHEAD = 64;
 /** A socket may send this many times what a session may before it is cut off, whatever it sends. */
 const FLOOD_FACTOR = 8;
 

@@ -1,6 +1,5 @@
-import type { Connection, Receiver } from '../admission/index.js';
+import { Valve, type Connection, type Receiver } from '../admission/index.js';
 import type { CloseReason, Notice, Seated } from '../wire/index.js';
-import { MESSAGE_OVERHEAD } from './line.js';
 
 /** The lobby socket that a connection runs over. */
 export interface Carrier {
@@ -21,18 +20,19 @@ export class SocketConnection implements Connection {
   readonly #carrier: Carrier;
   readonly #isWanted: () => boolean;
   readonly #answer: (welcome: Seated) => void;
+  readonly #valve: Valve;
   #receiver?: Receiver;
   #hasOpened = false;
   #isClosed = false;
-  /** Socket.IO cannot stop reading, so a pause is a short queue. */
-  #held: Uint8Array[] = [];
-  #heldBytes = 0;
-  #isPaused = false;
 
   constructor(carrier: Carrier, isWanted: () => boolean, answer: (welcome: Seated) => void) {
     this.#carrier = carrier;
     this.#isWanted = isWanted;
     this.#answer = answer;
+    this.#valve = new Valve(carrier.heldLimit, {
+      pass: (bytes) => this.#receiver?.receive(bytes),
+      overflow: () => this.end('limit'),
+    });
   }
 
   get closed(): boolean {
@@ -51,10 +51,7 @@ export class SocketConnection implements Connection {
   }
 
   receive(bytes: Uint8Array): void {
-    if (!this.#isPaused) return this.#receiver?.receive(bytes);
-    this.#held.push(bytes);
-    this.#heldBytes += bytes.length + MESSAGE_OVERHEAD;
-    if (this.#heldBytes > this.#carrier.heldLimit) this.end('limit');
+    this.#valve.receive(bytes);
   }
 
   /** Tells the session that its client has gone. */
@@ -75,29 +72,18 @@ export class SocketConnection implements Connection {
   }
 
   pause(milliseconds: number): void {
-    this.#isPaused = true;
-    setTimeout(() => this.#unpause(), milliseconds).unref();
+    this.#valve.pause(milliseconds);
   }
 
   close(): void {
     this.#isClosed = true;
-    this.#isPaused = false;
     this.#receiver = undefined;
-    this.#held = [];
+    this.#valve.empty();
   }
 
   destroy(): void {
     const wasOpen = !this.closed;
     this.close();
     if (wasOpen) this.#carrier.cut();
-  }
-
-  #unpause(): void {
-    const held = this.#held;
-    this.#isPaused = false;
-    this.#held = [];
-    this.#heldBytes = 0;
-    // A pause on the way queues the rest again.
-    for (const bytes of held) this.receive(bytes);
   }
 }

@@ -1,4 +1,5 @@
 import type { Socket } from 'socket.io';
+import { heldLimitOf } from '../admission/index.js';
 import type { Caller } from '../http/index.js';
 import { CONNECTION_REFUSED, messageOf, refuse } from '../wire/index.js';
 import type { JoinAnswer, JoinRequest, Notice, Refusal } from '../wire/index.js';
@@ -67,7 +68,7 @@ export class Visitor implements Carrier, Watcher {
   }
 
   get heldLimit(): number {
-    return 2 * Math.max(this.#hall.limits.bytes_per_second, this.#hall.limits.frame_bytes);
+    return heldLimitOf(this.#hall.limits);
   }
 
   adopt(connection: SocketConnection): void {

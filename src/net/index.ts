@@ -2,5 +2,6 @@ export { addressMatcher, authority, isLoopback, plainAddress, type Origin } from
 export { Budget } from './budget.js';
 export { followCertificate } from './certificate.js';
 export { Listener } from './listener.js';
+export { Pacer } from './pacer.js';
 export { Quota, RateLimit } from './per-address.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';

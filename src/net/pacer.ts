@@ -13,9 +13,11 @@ export class Pacer {
   #periodStart = 0;
   #spent = 0;
 
-  /** Milliseconds until a channel that last flushed at this time should flush again. */
-  delayAfter(lastFlush: number): number {
-    return this.#window < 1 ? 0 : lastFlush + this.#window - performance.now();
+  /** Runs a flush when it is due, given the time of the one before. */
+  schedule(flush: () => void, lastFlush: number): void {
+    const delay = this.#window < 1 ? 0 : lastFlush + this.#window - performance.now();
+    if (delay < 1) setImmediate(flush);
+    else setTimeout(flush, Math.round(delay)).unref();
   }
 
   record(start: number, end: number): void {

@@ -1,0 +1,47 @@
+/** What a message costs to keep beyond its bytes, so that many empty ones count too. */
+export const MESSAGE_OVERHEAD = 64;
+
+/** How much of a session's input may wait while it is paused. */
+export const heldLimitOf = (limits: Record<'bytes_per_second' | 'frame_bytes', number>): number =>
+  2 * Math.max(limits.bytes_per_second, limits.frame_bytes);
+
+interface Outlet {
+  pass(bytes: Uint8Array): void;
+  /** More than the limit is waiting. */
+  overflow(): void;
+}
+
+/** The pause of a connection that cannot stop reading: a short queue. */
+export class Valve {
+  readonly #limit: number;
+  readonly #outlet: Outlet;
+  /** Set while it is paused. */
+  #held?: Uint8Array[];
+  #heldBytes = 0;
+
+  constructor(limit: number, outlet: Outlet) {
+    this.#limit = limit;
+    this.#outlet = outlet;
+  }
+
+  receive(bytes: Uint8Array): void {
+    if (!this.#held) return this.#outlet.pass(bytes);
+    this.#held.push(bytes);
+    this.#heldBytes += bytes.length + MESSAGE_OVERHEAD;
+    if (this.#heldBytes > this.#limit) this.#outlet.overflow();
+  }
+
+  pause(milliseconds: number): void {
+    this.#held ??= [];
+    // A pause on the way queues the rest again.
+    setTimeout(() => this.empty().forEach((bytes) => this.receive(bytes)), milliseconds).unref();
+  }
+
+  /** Ends the pause, and gives what was waiting. */
+  empty(): Uint8Array[] {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    this.#heldBytes = 0;
+    return held;
+  }
+}
