@@ -5,7 +5,7 @@ import { Http, reject } from '../http/index.js';
 import { sparingLog, type Context } from '../plugins/index.js';
 import { META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Handshake, LINK_PATH } from './handshake.js';
+import { Handshake, LINK_PATH } from './link/handshake.js';
 import { Mesh } from './mesh.js';
 import { Roster, type ProcessRow } from './roster.js';
 

@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
-import { Calls, noAnswerFrom, type Patience, type Responder } from './calls.js';
-import type { Handshake } from './handshake.js';
-import { Link } from './link.js';
+import { Calls, noAnswerFrom, type Patience, type Responder } from './link/calls.js';
+import type { Handshake } from './link/handshake.js';
+import { Link } from './link/link.js';
 import { Peer, type Neighbourhood } from './peer.js';
 import type { Roster } from './roster.js';
 

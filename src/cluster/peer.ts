@@ -1,9 +1,9 @@
 import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
 import { messageOf } from '../wire/index.js';
-import type { Calls } from './calls.js';
-import { isVacancy } from './handshake.js';
-import type { Link } from './link.js';
+import type { Calls } from './link/calls.js';
+import { isVacancy } from './link/handshake.js';
+import type { Link } from './link/link.js';
 import type { Roster } from './roster.js';
 import { BEATS } from './settings.js';
 

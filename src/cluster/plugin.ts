@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import { Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Store } from '../store/index.js';
-import { addressesOf } from './addresses.js';
+import { addressesOf } from './link/addresses.js';
 import { Cluster } from './cluster.js';
+import { openFarDoor } from './door/far-door.js';
+import { RemoteDoor } from './door/remote-door.js';
 import { enrol, type Membership } from './enrol.js';
 import { clusterOperations, forwardOperations, viewProcesses } from './operations.js';
 import { Questions } from './questions.js';
@@ -58,6 +61,11 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         questions.spreadOver(mesh);
         topics.spreadOver(mesh);
         forwardOperations(operations, mesh);
+        const [admission, directory] = [use(Admission), use(Directory)];
+        const door = new RemoteDoor(mesh, config.limits);
+        admission.route('remote', door);
+        directory.onChange((change) => change === 'rows' && door.follow(directory));
+        openFarDoor(mesh, admission.local, directory, config.limits);
         await membership.enter();
       },
       shut: () => membership?.leave(),

@@ -1,7 +1,7 @@
 import type { Processes } from '../directory/index.js';
 import type { Scope } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { noAnswerFrom } from './calls.js';
+import { noAnswerFrom } from './link/calls.js';
 import { fromJson, toJson } from './json.js';
 import type { Mesh } from './mesh.js';
 

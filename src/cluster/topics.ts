@@ -1,7 +1,7 @@
 import type { Scope } from '../plugins/index.js';
 import type { Cluster } from './cluster.js';
 import { fromJson, toJson } from './json.js';
-import { Kind } from './link.js';
+import { Kind } from './link/link.js';
 import type { Mesh } from './mesh.js';
 
 const MESSAGE_BYTES = 1024 * 1024;

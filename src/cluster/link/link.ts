@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
-import { FrameCutter, type Framing } from '../packets/index.js';
-import { RealmgateError } from '../wire/index.js';
-import { BEATS } from './settings.js';
+import { FrameCutter, type Framing } from '../../packets/index.js';
+import { RealmgateError } from '../../wire/index.js';
+import { BEATS } from '../settings.js';
 
 /** What a record is. Its number names a call or a bridged session. */
 export const Kind = {

@@ -1,4 +1,4 @@
-import { messageOf, RealmgateError, type ErrorCode } from '../wire/index.js';
+import { messageOf, RealmgateError, type ErrorCode } from '../../wire/index.js';
 import { Kind, nextNumber, type Link } from './link.js';
 
 type Answer = { output?: unknown; error?: { code: ErrorCode; message: string } };

@@ -6,8 +6,8 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { connect, createServer, type TLSSocket } from 'node:tls';
-import { reject } from '../http/index.js';
-import { ERROR_STATUS, RealmgateError } from '../wire/index.js';
+import { reject } from '../../http/index.js';
+import { ERROR_STATUS, RealmgateError } from '../../wire/index.js';
 
 export const LINK_PATH = '/cluster/link/';
 /** Its number rises when processes of two versions could no longer understand each other. */

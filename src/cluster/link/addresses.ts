@@ -1,6 +1,6 @@
 import { networkInterfaces } from 'node:os';
-import { authority } from '../net/index.js';
-import type { ClusterConfig } from './settings.js';
+import { authority } from '../../net/index.js';
+import type { ClusterConfig } from '../settings.js';
 
 /** The URLs at which other processes may find the listener at `url`, in the order in which to try them. */
 export function addressesOf(url: string, { cluster, listen }: ClusterConfig): string[] {

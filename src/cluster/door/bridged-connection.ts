@@ -1,0 +1,96 @@
+import { Valve, type Connection, type Receiver } from '../../admission/index.js';
+import type { CloseReason, Notice, Seated } from '../../wire/index.js';
+import { Kind, Share, type Link } from '../link/link.js';
+
+/** The owner's end of a bridge: the connections of the clients that one link carries. */
+export class BridgeEnd {
+  readonly link: Link;
+  readonly connections = new Map<number, BridgedConnection>();
+  #lastWritten?: Uint8Array;
+
+  constructor(link: Link) {
+    this.link = link;
+    link.read(Kind.receive, (number, bytes) => this.connections.get(number)?.valve.receive(Buffer.from(bytes)));
+    link.readJson(Kind.ended, (number, reason: CloseReason) => this.connections.get(number)?.end(reason));
+    link.on('close', () => this.connections.forEach((connection) => connection.end('dropped')));
+  }
+
+  /** A broadcast gives every session the same bytes, and those cross the link once. */
+  write(number: number, bytes: Uint8Array): void {
+    if (bytes === this.#lastWritten) return this.link.send(Kind.writeAgain, number);
+    this.link.send(Kind.write, number, bytes);
+    this.#lastWritten = bytes;
+  }
+}
+
+/** A client whose socket is at a gateway. That gateway judges a slow reader; this judges a slow link. */
+export class BridgedConnection implements Connection {
+  readonly transport: string;
+  readonly valve: Valve;
+  closed = false;
+  readonly #bridge: BridgeEnd;
+  readonly #number: number;
+  readonly #share: Share;
+  #receiver?: Receiver;
+
+  constructor(bridge: BridgeEnd, number: number, transport: string, heldLimit: number) {
+    this.transport = transport;
+    this.valve = new Valve(heldLimit, {
+      pass: (bytes) => this.#receiver?.receive(bytes),
+      overflow: () => this.end('limit'),
+    });
+    this.#bridge = bridge;
+    this.#number = number;
+    this.#share = new Share(bridge.link);
+    bridge.connections.set(number, this);
+  }
+
+  get backlog(): number {
+    return this.#share.waiting;
+  }
+
+  open(welcome: Seated, receiver: Receiver): void {
+    this.#receiver = receiver;
+    this.#bridge.link.sendJson(Kind.open, this.#number, welcome);
+  }
+
+  /** Tells the session that its client has gone. */
+  end(reason: CloseReason): void {
+    const receiver = this.#receiver;
+    this.#receiver = undefined;
+    receiver?.ended(reason);
+    this.close();
+  }
+
+  write(bytes: Uint8Array): void {
+    if (this.closed) return;
+    this.#bridge.write(this.#number, bytes);
+    this.#share.add(bytes.length);
+  }
+
+  notify(notice: Notice): boolean {
+    if (!this.closed) this.#bridge.link.sendJson(Kind.notify, this.#number, notice);
+    return true;
+  }
+
+  pause(milliseconds: number): void {
+    this.valve.pause(milliseconds);
+  }
+
+  close(): void {
+    this.#letGo(Kind.close);
+  }
+
+  destroy(): void {
+    this.#letGo(Kind.destroy);
+  }
+
+  #letGo(how: Kind): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.#receiver = undefined;
+    this.valve.empty();
+    this.#bridge.connections.delete(this.#number);
+    this.#bridge.link.send(how, this.#number);
+  }
+}
