@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
+import { botsCommand } from './bots.js';
 import { packetsCommand } from './packets/index.js';
 import { rulesCommand } from './rules.js';
 import { startCommand } from './start.js';
@@ -18,6 +19,7 @@ program.addCommand(exportCommand());
 program.addCommand(importCommand());
 program.addCommand(packetsCommand());
 program.addCommand(rulesCommand());
+program.addCommand(botsCommand());
 
 try {
   await program.parseAsync();

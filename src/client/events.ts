@@ -1,4 +1,5 @@
 import type { CloseReason, Notice } from '../wire/index.js';
+import type { Refused } from "./refused.js";
 
 /** `joining` and `queued` are without a seat. A client that changes channel stays `seated`. */
 export type ClientState = 'lobby' | 'joining' | 'queued' | 'seated' | 'resuming';
@@ -35,7 +36,7 @@ export interface ClientEventMap extends NoticeEvents {
   /** `position` 1 is next. `wait` is an estimate in seconds, or null until the queue has moved. */
   queue: [place: { channel: string; position: number; size: number; wait: number | null }];
   /** An attempt to join or resume has failed, and the next follows after this many milliseconds. */
-  retry: [retry: { delay: number; cause: Error }];
+  retry: [retry: { delay: number; cause: Refused }];
   /** Each `joined` is followed by one `closed`, before the next. */
   joined: [seat: Seat];
   closed: [ending: Ending];

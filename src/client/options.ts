@@ -6,6 +6,8 @@ export interface ClientOptions {
   version?: string;
   /** `tcp` takes a ticket over HTTP and plays on the channel's own port. It needs Node. */
   transport?: 'socket.io' | 'tcp';
+  /** With `tcp`: reach channels at this address, and not at the one that they advertise, as through a tunnel. */
+  channelAddress?: string;
   /** How the channels talk: `darkriftChannel()`, the default, or `featherChannel()`. */
   protocol?: ClientProtocol;
   /** A link that stays silent for this long is taken for dead. 10 by default. */
@@ -16,10 +18,10 @@ export interface ClientOptions {
   bufferBytes?: number;
 }
 
-export type Settings = Required<Omit<ClientOptions, 'version'>> & Pick<ClientOptions, 'version'> & { url: URL };
+export type Settings = ClientOptions & Required<Omit<ClientOptions, 'version' | 'channelAddress'>> & { url: URL };
 
 export function settingsOf(address: string | URL, options: ClientOptions): Settings {
-  const { version, transport = 'socket.io', protocol = darkriftChannel() } = options;
+  const { transport = 'socket.io', protocol = darkriftChannel() } = options;
   const { timeoutSeconds = 10, retrySeconds = 30, bufferBytes = 512 * 1024 } = options;
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
@@ -31,7 +33,7 @@ export function settingsOf(address: string | URL, options: ClientOptions): Setti
   if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) invalid('timeoutSeconds is above 0 and at most 86400.');
   if (!(retrySeconds >= 0)) invalid('retrySeconds is 0 or more.');
   if (!(bufferBytes > 0)) invalid('bufferBytes is above 0.');
-  return { url, version, transport, protocol, timeoutSeconds, retrySeconds, bufferBytes };
+  return { ...options, url, transport, protocol, timeoutSeconds, retrySeconds, bufferBytes };
 }
 
 function invalid(message: string): never {

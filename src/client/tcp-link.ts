@@ -21,7 +21,7 @@ export const tcpTransport: Transport = async (settings, attempt) => {
   }
   if (answer.status === 0 || answer.ticket === undefined || answer.channel === undefined) return answer;
   attempt.onTicket({ channel: answer.channel, ticket: answer.ticket });
-  return redeem(answer, attempt, settings);
+  return redeem({ ...answer, ip: settings.channelAddress ?? answer.ip }, attempt, settings);
 };
 
 /** Node's modules are fetched when needed, so that a bundler for browsers finds nothing to resolve. */

@@ -1,0 +1,145 @@
+import { Client, Refused, type ClientOptions, type Recipient } from '../../client/index.js';
+import type { Packet } from '../../packets/index.js';
+import type { JoinRequest } from '../../wire/index.js';
+import type { Plan } from './options.js';
+import type { Tally } from './tally.js';
+
+/** What a script is given. */
+export interface Bot {
+  /** From 0. */
+  index: number;
+  /** It has not joined yet, so handlers added now miss nothing. */
+  client: Client;
+  /** Adds a sample to the report's row of that name. */
+  record: (name: string, milliseconds: number) => void;
+}
+
+/** What a script makes of a bot. */
+export interface Behaviour {
+  /** More fields for its join, such as a token. */
+  request?: JoinRequest;
+  /** Runs `rate` times a second while it is seated. A tick that is still running makes it miss the next. */
+  tick?: () => unknown;
+}
+
+/** Runs once for each bot, before it joins. */
+export type BotScript = (bot: Bot) => Behaviour | undefined | Promise<Behaviour | undefined>;
+
+const PING_MS = 1000;
+
+class CountingClient extends Client {
+  readonly #tally: Tally;
+
+  constructor(url: string, options: ClientOptions, tally: Tally) {
+    super(url, options);
+    this.#tally = tally;
+    this.on('frame', () => tally.received++);
+  }
+
+  override send<In>(packet: Packet<In>, value: NoInfer<In>, to?: Recipient): void {
+    super.send(packet, value, to);
+    this.#tally.sent++;
+  }
+
+  override sendFrame(frame: Uint8Array): void {
+    super.sendFrame(frame);
+    this.#tally.sent++;
+  }
+}
+
+/** One simulated player, from its join to its goodbye. */
+export class RunningBot {
+  readonly #client: Client;
+  readonly #plan: Plan;
+  readonly #tally: Tally;
+  #ticker?: NodeJS.Timeout;
+  #pinger?: NodeJS.Timeout;
+  #isStopping = false;
+  #hasAnswer = false;
+
+  constructor(plan: Plan, options: ClientOptions, tally: Tally) {
+    const client = (this.#client = new CountingClient(plan.url, options, tally));
+    this.#plan = plan;
+    this.#tally = tally;
+    client.on('error', tally.failed);
+    client.on('retry', ({ cause }) => tally.count('retries', cause.reason));
+    client.on('state', (state) => state === 'resuming' && tally.resumes++);
+    client.on('joined', () => tally.playing++);
+    client.on('closed', ({ reason, unconfirmed }) => {
+      tally.playing--;
+      if (reason !== 'left' && reason !== 'transferred') tally.count('closed', reason);
+      else if (reason === 'left' && unconfirmed > 0 && !plan.protocol) tally.count('closed', 'unanswered');
+    });
+  }
+
+  async start(index: number, script: BotScript, request: JoinRequest): Promise<void> {
+    const [client, tally] = [this.#client, this.#tally];
+    tally.started++;
+    try {
+      const behaviour = await script({ index, client, record: tally.record });
+      if (this.#isStopping) return;
+      const asked = performance.now();
+      const { external } = await client.join({ ...request, ...behaviour?.request });
+      this.#hasAnswer = true;
+      if (external) return tally.count('refusals', 'external');
+      tally.record('join', performance.now() - asked);
+      tally.joined++;
+      this.#play(behaviour?.tick);
+    } catch (error) {
+      if (this.#isStopping) return;
+      this.#hasAnswer = true;
+      if (error instanceof Refused) tally.count('refusals', `${error.reason}: ${error.message}`);
+      else tally.failed(error);
+    }
+  }
+
+  /** Stops sending, and waits for the server to catch up, so that the slowest packets are in the report too. */
+  async quieten(): Promise<void> {
+    this.#isStopping = true;
+    clearTimeout(this.#ticker);
+    clearInterval(this.#pinger);
+    if (this.#client.seat) return this.ping();
+    if (!this.#hasAnswer) this.#tally.count('refusals', `still ${this.#client.state} at the end`);
+    await this.#client.leave();
+  }
+
+  async ping(): Promise<void> {
+    const sent = performance.now();
+    const record = () => this.#tally.record('round trip', performance.now() - sent);
+    const canPing = this.#plan.protocol === undefined || this.#plan.protocol.ping;
+    // A flush fails when the session ends, which is counted there.
+    if (canPing && this.#client.seat) await this.#client.flush().then(record, () => undefined);
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+
+  #play(tick: Behaviour['tick']): void {
+    if (this.#isStopping) return;
+    this.#pinger = setInterval(() => void this.ping(), PING_MS);
+    if (!tick || this.#plan.rate === 0) return;
+    const tally = this.#tally;
+    const period = 1000 / this.#plan.rate;
+    // By the clock and at a phase of its own, so that a slow server does not lighten its own load.
+    let due = performance.now() + Math.random() * period;
+    let isBusy = false;
+    const run = () => {
+      const now = performance.now();
+      const missed = Math.max(0, Math.floor((now - due) / period));
+      due += (missed + 1) * period;
+      this.#ticker = setTimeout(run, due - now);
+      if (!this.#client.seat) return;
+      tally.missedTicks += missed + Number(isBusy);
+      if (isBusy) return;
+      try {
+        const result = tick();
+        isBusy = result instanceof Promise;
+        if (result instanceof Promise) void result.catch(tally.failed).finally(() => (isBusy = false));
+      } catch (error) {
+        tally.failed(error);
+      }
+    };
+    this.#ticker = setTimeout(run, due - performance.now());
+  }
+}

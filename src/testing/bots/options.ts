@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import type { ClientProtocol } from '../../client/index.js';
+import { RealmgateError } from '../../wire/index.js';
+import type { BotScript } from './bot.js';
+import type { BotReport } from './tally.js';
+
+const schema = z.object({
+  /** The gateway. */
+  url: z.string().default('http://127.0.0.1:44500'),
+  count: z.int().min(1).max(50_000).default(50),
+  /** How long they play, once the last has been started. */
+  seconds: z.number().positive().max(604_800).default(10),
+  /** Bots started each second. */
+  ramp: z.number().min(0.1).default(200),
+  /** Each bot's ticks a second. With 0 they only sit there. */
+  rate: z.literal(0).or(z.number().min(0.001).max(1000)).default(10),
+  /** The body of the packet that a bot with no script sends at each tick. */
+  bytes: z.int().min(8).max(65_536).default(32),
+  transport: z.enum(['socket.io', 'tcp']).default('tcp'),
+  /** The channels' ids, taken in turn. Left out, the gateway picks among the channels of `host`. */
+  channels: z.array(z.string()).default([]),
+  /** Left out, the first host on the list. */
+  host: z.string().optional(),
+  version: z.string().optional(),
+  token: z.string().optional(),
+  queue: z.boolean().default(false),
+  resumable: z.boolean().default(false),
+});
+
+interface Hooks {
+  /** What each bot does. Left out, it sends packets to the others and times them. */
+  script?: BotScript;
+  protocol?: ClientProtocol;
+  /** Gets the report so far, twice a second. */
+  onProgress?: (report: BotReport) => void;
+  /** Ends the run early. It still gives its report. */
+  signal?: AbortSignal;
+}
+
+export type BotOptions = z.input<typeof schema> & Hooks;
+export type Plan = z.output<typeof schema> & Hooks;
+
+export function planOf(options: BotOptions): Plan {
+  const { data, error } = schema.safeParse(options);
+  if (error)
+    throw new RealmgateError('invalid', error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'));
+  if (data.channels.length > 0 && data.host !== undefined)
+    throw new RealmgateError('invalid', 'Name either channels or a host, not both.');
+  return { ...options, ...data };
+}
