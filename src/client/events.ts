@@ -1,5 +1,5 @@
 import type { CloseReason, Notice } from '../wire/index.js';
-import type { Refused } from "./refused.js";
+import type { Refused } from './refused.js';
 
 /** `joining` and `queued` are without a seat. A client that changes channel stays `seated`. */
 export type ClientState = 'lobby' | 'joining' | 'queued' | 'seated' | 'resuming';

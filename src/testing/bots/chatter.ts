@@ -2,7 +2,12 @@ import { definePacket, t } from '../../packets/index.js';
 import type { BotScript } from './bot.js';
 
 /** At the far end of the addresses, where a game is unlikely to have a packet. */
-const Probe = definePacket({ name: 'BotProbe', tag: 254, subject: 0xffff, fields: { sent: t.f64, filler: t.bytes('rest') } });
+const Probe = definePacket({
+  name: 'BotProbe',
+  tag: 254,
+  subject: 0xffff,
+  fields: { sent: t.f64, filler: t.bytes('rest') },
+});
 const TIME_BYTES = 8;
 
 /** Each bot sends the time to the others in its channel, and they record how long it took as `relay`. */

@@ -43,7 +43,10 @@ export type Plan = z.output<typeof schema> & Hooks;
 export function planOf(options: BotOptions): Plan {
   const { data, error } = schema.safeParse(options);
   if (error)
-    throw new RealmgateError('invalid', error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'));
+    throw new RealmgateError(
+      'invalid',
+      error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'),
+    );
   if (data.channels.length > 0 && data.host !== undefined)
     throw new RealmgateError('invalid', 'Name either channels or a host, not both.');
   return { ...options, ...data };

@@ -33,7 +33,9 @@ export async function runBots(options: BotOptions = {}): Promise<BotReport> {
     }
     await wait(seconds * 1000);
     // After the first round the server has everything, and after the second so have the bots.
-    const settled = Promise.all(bots.map((bot) => bot.quieten())).then(() => Promise.all(bots.map((bot) => bot.ping())));
+    const settled = Promise.all(bots.map((bot) => bot.quieten())).then(() =>
+      Promise.all(bots.map((bot) => bot.ping())),
+    );
     await Promise.race([settled, sleep(SETTLE_MS, undefined, { ref: false })]);
     const { playing } = tally;
     await Promise.all(bots.map((bot) => bot.close()));

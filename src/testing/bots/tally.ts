@@ -1,4 +1,10 @@
-import { createHistogram, monitorEventLoopDelay, type Histogram, type RecordableHistogram } from 'node:perf_hooks';
+import {
+  createHistogram,
+  monitorEventLoopDelay,
+  performance,
+  type Histogram,
+  type RecordableHistogram,
+} from 'node:perf_hooks';
 import { messageOf } from '../../wire/index.js';
 
 /** In milliseconds. */

@@ -1,0 +1,1 @@
+export * from './bots/index.js';
