@@ -6,7 +6,9 @@ const DEEPEST = 8;
 
 /** A URL may carry a password, or a signature in its query. */
 const withoutUrlSecrets = (text: string) =>
-  /^https?:\/\/\S+$/i.test(text) ? text.replace(/[?#].*/, `?${HIDDEN}`).replace(/\/\/[^/]*@/, `//${HIDDEN}@`) : text;
+  /^[a-z][\w+.-]*:\/\/\S+$/i.test(text)
+    ? text.replace(/[?#].*/, `?${HIDDEN}`).replace(/\/\/[^/]*@/, `//${HIDDEN}@`)
+    : text;
 
 function withoutSecrets(value: unknown, depth: number): unknown {
   if (typeof value === 'string') return withoutUrlSecrets(value);

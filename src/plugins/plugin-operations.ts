@@ -50,6 +50,7 @@ export const pluginOperations = {
     input: z.strictObject({ source: z.string().min(1), options: z.unknown().optional(), process: here }),
     output: withAnswers(z.object({ loaded: z.array(z.string()) })),
     chosen: true,
+    audit: ({ source, process }) => ({ source, process }),
     commands: { load: { usage: '<source>' } },
   }),
   unloadPlugin: defineOperation({
@@ -66,6 +67,8 @@ export const pluginOperations = {
     input: z.strictObject({ line: z.string().max(10_000), process: here }),
     output: withAnswers(z.object({ output: z.string() })),
     chosen: true,
+    // Any word after its name may be a password. A command that stands for an operation has that one's line too.
+    audit: ({ line, process }) => ({ command: /^\s*(@\S+\s+)?\S*/.exec(line)?.[0].trim(), process }),
   }),
 };
 
