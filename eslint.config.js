@@ -10,7 +10,7 @@ export default defineConfig(
   ts.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ['{src,migrations,public,examples}/**/*.ts'],
+    files: ['{src,migrations,public,examples}/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

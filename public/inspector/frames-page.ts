@@ -2,19 +2,17 @@ import {
   Capture,
   type Catalog,
   catalogOf,
-  darkrift,
   inspectFrame,
   type Inspection,
   type Legend,
   parseHex,
   titleOf,
-  toHex,
 } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { byId, counted, element } from './dom.js';
 import { FrameView, STATUS_CLASS } from './frame-view.js';
 import { PickList } from './pick-list.js';
-import { addressText } from './type-text.js';
+import { addressOfFrame, addressText } from './type-text.js';
 
 /** A text area takes seconds to lay out megabytes, so a longer paste is treated like a file. */
 const MAX_PASTE = 200_000;
@@ -101,13 +99,9 @@ export class FramesPage {
     return inspectFrame(this.#catalog, this.#capture.frame(index), this.#capture.framing);
   }
 
-  /** The header, or tag and subject, which is all that tells unknown frames apart. */
-  #addressOf(index: number, { packet, framing, body }: Inspection): string {
-    if (packet) return addressText(packet);
-    if (index === this.#capture.length) return '';
-    const frame = this.#capture.frame(index);
-    if (framing === 'darkrift') return `${darkrift.tag(frame)}:${darkrift.subject(frame)}`;
-    return toHex(frame.subarray(body.start, Math.min(body.start + 2, body.end)));
+  #addressOf(index: number, inspection: Inspection): string {
+    if (inspection.packet) return addressText(inspection.packet);
+    return index === this.#capture.length ? '' : addressOfFrame(this.#capture.frame(index), inspection);
   }
 
   #row(index: number): HTMLElement[] {

@@ -1,19 +1,15 @@
-import { type Catalog, parseCatalog } from '../../src/packets/index.js';
-
-/** The dashboard keeps the token under the same key, so that one sign-in serves both pages. */
-const TOKEN_KEY = 'realmgate.token';
-
-export const savedToken = (): string | null => sessionStorage.getItem(TOKEN_KEY);
+import { type Catalog, catalogOf, parseCatalog } from '../../src/packets/index.js';
+import { call, codeOf, TOKEN_KEY } from '../admin-api.js';
 
 /** The catalog of the server that served this page. A token that works is kept until the tab closes. */
 export async function fetchGameCatalog(token: string): Promise<Catalog> {
-  const answer = await fetch('../admin/catalog', { headers: { authorization: `Bearer ${token}` } });
-  if (answer.status === 401) {
+  const catalog = await call<object>('GET admin/catalog', undefined, token).catch((cause: unknown) => {
+    // No process runs a game just now.
+    if (codeOf(cause) === 'not_found') return catalogOf([]);
+    if (codeOf(cause) !== 'unauthorized') throw cause;
     sessionStorage.removeItem(TOKEN_KEY);
-    throw new Error('The server refused that admin token.');
-  }
-  if (!answer.ok) throw new Error(`The server answered ${answer.status} when asked for its catalog.`);
-  const catalog = parseCatalog(await answer.text());
+    throw new Error('The server refused that admin token.', { cause });
+  });
   sessionStorage.setItem(TOKEN_KEY, token);
-  return catalog;
+  return parseCatalog(JSON.stringify(catalog));
 }

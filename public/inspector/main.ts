@@ -1,9 +1,11 @@
 import { bytesOfFile, type Catalog, Legend, parseCatalog, parseTable } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
+import { savedToken } from '../admin-api.js';
 import { CatalogPage } from './catalog-page.js';
 import { byId, counted, element } from './dom.js';
 import { FramesPage } from './frames-page.js';
-import { fetchGameCatalog, savedToken } from './game-catalog.js';
+import { fetchGameCatalog } from './game-catalog.js';
+import { TracePage } from './trace-page.js';
 
 declare global {
   /** What `realmgate packets site` builds into a static copy of this page. */
@@ -17,6 +19,8 @@ const loaded = new Map<string, string | undefined>([['catalog', 'No catalog yet'
 const legend = new Legend();
 const frames = new FramesPage(legend, (name) => note('capture', name));
 const packets = new CatalogPage();
+const trace = new TracePage(legend);
+const pages = { frames, catalog: packets, trace };
 const signIn = byId('sign-in', HTMLFormElement);
 const picker = byId('files', HTMLInputElement);
 
@@ -28,8 +32,7 @@ function note(key: string, text: string | undefined): void {
 }
 
 function useCatalog(source: string, catalog: Catalog): void {
-  frames.setCatalog(catalog);
-  packets.setCatalog(catalog);
+  for (const page of Object.values(pages)) page.setCatalog(catalog);
   note('catalog', `${source}: ${counted(catalog.packets.length, 'packet')}`);
 }
 
@@ -98,16 +101,21 @@ async function useGameCatalog(token: string): Promise<void> {
   useCatalog('Running game', await fetchGameCatalog(token));
   signIn.reset();
   signIn.hidden = true;
+  showPage();
 }
 
-const isCatalogShown = (): boolean => location.hash === '#catalog';
+const shownPage = () =>
+  (['catalog', 'trace'] as const).find((name) => location.hash.startsWith(`#${name}`)) ?? 'frames';
 
 function showPage(): void {
-  for (const name of ['frames', 'catalog']) {
-    const isShown = (name === 'catalog') === isCatalogShown();
-    byId(`${name}-page`, HTMLElement).hidden = !isShown;
-    byId(`${name}-link`, HTMLElement).ariaCurrent = isShown ? 'page' : null;
+  for (const name of Object.keys(pages)) {
+    byId(`${name}-page`, HTMLElement).hidden = name !== shownPage();
+    byId(`${name}-link`, HTMLElement).ariaCurrent = name === shownPage() ? 'page' : null;
   }
+  const session = new URLSearchParams(location.hash.slice(1)).get('trace');
+  if (!session) return;
+  Object.assign(byId('trace-link', HTMLAnchorElement), { hidden: false, hash: location.hash });
+  if (signIn.hidden) trace.watch(session);
 }
 
 addEventListener('hashchange', showPage);
@@ -123,7 +131,7 @@ addEventListener('keydown', (event) => {
   const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
   if (event.key !== '/' || isTyping) return;
   event.preventDefault();
-  (isCatalogShown() ? packets : frames).search.select();
+  pages[shownPage()].search.select();
 });
 byId('open', HTMLElement).addEventListener('click', () => picker.click());
 picker.addEventListener('change', () => {

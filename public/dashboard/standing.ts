@@ -1,0 +1,82 @@
+import type { ChannelView, HostView } from '../../src/directory/index.js';
+import type { Answer } from './server.js';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'faint';
+
+/** How a host or a channel stands, in a word. */
+export interface Standing {
+  word: string;
+  tone: Tone;
+  queued: number;
+  /** While a drain counts down. `isOwn` unless it is the host's drain, seen from a channel. */
+  drain?: { left: number; seconds: number; isOwn: boolean };
+}
+
+export interface ChannelState extends Standing {
+  channel: ChannelView;
+}
+
+export interface HostState extends Standing {
+  host: HostView;
+  channels: ChannelState[];
+}
+
+const BUSY = 0.9;
+
+export const loadOf = ({ connections, max_connections }: ChannelView | HostView): number =>
+  max_connections > 0 ? Math.min(1, connections / max_connections) : 1;
+
+function wordOfOpen(target: ChannelView | HostView): [string, Tone] {
+  const load = loadOf(target);
+  return load === 1 ? ['Full', 'warn'] : load >= BUSY ? ['Busy', 'warn'] : ['Open', 'good'];
+}
+
+function wordOfChannel(channel: ChannelView, host: HostView, isCountingDown: boolean): [string, Tone] {
+  if (channel.owner !== null && !channel.running) return ['Down', 'bad'];
+  if (isCountingDown) return ['Draining', 'warn'];
+  if (channel.is_offline) return [channel.drain ? 'Drained' : 'Offline', 'faint'];
+  return host.is_offline ? ['Host offline', 'faint'] : wordOfOpen(channel);
+}
+
+function wordOfHost(host: HostView, members: ChannelState[], isCountingDown: boolean): [string, Tone] {
+  if (isCountingDown) return ['Draining', 'warn'];
+  if (host.is_offline) return [host.drain ? 'Drained' : 'Offline', 'faint'];
+  if (!members.some(({ channel }) => channel.open)) return ['Nothing open', 'bad'];
+  return host.rule ? ['Restricted', 'warn'] : wordOfOpen(host);
+}
+
+function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    groups.set(keyOf(item), group);
+    group.push(item);
+  }
+  return groups;
+}
+
+/** Puts together what four operations say. */
+export function statesOf(
+  hosts: HostView[],
+  channels: ChannelView[],
+  queues: Answer<'listQueues'>,
+  drains: Answer<'listDrains'>,
+): HostState[] {
+  const queued = new Map(queues.map(({ channel, size }) => [channel, size]));
+  const left = new Map(drains.map(({ id, seconds_left }) => [id, seconds_left]));
+  const membersOf = groupBy(channels, ({ host }) => host);
+  function countdownOf({ drain }: ChannelView | HostView, isOwn: boolean): Standing['drain'] {
+    const seconds = drain ? left.get(drain.id) : undefined;
+    return drain && seconds !== undefined ? { left: seconds, seconds: drain.seconds, isOwn } : undefined;
+  }
+  return hosts.map((host) => {
+    const members = (membersOf.get(host.name) ?? []).map((channel) => {
+      const drain = channel.running ? (countdownOf(channel, true) ?? countdownOf(host, false)) : undefined;
+      const [word, tone] = wordOfChannel(channel, host, drain !== undefined);
+      return { channel, word, tone, drain, queued: queued.get(channel.id) ?? 0 };
+    });
+    const drain = countdownOf(host, true);
+    const [word, tone] = wordOfHost(host, members, drain !== undefined);
+    return { host, channels: members, word, tone, drain, queued: members.reduce((sum, one) => sum + one.queued, 0) };
+  });
+}
