@@ -21,6 +21,8 @@ function number(text: string): number {
   return Number(text);
 }
 
+const collect = (id: string, ids?: string[]) => [...(ids ?? []), id];
+
 /** `realmgate bots`. */
 export function botsCommand(): Command {
   return new Command('bots')
@@ -32,10 +34,7 @@ export function botsCommand(): Command {
     .option('--rate <ticks>', "each bot's ticks a second (default: 10)", number)
     .option('--bytes <size>', 'the body of each packet, without a script (default: 32)', number)
     .option('--transport <name>', 'tcp or socket.io (default: tcp)')
-    .option('--channel <id>', 'a channel to join; repeat it to spread the bots', (id, ids: string[] = []) => [
-      ...ids,
-      id,
-    ])
+    .option('--channel <id>', 'a channel to join; repeat it to spread the bots', collect)
     .option('--host <name>', "let the gateway pick among this host's channels (default: the first host)")
     .option('--game-version <version>', 'the client version to claim')
     .option('--token <token>', 'a login token for all of them; a script can give each its own')
