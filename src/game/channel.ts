@@ -3,6 +3,7 @@ import type { Packet } from '../packets/index.js';
 import { RealmgateError, type CloseReason } from '../wire/index.js';
 import type { Core } from './core.js';
 import type { Audience, Channel } from './game.js';
+import { Fuse } from './fuse.js';
 import { Groups } from './groups.js';
 import { Outbox } from './outbox.js';
 import type { Duplex } from './protocols/protocols.js';
@@ -44,9 +45,8 @@ export class LiveChannel implements Channel, Usher {
   seat(pass: Pass, connection: Connection): boolean {
     const { handlers, limits, sessions } = this.#core;
     const stream = pass.applicant.request.resumable ? new Resumable(connection, pass, limits) : undefined;
-    let wrapped: Connection | undefined = stream ?? connection;
-    for (const wrap of handlers.wrappers) wrapped &&= wrap(wrapped, this);
-    // A cipher that failed must not leave the connection in the clear.
+    const wrapped = this.#wrap(stream ?? connection, pass);
+// A cipher that failed must not leave the connection in the clear.
     if (!wrapped) return false;
 
     while (this.sessions.has(this.#lowestFree)) this.#lowestFree++;
@@ -115,6 +115,17 @@ export class LiveChannel implements Channel, Usher {
     const frame = packet.encode(value);
     this.protocol.out.address?.(frame, to);
     return frame;
+  }
+
+  #wrap(connection: Connection, pass: Pass): Connection | undefined {
+    const { handlers, warn } = this.#core;
+    if (handlers.wrappers.size === 0) return connection;
+    let wrapped: Connection | undefined = new Fuse(connection, (err) => {
+      warn({ err, channel: this.id }, "A plugin's wrapper failed");
+      pass.end('protocol', 'The server could not read what you sent.');
+    });
+    for (const wrap of handlers.wrappers) wrapped &&= wrap(wrapped, this);
+    return wrapped;
   }
 
   #mayRelay(frame: Uint8Array, from: LiveSession): boolean {

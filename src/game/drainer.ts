@@ -10,7 +10,7 @@ export class Drainer {
   readonly #finish: (message: string) => void;
   /** A drain runs once, however often its row is seen. */
   readonly #seen = new Set<string>();
-  readonly #running = new Map<string, { timers: NodeJS.Timeout[]; endsAt: number }>();
+  readonly #running = new Map<string, { timers: NodeJS.Timeout[]; endsAt: number; message: string }>();
 
   constructor(past: Drain[], notify: (notice: Notice) => void, finish: (message: string) => void) {
     for (const { id } of past) this.#seen.add(id);
@@ -27,10 +27,9 @@ export class Drainer {
   }
 
   /** The drains that are counting down. */
-  get countdowns(): { id: string; seconds_left: number }[] {
+  get countdowns(): { id: string; seconds_left: number; message: string }[] {
     const now = performance.now();
-    return Array.from(this.#running, ([id, { endsAt }]) => ({
-      id,
+    return Array.from(this.#running, ([id, { endsAt, message }]) => ({ id, message,
       seconds_left: Math.max(0, Math.ceil((endsAt - now) / 1000)),
     }));
   }
@@ -45,7 +44,7 @@ export class Drainer {
       this.#finish(message);
     }, seconds * 1000);
     this.#seen.add(id);
-    this.#running.set(id, { timers: [...reminders, deadline], endsAt: performance.now() + seconds * 1000 });
+    this.#running.set(id, { timers: [...reminders, deadline], endsAt: performance.now() + seconds * 1000, message });
     warn(seconds);
   }
 

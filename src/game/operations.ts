@@ -77,7 +77,7 @@ export const gameOperations = {
     route: 'GET /admin/drains',
     summary: 'Lists the drains that are counting down, for each channel',
     input: z.strictObject({}),
-    output: z.array(z.object({ channel: z.string(), id: z.string(), seconds_left: z.int() })),
+    output: z.array(z.object({ channel: z.string(), id: z.string(), seconds_left: z.int(), message: z.string() })),
     everywhere: (lists) => lists.flat(),
   }),
   ...traceOperations,

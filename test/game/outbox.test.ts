@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Mailbox, Outbox } from '../../src/game/outbox.ts';
+import { Pacer } from '../../src/game/pacer.ts';
+
+function reader() {
+  const writes = [];
+  return { writes, mailbox: new Mailbox({ deliver: (pieces) => writes.push(...pieces) }), owed: [], isListening: false };
+}
+
+test('whatever the mix of broadcasts, private frames and flushes, each reader gets its own frames in order', () => {
+  const step = fc.record({
+    action: fc.constantFrom('broadcast', 'except', 'except', 'send', 'flush', 'flushOne', 'add'),
+    who: fc.nat(3),
+    size: fc.constantFrom(1, 3, 40_000),
+  });
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
+      const outbox = new Outbox(new Pacer());
+      const readers = Array.from({ length: 4 }, reader);
+      steps.forEach(({ action, who, size }, index) => {
+        const [bytes, one] = [Buffer.alloc(size, index), readers[who]];
+        const audience = readers.filter((other) => other.isListening && (action !== 'except' || other !== one));
+        if (action === 'broadcast' || action === 'except') {
+          outbox.broadcast(bytes, action === 'except' ? one.mailbox : undefined);
+          for (const { owed } of audience) owed.push(bytes);
+        } else if (action === 'send') {
+          outbox.send(bytes, one.mailbox);
+          one.owed.push(bytes);
+        } else if (action === 'add' && !one.isListening) {
+          outbox.add(one.mailbox);
+          one.isListening = true;
+        } else if (action === 'flushOne') outbox.flushOne(one.mailbox);
+        else if (action === 'flush') outbox.flush();
+      });
+      outbox.flush();
+      for (const { writes, owed } of readers) expect(Buffer.concat(writes).equals(Buffer.concat(owed))).toBe(true);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test('a flush is one write for each session, however many have spoken', () => {
+  const outbox = new Outbox(new Pacer());
+  const readers = Array.from({ length: 50 }, reader);
+  for (const { mailbox } of readers) outbox.add(mailbox);
+  for (const { mailbox } of readers) outbox.broadcast(Buffer.alloc(45), mailbox);
+  outbox.flush();
+  expect(readers.map(({ writes }) => writes.map(({ length }) => length))).toEqual(Array(50).fill([49 * 45]));
+});
+
+test('the flush window opens under load, up to its limit, and closes again', () => {
+  const pacer = new Pacer();
+  const window = () => pacer.delayAfter(1e12) && pacer.delayAfter(1e12) - 1e12 + performance.now();
+  let now = 0;
+  const run = (busy) => Array.from({ length: 40 }, () => pacer.record((now += 100) - busy, now));
+  run(1);
+  expect(window()).toBe(0);
+  run(90);
+  expect(window()).toBeGreaterThan(30);
+  run(1);
+  expect(window()).toBe(0);
+});
