@@ -23,22 +23,23 @@ interface Props {
 }
 
 /** A canvas knows no CSS variables, so these suit both the light and the dark page. */
-const AXIS = { stroke: '#7d8797', font: '11px system-ui, sans-serif', ticks: { show: false }, gap: 2 };
+const AXIS = { stroke: '#7d8797', font: '11px system-ui, sans-serif', ticks: { show: false }, gap: 4 };
 const clock = (time: number, withSeconds = false) => new Date(time * 1000).toTimeString().slice(0, withSeconds ? 8 : 5);
 
 function optionsOf({ lines, format, least }: Props, onHover: (index?: number) => void): uPlot.Options {
   return {
     width: 0,
     height: 0,
-    padding: [8, 4, 0, 0],
+    padding: [10, 8, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, setScale: false } },
     scales: { y: { range: (_, __, max) => [0, Math.max(max * 1.1, least)] } },
     axes: [
       {
         ...AXIS,
-        size: 18,
-        space: 56,
+        size: 22,
+        gap: 6,
+        space: 44,
         grid: { show: false },
         incrs: [60, 120, 300, 600, 900, 1800],
         values: (_, at) => at.map((time) => clock(time)),
@@ -81,13 +82,16 @@ export function Chart(props: Props) {
     ]);
   }, [plot, times]);
 
+  const hasValues = lines.some(({ values }) => values.length > 0);
   const index = hovered === undefined ? -1 : hovered - times.length;
   return (
     <section class="chart panel" aria-label={title}>
       <h2 class="faint">{title}</h2>
       <p>
-        <strong>{headline}</strong>{' '}
-        <span class="faint">{hovered === undefined ? aside : `at ${clock(times[hovered] ?? 0, true)}`}</span>
+        <strong>{hasValues ? headline : '–'}</strong>{' '}
+        <span class="faint">
+          {hovered === undefined ? hasValues && aside : `at ${clock(times[hovered] ?? 0, true)}`}
+        </span>
       </p>
       <div class="plot" ref={box} aria-hidden="true" />
       <ul class="legend">

@@ -2,6 +2,7 @@ import { useMemo } from 'preact/hooks';
 import { route } from '../admin-api.js';
 import { Chart } from './chart.js';
 import { bytes, milliseconds, short, whole } from './format.js';
+import { Trouble } from './parts.js';
 import { usePolled, type Answer } from './server.js';
 
 const [BLUE, AMBER, TEAL, RED, VIOLET, PINK, OLIVE, GREY] = [
@@ -28,7 +29,7 @@ const REASON_COLOURS = new Map(
 
 /** The last minutes of every process together. */
 export function Charts({ seconds }: { seconds: number }) {
-  const { data, at } = usePolled<Answer<'readHistory'>>(route`GET admin/history?seconds=${seconds}`);
+  const { data, at, error } = usePolled<Answer<'readHistory'>>(route`GET admin/history?seconds=${seconds}`);
   const { series = [], step_seconds: step = seconds } = data ?? {};
   const times = useMemo(() => {
     const now = (at ?? new Date()).getTime() / 1000;
@@ -52,6 +53,7 @@ export function Charts({ seconds }: { seconds: number }) {
 
   return (
     <div class="charts">
+      <Trouble error={error} />
       <Chart
         title="Players"
         headline={whole(now('realmgate_sessions'))}

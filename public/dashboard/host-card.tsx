@@ -39,7 +39,7 @@ function Cells({ target, standing }: { target: Target; standing: Standing }) {
         <span class={`badge state ${tone}`}>{word}</span>
         {queued > 0 && <span class="badge warn">{whole(queued)} queued</span>}
         {drain && (
-          <span class="drain warn">
+          <span class="drain drains">
             <progress aria-label={`Drain of ${title}`} max={drain.seconds} value={drain.seconds - drain.left} />
             {countdown(drain.left)} left
           </span>

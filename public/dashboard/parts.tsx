@@ -1,12 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { messageOf } from '../../src/wire/index.js';
-import { codeOf } from '../admin-api.js';
 
-/** Why something could not be read. The header already says so when the whole server is lost. */
+/** Why something could not be read. */
 export const Trouble = ({ error }: { error: unknown }) => (
   <p class="banner bad" role="alert">
-    {error !== undefined && codeOf(error) !== 'lost' && messageOf(error)}
+    {error !== undefined && messageOf(error)}
   </p>
 );
 

@@ -36,7 +36,7 @@ export interface Polled<Data> {
 }
 
 /** Reads a route again and again while the tab is in view. An answer that a change has overtaken is dropped. */
-export function usePolled<Data>(line: string): Polled<Data> {
+export function usePolled<Data>(line: string, isPaused = false): Polled<Data> {
   const [polled, setPolled] = useState<Polled<Data>>({});
   const changesSoFar = changes.use();
   useEffect(() => {
@@ -52,7 +52,7 @@ export function usePolled<Data>(line: string): Polled<Data> {
       if (codeOf(update.error) === 'unauthorized')
         return signOut('Your sign-in has expired, or the token has changed.');
       setPolled((last) => ({ ...last, ...update }));
-      timer = window.setTimeout(pollIfSeen, POLL_MS);
+      if (!isPaused) timer = window.setTimeout(pollIfSeen, POLL_MS);
     }
     function pollIfSeen() {
       if (timer === undefined || document.hidden) return;
@@ -65,6 +65,6 @@ export function usePolled<Data>(line: string): Polled<Data> {
       ended.abort();
       clearTimeout(timer);
     };
-  }, [line, changesSoFar]);
+  }, [line, isPaused, changesSoFar]);
   return polled;
 }

@@ -1,7 +1,7 @@
 import type { ChannelView, HostView } from '../../src/directory/index.js';
 import type { Answer } from './server.js';
 
-export type Tone = 'good' | 'warn' | 'bad' | 'faint';
+export type Tone = 'good' | 'warn' | 'bad' | 'faint' | 'drains';
 
 /** How a host or a channel stands, in a word. */
 export interface Standing {
@@ -22,6 +22,8 @@ export interface HostState extends Standing {
 }
 
 const BUSY = 0.9;
+/** Channel 2 comes before Channel 10. */
+const byName = new Intl.Collator('en', { numeric: true });
 
 export const loadOf = ({ connections, max_connections }: ChannelView | HostView): number =>
   max_connections > 0 ? Math.min(1, connections / max_connections) : 1;
@@ -33,13 +35,13 @@ function wordOfOpen(target: ChannelView | HostView): [string, Tone] {
 
 function wordOfChannel(channel: ChannelView, host: HostView, isCountingDown: boolean): [string, Tone] {
   if (channel.owner !== null && !channel.running) return ['Down', 'bad'];
-  if (isCountingDown) return ['Draining', 'warn'];
+  if (isCountingDown) return ['Draining', 'drains'];
   if (channel.is_offline) return [channel.drain ? 'Drained' : 'Offline', 'faint'];
   return host.is_offline ? ['Host offline', 'faint'] : wordOfOpen(channel);
 }
 
 function wordOfHost(host: HostView, members: ChannelState[], isCountingDown: boolean): [string, Tone] {
-  if (isCountingDown) return ['Draining', 'warn'];
+  if (isCountingDown) return ['Draining', 'drains'];
   if (host.is_offline) return [host.drain ? 'Drained' : 'Offline', 'faint'];
   if (!members.some(({ channel }) => channel.open)) return ['Nothing open', 'bad'];
   return host.rule ? ['Restricted', 'warn'] : wordOfOpen(host);
@@ -64,7 +66,10 @@ export function statesOf(
 ): HostState[] {
   const queued = new Map(queues.map(({ channel, size }) => [channel, size]));
   const left = new Map(drains.map(({ id, seconds_left }) => [id, seconds_left]));
-  const membersOf = groupBy(channels, ({ host }) => host);
+  const membersOf = groupBy(
+    channels.toSorted((a, b) => byName.compare(a.name, b.name)),
+    ({ host }) => host,
+  );
   function countdownOf({ drain }: ChannelView | HostView, isOwn: boolean): Standing['drain'] {
     const seconds = drain ? left.get(drain.id) : undefined;
     return drain && seconds !== undefined ? { left: seconds, seconds: drain.seconds, isOwn } : undefined;

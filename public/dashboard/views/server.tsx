@@ -1,4 +1,4 @@
-import { codeOf, route } from '../../admin-api.js';
+import { route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
 import { ask } from '../form.js';
 import { age, bytes, milliseconds, whole } from '../format.js';
@@ -82,7 +82,7 @@ function Processes() {
   return (
     <>
       <h2>Processes</h2>
-      <Trouble error={codeOf(error) ? error : meters.error} />
+      <Trouble error={error ?? meters.error} />
       <Table
         label="Processes"
         items={data}

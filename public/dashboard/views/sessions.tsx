@@ -67,9 +67,13 @@ const COLUMNS = {
 
 export function Sessions() {
   const [search, setSearch] = useState('');
+  const [isPaused, setPaused] = useState(false);
   const channel = place.use().query.get('channel');
   const inChannel = channel === null ? '' : route`&channel=${channel}`;
-  const polled = usePolled<Session[]>(route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${search}` + inChannel);
+  const polled = usePolled<Session[]>(
+    route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${search}` + inChannel,
+    isPaused,
+  );
   const found = codeOf(polled.error) === 'not_found' ? [] : polled.data;
   return (
     <>
@@ -80,7 +84,10 @@ export function Sessions() {
             In {channel} ✕
           </a>
         )}
-        <p class="faint" role="status">
+        <button aria-pressed={isPaused} title="Keeps the rows from moving" onClick={() => setPaused(!isPaused)}>
+          Pause
+        </button>
+        <p class="faint">
           {found &&
             (found.length > MOST_SHOWN
               ? `The newest ${MOST_SHOWN}. Search to find others.`
