@@ -5,6 +5,7 @@ import {
   isCollection,
   isMap,
   isNode,
+  isPair,
   isScalar,
   isSeq,
   LineCounter,
@@ -48,12 +49,16 @@ function readText(file: string): string {
 /** After parsing, so that a variable's text is only ever a value. `$${NAME}` stands for the text `${NAME}`. */
 function substituteVariables(document: Document, at: (offset?: number) => string): void {
   visit(document, {
-    Scalar(role, node) {
+    Scalar(role, node, ancestors) {
       if (role === 'key' || typeof node.value !== 'string') return;
       node.value = node.value.replace(VARIABLE, (whole, escape: string, name: string) => {
         const value = escape ? whole.slice(1) : process.env[name];
         if (typeof value === 'string') return value;
-        throw new RealmgateError('config', `${at(node.range?.[0])}: The environment variable ${name} is not set.`);
+        const key = String(ancestors.findLast(isPair)?.key);
+        throw new RealmgateError(
+          'config',
+          `${at(node.range?.[0])}: ${key}: The environment variable ${name} is not set.`,
+        );
       });
     },
   });

@@ -46,7 +46,7 @@ export class LiveChannel implements Channel, Usher {
     const { handlers, limits, sessions } = this.#core;
     const stream = pass.applicant.request.resumable ? new Resumable(connection, pass, limits) : undefined;
     const wrapped = this.#wrap(stream ?? connection, pass);
-// A cipher that failed must not leave the connection in the clear.
+    // A cipher that failed must not leave the connection in the clear.
     if (!wrapped) return false;
 
     while (this.sessions.has(this.#lowestFree)) this.#lowestFree++;

@@ -29,7 +29,9 @@ export class Drainer {
   /** The drains that are counting down. */
   get countdowns(): { id: string; seconds_left: number; message: string }[] {
     const now = performance.now();
-    return Array.from(this.#running, ([id, { endsAt, message }]) => ({ id, message,
+    return Array.from(this.#running, ([id, { endsAt, message }]) => ({
+      id,
+      message,
       seconds_left: Math.max(0, Math.ceil((endsAt - now) / 1000)),
     }));
   }

@@ -61,9 +61,10 @@ export function gamePlugin(config: GameConfig): Plugin {
         for (const meter of gameMeters(core, running)) context.use(Meters).add(meter);
         // Someone may enter on a ticket from before a drain began.
         core.handlers.joins.add((session) => {
-          for (const { seconds_left, message } of running.get(session.channel.id)?.countdowns ?? []) session.notify({ type: 'drain', seconds: seconds_left, message });
+          for (const { seconds_left, message } of running.get(session.channel.id)?.countdowns ?? [])
+            session.notify({ type: 'drain', seconds: seconds_left, message });
         });
- directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
+        directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
         context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().dropDeadPeers());
         if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));
       },

@@ -15,7 +15,8 @@ const filePath = z.object({ '*': z.string() });
 const BURST_SECONDS = 4;
 /** How long a request waits for a start that is under way. */
 const START_WAIT_MS = 3000;
-const PAGE_POLICY = "default-src 'self'; script-src 'self' blob:; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
+const PAGE_POLICY =
+  "default-src 'self'; script-src 'self' blob:; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
 
 /** The HTTP listener. It opens in `init`, so that `/readyz` can say what a slow start is waiting for. */
 export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {

@@ -16,7 +16,9 @@ async function queue(gate, request) {
 test('freed and added seats go to the queue in order, never to a newcomer', async () => {
   const { gate, sitter } = await fullGate();
   const waiting = [await queue(gate), await queue(gate), await queue(gate), await queue(gate)];
-  expect(waiting.map(({ place }) => [place.position, place.size, place.wait])).toEqual([1, 2, 3, 4].map((n) => [n, n, null]));
+  expect(waiting.map(({ place }) => [place.position, place.size, place.wait])).toEqual(
+    [1, 2, 3, 4].map((n) => [n, n, null]),
+  );
 
   await sitter.ask('leave_channel');
   expect(await sitter.join()).toMatchObject({ reason: 'full' });

@@ -20,7 +20,9 @@ describe('seats', () => {
     const gate = await seats(10, { plugins: [plugin(({ use }) => use(Admission)[step](() => sleep(++calls % 30)))] });
     const clients = await Promise.all(Array.from({ length: 200 }, () => lobby(gate)));
     const answers = await Promise.all(clients.map((client) => client.join()));
-    expect(answers.flatMap(({ session }) => session ?? []).sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+    expect(answers.flatMap(({ session }) => session ?? []).sort((a, b) => a - b)).toEqual([
+      1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+    ]);
     expect(answers.filter(({ reason }) => reason === 'full')).toHaveLength(190);
     expect(await gate.count()).toBe(10);
   });
@@ -73,7 +75,10 @@ describe('seats', () => {
     ['never answers', () => new Promise(() => {}), 'unavailable'],
   ])('a hook that %s keeps the client out and holds no seat', async (_, hook, reason) => {
     for (const step of ['check', 'enter']) {
-      const gate = await seats(1, { limits: { check_seconds: 0.05 }, plugins: [plugin(({ use }) => use(Admission)[step](hook))] });
+      const gate = await seats(1, {
+        limits: { check_seconds: 0.05 },
+        plugins: [plugin(({ use }) => use(Admission)[step](hook))],
+      });
       expect(await (await lobby(gate)).join()).toMatchObject({ status: 0, reason });
       expect(await gate.count()).toBe(0);
     }
@@ -98,7 +103,7 @@ describe('seats', () => {
     expect(await gate.ticket()).toMatchObject({ reason: 'full' });
   });
 
-  test("a player who logs in again inherits their own seat in a full channel", async () => {
+  test('a player who logs in again inherits their own seat in a full channel', async () => {
     const name = (applicant) => void (applicant.player = applicant.request.name);
     const gate = await seats(1, { plugins: [plugin(({ use }) => use(Admission).check(name))] });
     const old = await joinIo(gate, { name: 'ann' });
@@ -180,12 +185,16 @@ describe('versions', () => {
     [undefined, undefined, true],
   ])('%j and a client of %s: %s', async (versions, version, isAdmitted) => {
     const gate = await startGate({ channels: [channel('one', { versions })] });
-    expect(await gate.ticket({ version })).toMatchObject(isAdmitted ? { status: 1 } : { reason: 'version', accepted: versions });
+    expect(await gate.ticket({ version })).toMatchObject(
+      isAdmitted ? { status: 1 } : { reason: 'version', accepted: versions },
+    );
   });
 
   test("a refusal carries the channel's update URL, or else its host's", async () => {
     const versions = ['2'];
-    const gate = await startGate({ channels: [channel('one', { versions }), channel('two', { versions, update_url: 'https://example.org/two' })] });
+    const gate = await startGate({
+      channels: [channel('one', { versions }), channel('two', { versions, update_url: 'https://example.org/two' })],
+    });
     await gate.admin.updateHost({ name: 'Aurora', update_url: 'https://example.org/all' });
     expect((await gate.ticket()).update_url).toBe('https://example.org/all');
     expect((await gate.ticket({ channel: 'two' })).update_url).toBe('https://example.org/two');

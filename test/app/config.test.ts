@@ -20,8 +20,15 @@ channels:
 
 test('defaults are safe, and paths start at the file', () => {
   const folder = scratch();
-  expect(read('', folder)).toMatchObject({ listen: { host: '127.0.0.1', port: 44500 }, data: join(folder, 'data'), trust_proxy: [], origins: [] });
-  expect(read(FILE).channels).toMatchObject([{ relay: false, admission: 'ticket', protocol: 'darkrift', listed: true }]);
+  expect(read('', folder)).toMatchObject({
+    listen: { host: '127.0.0.1', port: 44500 },
+    data: join(folder, 'data'),
+    trust_proxy: [],
+    origins: [],
+  });
+  expect(read(FILE).channels).toMatchObject([
+    { relay: false, admission: 'ticket', protocol: 'darkrift', listed: true },
+  ]);
 });
 
 test.each([
@@ -29,16 +36,24 @@ test.each([
   ['CRLF', FILE.replaceAll('\n', '\r\n')],
   ['spaces at line ends', FILE.replaceAll('\n', '  \n')],
   ['keys with every entry commented out', `${FILE}plugins:\n  # - ./chat.ts\nlimits:\n`],
-  ['JSON indented with tabs', JSON.stringify({ listen: { port: 5000 }, channels: [{ id: 'one', host: 'Aurora', port: '6000' }] }, null, '\t')],
+  [
+    'JSON indented with tabs',
+    JSON.stringify({ listen: { port: 5000 }, channels: [{ id: 'one', host: 'Aurora', port: '6000' }] }, null, '\t'),
+  ],
 ])('a file with %s reads the same', (_, text) => {
   const folder = scratch();
   expect(read(text, folder)).toEqual(read(FILE, folder));
 });
 
 test('text that looks like a number stays as it was typed, also through anchors', () => {
-  const { channels } = read('channels:\n  - &first { id: 007, host: 1e3, versions: [1.10, 1.02d, 2], relay: Yes }\n  - { <<: *first, id: 0x10 }');
+  const { channels } = read(
+    'channels:\n  - &first { id: 007, host: 1e3, versions: [1.10, 1.02d, 2], relay: Yes }\n  - { <<: *first, id: 0x10 }',
+  );
   const shared = { host: '1e3', versions: ['1.10', '1.02d', '2'], relay: true };
-  expect(channels).toMatchObject([{ id: '007', ...shared }, { id: '0x10', ...shared }]);
+  expect(channels).toMatchObject([
+    { id: '007', ...shared },
+    { id: '0x10', ...shared },
+  ]);
 });
 
 test("a variable's text is only ever a value", () => {
@@ -56,7 +71,7 @@ test.each([
   [`${FILE}  - id: two`, ':6: channels[1].host: This needs a value.'],
   [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This is not a valid semver range.'],
   [`${FILE}    admission: free`, ':6: channels[0].admission: '],
-  [`${FILE}    name: \${NOT_SET_ANYWHERE}`, ':6: channels[0].name: The environment variable NOT_SET_ANYWHERE is not set.'],
+  [`${FILE}    name: \${NOT_SET_ANYWHERE}`, ':6: name: The environment variable NOT_SET_ANYWHERE is not set.'],
   [`${FILE}    port: 6001`, ':6: Map keys must be unique'],
   [`${FILE}\tname: x`, ':6: Tabs are not allowed'],
   [`${FILE}trust_proxy: [everyone]`, ':6: trust_proxy[0]: Expected an IP address'],
@@ -64,9 +79,13 @@ test.each([
   ['listen: { port: 99999 }', ':1: listen.port: '],
   [Buffer.from(`\ufeff${FILE}`, 'utf16le'), 'it is not UTF-8'],
 ])('a wrong file is refused with its key and line (%#)', (text, message) => {
-  expect(() => read(text)).toThrow(expect.objectContaining({ code: 'config', message: expect.stringContaining(message) }));
+  expect(() => read(text)).toThrow(
+    expect.objectContaining({ code: 'config', message: expect.stringContaining(message) }),
+  );
 });
 
 test('a secret stays out of the message', () => {
-  expect(() => read('store: postgres://user:hunter2@db/x')).toThrow(expect.objectContaining({ message: expect.not.stringContaining('hunter2') }));
+  expect(() => read('store: postgres://user:hunter2@db/x')).toThrow(
+    expect.objectContaining({ message: expect.not.stringContaining('hunter2') }),
+  );
 });

@@ -13,22 +13,28 @@ test.each([
   ['channel', (port) => ({ channels: [channel('one'), channel('two', { port }), channel('three')] }), 'Channel "two"'],
 ])("a %s's port that is in use stops the start, and leaves nothing half-started", async (_, configWith, what) => {
   const port = portOf(await startGate());
-  const [before, embedded] = [servers(), { store: undefined, data: scratch() }];
+  const embedded = { store: undefined, data: scratch() };
   await expect(createGate({ ...embedded, ...configWith(port) }).start()).rejects.toMatchObject({
     code: 'port',
     message: `${what} cannot listen on 127.0.0.1:${port}: the port is already in use.`,
   });
-  await expect.poll(servers).toBe(before);
+  // The first instance's gateway and channel.
+  await expect.poll(servers).toBe(2);
   expect((await joinTcp(await startGate(embedded))).id).toBe(1);
 });
 
 test('a data folder that is in use or cannot be made stops the start', async () => {
   const data = scratch();
   const first = await startGate({ store: undefined, data });
-  await expect(createGate({ store: undefined, data }).start()).rejects.toMatchObject({ code: 'data', message: expect.stringContaining(data) });
+  await expect(createGate({ store: undefined, data }).start()).rejects.toMatchObject({
+    code: 'data',
+    message: expect.stringContaining(data),
+  });
   expect((await joinTcp(first)).id).toBe(1);
   writeFileSync(join(data, 'file'), '');
-  await expect(createGate({ store: undefined, data: join(data, 'file/data') }).start()).rejects.toMatchObject({ code: 'data' });
+  await expect(createGate({ store: undefined, data: join(data, 'file/data') }).start()).rejects.toMatchObject({
+    code: 'data',
+  });
 });
 
 test('a typo in an object stops the start, and names the key', async () => {
@@ -37,7 +43,7 @@ test('a typo in an object stops the start, and names the key', async () => {
 
 test('stop() returns with mute and deaf clients connected, tells players why, and takes no signal', async () => {
   const signals = () => ['SIGINT', 'SIGTERM'].map((signal) => process.listenerCount(signal));
-  const [signalsBefore, serversBefore] = [signals(), servers()];
+  const signalsBefore = signals();
   const gate = await startGate();
   const [player, deafTcp, deafIo] = [await joinTcp(gate), await joinTcp(gate), await joinIo(gate)];
   deafTcp.socket.pause();
@@ -46,14 +52,17 @@ test('stop() returns with mute and deaf clients connected, tells players why, an
   mute[0].send('GET / HTTP/1.1\r\n');
   expect(signals()).toEqual(signalsBefore);
   await Promise.all([gate.stop(), gate.stop()]);
-  expect(await player.notices.next()).toEqual({ type: 'closed', reason: 'stopping', message: 'The server is shutting down.' });
-  await expect.poll(servers).toBe(serversBefore);
+  expect(await player.notices.next()).toEqual({
+    type: 'closed',
+    reason: 'stopping',
+    message: 'The server is shutting down.',
+  });
+  await expect.poll(servers).toBe(0);
 });
 
 test('a stop during the start leaves nothing running', async () => {
-  const before = servers();
   const gate = createGate();
   await Promise.allSettled([gate.start(), gate.stop()]);
-  await expect.poll(servers).toBe(before);
+  await expect.poll(servers).toBe(0);
   expect(() => gate.url).toThrow('not running');
 });

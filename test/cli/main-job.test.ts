@@ -10,7 +10,8 @@ function folderWith(config) {
   writeFileSync(join(cwd, 'realmgate.yaml'), config);
   return cwd;
 }
-const CONFIG = 'listen: { port: 0 }\nchannels:\n  - { id: one, host: Aurora, relay: true }\n  - { id: two, host: Aurora }\n';
+const CONFIG =
+  'listen: { port: 0 }\nchannels:\n  - { id: one, host: Aurora, relay: true }\n  - { id: two, host: Aurora }\n';
 
 test('realmgate start does the main job, and on SIGTERM tells players why and exits with 0', async () => {
   const server = realmgate(['start'], { cwd: folderWith(CONFIG) });
@@ -20,7 +21,8 @@ test('realmgate start does the main job, and on SIGTERM tells players why and ex
   byIo.send(frame('hello'));
   expect(textOf(await byTcp.frames.next())).toBe('hello');
   server.child.kill('SIGTERM');
-  for (const { notices } of [byIo, byTcp]) expect(await notices.next()).toMatchObject({ type: 'closed', reason: 'stopping' });
+  for (const { notices } of [byIo, byTcp])
+    expect(await notices.next()).toMatchObject({ type: 'closed', reason: 'stopping' });
   expect(await server.exited).toBe(0);
 });
 
@@ -29,7 +31,8 @@ test('a switch survives kill -9, made with the token that is kept privately in d
   const first = realmgate(['start'], { cwd });
   const url = await first.url();
   const token = readFileSync(join(cwd, 'data/admin-token'), 'utf8').trim();
-  const change = (headers) => fetch(`${url}/admin/channels/one`, { method: 'PATCH', headers, body: '{"is_offline":true}' });
+  const change = (headers) =>
+    fetch(`${url}/admin/channels/one`, { method: 'PATCH', headers, body: '{"is_offline":true}' });
   expect((await change()).status).toBe(401);
   expect((await change({ authorization: `Bearer ${token}` })).status).toBe(200);
   first.child.kill('SIGKILL');
@@ -42,7 +45,12 @@ test('a switch survives kill -9, made with the token that is kept privately in d
 
 test.each([
   ['a typo', `${CONFIG}chanels: []`, {}, 'realmgate.yaml:5: chanels: Unknown key. Did you mean "channels"?\n'],
-  ['an empty admin token', CONFIG, { REALMGATE_ADMIN_TOKEN: '' }, expect.stringMatching(/^REALMGATE_ADMIN_TOKEN is empty.*\n$/)],
+  [
+    'an empty admin token',
+    CONFIG,
+    { REALMGATE_ADMIN_TOKEN: '' },
+    expect.stringMatching(/^REALMGATE_ADMIN_TOKEN is empty.*\n$/),
+  ],
 ])('%s stops the start with one line and a non-zero exit', async (_, config, env, output) => {
   const server = realmgate(['start'], { cwd: folderWith(config), env });
   expect([await server.exited, server.output]).toEqual([1, output]);

@@ -7,7 +7,17 @@ import { channel, startGate } from '../support/gate.ts';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
 import { scratch } from '../support/scratch.ts';
 
-const row = (id, extra) => ({ id, name: id, parent: 'Aurora', ip: '127.0.0.1', port: 7000, connections: 3, max_connections: 50, is_offline: false, ...extra });
+const row = (id, extra) => ({
+  id,
+  name: id,
+  parent: 'Aurora',
+  ip: '127.0.0.1',
+  port: 7000,
+  connections: 3,
+  max_connections: 50,
+  is_offline: false,
+  ...extra,
+});
 const ids = (list) => Object.values(list).flatMap((channels) => channels.map(({ id }) => id));
 
 async function watch(gate) {
@@ -21,7 +31,10 @@ async function expectGameToGoOn(gate, seated, listed) {
   expect(ids(await gate.list())).toEqual(listed);
   (await joinIo(gate)).send(frame('a guest'));
   await seated.frames.next((one) => textOf(one) === 'a guest');
-  expect(await gate.rest('PATCH', '/admin/channels/one', { max_connections: 99 })).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+  expect(await gate.rest('PATCH', '/admin/channels/one', { max_connections: 99 })).toMatchObject({
+    status: 503,
+    body: { code: 'unavailable' },
+  });
   expect([(await gate.http('GET', '/readyz')).status, (await gate.http('GET', '/healthz')).status]).toEqual([503, 200]);
 }
 
@@ -29,7 +42,15 @@ describe('rows that others write', () => {
   async function start() {
     const store = new MemoryStore();
     const gate = await startGate({ store });
-    return { gate, store, put: (...docs) => store.put('servers', docs.map((doc) => ({ doc }))) };
+    return {
+      gate,
+      store,
+      put: (...docs) =>
+        store.put(
+          'servers',
+          docs.map((doc) => ({ doc })),
+        ),
+    };
   }
 
   test('are listed as they are, and a malformed edit leaves the last good version standing', async () => {
@@ -76,7 +97,10 @@ test('listing and admitting a guest make no query', async () => {
   // Counts are published on a timer, by patches of that field alone.
   const patch = store.patch.bind(store);
   const patched = [];
-  store.patch = (table, id, fields, expected) => (patched.push(Object.keys(fields).join()), patch(table, id, fields, expected));
+  store.patch = (table, id, fields, expected) => (
+    patched.push(Object.keys(fields).join()),
+    patch(table, id, fields, expected)
+  );
   store.calls = 0;
   await gate.list();
   await Promise.all([joinIo(gate), joinTcp(gate), watch(gate)]);
@@ -84,28 +108,35 @@ test('listing and admitting a guest make no query', async () => {
   expect(patched).toEqual(Array(store.calls).fill('connections'));
 });
 
-test.each(['fail', 'freeze'])('a store that is made to %s is no game outage, and the list catches up whole', async (outage) => {
-  const inner = new MemoryStore();
-  const store = new FailingStore(inner, { deadline: 50 });
-  const gate = await startGate({ store });
-  await inner.put('servers', [{ doc: row('deleted') }, { doc: row('kept') }]);
-  const [lists, seated] = [await watch(gate), await joinTcp(gate)];
-  store[outage]();
-  await inner.remove('servers', [{ id: 'deleted' }]);
-  await inner.put('servers', [{ doc: row('added') }]);
-  await expectGameToGoOn(gate, seated, ['deleted', 'kept', 'one']);
-  store.recover();
-  await lists.until('added', 'kept', 'one');
-  expect(new Set(lists.all.map((list) => String(ids(list))))).toEqual(new Set(['deleted,kept,one', 'added,kept,one']));
-  await expect.poll(() => inner.get('servers', 'one')).toMatchObject({ connections: 2 });
-});
+test.each(['fail', 'freeze'])(
+  'a store that is made to %s is no game outage, and the list catches up whole',
+  async (outage) => {
+    const inner = new MemoryStore();
+    const store = new FailingStore(inner, { deadline: 50 });
+    const gate = await startGate({ store });
+    await inner.put('servers', [{ doc: row('deleted') }, { doc: row('kept') }]);
+    const [lists, seated] = [await watch(gate), await joinTcp(gate)];
+    store[outage]();
+    await inner.remove('servers', [{ id: 'deleted' }]);
+    await inner.put('servers', [{ doc: row('added') }]);
+    await expectGameToGoOn(gate, seated, ['deleted', 'kept', 'one']);
+    store.recover();
+    await lists.until('added', 'kept', 'one');
+    expect(new Set(lists.all.map((list) => String(ids(list))))).toEqual(
+      new Set(['deleted,kept,one', 'added,kept,one']),
+    );
+    await expect.poll(() => inner.get('servers', 'one')).toMatchObject({ connections: 2 });
+  },
+);
 
 test('a stop does not wait for a store that is down', async () => {
   const store = new FailingStore(new MemoryStore());
   const gate = await startGate({ store });
   store.fail();
   await gate.stop();
-  expect(gate.logs).toContainEqual(expect.objectContaining({ channel: 'one', msg: expect.stringContaining('Could not record') }));
+  expect(gate.logs).toContainEqual(
+    expect.objectContaining({ channel: 'one', msg: expect.stringContaining('Could not record') }),
+  );
 });
 
 describe.skipIf(!rethinkdb)("on a ConnectServer's RethinkDB", () => {
@@ -125,7 +156,14 @@ describe.skipIf(!rethinkdb)("on a ConnectServer's RethinkDB", () => {
   test('its rows are served unchanged, and edits by hand reach a watching client', async () => {
     const { gate, table, rows } = await start('drop_in', []);
     const lists = await watch(gate);
-    expect((await lists.next()).Aurora[0]).toEqual({ id: 'far', ip: '127.0.0.1', port: 7000, connections: 3, max_connections: 50, name: 'far' });
+    expect((await lists.next()).Aurora[0]).toEqual({
+      id: 'far',
+      ip: '127.0.0.1',
+      port: 7000,
+      connections: 3,
+      max_connections: 50,
+      name: 'far',
+    });
     expect(await server.run(table.orderBy('name'))).toEqual(rows);
     await server.run(table.get('far').update({ is_offline: true }));
     await lists.until('near');

@@ -8,9 +8,14 @@ describe('a channel', () => {
   test('that is switched offline stops new players only, from the moment of the answer', async () => {
     const gate = await startGate();
     const [first, second] = [await joinTcp(gate), await joinTcp(gate)];
-    expect(await gate.rest('PATCH', '/admin/channels/one', { is_offline: true })).toMatchObject({ status: 200, body: { is_offline: true } });
+    expect(await gate.rest('PATCH', '/admin/channels/one', { is_offline: true })).toMatchObject({
+      status: 200,
+      body: { is_offline: true },
+    });
     expect([await gate.list(), (await gate.ticket()).reason]).toEqual([{}, 'unavailable']);
-    expect((await gate.rest('GET', '/admin/channels')).body).toMatchObject([{ id: 'one', is_offline: true, connections: 2 }]);
+    expect((await gate.rest('GET', '/admin/channels')).body).toMatchObject([
+      { id: 'one', is_offline: true, connections: 2 },
+    ]);
     first.send(frame('playing'));
     expect(textOf(await second.frames.next())).toBe('playing');
   });
@@ -33,14 +38,20 @@ describe('a channel', () => {
   ])('refuses the change %j and names the cause', async (change, cause) => {
     const gate = await startGate();
     const before = await gate.row('one');
-    expect(await gate.rest('PATCH', '/admin/channels/one', change)).toEqual({ status: 400, body: { code: 'invalid', message: expect.stringContaining(cause) } });
+    expect(await gate.rest('PATCH', '/admin/channels/one', change)).toEqual({
+      status: 400,
+      body: { code: 'invalid', message: expect.stringContaining(cause) },
+    });
     expect(await gate.row('one')).toEqual(before);
   });
 
   test('is found by an id in any script, and an unknown one is 404', async () => {
     const gate = await startGate({ channels: [channel('极光 1/2')] });
-    expect((await gate.rest('PATCH', `/admin/channels/${encodeURIComponent('极光 1/2')}`, { is_offline: true })).status).toBe(200);
-    for (const path of ['/admin/channels/nope', '/admin/hosts/nope']) expect((await gate.rest('PATCH', path, {})).status).toBe(404);
+    expect(
+      (await gate.rest('PATCH', `/admin/channels/${encodeURIComponent('极光 1/2')}`, { is_offline: true })).status,
+    ).toBe(200);
+    for (const path of ['/admin/channels/nope', '/admin/hosts/nope'])
+      expect((await gate.rest('PATCH', path, {})).status).toBe(404);
   });
 
   test("that is someone else's is added once and removed, while one that runs here cannot be removed", async () => {

@@ -20,8 +20,16 @@ test("an operator's change stands until that same value is edited or removed in 
   await gate.admin.updateChannel({ id: 'one', max_connections: 20, versions: ['2'] });
 
   gate = await start(channel('one', { max_connections: 10, versions: ['1'], name: 'Renamed' }));
-  expect(await gate.row('one')).toMatchObject({ max_connections: 20, versions: ['2'], name: 'Renamed', is_offline: false });
-  expect(gate.logs.map(({ key, value }) => [key, value])).toEqual([['max_connections', 20], ['versions', ['2']]]);
+  expect(await gate.row('one')).toMatchObject({
+    max_connections: 20,
+    versions: ['2'],
+    name: 'Renamed',
+    is_offline: false,
+  });
+  expect(gate.logs.map(({ key, value }) => [key, value])).toEqual([
+    ['max_connections', 20],
+    ['versions', ['2']],
+  ]);
 
   gate = await start(channel('one', { max_connections: 30, versions: ['1'] }));
   expect(await gate.row('one')).toMatchObject({ max_connections: 30, versions: ['2'] });
@@ -36,7 +44,9 @@ test('a clean stop marks its online channels offline, and the next start reopens
   let gate = await start(channel('one'), channel('closed'));
   await joinTcp(gate);
   await gate.admin.updateChannel({ id: 'closed', is_offline: true });
-  await expect.poll(() => store.get('servers', 'one')).toMatchObject({ parent: 'Aurora', connections: 1, is_offline: false });
+  await expect
+    .poll(() => store.get('servers', 'one'))
+    .toMatchObject({ parent: 'Aurora', connections: 1, is_offline: false });
   await gate.stop();
   expect(await store.get('servers', 'one')).toMatchObject({ connections: 0, is_offline: true });
   gate = await start(channel('one'), channel('closed'));
@@ -76,7 +86,14 @@ describe('a channel opened at run time', () => {
 
   test('is refused a taken id or a bad key, and the channel that has the id plays on', async () => {
     const gate = await startGate();
-    await gate.admin.addChannel({ id: 'far', host: 'Aurora', name: 'Far', ip: '127.0.0.1', port: 1, max_connections: 1 });
+    await gate.admin.addChannel({
+      id: 'far',
+      host: 'Aurora',
+      name: 'Far',
+      ip: '127.0.0.1',
+      port: 1,
+      max_connections: 1,
+    });
     await expect(gate.use(Game).open({ id: 'one', host: 'Aurora' })).rejects.toThrow('already runs');
     await expect(gate.use(Game).open({ id: 'far', host: 'Aurora' })).rejects.toThrow('permanent');
     await expect(gate.use(Game).open({ id: 'new', host: 'Aurora', seats: 1 })).rejects.toThrow('seats');

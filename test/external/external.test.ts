@@ -35,7 +35,15 @@ async function gameServer(attach = (http) => new Server(http)) {
 
 async function gateTo(port, extra) {
   const gate = await startGate({ channels: [] });
-  await gate.admin.addChannel({ id: 'one', host: 'Aurora', name: 'Far', ip: '127.0.0.1', port, max_connections: 50, ...extra });
+  await gate.admin.addChannel({
+    id: 'one',
+    host: 'Aurora',
+    name: 'Far',
+    ip: '127.0.0.1',
+    port,
+    max_connections: 50,
+    ...extra,
+  });
   return gate;
 }
 
@@ -60,7 +68,9 @@ test('a rush of clients shares a few checks, and made-up versions neither reach 
   const rush = (versionOf) => Promise.all(clients.map((client, index) => client.join({ version: versionOf(index) })));
   expect((await rush(() => '1.02d')).every(({ status }) => status === 1)).toBe(true);
   expect(sockets.length).toBeLessThan(10);
-  expect(new Set((await rush((index) => `made up ${index}`)).map(({ reason }) => reason))).toEqual(new Set(['version', 'limit']));
+  expect(new Set((await rush((index) => `made up ${index}`)).map(({ reason }) => reason))).toEqual(
+    new Set(['version', 'limit']),
+  );
   expect(sockets.length).toBeLessThan(80);
   expect(await gate.ticket({ version: '1.02d' })).toEqual({ status: 1, ip: '127.0.0.1', port });
 });

@@ -40,9 +40,18 @@ describe('relaying', () => {
     const handled = [];
     const gate = await withGame((game) => game.onServerFrame((one) => handled.push(textOf(one))));
     const clients = await joinMany(gate, 3);
-    const lying = (text, distribution, destination = 0, tag = 1) => frame(text, { sender: 2, distribution, destination, tag, subject: 2 });
+    const lying = (text, distribution, destination = 0, tag = 1) =>
+      frame(text, { sender: 2, distribution, destination, tag, subject: 2 });
     const sent = [lying('all', 0), lying('server', 1), lying('others', 2), lying('third', 3, 3), lying('self', 3, 1)];
-    await say(gate, clients[0], ...sent, lying('nobody', 3, 9), lying('reply', 4, 2), lying('custom', 5), lying('notice', 0, 0, 255));
+    await say(
+      gate,
+      clients[0],
+      ...sent,
+      lying('nobody', 3, 9),
+      lying('reply', 4, 2),
+      lying('custom', 5),
+      lying('notice', 0, 0, 255),
+    );
     expect(await heardBy(gate, clients, (one) => `${darkrift.sender(one)} ${textOf(one)}`)).toEqual([
       ['1 all', '1 self'],
       ['1 all', '1 others'],
@@ -54,9 +63,17 @@ describe('relaying', () => {
 
   test('is off by default, and the first dropped frame logs the option', async () => {
     const handled = [];
-    const gate = await withGame((game) => game.onServerFrame((one) => handled.push(textOf(one))), { channels: [channel('one', { relay: undefined })] });
+    const gate = await withGame((game) => game.onServerFrame((one) => handled.push(textOf(one))), {
+      channels: [channel('one', { relay: undefined })],
+    });
     const clients = await joinMany(gate, 2);
-    await say(gate, clients[0], frame('a'), frame('b', { distribution: Distribution.all }), frame('c', { distribution: 3, destination: 2 }));
+    await say(
+      gate,
+      clients[0],
+      frame('a'),
+      frame('b', { distribution: Distribution.all }),
+      frame('c', { distribution: 3, destination: 2 }),
+    );
     expect(await heardBy(gate, clients)).toEqual([[], []]);
     expect(handled).toEqual(['b']);
     expect(gate.logs.filter(({ msg }) => msg.includes('relay: true'))).toHaveLength(1);
@@ -85,7 +102,11 @@ describe('relaying', () => {
     saysGoodbye.send(frame('', { tag: 255, subject: 0 }));
     leaves.socket.close();
     await expect.poll(gate.count).toBe(1);
-    const [heard] = await heardBy(gate, [stays], (one) => `${darkrift.tag(one)}/${darkrift.subject(one)} ${darkrift.sender(one)}`);
+    const [heard] = await heardBy(
+      gate,
+      [stays],
+      (one) => `${darkrift.tag(one)}/${darkrift.subject(one)} ${darkrift.sender(one)}`,
+    );
     expect(heard.sort()).toEqual(['255/0 1', '255/0 2', '255/0 4']);
     expect((await joinMany(gate, 3)).map(({ id }) => id)).toEqual([1, 2, 4]);
   });
@@ -112,7 +133,11 @@ describe('typed packets', () => {
       ['others', 'world'],
     ]);
     const [reply] = clients[0].frames.all;
-    expect([darkrift.sender(reply), darkrift.distribution(reply), darkrift.destination(reply)]).toEqual([0, Distribution.reply, 1]);
+    expect([darkrift.sender(reply), darkrift.distribution(reply), darkrift.destination(reply)]).toEqual([
+      0,
+      Distribution.reply,
+      1,
+    ]);
     clients[1].socket.destroy();
     await expect.poll(() => gate.use(Game).channels.get('one').members('party').size).toBe(1);
   });
@@ -120,7 +145,9 @@ describe('typed packets', () => {
   test('that do not fit are dropped with a log line, and the session goes on', async () => {
     const heard = new Inbox();
     const gate = await withGame((game) => game.on(Say, heard.push));
-    (await joinTcp(gate)).send(Buffer.concat([frame([200], { distribution: 1, tag: 2, subject: 1 }), Say.encode({ text: 'whole' })]));
+    (await joinTcp(gate)).send(
+      Buffer.concat([frame([200], { distribution: 1, tag: 2, subject: 1 }), Say.encode({ text: 'whole' })]),
+    );
     expect(await heard.next()).toEqual({ text: 'whole' });
     expect(gate.logs).toMatchObject([{ cause: expect.stringContaining('Say') }]);
   });
@@ -128,7 +155,9 @@ describe('typed packets', () => {
 
 describe('an open channel', () => {
   test('greets a stock client, refuses when full or offline, and sends no notices', async () => {
-    const gate = await startGate({ channels: [channel('one', { admission: 'open', max_connections: 1, versions: ['1'] })] });
+    const gate = await startGate({
+      channels: [channel('one', { admission: 'open', max_connections: 1, versions: ['1'] })],
+    });
     const { port } = await gate.row('one');
     const greeting = async (client) => (await client.read(4)).toString('hex');
     const [first, second] = [await tcp(port), await tcp(port)];
@@ -151,14 +180,25 @@ describe('an open channel', () => {
     const pong = Buffer.from('0001000000ffffffff0100000000000000060100000004706f6e670b', 'hex');
     const answer = (one, session) => {
       handled++;
-      const header = { version: 0, distribution: Distribution.reply, destination: session.id, tag: 200, subject: darkrift.subject(one) };
+      const header = {
+        version: 0,
+        distribution: Distribution.reply,
+        destination: session.id,
+        tag: 200,
+        subject: darkrift.subject(one),
+      };
       if (darkrift.tag(one) === 200) session.sendFrame(darkriftFrame(header, pong));
     };
-    const gate = await withGame((game) => game.onServerFrame(answer), { channels: [channel('one', { admission: 'open' })] });
+    const gate = await withGame((game) => game.onServerFrame(answer), {
+      channels: [channel('one', { admission: 'open' })],
+    });
     const { port } = await gate.row('one');
     const clients = new Map();
     const [left, , closing] = cases.notices.map(({ hex }) => Buffer.from(hex, 'hex'));
-    const withId = (bytes, offset, id) => Buffer.from(bytes).fill(id, offset, offset + 1).toString('hex');
+    const withId = (bytes, offset, id) =>
+      Buffer.from(bytes)
+        .fill(id, offset, offset + 1)
+        .toString('hex');
 
     for (const { action, client: name, hex, command, receives, serverHook } of cases.conversation) {
       const client = clients.get(name ?? 'A');
@@ -172,7 +212,8 @@ describe('an open channel', () => {
       } else if (hex) await say(gate, client, Buffer.from(hex, 'hex'));
       if (command === 'stop') {
         await gate.stop();
-        for (const one of clients.values()) expect((await one.frames.next()).toString('hex')).toBe(withId(closing, 8, one.id));
+        for (const one of clients.values())
+          expect((await one.frames.next()).toString('hex')).toBe(withId(closing, 8, one.id));
         continue;
       }
       if (action === 'drop') client.socket.destroy();
@@ -184,7 +225,8 @@ describe('an open channel', () => {
         clients.delete(name ?? 'A');
         await expect.poll(gate.count).toBe(clients.size);
         // The original tells nobody of a drop or a kick.
-        if (action !== 'disconnect') expected = Object.fromEntries([...clients.keys()].map((other) => [other, withId(left, 5, client.id)]));
+        if (action !== 'disconnect')
+          expected = Object.fromEntries([...clients.keys()].map((other) => [other, withId(left, 5, client.id)]));
       }
       const heard = await heardBy(gate, [...clients.values()], (one) => one.toString('hex'));
       expect(heard.map((frames) => frames.join(''))).toEqual([...clients.keys()].map((other) => expected[other] ?? ''));

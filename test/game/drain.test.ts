@@ -10,7 +10,10 @@ test('a drain closes the channel, warns those inside, then ends their sessions a
   const inside = [await joinTcp(gate), await joinIo(gate, { resumable: true })];
   const unused = await gate.ticket();
   await joinTcp(gate, { channel: 'two' });
-  expect(await gate.rest('POST', '/admin/channels/one/drain', { seconds: 0.2, message: 'Patch day' })).toMatchObject({ status: 200, body: { is_offline: true } });
+  expect(await gate.rest('POST', '/admin/channels/one/drain', { seconds: 0.2, message: 'Patch day' })).toMatchObject({
+    status: 200,
+    body: { is_offline: true },
+  });
   expect(await gate.ticket()).toMatchObject({ reason: 'unavailable' });
   for (const { notices } of inside) {
     expect(await notices.next()).toEqual({ type: 'drain', seconds: 0.2, message: 'Patch day' });
@@ -72,5 +75,7 @@ test('an announcement goes to one channel or to everyone', async () => {
   const [first, second] = [await joinTcp(gate), await joinIo(gate, { channel: 'two' })];
   expect(await gate.admin.announce({ channel: 'one', message: 'One' })).toEqual({ sessions: 1 });
   expect(await gate.admin.announce({ message: 'All' })).toEqual({ sessions: 2 });
-  expect([await first.notices.next(), await first.notices.next(), await second.notices.next()].map(({ message }) => message)).toEqual(['One', 'All', 'All']);
+  expect(
+    [await first.notices.next(), await first.notices.next(), await second.notices.next()].map(({ message }) => message),
+  ).toEqual(['One', 'All', 'All']);
 });

@@ -9,7 +9,10 @@ const isChat = (one) => darkrift.tag(one) === 1;
 /** A gate that records why each session ended, and two clients who must not notice. */
 async function startWithBystanders(config) {
   const ends = new Inbox();
-  const gate = await startGate({ ...config, plugins: [plugin(({ use }) => use(Game).onLeave((_, reason) => ends.push(reason)))] });
+  const gate = await startGate({
+    ...config,
+    plugins: [plugin(({ use }) => use(Game).onLeave((_, reason) => ends.push(reason)))],
+  });
   const [speaker, listener] = [await joinTcp(gate), await joinIo(gate)];
   async function expectOthersToPlayOn() {
     speaker.send(frame('still here'));
@@ -30,13 +33,19 @@ describe.each([
     const { gate, expectOthersToPlayOn } = await startWithBystanders();
     const client = await join(gate);
     client.send(bytes);
-    expect(await client.notices.next()).toEqual({ type: 'closed', reason: 'protocol', message: expect.stringContaining(cause) });
+    expect(await client.notices.next()).toEqual({
+      type: 'closed',
+      reason: 'protocol',
+      message: expect.stringContaining(cause),
+    });
     expect(await gate.count()).toBe(2);
     await expectOthersToPlayOn();
   });
 
   test('a client that stops reading is dropped at its cap, and the others miss nothing', async () => {
-    const { gate, ends, speaker, listener, expectOthersToPlayOn } = await startWithBystanders({ limits: { send_buffer_bytes: 256 * 1024 } });
+    const { gate, ends, speaker, listener, expectOthersToPlayOn } = await startWithBystanders({
+      limits: { send_buffer_bytes: 256 * 1024 },
+    });
     streamOf(await join(gate)).pause();
     const big = frame(Buffer.alloc(100_000));
     let sent = 0;
@@ -78,7 +87,10 @@ test('a Socket.IO flood ends that session with limit, and the others play on', a
 
 test('a lobby socket that floods events, or asks without reading, is cut off', async () => {
   const channels = Array.from({ length: 50 }, (_, index) => channel(index ? `${'x'.repeat(90)}${index}` : 'one'));
-  const gate = await startGate({ channels, limits: { send_buffer_bytes: 10_000, bytes_per_second: 1000, frame_bytes: 1000 } });
+  const gate = await startGate({
+    channels,
+    limits: { send_buffer_bytes: 10_000, bytes_per_second: 1000, frame_bytes: 1000 },
+  });
   const flooder = await joinIo(gate, {}, { extraHeaders: { 'x-real-ip': '203.0.113.1' } });
   const deaf = await joinIo(gate);
   flooder.socket.emit('junk', 'x'.repeat(100_000));
@@ -87,14 +99,17 @@ test('a lobby socket that floods events, or asks without reading, is cut off', a
   await expect.poll(gate.count).toBe(0);
 });
 
-test.each(['ticket', 'open'])("a scanner's HTTP request on a port with %s admission costs one log line at most", async (admission) => {
-  const gate = await startGate({ channels: [channel('one', { admission })] });
-  const scanner = await tcp((await gate.row('one')).port);
-  scanner.send('GET / HTTP/1.1\r\nHost: localhost\r\n\r\n');
-  await scanner.closed;
-  expect(gate.logs.length).toBeLessThanOrEqual(1);
-  expect(await gate.count()).toBe(0);
-});
+test.each(['ticket', 'open'])(
+  "a scanner's HTTP request on a port with %s admission costs one log line at most",
+  async (admission) => {
+    const gate = await startGate({ channels: [channel('one', { admission })] });
+    const scanner = await tcp((await gate.row('one')).port);
+    scanner.send('GET / HTTP/1.1\r\nHost: localhost\r\n\r\n');
+    await scanner.closed;
+    expect(gate.logs.length).toBeLessThanOrEqual(1);
+    expect(await gate.count()).toBe(0);
+  },
+);
 
 test('many scanners do not flood the log', async () => {
   const gate = await startGate({ channels: [channel('one', { admission: 'open' })] });
@@ -113,16 +128,19 @@ test('a silent socket and an endless ticket line are closed, and a quiet seated 
   expect([quiet.socket.closed, await gate.count()]).toEqual([false, 1]);
 });
 
-test.each(['write', 'receive', 'open', 'constructor'])("a wrapper that throws in %s costs only its own connection", async (method) => {
-  class Broken extends ConnectionWrapper {}
-  const fail = () => JSON.parse('{');
-  Broken.prototype[method] = fail;
-  const { gate, speaker, expectOthersToPlayOn } = await startWithBystanders();
-  gate.use(Game).wrap((connection) => (method === 'constructor' ? fail() : new Broken(connection)));
-  const client = await joinTcp(gate);
-  client.send(frame('in'));
-  speaker.send(frame('out'));
-  await client.closed;
-  await expect.poll(gate.count).toBe(2);
-  await expectOthersToPlayOn();
-});
+test.each(['write', 'receive', 'open', 'constructor'])(
+  'a wrapper that throws in %s costs only its own connection',
+  async (method) => {
+    class Broken extends ConnectionWrapper {}
+    const fail = () => JSON.parse('{');
+    Broken.prototype[method] = fail;
+    const { gate, speaker, expectOthersToPlayOn } = await startWithBystanders();
+    gate.use(Game).wrap((connection) => (method === 'constructor' ? fail() : new Broken(connection)));
+    const client = await joinTcp(gate);
+    client.send(frame('in'));
+    speaker.send(frame('out'));
+    await client.closed;
+    await expect.poll(gate.count).toBe(2);
+    await expectOthersToPlayOn();
+  },
+);

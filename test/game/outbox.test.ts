@@ -5,7 +5,12 @@ import { Pacer } from '../../src/game/pacer.ts';
 
 function reader() {
   const writes = [];
-  return { writes, mailbox: new Mailbox({ deliver: (pieces) => writes.push(...pieces) }), owed: [], isListening: false };
+  return {
+    writes,
+    mailbox: new Mailbox({ deliver: (pieces) => writes.push(...pieces) }),
+    owed: [],
+    isListening: false,
+  };
 }
 
 test('whatever the mix of broadcasts, private frames and flushes, each reader gets its own frames in order', () => {

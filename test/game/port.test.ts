@@ -7,7 +7,10 @@ import { scratch } from '../support/scratch.ts';
 
 const SIGNATURE = '0d0a0d0a000d0a515549540a';
 const binary = (hex) => Buffer.from(SIGNATURE + hex, 'hex');
-const behindProxy = (options) => ({ trust_proxy: ['loopback'], channels: [channel('one', { admission: 'open', proxy_protocol: true, ...options })] });
+const behindProxy = (options) => ({
+  trust_proxy: ['loopback'],
+  channels: [channel('one', { admission: 'open', proxy_protocol: true, ...options })],
+});
 const addresses = async (gate) => (await gate.admin.listSessions()).map(({ address }) => address);
 
 describe('the PROXY protocol', () => {
@@ -45,7 +48,11 @@ describe('the PROXY protocol', () => {
       client.send(`PROXY TCP4 ${address} 10.0.0.1 5000 6000\r\n`);
       return (await client.read(4))[1] === 0;
     }
-    expect([await isAccepted('127.0.0.1'), await isAccepted('127.0.0.1'), await isAccepted('203.0.113.7')]).toEqual([true, false, true]);
+    expect([await isAccepted('127.0.0.1'), await isAccepted('127.0.0.1'), await isAccepted('203.0.113.7')]).toEqual([
+      true,
+      false,
+      true,
+    ]);
   });
 });
 
@@ -73,7 +80,8 @@ describe.skipIf(!openssl)('TLS', () => {
     const gate = await startGate({ tls, ...behindProxy({ tls: true }) });
     const { port } = await gate.row('one');
     const [silent, plain] = [await tcp(port), await tcp(port)];
-    for (const { socket } of [silent, plain]) socket.removeAllListeners('data').write('PROXY TCP4 203.0.113.7 10.0.0.1 5000 6000\r\n');
+    for (const { socket } of [silent, plain])
+      socket.removeAllListeners('data').write('PROXY TCP4 203.0.113.7 10.0.0.1 5000 6000\r\n');
     const secure = connect({ socket: plain.socket, ca, host: '127.0.0.1' }).on('error', () => {});
     expect(await new Promise((resolve) => secure.once('data', resolve))).toEqual(Buffer.of(1, 0, 1, 0));
     expect(await addresses(gate)).toEqual(['203.0.113.7']);
@@ -89,9 +97,13 @@ describe.skipIf(!openssl)('TLS', () => {
     vi.useRealTimers();
     const isTrusted = (port) =>
       new Promise((resolve) => {
-        const socket = connect({ port, ca, host: '127.0.0.1' }, () => resolve(Boolean(socket.destroy()))).on('error', () => resolve(false));
+        const socket = connect({ port, ca, host: '127.0.0.1' }, () => resolve(Boolean(socket.destroy()))).on(
+          'error',
+          () => resolve(false),
+        );
       });
-    for (const port of [new URL(gate.url).port, (await gate.row('one')).port]) await expect.poll(() => isTrusted(port)).toBe(true);
+    for (const port of [new URL(gate.url).port, (await gate.row('one')).port])
+      await expect.poll(() => isTrusted(port)).toBe(true);
   });
 });
 

@@ -7,7 +7,8 @@ import { channel, createGate, plugin, startGate } from '../support/gate.ts';
 const Short = definePacket({ name: 'Short', header: '20', fields: { a: t.u8, b: t.u8, c: t.u8 } });
 const Long = definePacket({ name: 'Long', header: '2001', fields: { a: t.u8 } });
 const Chat = definePacket({ name: 'Chat', header: '3d2f', fields: { text: gbk() } });
-const withGame = (options, init) => startGate({ channels: [channel('one', options)], plugins: [plugin(({ use }) => init(use(Game)))] });
+const withGame = (options, init) =>
+  startGate({ channels: [channel('one', options)], plugins: [plugin(({ use }) => init(use(Game)))] });
 
 test('a Feather channel handles the longest header that fits, skips filler and never relays', async () => {
   const heard = new Inbox();
@@ -17,17 +18,35 @@ test('a Feather channel handles the longest header that fits, skips filler and n
     game.on(Chat, (value, { channel }) => channel.broadcast(Chat, value));
   });
   const [speaker, listener] = [await joinTcp(gate, {}, featherFraming), await joinTcp(gate, {}, featherFraming)];
-  speaker.send(Buffer.concat([Long.encode({ a: 7 }), Buffer.of(0), Short.encode({ a: 1, b: 2, c: 3 }), Chat.encode({ text: '武士' })]));
+  speaker.send(
+    Buffer.concat([
+      Long.encode({ a: 7 }),
+      Buffer.of(0),
+      Short.encode({ a: 1, b: 2, c: 3 }),
+      Chat.encode({ text: '武士' }),
+    ]),
+  );
   expect(Chat.decode(await listener.frames.next())).toEqual({ text: '武士' });
-  expect(heard.all).toEqual([['long', { a: 7 }], ['short', { a: 1, b: 2, c: 3 }]]);
+  expect(heard.all).toEqual([
+    ['long', { a: 7 }],
+    ['short', { a: 1, b: 2, c: 3 }],
+  ]);
 });
 
 test('a Feather channel sends notices under its configured header, and none without one', async () => {
-  const gate = await startGate({ channels: [channel('one', { protocol: 'feather', notice_header: 'FE01' }), channel('two', { protocol: 'feather' })] });
-  const [told, untold] = [await joinTcp(gate, {}, featherFraming), await joinTcp(gate, { channel: 'two' }, featherFraming)];
+  const gate = await startGate({
+    channels: [channel('one', { protocol: 'feather', notice_header: 'FE01' }), channel('two', { protocol: 'feather' })],
+  });
+  const [told, untold] = [
+    await joinTcp(gate, {}, featherFraming),
+    await joinTcp(gate, { channel: 'two' }, featherFraming),
+  ];
   await gate.admin.announce({ message: '维护' });
   const notice = await told.frames.next();
-  expect([notice.toString('hex', 1, 3), JSON.parse(notice.subarray(3, -1))]).toEqual(['fe01', { type: 'announcement', message: '维护' }]);
+  expect([notice.toString('hex', 1, 3), JSON.parse(notice.subarray(3, -1))]).toEqual([
+    'fe01',
+    { type: 'announcement', message: '维护' },
+  ]);
   await gate.stop();
   await untold.closed;
   expect(untold.frames.all).toEqual([]);
@@ -68,5 +87,7 @@ test('a packet of the wrong framing is an error, and a world broadcast passes ov
 });
 
 test('an unknown protocol stops the start, with a suggestion', async () => {
-  await expect(createGate({ channels: [channel('one', { protocol: 'fether' })] }).start()).rejects.toThrow('Did you mean "feather"?');
+  await expect(createGate({ channels: [channel('one', { protocol: 'fether' })] }).start()).rejects.toThrow(
+    'Did you mean "feather"?',
+  );
 });

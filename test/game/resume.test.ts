@@ -13,11 +13,14 @@ const transports = {
     async resume(gate, ticket, received) {
       const client = await redeem({ port: (await gate.row('one')).port, ticket: `${ticket} ${received}` });
       const [word, session, has] = client.answer.split(' ');
-      return Object.assign(client, { outcome: word === 'OK' ? { session: Number(session), received: Number(has) } : { reason: session } });
+      return Object.assign(client, {
+        outcome: word === 'OK' ? { session: Number(session), received: Number(has) } : { reason: session },
+      });
     },
   },
   'Socket.IO': {
-    join: async (gate, request) => joinIo(gate, request).then((client) => ({ ...client, ticket: client.answer.ticket })),
+    join: async (gate, request) =>
+      joinIo(gate, request).then((client) => ({ ...client, ticket: client.answer.ticket })),
     drop: (client) => client.socket.close(),
     async resume(gate, ticket, received) {
       const client = await lobby(gate);

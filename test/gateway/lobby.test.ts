@@ -28,7 +28,9 @@ describe('the server list', () => {
   });
 
   test('tells clients the advertised address, not the bound one', async () => {
-    const gate = await startGate({ channels: [channel('one', { ip: 'play.example.org', port: 60006, bind: { port: 0 } })] });
+    const gate = await startGate({
+      channels: [channel('one', { ip: 'play.example.org', port: 60006, bind: { port: 0 } })],
+    });
     const advertised = { ip: 'play.example.org', port: 60006 };
     expect((await gate.list()).Aurora).toMatchObject([advertised]);
     expect(await gate.ticket({ channel: null, host: 'PLAY.example.org', port: '60006' })).toMatchObject(advertised);
@@ -93,23 +95,36 @@ describe('authenticate_client', () => {
     const pick = (version, host_name = 'Aurora') => gate.ticket({ channel: undefined, host_name, version });
     expect((await pick('2')).channel).toBe('large');
     expect([(await pick('2')).channel, (await pick('2')).channel].sort()).toEqual(['large', 'small']);
-    expect([await pick('2'), await pick('3'), await pick('2', 'Nowhere')].map(({ reason }) => reason)).toEqual(['full', 'version', 'unavailable']);
+    expect([await pick('2'), await pick('3'), await pick('2', 'Nowhere')].map(({ reason }) => reason)).toEqual([
+      'full',
+      'version',
+      'unavailable',
+    ]);
   });
 
-  test.each([[{}], [7], [[]], ['{oops'], [{ channel: 7 }], [{ host: 'a', port: 'x' }], [{ channel: 'one', version: 1.1 }], [{ channel: 'one', pad: 'x'.repeat(20_000) }], [Buffer.of(1)]])(
-    'refuses a malformed request, over Socket.IO and HTTP alike (%#)',
-    async (request) => {
-      const gate = await startGate();
-      const refusal = { status: 0, reason: 'request', message: expect.stringContaining('malformed') };
-      expect(await (await lobby(gate)).ask('authenticate_client', request)).toEqual(refusal);
-      expect(await gate.http('POST', '/lobby/tickets', request)).toEqual({ status: 400, body: refusal });
-    },
-  );
+  test.each([
+    [{}],
+    [7],
+    [[]],
+    ['{oops'],
+    [{ channel: 7 }],
+    [{ host: 'a', port: 'x' }],
+    [{ channel: 'one', version: 1.1 }],
+    [{ channel: 'one', pad: 'x'.repeat(20_000) }],
+    [Buffer.of(1)],
+  ])('refuses a malformed request, over Socket.IO and HTTP alike (%#)', async (request) => {
+    const gate = await startGate();
+    const refusal = { status: 0, reason: 'request', message: expect.stringContaining('malformed') };
+    expect(await (await lobby(gate)).ask('authenticate_client', request)).toEqual(refusal);
+    expect(await gate.http('POST', '/lobby/tickets', request)).toEqual({ status: 400, body: refusal });
+  });
 
   test('gives each refusal a 4xx or 503 status over HTTP', async () => {
     const gate = await startGate({ channels: [channel('one', { versions: ['1'], max_connections: 0 })] });
     const statusOf = async (request) => (await gate.http('POST', '/lobby/tickets', request)).status;
-    expect(await Promise.all([{ channel: 'one' }, { channel: 'one', version: '1' }, { channel: 'two' }].map(statusOf))).toEqual([403, 409, 503]);
+    expect(
+      await Promise.all([{ channel: 'one' }, { channel: 'one', version: '1' }, { channel: 'two' }].map(statusOf)),
+    ).toEqual([403, 409, 503]);
   });
 });
 
@@ -161,7 +176,11 @@ test("a plugin's lobby event answers like the built-in ones, and its failure har
   const client = await lobby(await startGate({ plugins: [plugin(events)] }));
   client.socket.emit('error', 'junk');
   client.socket.emit(7);
-  expect(await client.ask('broken')).toEqual({ status: 0, reason: 'unavailable', message: 'The server could not answer.' });
+  expect(await client.ask('broken')).toEqual({
+    status: 0,
+    reason: 'unavailable',
+    message: 'The server could not answer.',
+  });
   expect(await client.ask('motd', '{"name":"Ann"}')).toBe('Ann at 127.0.0.1');
 });
 

@@ -5,12 +5,20 @@ import { describe, expect, test } from 'vitest';
 import { joinIo, joinTcp, lobby, redeem, tcp } from '../support/clients.ts';
 import { channel, startGate } from '../support/gate.ts';
 
-const UPGRADE = { connection: 'upgrade', upgrade: 'websocket', 'sec-websocket-version': 13, 'sec-websocket-key': 'AAAAAAAAAAAAAAAAAAAAAA==' };
+const UPGRADE = {
+  connection: 'upgrade',
+  upgrade: 'websocket',
+  'sec-websocket-version': 13,
+  'sec-websocket-key': 'AAAAAAAAAAAAAAAAAAAAAA==',
+};
 
 function ask(gate, path, headers) {
   return new Promise((resolve, reject) => {
     const settle = (response) => resolve(response.destroy());
-    get(gate.url + path, { headers, agent: false }).on('response', settle).on('upgrade', settle).on('error', reject);
+    get(gate.url + path, { headers, agent: false })
+      .on('response', settle)
+      .on('upgrade', settle)
+      .on('error', reject);
   });
 }
 
@@ -41,15 +49,24 @@ describe('web pages', () => {
   test('of a listed origin get CORS headers and a preflight', async () => {
     const origin = 'https://play.example.org';
     const gate = await startGate({ origins: [origin] });
-    expect((await ask(gate, '/socket.io/?EIO=3&transport=polling', { origin })).headers['access-control-allow-origin']).toBe(origin);
-    const preflight = await fetch(`${gate.url}/lobby/tickets`, { method: 'OPTIONS', headers: { origin, 'access-control-request-headers': 'content-type' } });
+    expect(
+      (await ask(gate, '/socket.io/?EIO=3&transport=polling', { origin })).headers['access-control-allow-origin'],
+    ).toBe(origin);
+    const preflight = await fetch(`${gate.url}/lobby/tickets`, {
+      method: 'OPTIONS',
+      headers: { origin, 'access-control-request-headers': 'content-type' },
+    });
     expect([preflight.status, preflight.headers.get('access-control-allow-headers')]).toEqual([204, 'content-type']);
   });
 
   test('cannot reach a loopback listener under a name of their own', async () => {
-    const gate = await startGate({ listen: { port: 0, names: ['Gate.example.org'] }, channels: [channel('one', { ip: 'play.example.org' })] });
+    const gate = await startGate({
+      listen: { port: 0, names: ['Gate.example.org'] },
+      channels: [channel('one', { ip: 'play.example.org' })],
+    });
     expect(await statuses(gate, { host: 'evil.example', origin: 'http://evil.example' })).toEqual(FORBIDDEN);
-    for (const host of ['localhost:1', '[::1]:1', 'gate.example.org', 'PLAY.example.org']) expect(await statuses(gate, { host })).toEqual(SERVED);
+    for (const host of ['localhost:1', '[::1]:1', 'gate.example.org', 'PLAY.example.org'])
+      expect(await statuses(gate, { host })).toEqual(SERVED);
     expect(await statuses(gate, { host: 'a"b' })).toEqual([400, 400, 400]);
   });
 });
@@ -78,7 +95,9 @@ describe('addresses', () => {
     const gate = await startGate({ trust_proxy: ['loopback'], channels: [channel('one', { ip: undefined })] });
     const forwarded = { ...from('203.0.113.7'), 'x-forwarded-host': 'play.example.org:443' };
     expect((await gate.ticket({}, forwarded)).ip).toBe('play.example.org');
-    expect((await (await startGate({ channels: [channel('one', { ip: undefined })] })).ticket({}, forwarded)).ip).toBe('127.0.0.1');
+    expect((await (await startGate({ channels: [channel('one', { ip: undefined })] })).ticket({}, forwarded)).ip).toBe(
+      '127.0.0.1',
+    );
   });
 });
 
@@ -116,7 +135,9 @@ describe('limits', () => {
     const gate = await startGate({ limits: { exempt: [], connections_per_address: 2 } });
     for (const port of [Number(new URL(gate.url).port), (await gate.row('one')).port]) {
       const held = [await tcp(port), await tcp(port)];
-      await (await tcp(port)).closed;
+      await (
+        await tcp(port)
+      ).closed;
       expect(held.map(({ socket }) => socket.closed)).toEqual([false, false]);
     }
   });
