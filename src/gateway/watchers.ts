@@ -15,8 +15,8 @@ export interface Watcher {
 
 /** Pushes the list to those who watch it, in turn and within a byte budget. Whoever's turn it is gets the newest. */
 export class Watchers {
-  readonly #all = new Set<Watcher>();
-  /** Longest waiting first. */
+  /** Each watcher is in one of these two, in the order of its last turn. */
+  readonly #fresh = new Set<Watcher>();
   readonly #stale = new Set<Watcher>();
   readonly #directory: Directory;
   readonly #budget: Budget;
@@ -31,28 +31,34 @@ export class Watchers {
   }
 
   add(watcher: Watcher): void {
-    if (this.#all.size === 0) this.#told = this.#now();
+    if (this.#isEmpty) this.#told = this.#now();
     // It may have been given a list that is undone before the next check.
     else if (this.#check) this.#told.text = '';
-    this.#all.add(watcher);
+    this.#stale.delete(watcher);
+    this.#fresh.add(watcher);
   }
 
   delete(watcher: Watcher): void {
-    this.#all.delete(watcher);
+    this.#fresh.delete(watcher);
     this.#stale.delete(watcher);
   }
 
   changed(change: DirectoryChange): void {
     const isPrompt = change === 'rows';
-    if (this.#all.size === 0 || (this.#check && (this.#check.isPrompt || !isPrompt))) return;
+    if (this.#isEmpty || (this.#check && (this.#check.isPrompt || !isPrompt))) return;
     clearTimeout(this.#check?.timer);
     this.#check = { isPrompt, timer: setTimeout(() => this.#compare(isPrompt), isPrompt ? SLICE_MS : COUNTS_MS) };
   }
 
   stop(): void {
-    this.#all.clear();
+    this.#fresh.clear();
+    this.#stale.clear();
     clearTimeout(this.#check?.timer);
     clearTimeout(this.#nextSlice);
+  }
+
+  get #isEmpty(): boolean {
+    return this.#fresh.size + this.#stale.size === 0;
   }
 
   #now() {
@@ -65,7 +71,8 @@ export class Watchers {
     if (now.text === this.#told.text) return;
     if (isPrompt && now.outline === this.#told.outline) return this.changed('counts');
     this.#told = now;
-    for (const watcher of this.#all) this.#stale.add(watcher);
+    for (const watcher of this.#fresh) this.#stale.add(watcher);
+    this.#fresh.clear();
     if (!this.#nextSlice) this.#pushSlice();
   }
 
@@ -76,8 +83,9 @@ export class Watchers {
       if (turns-- === 0 || debt > 0) break;
       this.#stale.delete(watcher);
       // One that has not read its last list goes to the back, rather than have lists pile up.
-      if (watcher.backlog > 0) this.#stale.add(watcher);
-      else debt = this.#budget.spend(watcher.pushList(), performance.now());
+      const isBehind = watcher.backlog > 0;
+      (isBehind ? this.#stale : this.#fresh).add(watcher);
+      if (!isBehind) debt = this.#budget.spend(watcher.pushList(), performance.now());
     }
     const isDone = this.#stale.size === 0 && debt === 0;
     this.#nextSlice = isDone ? undefined : setTimeout(() => this.#pushSlice(), Math.max(SLICE_MS, debt));
