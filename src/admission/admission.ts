@@ -8,10 +8,13 @@ import type { Applicant, Pass } from './pass.js';
 
 /** Lets clients into channels. As a door, it leads to whichever door a channel has. */
 export interface Admission extends Door {
-  /** Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. */
-  check(hook: Hook<Applicant>): void;
+  /**
+   * Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. Hooks run in load order,
+   * and those placed `last` after all the others.
+   */
+  check(hook: Hook<Applicant>, place?: 'last'): void;
   /** Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. */
-  enter(hook: Hook<Pass>): void;
+  enter(hook: Hook<Pass>, place?: 'last'): void;
   /** Runs the checks alone, for a door that has no seats of its own to give. */
   screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
   /** Sets the door to other processes' channels, or to other people's. */

@@ -11,20 +11,21 @@ const BROKEN = refuse('unavailable', 'A check could not run. Try again shortly.'
 /** The plugins' say in one step of admission. A hook that throws or takes too long refuses. */
 export class Hooks<Subject> {
   readonly #hooks = new Set<Hook<Subject>>();
+  readonly #lastHooks = new Set<Hook<Subject>>();
   readonly #milliseconds: number;
 
   constructor(seconds: number) {
     this.#milliseconds = seconds * 1000;
   }
 
-  add(scope: Scope, hook: Hook<Subject>): void {
-    scope.keep(this.#hooks, scope.guard(hook, BROKEN));
+  add(scope: Scope, hook: Hook<Subject>, place?: 'last'): void {
+    scope.keep(place === 'last' ? this.#lastHooks : this.#hooks, scope.guard(hook, BROKEN));
   }
 
   /** Runs them in load order, up to the first refusal. */
   async run(subject: Subject): Promise<Refusal | undefined> {
     // A copy, so that a reload in the meantime neither skips a hook nor runs one twice.
-    for (const hook of [...this.#hooks]) {
+    for (const hook of [...this.#hooks, ...this.#lastHooks]) {
       const answer = hook(subject);
       const verdict = answer instanceof Promise ? await this.#inTime(answer) : answer;
       if (verdict === false) return REFUSED;

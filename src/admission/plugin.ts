@@ -39,8 +39,8 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       wait: (channel, ticket) => doorOf(channel).wait(channel, ticket),
       attach: (channel, ticket, connection, received) => doorOf(channel).attach(channel, ticket, connection, received),
       release: (channel, ticket) => doorOf(channel).release(channel, ticket),
-      check: (hook) => checks.add(scope, hook),
-      enter: (hook) => entries.add(scope, hook),
+      check: (hook, place) => checks.add(scope, hook, place),
+      enter: (hook, place) => entries.add(scope, hook, place),
       screen: (channel, application) =>
         screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
       route(kind, door) {
