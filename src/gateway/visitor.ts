@@ -41,6 +41,8 @@ export class Visitor implements Carrier, Watcher {
   #reservation?: Offer;
   /** Rises with each request to join or leave. Only the latest may take a seat. */
   #attempt = 0;
+  /** While the socket takes a new seat: the news that its old one was replaced, most likely by that very login. */
+  #heldBack?: Notice[];
 
   constructor(socket: Socket, line: Line, caller: Caller, hall: Hall) {
     this.#socket = socket;
@@ -72,6 +74,7 @@ export class Visitor implements Carrier, Watcher {
   }
 
   adopt(connection: SocketConnection): void {
+    this.#heldBack = undefined;
     this.#seat?.end('left');
     this.#seat = connection;
   }
@@ -84,7 +87,8 @@ export class Visitor implements Carrier, Watcher {
   }
 
   notify(notice: Notice): void {
-    this.#socket.emit('notice', notice);
+    if (this.#heldBack && notice.type === 'closed' && notice.reason === 'replaced') this.#heldBack.push(notice);
+    else this.#socket.emit('notice', notice);
   }
 
   cut(): void {
@@ -163,7 +167,9 @@ export class Visitor implements Carrier, Watcher {
     if (ticket === undefined || request.via === 'tcp') return void answer(directionsTo(offer, this.#caller));
     const connection = new SocketConnection(this, isCurrent, answer);
     this.#reservation = undefined;
+    this.#heldBack ??= [];
     const refusal = await joining.admission.attach(channel, ticket, connection, request.received);
+    if (refusal) this.#tellHeldBack();
     return refusal && !isCurrent() ? SUPERSEDED : refusal;
   }
 
@@ -173,6 +179,12 @@ export class Visitor implements Carrier, Watcher {
     if (this.#reservation && this.#reservation.ticket !== keptTicket) this.#release(this.#reservation);
     this.#reservation = undefined;
     return () => attempt === this.#attempt;
+  }
+
+  #tellHeldBack(): void {
+    const notices = this.#heldBack ?? [];
+    this.#heldBack = undefined;
+    for (const notice of notices) this.notify(notice);
   }
 
   #release({ channel, ticket }: Offer): void {
