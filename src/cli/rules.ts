@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
 import { parse } from 'yaml';
-import { compileRule, type RuleSet, type RuleValue, type Vocabulary } from '../rules/index.js';
+import { compileRule, MISSING, type RuleSet, type RuleValue, type Vocabulary } from '../rules/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 type Fields = Map<string, unknown>;
@@ -68,7 +68,7 @@ function vocabularyOf(subject: Fields): Vocabulary<void> {
   return {
     values: Object.fromEntries(members.flatMap(([name, value]) => (isList(value) ? [] : [[name, () => value]]))),
     sets: Object.fromEntries(members.flatMap(([name, value]) => (isList(value) ? [[name, setOf(value)]] : []))),
-    resolveValue: (name) => (name.startsWith('claims.') ? () => subject.get(name) ?? 0 : undefined),
+    resolveValue: (name) => (name.startsWith('claims.') ? () => subject.get(name) ?? MISSING : undefined),
     resolveFunction: (name) => (subject.has(name) ? (_, ...args) => args.reduce(lookUp, subject.get(name)) : undefined),
   };
 }

@@ -1,4 +1,4 @@
-import { equals, mismatch, toInt, toRows, toScalar, toText, widen, type Scalar } from './inputs.js';
+import { equals, mismatch, toComparable, toInt, toRows, toScalar, toText, widen, type Scalar } from './inputs.js';
 import { add, divide, multiply, power, remainder, subtract } from './int64.js';
 import { Program, type Compiled } from './program.js';
 import { quote, RuleError, type Place } from './rule-error.js';
@@ -139,7 +139,7 @@ class Writer<Subject> {
     const { program } = this;
     const type = [left, ...options].find((side) => side.type !== 'input')?.type;
     const convert = (side: Code) => {
-      if (!type) return this.asScalar(side);
+      if (!type) return this.checked(toComparable, side.js, side.place);
       return type === 'string' ? this.asString(side) : this.asNumber(side);
     };
     const held = program.local();

@@ -4,6 +4,12 @@ import { quote, RuleError, textAt, type Place } from './rule-error.js';
 
 export type Scalar = Int | string;
 
+/** What a reader gives for something that is not there. It is 0 among numbers and `''` among strings. */
+export const MISSING = Symbol.for('realmgate.rules.missing');
+
+type Comparable = Scalar | typeof MISSING;
+
+const isBlank = (value: Comparable) => value === MISSING || value === 0 || value === '';
 const isExact = (input: unknown): input is number => Number.isSafeInteger(input);
 
 /** An input where only a number will do. */
@@ -16,6 +22,7 @@ export const toScalar = (input: unknown, place: Place): Scalar =>
 /** An input where only a string will do. */
 export function toText(input: unknown, place: Place): string {
   if (typeof input === 'string') return input;
+  if (input === MISSING) return '';
   toInt(input, place);
   throw mismatch('string', place);
 }
@@ -26,8 +33,13 @@ export function toRows(input: unknown, place: Place): unknown {
   throw faulty(place, `gave ${describe(input)} where its rows are needed`);
 }
 
+/** An input that is compared with another, whose type is not known either. */
+export const toComparable = (input: unknown, place: Place): Comparable =>
+  input === MISSING ? input : toScalar(input, place);
+
 /** Equality where neither type is known before the rule runs. `place` is that of `b`. */
-export function equals(a: Scalar, b: Scalar, place: Place): boolean {
+export function equals(a: Comparable, b: Comparable, place: Place): boolean {
+  if (a === MISSING || b === MISSING) return isBlank(a) && isBlank(b);
   if ((typeof a === 'string') === (typeof b === 'string')) return a === b;
   throw mismatch(typeof a === 'string' ? 'string' : 'number', place);
 }
@@ -40,6 +52,7 @@ export const mismatch = (wanted: 'number' | 'string', place: Place): RuleError =
 
 function convert(input: unknown, place: Place): Int {
   if (typeof input === 'boolean') return input ? 1 : 0;
+  if (input === MISSING) return 0;
   if (typeof input === 'bigint' && fitsInt64(input)) return narrow(input);
   throw refusal(input, place);
 }
