@@ -7,7 +7,15 @@ export { Directory } from './directory/index.js';
 export { Game, type Channel, type Protocol, type Session } from './game/index.js';
 export { Lobby } from './gateway/index.js';
 export { Http } from './http/index.js';
-export { Commands, defineOperation, definePlugin, defineService, Health, Operations, Plugins } from './plugins/index.js';
+export {
+  Commands,
+  defineOperation,
+  definePlugin,
+  defineService,
+  Health,
+  Operations,
+  Plugins,
+} from './plugins/index.js';
 export type { Context, Module, Plugin, Scope, Service } from './plugins/index.js';
 export { Meters, type Meter } from './stats/index.js';
 export { Store } from './store/index.js';
@@ -15,5 +23,6 @@ export { RealmgateError, refuse } from './wire/index.js';
 export type { CloseReason, JoinAnswer, JoinRequest, Notice, Refusal, ServerList } from './wire/index.js';
 // Schemas for options and operations, so that a plugin needs no package of its own.
 export { z } from 'zod';
-export * from './players/index.js';
+export { defineEvent, defineFeature, Players, RedPoints } from './players/index.js';
+export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from './players/index.js';
 export * from './cluster/index.js';

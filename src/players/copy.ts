@@ -1,0 +1,50 @@
+import type { Identity } from '../admission/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { Entries } from './data/document.js';
+import { PlayerData } from './data/player-data.js';
+import type { Feature, PlayerEvent } from './feature.js';
+import type { Player } from './players.js';
+import type { Registry } from './registry.js';
+
+const notLive = (call: string) =>
+  new RealmgateError('invalid', `This is a copy of a player, so it has no ${call}(). An update saves it by itself.`);
+
+/** A player that nobody plays: what `update` changes, and what a channel's rule is tested on. */
+export class Copy implements Player {
+  readonly session = undefined;
+  readonly identity: Identity | undefined;
+  readonly data: PlayerData;
+  readonly #registry: Registry;
+
+  constructor(
+    readonly id: string,
+    stored: Entries,
+    registry: Registry,
+    identity?: Identity,
+  ) {
+    this.identity = identity;
+    this.data = new PlayerData(stored);
+    this.#registry = registry;
+  }
+
+  get<Data extends object>(feature: Feature<Data>): Data;
+  get(feature: Feature): object {
+    return this.data.open(this.#registry.features.get(feature.name)?.feature ?? feature).data;
+  }
+
+  send(): void {
+    // It has no session.
+  }
+
+  emit({ name }: PlayerEvent, payload: unknown): void {
+    for (const listener of [...this.#registry.listenersOf(name)]) listener(payload, this);
+  }
+
+  save(): Promise<never> {
+    return Promise.reject(notLive('save'));
+  }
+
+  run(): Promise<never> {
+    return Promise.reject(notLive('run'));
+  }
+}

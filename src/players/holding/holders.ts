@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Processes } from '../../directory/index.js';
+import { RealmgateError } from '../../wire/index.js';
+import { entries, type Entries } from '../data/document.js';
+import { amendment, type Amendment } from '../data/player-data.js';
+import { loan, type Loan, type Loans } from './loans.js';
+import type { Roster } from './roster.js';
+
+/** For a question that a running process answers from memory. */
+const PROMPT_SECONDS = 3;
+
+const about = z.object({ id: z.string() });
+const giveBack = about.extend({ number: z.int(), amendment: amendment.optional() });
+
+/** Answers what other processes ask about the players held here. */
+export function answerAsHolder(processes: Processes, roster: Roster, loans: Loans): void {
+  const answer = (topic: string, handler: (id: string) => unknown) =>
+    processes.answer(topic, async (message) => (await handler(about.parse(message).id)) ?? null);
+  answer('players.peek', (id) => roster.get(id)?.snapshot());
+  answer('players.hand_over', (id) => roster.handOver(id));
+  answer('players.taken', (id) => roster.get(id)?.lease.doubt());
+  answer('players.lend', (id) => loans.lend(id));
+  processes.answer('players.give_back', (message) => {
+    const { id, number, amendment } = giveBack.parse(message);
+    return loans.takeBack(id, number, amendment);
+  });
+}
+
+/** Another process, as the holder of one player. */
+export class RemoteHolder {
+  readonly #processes: Processes;
+  readonly #process: string;
+  readonly #id: string;
+
+  constructor(processes: Processes, process: string, id: string) {
+    this.#processes = processes;
+    this.#process = process;
+    this.#id = id;
+  }
+
+  async peek(): Promise<Entries | undefined> {
+    return entries.nullable().parse(await this.#ask('players.peek', PROMPT_SECONDS)) ?? undefined;
+  }
+
+  async handOver(): Promise<void> {
+    await this.#ask('players.hand_over');
+  }
+
+  async lend(): Promise<Loan | undefined> {
+    return loan.nullable().parse(await this.#ask('players.lend', PROMPT_SECONDS)) ?? undefined;
+  }
+
+  async giveBack(number: number, amendment?: Amendment): Promise<boolean> {
+    return (await this.#ask('players.give_back', undefined, { number, amendment })) === true;
+  }
+
+  /** Takes a failed question for a "not here" if the process is gone, and else fails with it. */
+  readonly unlessGone = async (error: unknown): Promise<undefined> => {
+    if (await this.#processes.isGone(this.#process)) return undefined;
+    throw error;
+  };
+
+  /** Tells a process that was taken for dead, in case it was not. */
+  tellTaken(): void {
+    this.#ask('players.taken', PROMPT_SECONDS).catch(() => undefined);
+  }
+
+  async #ask(topic: string, seconds?: number, fields?: object): Promise<unknown> {
+    if (!this.#processes.isReachable(this.#process))
+      throw new RealmgateError('unavailable', `The process that holds ${JSON.stringify(this.#id)} does not answer.`);
+    return this.#processes.ask(this.#process, topic, { id: this.#id, ...fields }, seconds);
+  }
+}

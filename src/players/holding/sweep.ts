@@ -1,0 +1,49 @@
+const TICK_MS = 20;
+/** A round is this share of the period, which leaves the rest for the write. */
+const ROUND_SHARE = 0.85;
+/** After standing still this long, a process may have been taken for dead. */
+const PAUSE_MS = 1500;
+
+/** Visits each member once a period, a few on every tick, so that no tick holds the event loop for long. */
+export class Sweep<Member> {
+  readonly #slices: Set<Member>[];
+  readonly #homes = new Map<Member, Set<Member>>();
+  readonly #visit: (member: Member) => void;
+  readonly #onTick: (hasPaused: boolean) => void;
+  #added = 0;
+  #timer?: NodeJS.Timeout;
+  #lastTick = 0;
+
+  constructor(seconds: number, visit: (member: Member) => void, onTick: (hasPaused: boolean) => void) {
+    this.#slices = Array.from({ length: Math.floor((seconds * 1000 * ROUND_SHARE) / TICK_MS) }, () => new Set());
+    this.#visit = visit;
+    this.#onTick = onTick;
+  }
+
+  add(member: Member): void {
+    const slice = this.#slices[this.#added++ % this.#slices.length];
+    if (slice) this.#homes.set(member, slice.add(member));
+    if (this.#timer) return;
+    this.#lastTick = tickNow();
+    this.#timer = setInterval(() => this.#tick(), TICK_MS);
+  }
+
+  delete(member: Member): void {
+    this.#homes.get(member)?.delete(member);
+    this.#homes.delete(member);
+    if (this.#homes.size > 0) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
+
+  /** It goes by the clock, so late ticks do not stretch a round. */
+  #tick(): void {
+    const [last, now] = [this.#lastTick, tickNow()];
+    this.#lastTick = now;
+    this.#onTick((now - last) * TICK_MS > PAUSE_MS);
+    for (let tick = Math.max(last, now - this.#slices.length) + 1; tick <= now; tick++)
+      for (const member of this.#slices[tick % this.#slices.length] ?? []) this.#visit(member);
+  }
+}
+
+const tickNow = () => Math.floor(performance.now() / TICK_MS);

@@ -1,0 +1,64 @@
+// The players that the store did not take at a stop wait in a file for the next start.
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { open, readFile, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { PLAYERS_TABLE, type Store } from '../../store/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { playerDocument, readDocument, type PlayerDocument } from '../data/document.js';
+
+const FILE = 'unsaved-players.json';
+
+async function writeDurably(path: string, docs: PlayerDocument[]): Promise<void> {
+  const file = await open(`${path}.part`, 'w', 0o600);
+  await file
+    .writeFile(JSON.stringify(docs))
+    .then(() => file.sync())
+    .finally(() => file.close());
+  await rename(`${path}.part`, path);
+  // Windows cannot sync a folder.
+  if (process.platform === 'win32') return;
+  const folder = await open(dirname(path));
+  await folder.sync().finally(() => folder.close());
+}
+
+/** Keeps them, and gives the error with which the stop reports it. */
+export async function keepUnsaved(folder: string | undefined, docs: PlayerDocument[]): Promise<RealmgateError> {
+  const fault = `The store did not take the last state of ${docs.length} ${docs.length === 1 ? 'player' : 'players'}.`;
+  if (!folder) return new RealmgateError('data', `${fault} There is no data folder to keep it in.`);
+  const path = join(folder, FILE);
+  await writeDurably(path, docs);
+  return new RealmgateError('unavailable', `${fault} It is in ${path}, and the next start will store it.`);
+}
+
+/** Stores those whom nobody has taken since. The others are set aside for the operator. */
+export async function replayUnsaved(folder: string, store: Store, log: Logger): Promise<void> {
+  const path = join(folder, FILE);
+  if (!existsSync(path)) return;
+  const docs = await readFile(path)
+    .then((bytes) => z.array(playerDocument).parse(JSON.parse(new TextDecoder().decode(bytes))))
+    .catch((cause: unknown) => {
+      throw new RealmgateError('data', `Cannot read ${path}: ${messageOf(cause)}`, { cause });
+    });
+  const overtaken: PlayerDocument[] = [];
+  const replay = async (doc: PlayerDocument) => {
+    const { id, epoch, holder } = doc;
+    const write = { doc: { ...doc, holder: null, stamp: randomUUID() }, expect: { epoch, holder } };
+    if ((await store.put(PLAYERS_TABLE, [write])).includes(true)) return;
+    // The same epoch with no holder: an earlier try landed after all.
+    if ((await readDocument(store, id))?.epoch !== epoch) overtaken.push(doc);
+  };
+  await Promise.all(docs.map(replay));
+  log.info({ players: docs.length - overtaken.length }, 'Stored the players that the last stop could not');
+  if (overtaken.length > 0) {
+    const file = join(folder, `overtaken-players-${Date.now()}.json`);
+    await writeDurably(file, overtaken);
+    log.warn(
+      { players: overtaken.length, file },
+      'Some unsaved players have been loaded since, so their newer data stands',
+    );
+  }
+  await rm(path);
+}

@@ -1,0 +1,70 @@
+import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import { z } from 'zod';
+import { refuse, type Refusal } from '../../wire/index.js';
+import type { Credentials } from '../players.js';
+
+const BY_SECRET = ['HS256', 'HS384', 'HS512'];
+const BY_KEY = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519'];
+/** One token lets its holder try secrets offline, at billions a second. RFC 7518 asks for this many bytes. */
+const SECRET_BYTES = 32;
+/** Long enough, and printed in every tutorial. */
+const WELL_KNOWN = ['a-string-secret-at-least-256-bits-long', 'qwertyuiopasdfghjklzxcvbnm123456'];
+
+const secret = z
+  .string()
+  .refine(
+    (text) => Buffer.byteLength(text) >= SECRET_BYTES && !WELL_KNOWN.includes(text),
+    `This secret can be guessed. Use at least ${SECRET_BYTES} random bytes, as from "openssl rand -hex 32"`,
+  )
+  .refine(
+    (text) => !text.includes('-----BEGIN'),
+    'A public key is no secret. Publish it as a key set, and set jwks_url',
+  );
+
+const names = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]).optional();
+
+export const jwtSettings = z
+  .strictObject({
+    secret: secret.optional(),
+    jwks_url: z.url({ protocol: /^https?$/ }).optional(),
+    algorithms: z.array(z.string()).min(1).optional(),
+    issuer: names,
+    audience: names,
+    leeway_seconds: z.number().min(0).max(600).default(0),
+  })
+  .superRefine(({ secret, jwks_url, algorithms = [] }, context) => {
+    if ((secret === undefined) === (jwks_url === undefined)) return context.addIssue('Set either secret or jwks_url');
+    const [key, known] = secret === undefined ? ['jwks_url', BY_KEY] : ['secret', BY_SECRET];
+    if (algorithms.every((name) => known.includes(name))) return;
+    context.addIssue({ code: 'custom', path: ['algorithms'], message: `With ${key}, choose from ${known.join(', ')}` });
+  });
+
+export const BAD_TOKEN = Object.freeze(refuse('auth', 'Your login is not valid.'));
+const EXPIRED = Object.freeze(refuse('auth', 'Your login has expired. Log in again.'));
+/** Faults of the key set. Any other of jose's is the token's. */
+const NOT_THE_TOKEN = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID', 'ERR_JWK_INVALID'];
+
+/** Gives a function that verifies a token. It rejects if the keys cannot be had. */
+export function jwtVerifier(
+  settings: z.output<typeof jwtSettings>,
+  onBadToken: (cause: string) => void,
+): (token: string) => Promise<Credentials | Refusal> {
+  const { secret = '', jwks_url, issuer, audience, leeway_seconds: clockTolerance } = settings;
+  const { algorithms = jwks_url ? BY_KEY : ['HS256'] } = settings;
+  const bytes = Buffer.from(secret);
+  const key: JWTVerifyGetKey = jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : () => bytes;
+  const options = { algorithms, issuer, audience, clockTolerance, requiredClaims: ['sub', 'exp'] };
+
+  return async (token) => {
+    try {
+      const { payload } = await jwtVerify(token, key, options);
+      // Many login services put a row's number there.
+      const sub: unknown = payload.sub;
+      return typeof sub === 'string' || Number.isSafeInteger(sub) ? { id: String(sub), claims: payload } : BAD_TOKEN;
+    } catch (error) {
+      if (!(error instanceof errors.JOSEError) || NOT_THE_TOKEN.includes(error.code)) throw error;
+      onBadToken(error.message);
+      return error instanceof errors.JWTExpired ? EXPIRED : BAD_TOKEN;
+    }
+  };
+}

@@ -1,0 +1,124 @@
+import type { Application, Identity } from '../admission/index.js';
+import type { Session } from '../game/index.js';
+import type { Packet } from '../packets/index.js';
+import { defineService, type Scope } from '../plugins/index.js';
+import type { Rule, RuleFunction, RuleReader, RuleSet, Wording } from '../rules/index.js';
+import type { CloseReason, JoinRequest, Refusal } from '../wire/index.js';
+import type { Feature, PlayerEvent } from './feature.js';
+
+/** An identity with stored data. */
+export interface Player {
+  readonly id: string;
+  /** Who is playing it. There is nobody in `update`. */
+  readonly identity: Identity | undefined;
+  /** There is none before `login`, in `update`, or while a channel's rule is tested. */
+  readonly session: Session | undefined;
+  /** A feature's data. Change it in place, and it is saved. */
+  get<Data extends object>(feature: Feature<Data>): Data;
+  /** Sends a packet to its session, if it has one. */
+  send<In>(packet: Packet<In>, value: NoInfer<In>): void;
+  /** Calls the event's listeners before it returns. */
+  emit<Payload>(event: PlayerEvent<Payload>, payload: NoInfer<Payload>): void;
+  /** Resolves once the data, as it is now, is durable. */
+  save(): Promise<void>;
+  /** Runs a task in turn with the player's handlers. Do not await it from one of them. */
+  run<Result>(task: () => Result | Promise<Result>): Promise<Result>;
+}
+
+type Hook<Data> = (data: Data, player: Player) => unknown;
+
+/** What a feature does at each point of a player's life. Each may be async. */
+export interface FeatureHooks<Data> {
+  /** Once, at the player's first login with this feature. A throw refuses the login. */
+  create?: Hook<Data>;
+  /** The data has been loaded into this process. A throw refuses the login. */
+  load?: Hook<Data>;
+  /** The player has a session. */
+  login?: Hook<Data>;
+  /** The session has ended. What this changes is saved. */
+  logout?: (data: Data, player: Player, reason: CloseReason) => unknown;
+  daily?: Hook<Data>;
+  weekly?: Hook<Data>;
+  monthly?: Hook<Data>;
+}
+
+/** A rule in front of a handler. */
+export interface Guard<Value> {
+  when: string;
+  /** Runs in the handler's place when the rule fails. `why` is fit for the player to read. */
+  otherwise?: (why: string, player: Player, value: Value) => unknown;
+}
+
+/** What a login is known by when its player is chosen. */
+export interface Login {
+  identity: Identity;
+  channel: { id: string; host: string };
+  request: JoinRequest;
+}
+
+/** An identity as a plugin gives it. */
+export interface Credentials {
+  id: string;
+  claims?: Record<string, unknown>;
+}
+
+type Finding = Credentials | Refusal | undefined;
+/** Gives who the client is, a refusal, or nothing if the request is not of its kind. */
+export type Verifier = (application: Application) => Finding | Promise<Finding>;
+
+export type Handler<Value> = (value: Value, player: Player) => unknown;
+type Off = () => void;
+
+/** Identity, features and saving. What a plugin adds here goes when it unloads; players and their data stay. */
+export interface Players {
+  /** Gives every player this feature. */
+  add<Data extends object>(feature: Feature<Data>, hooks?: FeatureHooks<NoInfer<Data>>): Off;
+  /** Handles a packet from a session that has a player. One player's handlers run one at a time. */
+  on<Out>(packet: Packet<never, Out>, handler: Handler<Out>): Off;
+  on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: Handler<Out>): Off;
+  onEvent<Payload>(event: PlayerEvent<Payload>, listener: Handler<Payload>): Off;
+  /** Runs after every feature's `login`. */
+  onLogin(listener: (player: Player) => unknown): Off;
+  /** Runs soon after an online player's data has changed, with the names of the features concerned. */
+  onChange(listener: (player: Player, features: ReadonlySet<string>) => unknown): Off;
+
+  /** The player that a session plays. */
+  of(session: Session): Player | undefined;
+  /** A player who is online in this process. */
+  find(id: string): Player | undefined;
+  /** Everyone who is online in this process. */
+  online(): Player[];
+  /**
+   * Changes a player who is here, in another process or offline, and resolves once that is durable. `change` gets a
+   * copy, must be synchronous, and runs again if the data has moved on meanwhile. If it throws, nothing changes.
+   */
+  update<Result>(id: string, change: (player: Player) => Result): Promise<Result>;
+  /** Looks at a copy of a player who is here, in another process or offline. */
+  read<Result>(id: string, look: (player: Player) => Result): Promise<Result>;
+
+  /** Adds a way to tell who a client is. It is asked before the configured JWT check. */
+  verify(verifier: Verifier): Off;
+  /** Chooses which stored player an identity plays, or none for now. Left alone, its id is the identity's. */
+  choose(chooser: (login: Login) => string | undefined | Promise<string | undefined>): Off;
+  /** Logs in a session that has no player, as someone whom the plugin has verified or by a token. */
+  login(session: Session, who: Credentials | string): Promise<Refusal | undefined>;
+
+  /** Adds a name that rules can use. */
+  addValue(name: string, read: RuleReader<Player>): Off;
+  addSet<Row>(name: string, set: RuleSet<Player, Row>): Off;
+  addFunction(name: string, call: RuleFunction<Player>): Off;
+  /** Adds templates with which failed rules explain themselves. */
+  addMessages(messages: NonNullable<Wording['messages']>): Off;
+  /**
+   * A rule about a player. A bad one stops the start, and it follows the names through reloads. A service that takes
+   * rules from other plugins passes their scope as `owner`.
+   */
+  rule(source: string, owner?: Scope): PlayerRule;
+}
+
+/** Its `explain` is fit for the player to read. */
+export interface PlayerRule extends Pick<Rule<Player>, 'source' | 'test' | 'evaluate'> {
+  readonly explain: (player: Player) => string | undefined;
+}
+
+export const Players = defineService<Players>('players');
