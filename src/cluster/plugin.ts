@@ -53,7 +53,8 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         operations.handle(clusterOperations.listProcesses, () =>
           viewProcesses(own, membership?.mesh, use(Directory).channels()),
         );
-        if (!use(Store).shared) return;
+        // A process on its own still answers to its id.
+        if (!use(Store).shared) return operations.reach({ self, others: () => [], call: () => Promise.resolve() });
 
         membership = await enrol(own, config.cluster.heartbeat_seconds * 1000, context);
         const { mesh } = membership;
