@@ -24,7 +24,12 @@ const MESSAGE: Field = { name: 'message', label: 'Message to players', kind: 'pa
 
 function fieldsOf(target: Target): Field[] {
   const rule: Field = { name: 'rule', label: 'Rule', kind: 'code', value: target.rule };
-  const update = { name: 'update_url', label: 'Update URL', value: target.update_url, hint: 'Told to other versions.' };
+  const update = {
+    name: 'update_url',
+    label: 'Update URL',
+    value: target.update_url,
+    hint: 'Given to clients whose version is refused.',
+  };
   if (isChannel(target)) {
     return [
       { ...SEATS, value: target.max_connections, required: true, hint: 'A lower number puts nobody out.' },

@@ -13,13 +13,18 @@ declare global {
     { catalog: string; tables: { name: string; file: string; text: string }[]; functions?: object } | undefined;
 }
 
+const RUNNING_GAME = 'Running game';
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
 const loaded = new Map<string, string | undefined>([['catalog', 'No catalog yet']]);
 const legend = new Legend();
 const frames = new FramesPage(legend, (name) => note('capture', name));
 const packets = new CatalogPage();
-const trace = new TracePage(legend);
+// The server learns of a packet when it first sends one, which may be after this page asked for the catalog.
+const trace = new TracePage(legend, () => {
+  const token = savedToken();
+  if (token && loaded.get('catalog')?.startsWith(RUNNING_GAME)) void attempt([() => useGameCatalog(token)]);
+});
 const pages = { frames, catalog: packets, trace };
 const signIn = byId('sign-in', HTMLFormElement);
 const picker = byId('files', HTMLInputElement);
@@ -98,7 +103,7 @@ function openFiles(files: Iterable<File>): void {
 }
 
 async function useGameCatalog(token: string): Promise<void> {
-  useCatalog('Running game', await fetchGameCatalog(token));
+  useCatalog(RUNNING_GAME, await fetchGameCatalog(token));
   signIn.reset();
   signIn.hidden = true;
   showPage();

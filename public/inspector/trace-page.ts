@@ -9,6 +9,7 @@ import { addressOfFrame } from './type-text.js';
 
 type Started = Awaited<ReturnType<AdminCalls['startTrace']>>;
 
+const MOST_UNKNOWN = 50;
 const ARROWS = { in: ['↑', 'From the client'], out: ['↓', 'To the client'] } as const;
 
 const decodable = ({ framing }: Traced) => (['darkrift', 'feather'] as const).find((name) => name === framing);
@@ -23,6 +24,8 @@ export class TracePage {
   readonly #text = byId('trace-text', HTMLElement);
   readonly #view = new FrameView();
   readonly #legend: Legend;
+  readonly #onUnknown: () => void;
+  readonly #unknown = new Set<string>();
   readonly #list = new PickList<Traced>(
     byId('trace-list', HTMLElement),
     this.search,
@@ -36,7 +39,9 @@ export class TracePage {
   #session = '';
   #trace?: LiveTrace;
 
-  constructor(legend: Legend) {
+  /** `onUnknown` hears of the first frame of each kind that the catalog lacks. */
+  constructor(legend: Legend, onUnknown: () => void) {
+    this.#onUnknown = onUnknown;
     this.#legend = legend;
     byId('traced', HTMLElement).append(this.#view.element);
     for (const filter of [this.search, this.#follow]) filter.addEventListener('input', () => this.#refresh());
@@ -96,6 +101,10 @@ export class TracePage {
         : addressOfFrame(frame.bytes, inspection);
     label = { title: title.slice(0, 200), status: inspection?.status ?? 'matched' };
     this.#labels.set(frame, label);
+    if (label.status === 'unknown' && !this.#unknown.has(title) && this.#unknown.size < MOST_UNKNOWN) {
+      this.#unknown.add(title);
+      this.#onUnknown();
+    }
     return label;
   }
 

@@ -3,34 +3,44 @@ import { Admin, LINK_MINUTES, TOKEN_FILE } from '../admin/index.js';
 import type { Realmgate } from '../app/index.js';
 import { Game } from '../game/index.js';
 import { Http } from '../http/index.js';
+import { Plugins } from '../plugins/index.js';
 import { Data } from '../store/index.js';
 
 const MOST_CHANNELS = 10;
 
-/** Anything but a terminal may be a log that others read, so only a terminal gets a link that signs in. */
-function dashboardLines(gate: Realmgate): string[] {
-  if (!process.stderr.isTTY) return [`Dashboard: ${gate.use(Http).adminUrl}/dashboard/`];
-  return [`Dashboard (this link works once, for ${LINK_MINUTES} minutes):`, `  ${gate.use(Admin).link()}`];
+function channelLines(gate: Realmgate): string[] {
+  const channels = [...gate.use(Game).channels.values()];
+  const lines = channels.slice(0, MOST_CHANNELS).map(({ id, host, port }) => `  ${id} (${host}) on TCP port ${port}`);
+  return channels.length > MOST_CHANNELS ? [...lines, `  and ${channels.length - MOST_CHANNELS} more channels`] : lines;
 }
 
-/** Where the server listens, and what to try next. */
-export function banner(gate: Realmgate): string {
-  const { url, adminUrl } = gate.use(Http);
+/** Anything but a terminal may be a log that others read, so only a terminal gets a link that signs in. */
+function dashboardLines(gate: Realmgate): string[] {
+  if (!process.stderr.isTTY) return ['', `Dashboard: ${gate.use(Http).adminUrl}/dashboard/`];
+  return ['', `Dashboard (this link works once, for ${LINK_MINUTES} minutes):`, `  ${gate.use(Admin).link()}`];
+}
+
+/** It says where the token is, and never what it is. */
+function adminExample(gate: Realmgate): string {
   const { folder } = gate.use(Data);
-  const channels = [...gate.use(Game).channels.values()];
-  const listed = channels.slice(0, MOST_CHANNELS).map(({ id, host, port }) => `  ${id} (${host}) on TCP port ${port}`);
-  if (channels.length > MOST_CHANNELS) listed.push(`  and ${channels.length - MOST_CHANNELS} more channels`);
   const isTokenInFile = folder && process.env.REALMGATE_ADMIN_TOKEN === undefined;
   const token = isTokenInFile ? `$(cat '${join(folder, TOKEN_FILE)}')` : '$REALMGATE_ADMIN_TOKEN';
+  return `  curl ${gate.use(Http).adminUrl}/admin/channels -H "Authorization: Bearer ${token}"`;
+}
+
+/** Where the server listens, and what to try next. It speaks only of what this role runs. */
+export function banner(gate: Realmgate): string {
+  const running = gate.use(Plugins).list();
+  const from = (plugin: string, lines: () => string[]) => (running.some(({ name }) => name === plugin) ? lines() : []);
+  const examples = [
+    ...from('gateway', () => [`  curl ${gate.url}/lobby/servers`]),
+    ...from('admin', () => [adminExample(gate)]),
+  ];
   return [
-    `Realmgate is listening on ${url}`,
-    ...listed,
-    '',
-    ...dashboardLines(gate),
-    '',
-    'Try:',
-    `  curl ${url}/lobby/servers`,
-    `  curl ${adminUrl}/admin/channels -H "Authorization: Bearer ${token}"`,
+    `Realmgate is listening on ${gate.url}`,
+    ...from('game', () => channelLines(gate)),
+    ...from('admin', () => dashboardLines(gate)),
+    ...(examples.length ? ['', 'Try:', ...examples] : []),
     '',
   ].join('\n');
 }
