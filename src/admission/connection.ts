@@ -14,6 +14,8 @@ export interface Connection {
   readonly closed: boolean;
   /** Bytes written that have not left this process. */
   readonly backlog: number;
+  /** The milliseconds that it asks for between writes, where their cost falls on another process. */
+  readonly window?: number;
   /** Tells the client that it is seated, and starts passing on what it sends. */
   open(welcome: Seated, receiver: Receiver): void;
   /** Takes whole frames. The same bytes may go to other connections, so they must not be changed. */
@@ -47,6 +49,10 @@ export class ConnectionWrapper implements Connection, Receiver {
 
   get backlog(): number {
     return this.inner.backlog;
+  }
+
+  get window(): number | undefined {
+    return this.inner.window;
   }
 
   open(welcome: Seated, receiver: Receiver): void {

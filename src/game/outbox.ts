@@ -14,7 +14,7 @@ interface Stretch {
 export class Mailbox {
   cursor = 0;
   parts?: (Uint8Array | Stretch)[];
-  readonly reader: { deliver(pieces: Uint8Array[]): void };
+  readonly reader: { deliver(pieces: Uint8Array[]): void; readonly window?: number };
 
   constructor(reader: Mailbox['reader']) {
     this.reader = reader;
@@ -34,6 +34,8 @@ export class Outbox {
   #log: Uint8Array[] = [];
   #logBytes = 0;
   #lastFlush = -Infinity;
+  /** The windows that the readers of the last flush asked for. Their mean counts, so a few cannot hold up the rest. */
+  #asked = { sum: 0, readers: 0 };
   #isScheduled = false;
 
   constructor(pacer: Pacer) {
@@ -80,6 +82,7 @@ export class Outbox {
     this.#log = [];
     this.#logBytes = 0;
     this.#addressed = [];
+    this.#asked = { sum: 0, readers: 0 };
     this.#isScheduled = false;
     if (log.length > 0) {
       for (const mailbox of this.#audience) {
@@ -95,6 +98,8 @@ export class Outbox {
 
   #deliver(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): void {
     const { parts, reader } = mailbox;
+    this.#asked.sum += reader.window ?? 0;
+    this.#asked.readers++;
     if (!parts) return tail.length > 0 ? reader.deliver([tail]) : undefined;
     mailbox.parts = undefined;
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
@@ -123,6 +128,6 @@ export class Outbox {
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    this.#pacer.schedule(this.flush, this.#lastFlush);
+    this.#pacer.schedule(this.flush, this.#lastFlush, this.#asked.sum / (this.#asked.readers || 1));
   }
 }

@@ -46,6 +46,10 @@ export class LiveSession implements Session, Receiver {
     return this.#connection.transport;
   }
 
+  get window(): number {
+    return this.#connection.window ?? 0;
+  }
+
   get request(): JoinRequest {
     return this.#pass.applicant.request;
   }
