@@ -8,16 +8,18 @@ import { Crossing } from './crossing.js';
 
 /**
  * The gateway's end of a bridge: its clients who play in the channels at the other end of one link. A write to a client
- * costs the gateway far more than it costs the owner, so the gateway paces its writes for itself.
+ * costs the gateway far more than it costs the owner, so the gateway tells the owner how wide a window it needs. What
+ * comes at that pace is passed on at once. What comes much faster, from a channel of mostly TCP clients, is gathered.
  */
 export class Bridge {
   readonly link: Link;
   readonly limits: BridgeLimits;
   readonly crossings = new Map<number, Crossing>();
   readonly #pacer: Pacer;
-  #owing: Crossing[] = [];
+  readonly #due: Crossing[] = [];
+  readonly #early: Crossing[] = [];
   #lastNumber = 0;
-  #lastFlush = -Infinity;
+  #toldWindow = 0;
 
   constructor(link: Link, limits: BridgeLimits, pacer: Pacer) {
     this.link = link;
@@ -41,14 +43,21 @@ export class Bridge {
 
   #owe(number: number, bytes: Uint8Array): void {
     const crossing = this.crossings.get(number);
-    if (crossing?.owe(bytes) && this.#owing.push(crossing) === 1) this.#pacer.schedule(this.#flush, this.#lastFlush);
+    if (!crossing?.owe(bytes)) return;
+    const now = performance.now();
+    const isEarly = now - crossing.lastFlush < this.#pacer.window / 2;
+    const waiting = isEarly ? this.#early : this.#due;
+    if (waiting.push(crossing) === 1) this.#pacer.schedule(() => this.#flush(waiting), isEarly ? now : -Infinity);
   }
 
-  readonly #flush = (): void => {
-    const owing = this.#owing;
-    this.#owing = [];
-    this.#lastFlush = performance.now();
-    for (const crossing of owing) crossing.flush();
-    this.#pacer.record(this.#lastFlush, performance.now());
-  };
+  #flush(waiting: Crossing[]): void {
+    const start = performance.now();
+    for (const crossing of waiting.splice(0)) {
+      crossing.lastFlush = start;
+      crossing.flush();
+    }
+    this.#pacer.record(start, performance.now());
+    const window = Math.floor(this.#pacer.window);
+    if (window !== this.#toldWindow) this.link.send(Kind.window, (this.#toldWindow = window));
+  }
 }

@@ -6,12 +6,14 @@ import { Kind, Share, type Link } from '../link/link.js';
 export class BridgeEnd {
   readonly link: Link;
   readonly connections = new Map<number, BridgedConnection>();
+  window = 0;
   #lastWritten?: Uint8Array;
 
   constructor(link: Link) {
     this.link = link;
     link.read(Kind.receive, (number, bytes) => this.connections.get(number)?.valve.receive(Buffer.from(bytes)));
     link.readJson(Kind.ended, (number, reason: CloseReason) => this.connections.get(number)?.end(reason));
+    link.read(Kind.window, (milliseconds) => (this.window = milliseconds));
     link.on('close', () => this.connections.forEach((connection) => connection.end('dropped')));
   }
 
@@ -47,6 +49,10 @@ export class BridgedConnection implements Connection {
 
   get backlog(): number {
     return this.#share.waiting;
+  }
+
+  get window(): number {
+    return this.#bridge.window;
   }
 
   open(welcome: Seated, receiver: Receiver): void {

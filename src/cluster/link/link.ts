@@ -21,6 +21,8 @@ export const Kind = {
   // From a gateway to an owner.
   receive: 10,
   ended: 11,
+  /** Its number is the milliseconds that the gateway asks for between writes to a client. */
+  window: 12,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 
