@@ -1,0 +1,29 @@
+// Usage: npm run bench [-- JOB…]. docs/performance.md has the method.
+import { execFileSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import * as peers from './jobs/peers.js';
+import { installPeers } from './load/processes.js';
+
+const jobs = { ...peers };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(jobs);
+const unknown = names.find((name) => !Object.hasOwn(jobs, name));
+if (unknown) throw new Error(`There is no job "${unknown}". There are ${Object.keys(jobs).join(', ')}.`);
+if (process.platform !== 'linux' || cpus().length < 2 || parseInt(process.versions.node) < 22) {
+  throw new Error('The benchmarks need Linux, two cores, and for Colyseus, Node 22 or later.');
+}
+
+installPeers();
+// The measured server has the first core to itself.
+execFileSync('taskset', ['-apc', `1-${cpus().length - 1}`, String(process.pid)]);
+const shown = (value) => (typeof value === 'number' ? value.toLocaleString('en', { maximumSignificantDigits: 3 }) : (value ?? ''));
+
+console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0].model}`);
+for (const name of names) {
+  console.log(`\n${name}`);
+  const rows = await jobs[name]();
+  const columns = [...new Set(rows.flatMap(Object.keys))];
+  for (const cells of [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => shown(row[column])))]) {
+    console.log(`| ${cells.join(' | ')} |`);
+  }
+}
+process.exit(0);
