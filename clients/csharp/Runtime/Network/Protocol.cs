@@ -1,0 +1,37 @@
+namespace Realmgate
+{
+    /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
+    sealed class Protocol
+    {
+        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3;
+
+        public readonly Framing Framing;
+        /// <summary>A frame that the server sends back, so all before it has arrived. Feather has none.</summary>
+        public readonly byte[] Ping;
+        /// <summary>A frame that ends the session. Feather has none.</summary>
+        public readonly byte[] Goodbye;
+        readonly PacketAddress notices;
+
+        public Protocol(Framing framing, string noticeHeader)
+        {
+            Framing = framing;
+            if (noticeHeader != null) notices = PacketAddress.Feather(noticeHeader);
+            if (framing != Framing.DarkRift) return;
+            notices = PacketAddress.DarkRift(ServerTag, NoticeSubject);
+            Ping = Signal(PingSubject);
+            Goodbye = Signal(LeftSubject);
+        }
+
+        public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag : notices != null && notices.Marks(frame);
+
+        /// <summary>Null if the frame is no notice.</summary>
+        public Notice NoticeIn(Frame frame)
+        {
+            if (!notices.Marks(frame)) return null;
+            int at = notices.BodyAt(frame);
+            return new Notice(JsonReader.ReadObject(frame.Buffer, at, frame.BodyEnd - at));
+        }
+
+        static byte[] Signal(byte subject) => new byte[] { 9, 0, 0, 0, 1, 0, 0, 1, 0, 0, ServerTag, subject, 0 };
+    }
+}

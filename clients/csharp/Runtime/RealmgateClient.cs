@@ -1,0 +1,172 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.ExceptionServices;
+using System.Threading.Tasks;
+
+namespace Realmgate
+{
+    /// <summary>
+    /// A player's way to one Realmgate: its list, and a seat in one channel at a time. Use it from one thread. Every
+    /// handler runs, and every task finishes, inside <see cref="Poll"/>.
+    /// </summary>
+    public sealed partial class RealmgateClient : IDisposable
+    {
+        readonly Settings settings;
+        readonly Lobby lobby;
+        readonly Handlers handlers;
+        readonly PacketWriter writer = new PacketWriter();
+        readonly Queue<ExceptionDispatchInfo> thrown = new Queue<ExceptionDispatchInfo>();
+        int polls;
+        bool isPolling, isDisposed;
+
+        /// <param name="url">The gateway's, such as <c>https://play.example.org</c>.</param>
+        /// <param name="options">Left out, the defaults.</param>
+        public RealmgateClient(string url, ClientOptions options = null)
+        {
+            settings = new Settings(url, options ?? new ClientOptions());
+            lobby = new Lobby(settings);
+            handlers = new Handlers(Report, Rethrow);
+        }
+
+        public event Action<ClientState> StateChanged;
+        public event Action<QueuePlace> Queued;
+        public event Action<Retry> Retrying;
+        /// <summary>Each is followed by one <see cref="Closed"/>, before the next.</summary>
+        public event Action<Seat> Joined;
+        public event Action<Ending> Closed;
+        public event Action<Notice> Noticed;
+        /// <summary>Another session has left the channel.</summary>
+        public event Action<int> Left;
+        /// <summary>Every frame of the game, declared or not, before its packet's handlers.</summary>
+        public event Action<Frame> FrameReceived
+        {
+            add { frameHandlers = (onFrame += value)?.GetInvocationList(); }
+            remove { frameHandlers = (onFrame -= value)?.GetInvocationList(); }
+        }
+        /// <summary>A frame did not fit its packet, or a transfer failed. With no handler, <see cref="Poll"/> throws it.</summary>
+        public event Action<Exception> Error;
+
+        Action<Frame> onFrame;
+        Delegate[] frameHandlers;
+
+        public ClientState State { get; private set; }
+
+        /// <summary>Null without a seat.</summary>
+        public Seat Seat => seated?.Seat;
+
+        /// <summary>The last round trip to a DarkRift channel, in milliseconds.</summary>
+        public double? Latency => seated?.Session.Outbox.Latency;
+
+        /// <summary>The bytes that count towards <see cref="ClientOptions.BufferBytes"/>.</summary>
+        public int Buffered => (seated ?? joining)?.Session.Outbox.Buffered ?? 0;
+
+        /// <summary>The channels that are up, by host.</summary>
+        public Task<ServerList> List() => Usable().lobby.List();
+
+        /// <summary>Calls <c>onList</c> with the list now and after each change, until the result is disposed.</summary>
+        public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost = null) =>
+            Usable().lobby.Watch(list => Emit(onList, list), cause => Emit(onLost, cause));
+
+        /// <summary>A new, lasting identity. Keep its token, and give it to each join.</summary>
+        public Task<Guest> Guest() => Usable().lobby.Guest();
+
+        /// <summary>Handles a packet, until the result is disposed.</summary>
+        public IDisposable On<T>(PacketType<T> type, Action<T> handler) where T : Packet =>
+            handlers.Add(Checked(type), (value, sender) => handler((T)value));
+
+        /// <summary>Handles a packet and its sender, which is a session's id or 0 for the server.</summary>
+        public IDisposable On<T>(PacketType<T> type, Action<T, int> handler) where T : Packet =>
+            handlers.Add(Checked(type), (value, sender) => handler((T)value, sender));
+
+        /// <summary>Sends a packet, and never blocks. It throws in the lobby, and when the buffer is full.</summary>
+        public void Send(Packet packet, Recipient to = default(Recipient))
+        {
+            PacketType type = Checked(packet.Declared);
+            if (type.SentBy == SentBy.Server) throw new PacketException(type.Name, "is sent only by the server");
+            Frame frame = packet.Draft(writer, to);
+            Outbox().Send(frame.Buffer, frame.Length);
+        }
+
+        /// <summary>Sends a copy of a whole frame, as it is.</summary>
+        public void SendFrame(byte[] frame)
+        {
+            if (settings.Protocol.Framing == Framing.DarkRift && Frame.Of(Framing.DarkRift, frame).Tag == Protocol.ServerTag)
+                throw new PacketException("The frame", "has tag 255, which is Realmgate's own");
+            Outbox().Send(frame, frame.Length);
+        }
+
+        /// <summary>
+        /// Runs the handlers of what has arrived, at most of so many frames and events, and gives their number. It never
+        /// waits. A handler's exception comes out of here, and the next call carries on with the next frame.
+        /// </summary>
+        public int Poll(int most = int.MaxValue)
+        {
+            if (isPolling) throw new InvalidOperationException("Poll cannot be called from a handler.");
+            isPolling = true;
+            polls++;
+            int count = 0;
+            try
+            {
+                while (thrown.Count == 0 && count < most && !isDisposed && (lobby.Step() || StepJoining() || seated != null && seated.Step(polls))) count++;
+            }
+            finally
+            {
+                isPolling = false;
+            }
+            if (thrown.Count > 0) thrown.Dequeue().Throw();
+            return count;
+        }
+
+        /// <summary>Leaves, waits up to a second for the server to have what was sent, and cancels every task. No handler runs after.</summary>
+        public void Dispose()
+        {
+            if (isDisposed) return;
+            isDisposed = true;
+            State = ClientState.Lobby;
+            lobby.Dispose();
+            Stay[] stays = { joining, seated };
+            joining = seated = null;
+            foreach (Stay stay in stays) stay?.Abandon();
+            foreach (Stay stay in stays) stay?.Session.Finish(1000);
+        }
+
+        void Deliver(Frame frame)
+        {
+            if (frameHandlers != null)
+                foreach (Action<Frame> handler in frameHandlers) Call(handler, frame);
+            handlers.Dispatch(frame);
+        }
+
+        void Emit<T>(Action<T> listeners, T value)
+        {
+            if (listeners == null) return;
+            foreach (Action<T> listener in listeners.GetInvocationList()) Call(listener, value);
+        }
+
+        /// <summary>One handler's exception must not cost the others their call, or leave the client between two states.</summary>
+        void Call<T>(Action<T> handler, T value)
+        {
+            try
+            {
+                if (!isDisposed) handler(value);
+            }
+            catch (Exception error)
+            {
+                Rethrow(error);
+            }
+        }
+
+        void Report(Exception error) => Emit(Error ?? Rethrow, error);
+
+        void Rethrow(Exception error) => thrown.Enqueue(ExceptionDispatchInfo.Capture(error));
+
+        PacketType Checked(PacketType type)
+        {
+            Framing framing = settings.Protocol.Framing;
+            if (type.Address.Framing == framing) return type;
+            throw new PacketException(type.Name, "is a " + type.Address.Framing + " packet, and this client's Framing is " + framing);
+        }
+
+        RealmgateClient Usable() => isDisposed ? throw new ObjectDisposedException(nameof(RealmgateClient)) : this;
+    }
+}
