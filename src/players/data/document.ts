@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { PLAYERS_TABLE, type Json, type Store } from '../../store/index.js';
+import { RealmgateError } from '../../wire/index.js';
+
+const entry = z.object({
+  version: z.int().min(1),
+  /** The day of its last reset, or null until its `create` hook has run. */
+  day: z.iso.date().nullable(),
+  data: z.custom<Json>((data) => typeof data === 'object' && data !== null && !Array.isArray(data)),
+});
+
+export const entries = z.record(z.string(), entry);
+
+export const playerDocument = z.object({
+  id: z.string(),
+  /** The process that holds its lease. */
+  holder: z.string().nullable(),
+  /** Rises each time that the lease changes hands. */
+  epoch: z.int(),
+  /** Differs with every write, each of which expects the one before. */
+  stamp: z.string(),
+  saved_at: z.string(),
+  features: entries,
+});
+
+/** One feature's stored data. It is never changed, only replaced. */
+export type Entry = z.output<typeof entry>;
+export type Entries = Record<string, Entry>;
+export type PlayerDocument = z.output<typeof playerDocument>;
+
+/** The id of an identity or of a player. */
+export const playerId = z
+  .string()
+  .min(1)
+  .max(256)
+  .refine((id) => !/\p{Surrogate}/u.test(id), 'Expected well-formed text');
+
+export const entryIn = (features: Entries, name: string): Entry | undefined =>
+  Object.hasOwn(features, name) ? features[name] : undefined;
+
+export async function readDocument(store: Store, id: string): Promise<PlayerDocument | undefined> {
+  const doc = await store.get(PLAYERS_TABLE, id);
+  if (!doc) return undefined;
+  const { data, error } = playerDocument.safeParse(doc);
+  if (data) return data;
+  throw new RealmgateError('data', `The stored player ${JSON.stringify(id)} is malformed: ${z.prettifyError(error)}`);
+}
+
+export const noSuchPlayer = (id: string): RealmgateError =>
+  new RealmgateError('not_found', `There is no player ${JSON.stringify(id)}.`);

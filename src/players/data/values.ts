@@ -1,0 +1,131 @@
+// A player's values as JSON. What JSON lacks is written `{ "$": kind, "value": … }`.
+import type { Json } from '../../store/index.js';
+import { RealmgateError } from '../../wire/index.js';
+
+/** Below the store's own limit, with room for the document around the data. */
+const MAX_DEPTH = 100;
+
+type Members = Record<string, Json>;
+
+class Unsavable extends Error {
+  readonly path: (string | number)[] = [];
+}
+
+export const isPlain = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+const isList = (value: unknown): value is unknown[] => Array.isArray(value);
+const isMembers = (json: Json | undefined): json is Members => typeof json === 'object' && !!json && !isList(json);
+
+/**
+ * The JSON of a value. Each part that equals its part of `last` is that very part, so looking at unchanged data
+ * allocates nothing, and `===` tells whether anything has changed.
+ */
+export function encode(value: unknown, last: Json | undefined, name: string): Json {
+  try {
+    return share(value, last, 0);
+  } catch (error) {
+    if (!(error instanceof Unsavable)) throw error;
+    const place = [name, ...error.path.slice(-8).reverse()].join('.');
+    throw new RealmgateError('invalid', `${place} cannot be saved: it ${error.message}.`);
+  }
+}
+
+function share(value: unknown, last: Json | undefined, depth: number): Json {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+  // JSON has no -0.
+  if (typeof value === 'number' && Number.isFinite(value)) return value + 0;
+  if (depth > MAX_DEPTH) throw new Unsavable(`holds itself, or is nested more than ${MAX_DEPTH} deep`);
+  if (isList(value)) return shareList(value, Array.isArray(last) ? last : undefined, depth + 1);
+  const members = isPlain(value) && !needsEscape(value) ? value : tagged(value);
+  return shareMembers(members, isMembers(last) ? last : undefined, depth + 1);
+}
+
+function shareList(list: unknown[], last: Json[] | undefined, depth: number): Json {
+  let changed = last?.length === list.length ? undefined : new Array<Json>();
+  let index = 0;
+  try {
+    for (; index < list.length; index++) {
+      const before = last?.[index];
+      const json = share(list[index], before, depth);
+      if (json !== before) changed ??= last?.slice(0, index);
+      changed?.push(json);
+    }
+  } catch (error) {
+    throw within(index, error);
+  }
+  return changed ?? last ?? [];
+}
+
+function shareMembers(members: Record<string, unknown>, last: Members | undefined, depth: number): Json {
+  let changed: Members | undefined;
+  let surplus = 0;
+  let key = '';
+  try {
+    for (key in members) {
+      const before = last?.[key];
+      const json = share(members[key], before, depth);
+      if (json !== before) (changed ??= {})[key] = json;
+      surplus++;
+    }
+  } catch (error) {
+    throw within(key, error);
+  }
+  if (last && !changed) {
+    for (key in last) surplus--;
+    if (surplus === 0) return last;
+  }
+  const result: Members = {};
+  for (key in members) result[key] = (changed && Object.hasOwn(changed, key) ? changed[key] : last?.[key]) ?? null;
+  return result;
+}
+
+function within(step: string | number, error: unknown): unknown {
+  if (error instanceof Unsavable) error.path.push(step);
+  return error;
+}
+
+/** It has a member whose name would mean something else. */
+const needsEscape = (value: object) => '$' in value || Object.hasOwn(value, '__proto__');
+
+function tagged(value: unknown): { $: string; value?: unknown } {
+  if (typeof value === 'bigint') return { $: 'bigint', value: String(value) };
+  if (value === undefined) return { $: 'undefined' };
+  if (value === Infinity || value === -Infinity) return { $: 'number', value: String(value) };
+  if (typeof value !== 'object' || !value) throw new Unsavable(typeof value === 'number' ? 'is NaN' : `is a ${typeof value}`);
+  if (isPlain(value)) return { $: 'object', value: Object.entries(value) };
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype === null) return { $: 'dictionary', value: Object.entries(value) };
+  if (value instanceof Map && prototype === Map.prototype) return { $: 'map', value: [...value] };
+  if (value instanceof Set && prototype === Set.prototype) return { $: 'set', value: [...value] };
+  if (value instanceof Date) return { $: 'date', value: value.getTime() };
+  if (value instanceof Uint8Array)
+    return { $: Buffer.isBuffer(value) ? 'buffer' : 'bytes', value: Buffer.from(value).toString('base64') };
+  throw new Unsavable(`is a ${value.constructor.name}, and only plain data is stored`);
+}
+
+/** A fresh value from its JSON. */
+export function decode(json: Json): unknown {
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return json.map(decode);
+  if (json.$ !== undefined) return untagged(json.$, decode(json.value ?? null));
+  return Object.fromEntries(Object.entries(json).map(([key, member]) => [key, decode(member)]));
+}
+
+const isPairs = (value: unknown): value is [string, unknown][] => isList(value) && value.every(isList);
+
+function untagged(kind: Json, value: unknown): unknown {
+  if (kind === 'undefined') return undefined;
+  if (kind === 'date' && typeof value === 'number') return new Date(value);
+  if (kind === 'set' && isList(value)) return new Set(value);
+  if (typeof value === 'string') {
+    if (kind === 'bigint') return BigInt(value);
+    if (kind === 'number') return Number(value);
+    if (kind === 'buffer') return Buffer.from(value, 'base64');
+    if (kind === 'bytes') return new Uint8Array(Buffer.from(value, 'base64'));
+  } else if (isPairs(value)) {
+    if (kind === 'map') return new Map(value);
+    if (kind === 'object') return Object.fromEntries(value);
+    if (kind === 'dictionary') return Object.setPrototypeOf(Object.fromEntries(value), null);
+  }
+  throw new RealmgateError('data', `A stored value of the kind ${JSON.stringify(kind)} is unreadable.`);
+}
