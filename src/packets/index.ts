@@ -4,6 +4,7 @@ export * from './capture.js';
 export { catalogOf } from './catalog.js';
 export { decodeGbk, encodeGbk } from './codecs/gbk.js';
 export * from './darkrift.js';
+export { CSHARP_MARK, generateCsharp } from './csharp/generate.js';
 export { definePacket, type PacketDeclaration } from './define.js';
 export * from './description.js';
 export { featherFraming } from './feather.js';

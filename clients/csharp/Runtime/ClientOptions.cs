@@ -6,6 +6,9 @@ namespace Realmgate
         /// <summary>The game's version, sent with every join.</summary>
         public string Version;
 
+        /// <summary>Who the player is, sent with every join: a guest's token, or one from the game's login service.</summary>
+        public string Token;
+
         /// <summary>The <c>protocol</c> of the channels.</summary>
         public Framing Framing = Framing.DarkRift;
 

@@ -67,8 +67,8 @@ namespace Realmgate
         public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost = null) =>
             Usable().lobby.Watch(list => Emit(onList, list), cause => Emit(onLost, cause));
 
-        /// <summary>A new, lasting identity. Keep its token, and give it to each join.</summary>
-        public Task<Guest> Guest() => Usable().lobby.Guest();
+        /// <summary>Makes a new guest. Its token is all that identifies it, so keep that.</summary>
+        public Task<Guest> CreateGuest() => Usable().lobby.CreateGuest();
 
         /// <summary>Handles a packet, until the result is disposed.</summary>
         public IDisposable On<T>(PacketType<T> type, Action<T> handler) where T : Packet =>

@@ -6,7 +6,7 @@ namespace Realmgate
     sealed class Settings
     {
         public readonly Uri Url;
-        public readonly string Version;
+        public readonly string Version, Token;
         public readonly Protocol Protocol;
         public readonly Trust Trust;
         public readonly int TimeoutMs, RetryMs, BufferBytes, InboxBytes;
@@ -20,6 +20,7 @@ namespace Realmgate
             Require(options.BufferBytes > 0 && options.InboxBytes > 0, "BufferBytes and InboxBytes are above 0.");
             Require(options.NoticeHeader == null || options.Framing == Framing.Feather, "NoticeHeader needs Framing.Feather.");
             Version = options.Version;
+            Token = options.Token;
             Protocol = new Protocol(options.Framing, options.NoticeHeader);
             Trust = new Trust(options.PinnedCertificates);
             TimeoutMs = (int)Math.Ceiling(options.TimeoutSeconds * 1000);

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { type Catalog, type PacketDescription, parseCatalog } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { findSources, onPath, readText } from './files.js';
+import { findSources, readText, writeWhole } from './files.js';
 import { loadCatalog, readCatalogFile, summaryOf } from './load-catalog.js';
 import { watchSources } from './watch.js';
 
@@ -16,13 +16,7 @@ function save(catalog: Catalog, out: string): void {
     console.log(`${out} is up to date: ${summaryOf(catalog)}.`);
     return;
   }
-  onPath('write', out, () => {
-    mkdirSync(dirname(out), { recursive: true });
-    // Whoever reads the file while --watch runs never sees half of it.
-    const draft = `${out}.${process.pid}.tmp`;
-    writeFileSync(draft, text);
-    renameSync(draft, out);
-  });
+  writeWhole(out, text);
   console.log(`Wrote ${summaryOf(catalog)} to ${out}.`);
 }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 
@@ -21,6 +21,16 @@ export function onPath<T>(verb: 'read' | 'write', path: string, call: (path: str
 export const readBytes = (path: string): Uint8Array => onPath('read', path, () => readFileSync(path));
 export const readText = (path: string): string => new TextDecoder().decode(readBytes(path));
 export const isFolder = (path: string): boolean => onPath('read', path, () => statSync(path).isDirectory());
+
+/** Whoever reads the file while --watch runs never sees half of it. */
+export function writeWhole(path: string, text: string): void {
+  onPath('write', path, () => {
+    mkdirSync(dirname(path), { recursive: true });
+    const draft = `${path}.${process.pid}.tmp`;
+    writeFileSync(draft, text);
+    renameSync(draft, path);
+  });
+}
 
 /** The files that `paths` name, the source files in the folders that they name, and every folder that holds one. */
 export function findSources(paths: readonly string[]): { files: string[]; folders: string[] } {

@@ -14,7 +14,7 @@ namespace Realmgate
         public string HostName;
         /// <summary>In place of the client's <see cref="ClientOptions.Version"/>.</summary>
         public string Version;
-        /// <summary>Who the player is: a guest's token, or one from your login service.</summary>
+        /// <summary>In place of the client's <see cref="ClientOptions.Token"/>.</summary>
         public string Token;
         /// <summary>Wait in line when the channel is full.</summary>
         public bool Queue;
@@ -25,15 +25,15 @@ namespace Realmgate
 
         public static implicit operator JoinRequest(string channel) => new JoinRequest { Channel = channel };
 
-        internal string ToJson(string defaultVersion) =>
+        internal string ToJson(Settings settings) =>
             JsonWriter.Write(new Dictionary<string, object>(Extra)
             {
                 ["channel"] = Channel,
                 ["host"] = Host,
                 ["port"] = Port == 0 ? null : (object)Port,
                 ["host_name"] = HostName,
-                ["version"] = Version ?? defaultVersion,
-                ["token"] = Token,
+                ["version"] = Version ?? settings.Version,
+                ["token"] = Token ?? settings.Token,
                 ["queue"] = Queue,
                 ["resumable"] = Resumable,
             });

@@ -40,7 +40,7 @@ namespace Realmgate
 
         public Task<ServerList> List() => Call("lobby/servers", null, hosts => new ServerList(hosts));
 
-        public Task<Guest> Guest() => Call("lobby/guests", "{}", guest => new Guest { Id = guest.Text("id"), Token = guest.Text("token") });
+        public Task<Guest> CreateGuest() => Call("lobby/guests", "{}", guest => new Guest { Id = guest.Text("id"), Token = guest.Text("token") });
 
         public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost)
         {

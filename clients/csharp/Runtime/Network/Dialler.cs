@@ -20,7 +20,7 @@ namespace Realmgate
         public Dialler(Settings settings, JoinRequest request)
         {
             this.settings = settings;
-            this.request = request.ToJson(settings.Version);
+            this.request = request.ToJson(settings);
             IsResumable = request.Resumable;
         }
 

@@ -1,0 +1,14 @@
+/** The C# for one field type. A `label` is the expression that names the field in an error. */
+export interface Code {
+  /** Left out for a field that has no value. */
+  type?: string;
+  /** Statements that fill `target` from `reader`. */
+  read(target: string, label: string): string[];
+  /** Statements that write `origin` to `writer`. */
+  write(origin: string, label: string): string[];
+}
+
+/** A user's packet may have the name of any type, so the source gives each in full. */
+export const RUNTIME = 'global::Realmgate';
+/** No name made from a user's has a letter after an underscore. */
+export const GBK_CLASS = 'Gbk_Table';

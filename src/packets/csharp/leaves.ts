@@ -1,0 +1,166 @@
+import type { IntType, LeafType, Length } from '../description.js';
+import { fromHex } from '../bytes.js';
+import { GBK_CLASS, RUNTIME, type Code } from './code.js';
+import { readCount, shapeOf, writeCount } from './lengths.js';
+import { literal } from './text.js';
+
+const GBK = `${GBK_CLASS}.Codec`;
+
+/** A field that is read by one expression and written by one call. */
+const simple = (
+  type: string,
+  get: (label: string) => string,
+  put: (origin: string, label: string) => string,
+): Code => ({
+  type,
+  read: (target, label) => [`${target} = ${get(label)};`],
+  write: (origin, label) => [`${put(origin, label)};`],
+});
+
+const cast = (to: string, from: string, value: string): string => (to === from ? value : `(${to})${value}`);
+
+/** The runtime's quick calls, by width, and the type that each takes. */
+const NATIVE: Partial<Record<number, readonly [call: string, type: string]>> = {
+  1: ['U8', 'byte'],
+  2: ['U16', 'ushort'],
+  4: ['I32', 'int'],
+  8: ['I64', 'long'],
+};
+
+/** Whether it lies on the wire as its C# type does in memory. */
+export const isNative = ({ bytes, bigEndian }: { bytes: number; bigEndian?: boolean }): boolean =>
+  bytes in NATIVE && (bytes === 1 || !bigEndian);
+
+/** The smallest type that holds it. 5 and 6 bytes take a `long` either way. */
+function intTypeName({ bytes, signed }: IntType): string {
+  if (bytes === 1) return signed ? 'sbyte' : 'byte';
+  const name = bytes === 2 ? 'short' : bytes <= 4 ? 'int' : 'long';
+  return signed || bytes === 5 || bytes === 6 ? name : `u${name}`;
+}
+
+function intCode(int: IntType): Code {
+  const type = intTypeName(int);
+  const [call, taken] = (isNative(int) && NATIVE[int.bytes]) || ['Int', 'long'];
+  const rest = (label: string) => (call === 'Int' ? `${shapeOf(int)}, ${label}` : label);
+  return simple(
+    type,
+    (label) => cast(type, taken, `reader.${call}(${rest(label)})`),
+    (origin, label) => `writer.${call}(${cast(taken, type, origin)}${call === 'Int' ? `, ${rest(label)}` : ''})`,
+  );
+}
+
+/** A type that the runtime reads and writes by its own name, such as `String`. */
+const named = (name: string, canFail: boolean): Code =>
+  simple(
+    name.toLowerCase(),
+    (label) => `reader.${name}(${label})`,
+    (origin, label) => `writer.${name}(${origin}${canFail ? `, ${label}` : ''})`,
+  );
+
+function gbkCode(length: Length, replacement: string): Code {
+  const text = (read: (label: string) => string, write: string, layout: string): Code =>
+    simple('string', read, (origin, label) => `${GBK}.${write}(writer, ${origin}, ${replacement}, ${layout}${label})`);
+  if (length === 'rest') return text((label) => `${GBK}.ReadPlain(reader, ${label})`, 'WritePlain', '');
+  if (typeof length === 'number')
+    return text((label) => `${GBK}.ReadPadded(reader, ${length}, ${label})`, 'WritePadded', `${length}, `);
+  const read = (label: string) => `${GBK}.Read(reader, ${readCount(length, 1, label)}, ${label})`;
+  return text(read, 'WriteCounted', `${shapeOf(length)}, `);
+}
+
+const fixedCode = (hex: string): Code => {
+  const bytes = literal(Array.from(fromHex(hex), (byte) => String.fromCharCode(byte)).join(''));
+  return { read: (_, label) => [`reader.Fixed(${bytes}, ${label});`], write: () => [`writer.Fixed(${bytes});`] };
+};
+
+function paramCode({ holds, signed = false, replacement }: LeafType & { kind: 'param' }): Code {
+  if (holds === 'text') {
+    return simple(
+      'string',
+      (label) => `${GBK}.ReadTextParam(reader, ${label})`,
+      (origin, label) => `${GBK}.WriteTextParam(writer, ${origin}, ${literal(replacement)}, ${label})`,
+    );
+  }
+  if (holds === 'either') {
+    return simple(
+      `${RUNTIME}.Param`,
+      (label) => `${GBK}.ReadParam(reader, ${signed}, ${label})`,
+      (origin, label) => `${GBK}.WriteParam(writer, ${origin}, ${literal(replacement)}, ${signed}, ${label})`,
+    );
+  }
+  const [tag, number] = [fixedCode('64'), intCode({ kind: 'int', bytes: 4, signed })];
+  return {
+    type: number.type,
+    read: (target, label) => [...tag.read(target, label), ...number.read(target, label)],
+    write: (origin, label) => [...tag.write(origin, label), ...number.write(origin, label)],
+  };
+}
+
+// prettier-ignore
+const HELD_TYPES: Readonly<Record<string, string>> = {
+  bool: 'bool', byte: 'byte', sbyte: 'sbyte', char: 'char', decimal: 'decimal', string: 'string',
+  int16: 'short', uint16: 'ushort', int32: 'int', uint32: 'uint', int64: 'long', uint64: 'ulong',
+  float32: 'float', float64: 'double', DateTime: 'global::System.DateTime', TimeSpan: 'global::System.TimeSpan',
+};
+
+/** An annotated source may name a class of the game's own, which is read as plain data. */
+function heldType(holds: string): string | undefined {
+  if (/^(Vector[234]|Quaternion|Color)Carrier$/.test(holds)) return `${RUNTIME}.Carriers.${holds}`;
+  const item = holds.replace(/\[\]$/, '');
+  return Object.hasOwn(HELD_TYPES, item) ? `${HELD_TYPES[item] ?? ''}${holds.slice(item.length)}` : undefined;
+}
+
+function objectCode(holds = ''): Code {
+  const type = heldType(holds);
+  return simple(
+    type ?? 'object',
+    (label) => `${RUNTIME}.ObjectCodec.Read${type ? `<${type}>` : ''}(reader, ${label})`,
+    (origin, label) => `${RUNTIME}.ObjectCodec.Write(writer, ${origin}, ${label})`,
+  );
+}
+
+export const needsGbk = (type: LeafType): boolean =>
+  type.kind === 'gbk' || (type.kind === 'param' && type.holds !== 'number');
+
+export function leafCode(type: LeafType): Code {
+  switch (type.kind) {
+    case 'int':
+      return intCode(type);
+    case 'template':
+      return intCode({ kind: 'int', bytes: 4, signed: false });
+    case 'float': {
+      const { bytes, bigEndian = false } = type;
+      return simple(
+        bytes === 4 ? 'float' : 'double',
+        (label) => `reader.F${bytes * 8}(${bigEndian}, ${label})`,
+        (origin) => `writer.F${bytes * 8}(${origin}, ${bigEndian})`,
+      );
+    }
+    case 'bool':
+      return named('Bool', false);
+    case 'decimal':
+      return named('Decimal', false);
+    case 'char':
+      return named('Char', true);
+    case 'string':
+      return named('String', true);
+    case 'bytes':
+      return {
+        type: 'byte[]',
+        read: (target, label) => [`${target} = reader.Block<byte>(${readCount(type.length, 1, label)}, 1, ${label});`],
+        write: (origin, label) => [writeCount(type.length, origin, label), `writer.Block(${origin}, 1);`],
+      };
+    case 'padding':
+      return {
+        read: (_, label) => [`reader.Take(${type.bytes}, ${label});`],
+        write: () => [`writer.Zeros(${type.bytes});`],
+      };
+    case 'fixed':
+      return fixedCode(type.hex);
+    case 'gbk':
+      return gbkCode(type.length, literal(type.replacement));
+    case 'param':
+      return paramCode(type);
+    case 'object':
+      return objectCode(type.holds);
+  }
+}

@@ -1,0 +1,82 @@
+import { bodyVersionOf, type PacketDescription } from '../description.js';
+import { planSignature } from '../plan.js';
+import { RUNTIME } from './code.js';
+import { INHERITED, Members, READER, WRITER, type Member } from './members.js';
+import { block, literal, Names, spaced, summary } from './text.js';
+
+/** What a packet's class has besides its fields. A class cannot have a member's name, so no packet gets one either. */
+export const PACKET_MEMBERS = ['Packet', 'Declaration', 'Encode', 'Write'] as const;
+
+/** A test of whether a body could be this layout, by its size and any fixed bytes at a known place. */
+function screenOf(layout: readonly Member[]): string {
+  const min = layout.reduce((sum, { plan }) => sum + plan.codec.min, 0);
+  const tests = [`reader.Left ${layout.every(({ plan }) => plan.codec.size === 'fixed') ? '==' : '>='} ${min}`];
+  let offset = 0;
+  for (const { codec } of layout.map(({ plan }) => plan)) {
+    if (codec.size !== 'fixed') break;
+    const byte = codec.blank?.bytes?.[0];
+    if (byte !== undefined) tests.push(`reader.Peek(${offset}) == ${byte}`);
+    offset += codec.min;
+  }
+  return `reader => ${tests.join(' && ')}`;
+}
+
+function declarationOf(packet: PacketDescription, name: string, layouts: string[]): string[][] {
+  const type = `${RUNTIME}.PacketType<${name}>`;
+  const address =
+    packet.framing === 'feather' ? `Feather(${literal(packet.header)})` : `DarkRift(${packet.tag}, ${packet.subject})`;
+  const sentBy = packet.sentBy ? { server: 'Server', client: 'Client' }[packet.sentBy] : 'Either';
+  const head = `${literal(packet.name)}, ${RUNTIME}.PacketAddress.${address}, ${RUNTIME}.SentBy.${sentBy}`;
+  return [
+    [
+      `public static readonly ${type} Packet = new ${type}(`,
+      `    ${head},`,
+      ...layouts.map((layout, index) => `    ${layout}${index + 1 < layouts.length ? ',' : ');'}`),
+    ],
+    [`protected override ${RUNTIME}.PacketType Declaration => Packet;`],
+  ];
+}
+
+/** How many fields all the signatures begin with. */
+function sharedCount({ signatures }: PacketDescription): number {
+  const [first = [], ...others] = signatures.map(({ fields }) => fields.map((field) => JSON.stringify(field)));
+  const differs = first.findIndex((field, index) => others.some((other) => other[index] !== field));
+  return differs < 0 ? first.length : differs;
+}
+
+function bodyOf(name: string, members: Members, layout: readonly Member[], version: number): string[][] {
+  const read = [`var value = new ${name}();`, ...members.read('value', layout), 'return value;'];
+  const write = members.write();
+  return [
+    block(`internal static ${name} ReadFrom(${READER})`, read),
+    block(`protected override void Write(${WRITER})`, version === 0 ? ['writer.MarkVersion0();', ...write] : write),
+  ];
+}
+
+/** One class, or with variants an abstract class that holds one class each. */
+export function packetClass(packet: PacketDescription, name: string): string[] {
+  const names = new Names([name, ...INHERITED, ...PACKET_MEMBERS]);
+  const hasVariants = packet.signatures.length > 1 || packet.signatures.some((one) => one.name !== undefined);
+  const variants = packet.signatures.map((signature, index) => ({
+    signature,
+    layout: planSignature(signature).members,
+    name: hasVariants ? names.add(signature.name ?? `${index + 1}`, 'Variant') : name,
+    version: bodyVersionOf(signature),
+  }));
+  const shared = hasVariants ? sharedCount(packet) : Infinity;
+  const base = new Members(names, variants[0]?.layout.slice(0, shared) ?? []);
+
+  const layouts = variants.map(({ signature, layout, name: own, version }) => {
+    const read = hasVariants ? `${own}.ReadFrom` : 'ReadFrom';
+    return `new ${RUNTIME}.Layout<${name}>(${literal(signature.name)}, ${version}, ${screenOf(layout)}, ${read})`;
+  });
+  const bodies = variants.flatMap(({ layout, name: own, version }) => {
+    if (!hasVariants) return bodyOf(name, base, layout, version);
+    const members = new Members(names.inherited(name), layout.slice(shared), base);
+    const body = spaced([members.fields, ...members.structs, ...bodyOf(own, members, layout, version)]);
+    return [block(`public sealed partial class ${own} : ${name}`, body)];
+  });
+  const head = `public ${hasVariants ? 'abstract' : 'sealed'} partial class ${name} : ${RUNTIME}.Packet`;
+  const body = spaced([base.fields, ...base.structs, ...declarationOf(packet, name, layouts), ...bodies]);
+  return [...summary(packet.doc), ...block(head, body)];
+}

@@ -1,0 +1,125 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { binaryFormatter, catalogOf, darkriftFrame, definePacket, encodeGbk, gbk, t } from 'realmgate/packets';
+import { generateCsharp } from 'realmgate/packets';
+import { compile, fixture, hasMono, run } from '../support/mono.js';
+import { scratch } from '../support/scratch.js';
+import { everyPacket, framesOf } from './every-type.js';
+
+const base64 = (bytes) => Buffer.from(bytes).toString('base64');
+
+/** What the generated classes make of each `[packet, frame]`. */
+async function mirror(packets, cases) {
+  const program = await compile(fixture('Mirror.cs'), generateCsharp(catalogOf(packets)));
+  const file = join(scratch(), 'cases');
+  writeFileSync(file, cases.map(([{ name }, frame]) => `${name} ${base64(frame)}\n`).join(''));
+  return (await run(program, [file]).exited).map((line) => JSON.parse(line));
+}
+
+const floatText = (value) => (Number.isNaN(value) ? 'NaN' : `f${new BigInt64Array(Float64Array.of(value).buffer)[0]}`);
+
+/** Whether a value is what the mirror showed. Only the mirror knows whether a number was a float. */
+function isShown(value, shown) {
+  if (value === undefined || value === null) return shown === null;
+  if (typeof value === 'number' && /^[fN]/.test(shown)) return floatText(value) === shown;
+  if (typeof value !== 'object') return String(value) === shown;
+  const parts = Object.values(value);
+  return Array.isArray(shown) && parts.length === shown.length && parts.every((part, at) => isShown(part, shown[at]));
+}
+
+function agrees(packet, frame, answer) {
+  const decoded = packet.tryDecode(frame);
+  if (!decoded) return 'error' in answer;
+  const { variant = '', ...value } = decoded;
+  return variant === answer.variant && isShown(value, answer.value);
+}
+
+const disagreements = (cases, answers, isRight) =>
+  cases
+    .map(([packet, frame], at) => ({ packet, frame, answer: answers[at] }))
+    .filter(({ packet, frame, answer }) => !isRight(packet, frame, answer))
+    .slice(0, 3)
+    .map(({ packet, frame, answer }) => [JSON.stringify(packet.description), base64(frame), JSON.stringify(answer)]);
+
+const holdsObject = ({ description }) => description.signatures[0].fields[0]?.type.kind === 'object';
+
+describe.skipIf(!hasMono)('generated C# and TypeScript', () => {
+  const cases = everyPacket.flatMap((packet) => framesOf(packet, 25).map((frame) => [packet, frame]));
+
+  test('read the same values and write the same bytes, for every field type', async () => {
+    const answers = await mirror(everyPacket, cases);
+    const isSame = (packet, frame, answer) => agrees(packet, frame, answer) && answer.frame === base64(frame);
+    expect(disagreements(cases, answers, isSame)).toEqual([]);
+  });
+
+  test('accept and refuse the same damaged frames', async () => {
+    const damage = fc.tuple(fc.nat(), fc.oneof(fc.nat(255), fc.constantFrom(0, 0x7f, 0x80, 0xff)));
+    const damages = fc.sample(damage, { seed: 11, numRuns: cases.length * 3 });
+    const damaged = damages.map(([at, byte], index) => {
+      const [packet, frame] = cases[index % cases.length];
+      return [packet, frame.with(at % frame.length, byte)];
+    });
+    const answers = await mirror(everyPacket, damaged);
+    expect(answers.filter(({ error }) => error).length).toBeGreaterThan(damaged.length / 10);
+    // C# takes a BinaryFormatter body only as the very type that was declared, so there it may refuse more.
+    const isAlike = (packet, frame, answer) => holdsObject(packet) || agrees(packet, frame, answer);
+    expect(disagreements(damaged, answers, isAlike)).toEqual([]);
+  });
+
+  test('read every pair of bytes as the same GBK, and write it back alike', async () => {
+    const Text = definePacket({ name: 'Text', header: '01', fields: { text: gbk(t.u8) } });
+    const pairs = Array.from({ length: 0x8000 }, (_, code) => [
+      Text,
+      Uint8Array.of(5, 1, 2, 0x80 | (code >> 8), code, 0),
+    ]);
+    const isSame = (packet, frame, answer) =>
+      agrees(packet, frame, answer) && (answer.error || answer.frame === base64(packet.encode(packet.decode(frame))));
+    expect(disagreements(pairs, await mirror([Text], pairs), isSame)).toEqual([]);
+  });
+
+  test('write the same characters in GBK, and replace the same', async () => {
+    const Text = definePacket({
+      name: 'Text',
+      tag: 0,
+      subject: 0,
+      fields: { text: gbk(t.u32, { replacement: '？' }) },
+    });
+    const program = await compile(
+      generateCsharp(catalogOf([Text])),
+      `class P { static void Main() {
+        var all = new char[0x10000];
+        for (int code = 0; code < all.Length; code++) all[code] = (char)code;
+        System.Console.WriteLine(System.Convert.ToBase64String(new Packets.Text { Text_ = new string(all) }.Encode()));
+      } }`,
+    );
+    const text = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code)).join('');
+    const [written] = await run(program).exited;
+    expect(
+      Buffer.from(written, 'base64')
+        .subarray(17)
+        .equals(encodeGbk(text, { replacement: '？' })),
+    ).toBe(true);
+  });
+
+  test("read the collections and classes of .NET's own formatter as the same data, and refuse its bombs", async () => {
+    const Any = definePacket({ name: 'Any', tag: 1, subject: 1, fields: { body: binaryFormatter() } });
+    const streams = await run(await compile(fixture('Streams.cs'))).exited;
+    const header = '0001000000ffffffff0100000000000000';
+    const bombs = ['1001000000ffffff7f0effffff7f0b', '0f01000000ffffff7f080b'].map((hex) =>
+      base64(Buffer.from(header + hex, 'hex')),
+    );
+    const all = [...streams, ...bombs].map((body) => [
+      Any,
+      darkriftFrame({ version: 0, tag: 1, subject: 1 }, Buffer.from(body, 'base64')),
+    ]);
+    const answers = await mirror([Any], all);
+    expect(disagreements(all, answers, agrees)).toEqual([]);
+    expect(answers.flatMap(({ error }) => error ?? [])).toEqual([
+      'Any.body nests more than 64 deep, or refers to itself.',
+      'Any.body stands for more than 17408 values and characters.',
+      'Any.body claims a length of 2147483647, with 1 byte left.',
+    ]);
+  });
+});
