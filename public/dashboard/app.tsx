@@ -7,12 +7,14 @@ import { toast, usePolled } from './server.js';
 import { SignIn } from './sign-in.js';
 import { clearConsole, Console } from './views/console.js';
 import { Overview } from './views/overview.js';
+import { Players } from './views/players.js';
 import { Server } from './views/server.js';
 import { Sessions } from './views/sessions.js';
 
 const VIEWS = [
   { id: 'overview', title: 'Overview', View: Overview },
   { id: 'sessions', title: 'Sessions', View: Sessions },
+  { id: 'players', title: 'Players', View: Players },
   { id: 'server', title: 'Server', View: Server },
   { id: 'console', title: 'Console', View: Console },
 ] as const;

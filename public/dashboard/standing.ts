@@ -21,14 +21,16 @@ export interface HostState extends Standing {
   channels: ChannelState[];
 }
 
+type Seats = Pick<ChannelView, 'connections' | 'max_connections'>;
+
 const BUSY = 0.9;
 /** Channel 2 comes before Channel 10. */
 const byName = new Intl.Collator('en', { numeric: true });
 
-export const loadOf = ({ connections, max_connections }: ChannelView | HostView): number =>
+export const loadOf = ({ connections, max_connections }: Seats): number =>
   max_connections > 0 ? Math.min(1, connections / max_connections) : 1;
 
-function wordOfOpen(target: ChannelView | HostView): [string, Tone] {
+function wordOfOpen(target: Seats): [string, Tone] {
   const load = loadOf(target);
   return load === 1 ? ['Full', 'warn'] : load >= BUSY ? ['Busy', 'warn'] : ['Open', 'good'];
 }
@@ -43,8 +45,15 @@ function wordOfChannel(channel: ChannelView, host: HostView, isCountingDown: boo
 function wordOfHost(host: HostView, members: ChannelState[], isCountingDown: boolean): [string, Tone] {
   if (isCountingDown) return ['Draining', 'drains'];
   if (host.is_offline) return [host.drain ? 'Drained' : 'Offline', 'faint'];
-  if (!members.some(({ channel }) => channel.open)) return ['Nothing open', 'bad'];
-  return host.rule ? ['Restricted', 'warn'] : wordOfOpen(host);
+  const open = members.map(({ channel }) => channel).filter((channel) => channel.open);
+  if (open.length === 0) return ['Nothing open', 'bad'];
+  if (host.rule) return ['Restricted', 'warn'];
+  // The free seats of a closed channel are of no use to anyone.
+  const sum = (countOf: (channel: ChannelView) => number) => open.reduce((total, one) => total + countOf(one), 0);
+  return wordOfOpen({
+    connections: sum((one) => Math.min(one.connections, one.max_connections)),
+    max_connections: sum((one) => one.max_connections),
+  });
 }
 
 function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
