@@ -74,7 +74,7 @@ export class Peer {
     try {
       if (await this.isGone()) {
         if (this.#isVacant || this.#beatsAway > BEATS.forgotten) await roster.clear(this.id);
-      } else if (!this.isReachable) {
+      } else if (this.#beatsAway > BEATS.unreachable) {
         const details = { process: this.id, cause: this.problem };
         log.warn(details, 'A process is running but cannot be reached. Check its listen.host or cluster.advertise');
       }

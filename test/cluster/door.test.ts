@@ -174,7 +174,7 @@ test('a transfer reaches a channel in another process, on either transport, with
   for (const gate of [owner, gateway]) await expect.poll(() => listed(gate)).toContain('two');
   const [bridged, direct] = [await joinIo(gateway), await joinTcp(gateway)];
   for (const client of [bridged, direct]) {
-    sessionOf(owner, client).letIn({ id: `player ${client.id}`, claims: {}, guest: true });
+    sessionOf(owner, client).letIn({ id: `player ${client.id}`, claims: {} });
     expect(await sessionOf(owner, client).transfer('two')).toBeUndefined();
   }
   const { ticket } = await bridged.notices.next();

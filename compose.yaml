@@ -1,0 +1,41 @@
+# A gateway, two game servers and their database. docs/clustering.md has the steps.
+x-realmgate: &realmgate
+  build: .
+  restart: unless-stopped
+  depends_on: [db]
+  stop_grace_period: 30s
+  environment:
+    DB_PASSWORD: ${DB_PASSWORD:?set it to the output of openssl rand -hex 24}
+    REALMGATE_ADMIN_TOKEN: ${REALMGATE_ADMIN_TOKEN:?set it to the output of openssl rand -hex 24}
+
+services:
+  db:
+    image: rethinkdb:2.4
+    restart: unless-stopped
+    # Only the driver port leaves the container: RethinkDB's cluster port asks for no password.
+    command: [rethinkdb, --bind-driver, all, --no-http-admin, --no-update-check, --initial-password, '${DB_PASSWORD}']
+    volumes: [db:/data]
+
+  gateway:
+    <<: *realmgate
+    command: [start, --config, config/gateway.yaml]
+    ports: ['44500:44500', '127.0.0.1:44510:44510']
+    volumes: [./examples/cluster:/realmgate/config:ro, gateway:/realmgate/data]
+
+  game-1:
+    <<: *realmgate
+    command: [start, --config, config/game-1.yaml]
+    ports: ['44501:44501']
+    volumes: [./examples/cluster:/realmgate/config:ro, game-1:/realmgate/data]
+
+  game-2:
+    <<: *realmgate
+    command: [start, --config, config/game-2.yaml]
+    ports: ['44502:44502']
+    volumes: [./examples/cluster:/realmgate/config:ro, game-2:/realmgate/data]
+
+volumes:
+  db:
+  gateway:
+  game-1:
+  game-2:

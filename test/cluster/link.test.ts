@@ -1,0 +1,157 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { createServer as createTlsServer } from 'node:tls';
+import { readFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { META_TABLE, MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
+import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
+import { channel, createGate } from '../support/gate.js';
+import { findProgram } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
+import { listed, QUICK, service, wire } from './service.js';
+
+const openssl = findProgram('openssl');
+const portOf = (gate) => Number(new URL(gate.url).port);
+
+function certificate() {
+  const folder = scratch();
+  const files = { cert: join(folder, 'cert.pem'), key: join(folder, 'key.pem') };
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=play.example.org';
+  execFileSync(openssl, [...request.split(' '), '-out', files.cert, '-keyout', files.key], { stdio: 'ignore' });
+  return files;
+}
+
+/** A gateway that the owner cannot dial, so that only the owner's address is put to the test. */
+async function gatewayOf(start) {
+  const nowhere = await wire();
+  nowhere.cut();
+  return start({ cluster: { ...QUICK, advertise: nowhere.address } });
+}
+
+describe('a link reaches an owner', () => {
+  async function expectToJoin(config) {
+    const { start } = service();
+    const owner = await start({ channels: [channel('one')], ...config });
+    const gateway = await gatewayOf(start);
+    await expect.poll(() => listed(gateway)).toEqual(['one']);
+    const [sender, reader] = [await joinIo(gateway), await joinIo(gateway)];
+    const text = 'x'.repeat(100_000);
+    sender.send(frame(text));
+    expect(textOf(await reader.frames.next())).toBe(text);
+    return owner;
+  }
+
+  test('that listens on every address', async () => {
+    const owner = await expectToJoin({ listen: { host: '0.0.0.0', port: 0 } });
+    const [{ addresses }] = await owner.admin.listProcesses();
+    expect(addresses.join()).not.toContain('0.0.0.0');
+  });
+
+  test('that advertises a name, on its own port', async () => {
+    const owner = await expectToJoin({ cluster: { advertise: 'localhost' } });
+    expect((await owner.admin.listProcesses())[0].addresses).toEqual([`http://localhost:${portOf(owner)}`]);
+  });
+
+  test.skipIf(!openssl)('whose certificate is for another name', () => expectToJoin({ tls: certificate() }));
+});
+
+test.each(['http://game-1', 'game 1', 'game-1:99999', 'fd00::7', ''])('cluster.advertise refuses "%s"', (advertise) =>
+  expect(createGate({ cluster: { advertise } }).start()).rejects.toThrow(/cluster\.advertise.*Expected a name/),
+);
+
+describe('the key', () => {
+  async function tapped() {
+    const { store, start } = service();
+    const line = await wire();
+    const owner = await start({ channels: [channel('one')], cluster: { advertise: line.address } });
+    line.target = portOf(owner);
+    const gateway = await gatewayOf(start);
+    await expect.poll(() => listed(gateway)).toEqual(['one']);
+    return { store, line, owner, gateway };
+  }
+
+  test('is not on the wire, and neither is what a client sends', async () => {
+    const { store, line, gateway } = await tapped();
+    const [sender, reader] = [await joinIo(gateway, { password: 'open-sesame' }), await joinIo(gateway)];
+    sender.send(frame('a private word'));
+    await reader.frames.next();
+    const { key } = await store.get(META_TABLE, 'cluster_key');
+    const seen = Buffer.concat(line.calls.flatMap(({ sent, answered }) => [...sent, ...answered]));
+    expect(seen.includes('realmgate-link')).toBe(true);
+    for (const secret of [key, Buffer.from(key, 'hex'), 'open-sesame', 'a private word'])
+      expect(seen.includes(secret)).toBe(false);
+  });
+
+  test('cannot be proved with a recording', async () => {
+    const { line, owner, gateway } = await tapped();
+    await gateway.ticket();
+    await gateway.stop();
+    const [request, ...rest] = line.calls[0].sent;
+    const replay = await tcp(portOf(owner));
+    replay.send(request);
+    expect(await replay.line()).toContain('101');
+    replay.send(Buffer.concat(rest));
+    await replay.closed;
+    await expect.poll(() => owner.logs.some(({ msg }) => msg.includes('did not prove'))).toBe(true);
+    expect(await owner.count()).toBe(1);
+  });
+
+  test('keeps out a process that holds another', async () => {
+    const { store, start } = service();
+    const owner = await start({ channels: [channel('one')], cluster: QUICK });
+    await store.patch(META_TABLE, 'cluster_key', { key: 'another key, of thirty-two letters' });
+    const gateway = await start({ cluster: QUICK });
+    await expect.poll(() => owner.logs.some(({ msg }) => msg.includes('did not prove'))).toBe(true);
+    expect(await listed(gateway)).toEqual([]);
+    expect(await gateway.ticket()).toMatchObject({ reason: 'unavailable' });
+  });
+
+  test.skipIf(!openssl)("is not replaced by a certificate, at a dead process's address", async () => {
+    const { cert, key } = certificate();
+    const outcomes = new Inbox();
+    const secure = createTlsServer({ cert: readFileSync(cert), key: readFileSync(key) });
+    secure.on('secureConnection', () => outcomes.push('linked')).on('tlsClientError', () => outcomes.push('refused'));
+    const stranger = createServer().on('upgrade', ({ headers }, socket) => {
+      socket.write(`HTTP/1.1 101 OK\r\nconnection: upgrade\r\nupgrade: ${headers.upgrade}\r\n\r\n`);
+      secure.emit('connection', socket);
+    });
+    await once(stranger.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void stranger.close());
+    const { store, start } = service();
+    const owner = await start({ channels: [channel('one')] });
+    const [row, listing] = [await store.get(PROCESSES_TABLE, owner.id), await store.get(SERVERS_TABLE, 'one')];
+    await owner.stop();
+    await store.put(PROCESSES_TABLE, [{ doc: { ...row, addresses: [`http://127.0.0.1:${stranger.address().port}`] } }]);
+    await store.put(SERVERS_TABLE, [{ doc: listing }]);
+    const gateway = await start();
+    expect(await outcomes.next()).toBe('refused');
+    expect(await gateway.ticket({ token: 'secret' })).toMatchObject({ reason: 'unavailable' });
+  });
+});
+
+test('a row of the servers table cannot draw a client to an address of its own', async () => {
+  const { store, ownerAndGateways } = service();
+  const { owner, gateway } = await ownerAndGateways();
+  const lure = await wire();
+  const [ip, port] = lure.address.split(':');
+  const row = { name: 'Lure', parent: 'Aurora', ip, port, max_connections: 9, addresses: [`http://${lure.address}`] };
+  const docs = [lure.address, owner.id].map((claimed) => ({ doc: { ...row, id: `by ${claimed}`, owner: claimed } }));
+  await store.put(SERVERS_TABLE, docs);
+  for (const { doc } of docs)
+    expect(await gateway.ticket({ channel: doc.id, token: 'secret' })).toMatchObject({ reason: 'unavailable' });
+  expect(lure.calls).toEqual([]);
+});
+
+test('a process with a store of its own has no row, no key and no way in', async () => {
+  const { store, start } = service(new MemoryStore());
+  const gate = await start();
+  expect(await store.list(PROCESSES_TABLE)).toEqual([]);
+  expect(await store.get(META_TABLE, 'cluster_key')).toBeUndefined();
+  const caller = await tcp(portOf(gate));
+  caller.send(`GET /cluster/link/${gate.id} HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n`);
+  expect(await caller.line()).toContain('404');
+  expect(await gate.processes.isGone('an earlier run')).toBe(true);
+  expect(await gate.admin.listProcesses()).toMatchObject([{ id: gate.id, self: true }]);
+});
