@@ -1,28 +1,48 @@
 import { PacketIndex, type Packet } from '../packets/index.js';
 
+const keyOf = ({ framing, name }: Packet) => `${framing} ${name}`;
+
 /** Every packet that the game has declared, handled or sent. A newer declaration replaces one of the same name. */
 export class KnownPackets {
   readonly #byName = new Map<string, Packet>();
+  readonly #declared = new Set<{ packet: Packet }>();
   readonly #seen = new WeakSet<Packet>();
   #serversOwn?: PacketIndex;
 
   learn(packet: Packet): void {
     if (this.#seen.has(packet)) return;
     this.#seen.add(packet);
-    this.#byName.set(`${packet.framing} ${packet.name}`, packet);
+    this.#byName.set(keyOf(packet), packet);
     this.#serversOwn = undefined;
   }
 
+  /** Knows a packet until the returned function is called, so that it comes and goes with its plugin's code. */
+  declare(packet: Packet): () => void {
+    const entry = { packet };
+    this.#seen.add(packet);
+    this.#declared.add(entry);
+    this.#serversOwn = undefined;
+    return () => {
+      this.#declared.delete(entry);
+      if (this.#byName.get(keyOf(packet)) === packet) this.#byName.delete(keyOf(packet));
+      this.#serversOwn = undefined;
+    };
+  }
+
   all(): Packet[] {
-    return [...this.#byName.values()];
+    return [...new Map(this.#every().map((packet) => [keyOf(packet), packet])).values()];
   }
 
   /** Whether a frame would pass for a packet that only the server sends. */
   isServers(framing: string, frame: Uint8Array): boolean {
     // An index refuses two names at one address, and here only the address counts.
     this.#serversOwn ??= new PacketIndex(
-      this.all().flatMap((packet) => (packet.sentBy === 'server' ? { ...packet, name: '' } : [])),
+      this.#every().flatMap((packet) => (packet.sentBy === 'server' ? { ...packet, name: '' } : [])),
     );
     return this.#serversOwn.candidates(framing, frame).length > 0;
+  }
+
+  #every(): Packet[] {
+    return [...this.#byName.values(), ...Array.from(this.#declared, ({ packet }) => packet)];
   }
 }

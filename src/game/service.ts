@@ -27,8 +27,8 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     on(packet, handler) {
       const guarded = scope.guard(handler);
       return scope.register(() => {
-        packets.learn(packet);
-        return handlers.add(packet, guarded);
+        const undos = [handlers.add(packet, guarded), packets.declare(packet)];
+        return () => undos.forEach((undo) => undo());
       });
     },
     onLine: (handler) => scope.keep(handlers.lines, scope.guard(handler)),
@@ -38,7 +38,7 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     onLeave: (hook) => scope.keep(handlers.leaves, scope.guard(hook)),
     wrap: (wrapper) => scope.keep(handlers.wrappers, scope.guard(wrapper)),
     addProtocol: (name, create) => scope.register(() => channels.protocols.add(name, create)),
-    declare: (...declared) => declared.forEach((packet) => packets.learn(packet)),
+    declare: (...declared) => declared.forEach((packet) => scope.register(() => packets.declare(packet))),
     broadcast(packet, value) {
       let frame: Uint8Array | undefined;
       for (const channel of channels.live.values()) {
