@@ -39,7 +39,7 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
         if (!links) throw new RealmgateError('unavailable', 'A link can be made from afterInit on.');
         return `${use(Http).adminUrl}/dashboard/#link=${links.issue()}`;
       },
-      route: (route) => void scope.register(() => guard(route)),
+      route: (route) => void scope.register(() => guard({ ...route, handler: scope.meter(route.handler) })),
     });
 
     return {

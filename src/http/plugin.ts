@@ -54,7 +54,8 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     function service(scope: Scope): Http {
       function route({ forAdmin, unlimited, onRequest = [], ...rest }: Route): () => void {
         const hooks = [unlimited ? [] : limit, onRequest].flat();
-        return scope.register(() => (forAdmin ? admin : main).router.add({ ...rest, onRequest: hooks }));
+        const handler = scope.meter(rest.handler);
+        return scope.register(() => (forAdmin ? admin : main).router.add({ ...rest, handler, onRequest: hooks }));
       }
       return {
         get url() {
