@@ -19,13 +19,15 @@ export const channelConfig = z.strictObject({
   relay: z.boolean().default(false),
   admission: z.enum(['ticket', 'open']).default('ticket'),
   proxy_protocol: z.boolean().default(false),
+  role: z.string().trim().min(1).optional(),
+  role_id: z.union([z.int(), z.string().trim().min(1)], 'Expected a number or a name').optional(),
 });
 
 export type ChannelConfig = z.output<typeof channelConfig>;
 
 const channels = z.array(channelConfig).superRefine((list, context) => {
   const taken = new Set<string>();
-  list.forEach(({ id, port, bind }, index) => {
+  list.forEach(({ id, port, bind, role = '', role_id = '' }, index) => {
     const clash = (key: string, path: string[], message: string) => {
       if (taken.has(key)) context.addIssue({ code: 'custom', path: [index, ...path], message });
       taken.add(key);
@@ -34,7 +36,8 @@ const channels = z.array(channelConfig).superRefine((list, context) => {
     clash(`id ${id}`, ['id'], `Another channel has the id "${id}"`);
     if (bound)
       clash(
-        `${bind?.host ?? ''} ${bound}`,
+        // Another role's process may be on another machine.
+        `${role} ${role_id} ${bind?.host ?? ''} ${bound}`,
         bind?.port ? ['bind', 'port'] : ['port'],
         `Another channel has the port ${bound}`,
       );
