@@ -21,6 +21,7 @@ const process = z.object({
 export const clusterOperations = {
   listProcesses: defineOperation({
     route: 'GET /admin/processes',
+    commands: { processes: { columns: ['id', 'self', 'reachable', 'machine', 'pid', 'channels', 'problem'] } },
     summary: 'Lists the processes of the service',
     input: z.strictObject({}),
     output: z.array(process),

@@ -47,12 +47,34 @@ const name = z.string();
 export const directoryOperations = {
   listChannels: defineOperation({
     route: 'GET /admin/channels',
+    commands: {
+      channels: { columns: ['id', 'host', 'name', 'port', 'connections', 'max_connections', 'is_offline', 'running'] },
+    },
     summary: 'Lists every channel, offline ones too',
     input: z.strictObject({}),
     output: z.array(channel),
   }),
   updateChannel: defineOperation({
     route: 'PATCH /admin/channels/:id',
+    commands: {
+      online: {
+        usage: '<id>',
+        help: 'Lets new players into a channel',
+        input: { is_offline: false },
+        columns: ['id', 'is_offline', 'connections'],
+      },
+      offline: {
+        usage: '<id>',
+        help: 'Keeps new players out of a channel',
+        input: { is_offline: true },
+        columns: ['id', 'is_offline', 'connections'],
+      },
+      seats: {
+        usage: '<id> <max_connections>',
+        help: "Sets a channel's seat limit",
+        columns: ['id', 'connections', 'max_connections'],
+      },
+    },
     summary: "Changes a channel's switches. Offline stops new players only",
     input: z.strictObject({ id, ...switches, listed: z.boolean().optional() }),
     output: channel,
@@ -80,36 +102,63 @@ export const directoryOperations = {
   }),
   drainChannel: defineOperation({
     route: 'POST /admin/channels/:id/drain',
+    commands: {
+      drain: {
+        usage: '<id> <seconds> [message...]',
+        help: 'Takes a channel offline, warns those inside, then ends their sessions',
+        columns: ['id', 'is_offline', 'connections'],
+      },
+    },
     summary: 'Takes a channel offline, warns those inside, and ends their sessions after `seconds`',
     input: z.strictObject({ id, ...drain }),
     output: channel,
   }),
   cancelChannelDrain: defineOperation({
     route: 'DELETE /admin/channels/:id/drain',
+    commands: { undrain: { usage: '<id>', columns: ['id', 'is_offline', 'connections'] } },
     summary: "Cancels a channel's drain",
     input: z.strictObject({ id }),
     output: channel,
   }),
   listHosts: defineOperation({
     route: 'GET /admin/hosts',
+    commands: { hosts: { columns: ['name', 'channels', 'connections', 'max_connections', 'is_offline'] } },
     summary: 'Lists every host',
     input: z.strictObject({}),
     output: z.array(host),
   }),
   updateHost: defineOperation({
     route: 'PATCH /admin/hosts/:name',
+    commands: {
+      'host-online': {
+        usage: '<name>',
+        help: 'Lets new players into a host',
+        input: { is_offline: false },
+        columns: ['name', 'is_offline', 'connections'],
+      },
+      'host-offline': {
+        usage: '<name> [message...]',
+        help: 'Keeps new players out of a host',
+        input: { is_offline: true },
+        columns: ['name', 'is_offline', 'connections'],
+      },
+    },
     summary: "Changes a host's switches. `max_connections` and `versions` are set on each of its channels",
     input: z.strictObject({ name, ...switches, message: message.nullable().optional() }),
     output: host,
   }),
   drainHost: defineOperation({
     route: 'POST /admin/hosts/:name/drain',
+    commands: {
+      'host-drain': { usage: '<name> <seconds> [message...]', columns: ['name', 'is_offline', 'connections'] },
+    },
     summary: 'Drains every channel of a host',
     input: z.strictObject({ name, ...drain }),
     output: host,
   }),
   cancelHostDrain: defineOperation({
     route: 'DELETE /admin/hosts/:name/drain',
+    commands: { 'host-undrain': { usage: '<name>', columns: ['name', 'is_offline', 'connections'] } },
     summary: "Cancels a host's drain",
     input: z.strictObject({ name }),
     output: host,

@@ -28,6 +28,7 @@ const addUp = (counts: z.output<typeof counted>[]) => ({
 export const gameOperations = {
   listSessions: defineOperation({
     route: 'GET /admin/sessions',
+    commands: { sessions: { usage: '[channel]' } },
     summary: 'Lists the sessions, of one channel or of all, oldest first',
     input: z.strictObject({
       channel,
@@ -54,6 +55,7 @@ export const gameOperations = {
   }),
   kickAll: defineOperation({
     route: 'POST /admin/kicks',
+    commands: { kickall: { usage: '[channel] [message...]' } },
     summary: 'Ends every session, of one channel or of all',
     input: z.strictObject({ channel, message: message.optional() }),
     output: counted,
@@ -61,6 +63,9 @@ export const gameOperations = {
   }),
   announce: defineOperation({
     route: 'POST /admin/announcements',
+    commands: {
+      announce: { usage: '<message...>', help: 'Sends a notice to everyone, or with channel=<id> to one channel' },
+    },
     summary: 'Sends a notice to one channel or to everyone',
     input: z.strictObject({ channel, message: message.min(1) }),
     output: counted,
@@ -68,6 +73,7 @@ export const gameOperations = {
   }),
   listQueues: defineOperation({
     route: 'GET /admin/queues',
+    commands: { queues: {} },
     summary: 'Lists the channels that have a queue',
     input: z.strictObject({}),
     output: z.array(z.object({ channel: z.string(), size: z.int() })),
