@@ -1,6 +1,5 @@
-import { definePlugin, Health, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { definePlugin, Health, type Context, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
-import type { BuiltInStore } from './built-in-store.js';
 import { EmbeddedStore } from './embedded/embedded-store.js';
 import { MemoryStore } from './memory-store.js';
 import { RethinkStore } from './rethinkdb/rethink-store.js';
@@ -12,9 +11,26 @@ import { Store } from './store.js';
 const HEALTH_CHECK_MS = 1000;
 
 /** Provides `Store`, open and migrated once this plugin's `init` is over. A store given as an object is left open. */
-export function storePlugin(config: StoreConfig): Plugin {
-  const module: Module = ({ provide, use, every, log, signal }) => {
-    let own: BuiltInStore | undefined;
+export function storePlugin({ store, data }: StoreConfig): Plugin {
+  async function open({ signal }: Context): Promise<Store> {
+    if (typeof store === 'object') return store;
+    if (store === undefined) return EmbeddedStore.open(data);
+    return store === 'memory' ? new MemoryStore() : RethinkStore.open(store, { signal });
+  }
+  return definePlugin({ name: 'store', modules: [storeModule(open, { close: typeof store !== 'object' })] });
+}
+
+type Closable = Store & { close?(): Promise<void> };
+
+/** The module of a plugin named `store`. It waits for the store, migrates it, reports its health and closes it. */
+export function storeModule<Options>(
+  open: (context: Context<Options>) => Closable | Promise<Closable>,
+  { close = true } = {},
+): Module<Options> {
+  return (context) => {
+    const { provide, use, every, log, signal } = context;
+    let own: Closable | undefined;
+    const closeOwn = () => (close ? own?.close?.() : undefined);
     let store: Store | undefined;
     let waiting: string | undefined;
     let logged: string | undefined;
@@ -29,13 +45,6 @@ export function storePlugin(config: StoreConfig): Plugin {
       logged = now;
     }
 
-    async function open(): Promise<Store> {
-      if (typeof config.store === 'object') return config.store;
-      if (config.store === undefined) return (own ??= await EmbeddedStore.open(config.data));
-      return (own ??=
-        config.store === 'memory' ? new MemoryStore() : await RethinkStore.open(config.store, { signal }));
-    }
-
     function opened(): Store {
       if (store) return store;
       throw new RealmgateError('unavailable', 'The store is not open until the plugin "store" has had its init.');
@@ -46,11 +55,11 @@ export function storePlugin(config: StoreConfig): Plugin {
       async init() {
         use(Health).check(problem);
         // A migration may be in the middle of a long wait, which closing ends.
-        const giveUp = () => void (store ?? own?.close());
+        const giveUp = () => void (store ?? closeOwn());
         signal.addEventListener('abort', giveUp);
         store = await whenAvailable(
           async () => {
-            const candidate = await open();
+            const candidate = (own ??= await open(context));
             await migrate(candidate);
             return candidate;
           },
@@ -66,10 +75,9 @@ export function storePlugin(config: StoreConfig): Plugin {
         logHealth();
         every(HEALTH_CHECK_MS, logHealth);
       },
-      shut: () => own?.close(),
+      shut: closeOwn,
     };
   };
-  return definePlugin({ name: 'store', modules: [module] });
 }
 
 /** The store as one plugin sees it: its watches end with it. */

@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RealmgateError } from '../wire/index.js';
+import { serialize } from './limits.js';
+import type { Doc, Json, Store } from './store.js';
+import { VALUES_TABLE } from './tables.js';
+
+const MOST_TRIES = 200;
+const LONGEST_PAUSE_MS = 50;
+
+type Value = Json | undefined;
+
+function idOf(plugin: string, key: string): string {
+  if (typeof key === 'string') return JSON.stringify([plugin, key]);
+  throw new RealmgateError('invalid', `A key is text, not ${typeof key}.`);
+}
+
+/** Every plugin's values, a document each. Its `revision` is random, so a key that was deleted never repeats one. */
+export class ValueTable {
+  readonly #store: Store;
+  /** The last call for each key that has one under way. */
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async get(plugin: string, key: string): Promise<Value> {
+    const id = idOf(plugin, key);
+    await this.#turns.get(id);
+    return (await this.#store.get(VALUES_TABLE, id))?.value;
+  }
+
+  async set(plugin: string, key: string, value: Value): Promise<void> {
+    const id = idOf(plugin, key);
+    // Copied now, since the caller may change it before its turn comes.
+    const fields = value === undefined ? undefined : (JSON.parse(serialize(id, { value })) as { value: Json });
+    await this.#inTurn(id, () =>
+      fields
+        ? this.#store.put(VALUES_TABLE, [{ doc: { id, plugin, key, revision: randomUUID(), ...fields } }])
+        : this.#store.remove(VALUES_TABLE, [{ id }]),
+    );
+  }
+
+  async update(plugin: string, key: string, change: (value: Value) => Value): Promise<Value> {
+    const id = idOf(plugin, key);
+    return this.#inTurn(id, async () => {
+      for (let tries = 0; tries < MOST_TRIES; tries++) {
+        const before = await this.#store.get(VALUES_TABLE, id);
+        const value = change(before?.value);
+        const after = value === undefined ? undefined : { id, plugin, key, revision: randomUUID(), value };
+        if (await this.#replace(before, after)) return value;
+        await sleep(Math.random() * Math.min(2 ** tries, LONGEST_PAUSE_MS));
+      }
+      throw new RealmgateError('conflict', `Other processes keep changing the key "${key}" of plugin "${plugin}".`);
+    });
+  }
+
+  async entries(plugin: string, prefix: string): Promise<[string, Value][]> {
+    await this.idle();
+    return (await this.#store.list(VALUES_TABLE))
+      .flatMap(({ plugin: owner, key, value }): [string, Value][] =>
+        owner === plugin && typeof key === 'string' && key.startsWith(prefix) ? [[key, value]] : [],
+      )
+      .sort(([a], [b]) => (a < b ? -1 : 1));
+  }
+
+  /** Resolves when the calls made so far are over. */
+  async idle(): Promise<void> {
+    await Promise.all(this.#turns.values());
+  }
+
+  async #replace(before: Doc | undefined, after: Doc | undefined): Promise<boolean | undefined> {
+    const expect = { revision: typeof before?.revision === 'string' ? before.revision : null };
+    if (after) return (await this.#store.put(VALUES_TABLE, [{ doc: after, expect: before ? expect : 'absent' }]))[0];
+    return !before || (await this.#store.remove(VALUES_TABLE, [{ id: before.id, expect }]))[0];
+  }
+
+  #inTurn<T>(id: string, call: () => Promise<T>): Promise<T> {
+    const result = this.#turns.get(id)?.then(call) ?? call();
+    const over = (): unknown => this.#turns.get(id) === turn && this.#turns.delete(id);
+    const turn = result.then(over, over);
+    this.#turns.set(id, turn);
+    return result;
+  }
+}
