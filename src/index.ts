@@ -1,8 +1,8 @@
 export { Admin } from './admin/index.js';
 export { Admission, ConnectionWrapper } from './admission/index.js';
 export type { Applicant, Connection, Identity, Pass } from './admission/index.js';
-export { createRealmgate, readConfig } from './app/index.js';
-export type { Realmgate, RealmgateConfig, RealmgateOptions } from './app/index.js';
+export { createRealmgate, readConfig, readRoles } from './app/index.js';
+export type { Realmgate, RealmgateConfig, RealmgateEvents, RealmgateOptions, Role } from './app/index.js';
 export { Directory } from './directory/index.js';
 export { Game, type Channel, type Protocol, type Session } from './game/index.js';
 export { Lobby } from './gateway/index.js';

@@ -9,9 +9,8 @@ type Call<O extends Operation> = (
 /** The operations that REST offers, as typed calls. */
 export type AdminCalls = { [Name in keyof typeof builtInOperations]: Call<(typeof builtInOperations)[Name]> };
 
-export function adminCalls(operations: () => Operations): AdminCalls;
-export function adminCalls(operations: () => Operations): object {
-  const callOf = (operation: Operation) => async (input?: unknown) =>
-    operations().run(operation, input ?? {}, 'embedder');
+export function adminCalls(operations: () => Operations, by: string): AdminCalls;
+export function adminCalls(operations: () => Operations, by: string): object {
+  const callOf = (operation: Operation) => async (input?: unknown) => operations().run(operation, input ?? {}, by);
   return Object.fromEntries(Object.entries(builtInOperations).map(([name, operation]) => [name, callOf(operation)]));
 }

@@ -9,9 +9,8 @@ import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
 import { pluginOperations, type Plugin } from '../plugins/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
-import { dataPlugin, storePlugin } from '../store/index.js';
+import { dataPlugin, storePlugin, valuesPlugin } from '../store/index.js';
 import type { Config } from './config.js';
-import { consolePlugin } from './console-plugin.js';
 
 /** In load order. */
 export const builtIns = (config: Config, adminToken: string | undefined): Plugin[] => [
@@ -21,6 +20,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
     config.channels.flatMap(({ ip }) => ip ?? []),
   ),
   storePlugin(config),
+  valuesPlugin,
   clusterPlugin(config),
   directoryPlugin,
   statsPlugin,
@@ -30,7 +30,6 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   adminPlugin(adminToken),
   playersPlugin(config),
   gamePlugin(config),
-  consolePlugin,
 ];
 
 export const builtInOperations = {

@@ -37,7 +37,7 @@ export function readConfig(file = DEFAULT_CONFIG_FILE, folder = dirname(resolve(
   }
 }
 
-function readText(file: string): string {
+export function readText(file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {

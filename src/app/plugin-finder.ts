@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { isPlugin, resolveModule, sourceOf, type PluginEntry, type PluginSource } from '../plugins/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
@@ -11,7 +11,11 @@ const DEFAULT_EXPORT = /\bexport\s+default\b|\bas\s+default\b|\{\s*default\b|\bm
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 /** Finds the plugins that an entry of the configuration stands for. Paths and packages are looked for from `root`. */
-export async function findPlugins({ plugin, ...entry }: PluginEntry, root: string): Promise<PluginSource[]> {
+export async function findPlugins(
+  { plugin, ...entry }: PluginEntry,
+  root: string,
+  builtIns: string[] = [],
+): Promise<PluginSource[]> {
   if (typeof plugin !== 'string') return isPlugin(plugin) ? [sourceOf(plugin, 'object', entry)] : [];
   const fault = (message: string) =>
     new RealmgateError('config', [entry.locate?.([]), message].filter(Boolean).join(': '));
@@ -30,7 +34,7 @@ export async function findPlugins({ plugin, ...entry }: PluginEntry, root: strin
   const isPath = name.startsWith('.') || isAbsolute(name);
   const installed = isPath ? undefined : await resolveModule(name, root);
   if (installed) return [new PluginFile(installed, name, entry)];
-  const hint = suggest(basename(path), existsSync(dirname(path)) ? readdirSync(dirname(path)) : []);
+  const hint = suggest(basename(path), [...builtIns, ...(isFolder(dirname(path)) ? readdirSync(dirname(path)) : [])]);
   throw fault(
     `Cannot find the plugin "${plugin}": there is no ${path}${isPath ? '' : ', and no such package is installed'}.${hint}`,
   );

@@ -1,15 +1,15 @@
 import { pino, type Logger } from 'pino';
 import { Http } from '../http/index.js';
-import { Operations, Runtime, type Service } from '../plugins/index.js';
+import { Operations, type Service } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { adminCalls, type AdminCalls } from './admin-calls.js';
-import { builtIns } from './built-ins.js';
-import { parseConfig, type RealmgateConfig } from './config.js';
-import { findPlugins } from './plugin-finder.js';
-import { entryOf } from './plugin-settings.js';
+import { configSchema, parseConfig, type RealmgateConfig } from './config.js';
+import { Events, type Listener, type RealmgateEvents } from './events.js';
+import type { Choice } from './roles/casting.js';
+import { Run } from './run.js';
 
-export interface RealmgateOptions {
-  /** A pino logger. Left out, nothing is logged. */
+export interface RealmgateOptions extends Choice {
+  /** A pino logger. Left out, nothing is logged, unless `log_level` is set: then JSON lines go to standard output. */
   logger?: Logger;
   /** In place of `REALMGATE_ADMIN_TOKEN`. */
   adminToken?: string;
@@ -18,55 +18,81 @@ export interface RealmgateOptions {
 export interface Realmgate {
   /** Resolves when it is serving. If it rejects, nothing is left running. It may be started again after a stop. */
   start(): Promise<void>;
-  /** Tells players why, saves, and leaves no handle open. */
+  /** Tells players why, saves, and leaves no handle open. It rejects, once stopped, if something could not be saved. */
   stop(): Promise<void>;
   /** Where the gateway listens, with the real port. */
   readonly url: string;
   readonly admin: AdminCalls;
-  /** A service, such as `Game`, as a plugin would get it. */
+  /** A service, such as `Game`, as a plugin would get it. Of several roles, the first that has it answers. */
   use<T extends object>(service: Service<T>): T;
+  /** A service as each role that has it provides it. */
+  each<T extends object>(service: Service<T>): T[];
+  /** Listens, before a start and across restarts too, until the returned function is called. */
+  on<Event extends keyof RealmgateEvents>(event: Event, listener: Listener<Event>): () => void;
+}
+
+function loggerFor(given: Logger | undefined, logLevel: unknown): Logger {
+  // A wrong level is reported by the start, with the other faults.
+  const level = configSchema.shape.log_level.unwrap().safeParse(logLevel).data;
+  if (given) return level ? given.child({}, { level }) : given;
+  return level ? pino({ level }) : pino({ enabled: false }, { write: () => undefined });
 }
 
 /** Makes a Realmgate from the configuration file's keys. Relative paths start at the working folder. */
 export function createRealmgate(input: RealmgateConfig = {}, options: RealmgateOptions = {}): Realmgate {
-  const { adminToken = process.env.REALMGATE_ADMIN_TOKEN } = options;
-  const { logger = pino({ enabled: false }, { write: () => undefined }) } = options;
-  let runtime: Runtime | undefined;
+  const { adminToken = process.env.REALMGATE_ADMIN_TOKEN, logger, ...choice } = options;
+  const log = loggerFor(logger, input.log_level);
+  const events = new Events(log);
+  let current: { run: Run; started: Promise<void>; hasStarted: boolean; stopped?: Promise<void> } | undefined;
+
+  function each<T extends object>(service: Service<T>): T[] {
+    if (!current) throw new RealmgateError('unavailable', 'Realmgate is not running. Call start() first.');
+    return current.run.each(service);
+  }
 
   function use<T extends object>(service: Service<T>): T {
-    if (!runtime) throw new RealmgateError('unavailable', 'Realmgate is not running. Call start() first.');
-    return runtime.use(service);
+    const [first] = each(service);
+    if (first) return first;
+    throw new RealmgateError('plugin', `No running plugin provides the service "${service.name}".`);
   }
 
-  function assemble(): Runtime {
-    const config = parseConfig(input, process.cwd());
-    return new Runtime(builtIns(config, adminToken), logger, {
-      configPath: config.config_path,
-      tickRate: config.tick_rate,
-      entries: config.plugins.map(entryOf),
-      find: (entry) => findPlugins(entry, config.root),
-    });
+  function begin(): NonNullable<typeof current> {
+    const run = new Run({ ...choice, config: parseConfig(input, process.cwd()), log, events, adminToken });
+    const started = run.start().then(
+      () => {
+        state.hasStarted = true;
+        events.emit('start');
+      },
+      (error: unknown) => {
+        if (!state.stopped) current = undefined;
+        throw error;
+      },
+    );
+    const state: NonNullable<typeof current> = { run, started, hasStarted: false };
+    return state;
   }
 
-  /** A later start may have made another by now. */
-  const forget = (ended: Runtime) => runtime === ended && (runtime = undefined);
+  async function end(state: NonNullable<typeof current>): Promise<void> {
+    const [stop] = await Promise.allSettled([state.run.stop(), state.started]);
+    current = undefined;
+    if (state.hasStarted) events.emit('stop', stop.status === 'rejected' ? stop.reason : undefined);
+    if (stop.status === 'rejected') throw stop.reason;
+  }
 
   return {
     async start() {
-      const starting = (runtime ??= assemble());
-      await starting.start().catch((error: unknown) => {
-        forget(starting);
-        throw error;
-      });
+      if (current?.stopped) await Promise.allSettled([current.stopped]);
+      await (current ??= begin()).started;
     },
     async stop() {
-      const stopping = runtime;
-      await stopping?.stop().finally(() => forget(stopping));
+      if (current) await (current.stopped ??= end(current));
     },
     get url() {
       return use(Http).url;
     },
-    admin: adminCalls(() => use(Operations)),
+    admin: adminCalls(() => use(Operations), 'embedder'),
     use,
+    each,
+    on: (event, listener) => events.on(event, listener),
   };
 }

@@ -13,7 +13,8 @@ export interface Command {
 
 /** The console's commands. Their names ignore letter case. */
 export interface Commands {
-  add(name: string, command: Command): void;
+  /** The returned function takes it away before its plugin unloads. */
+  add(name: string, command: Command): () => void;
   list(): { name: string; usage: string; help: string; plugin: string }[];
   run(line: string): Promise<string>;
 }
@@ -48,7 +49,7 @@ export function createCommands(): (scope: Scope) => Commands {
       if (!/^[^\s"'@]\S*$/.test(key))
         throw new RealmgateError('plugin', `A command's name is one word, not "${name}".`);
       const entry = { ...command, run: scope.meter((words: string[]) => command.run(words)), plugin: scope.plugin };
-      scope.register(() => {
+      return scope.register(() => {
         const rival = commands.get(key)?.plugin;
         if (rival)
           throw new RealmgateError('plugin', `Both "${rival}" and "${scope.plugin}" add the command "${key}".`);

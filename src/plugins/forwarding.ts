@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { Operation } from './operation.js';
 
@@ -15,6 +16,12 @@ type Answer = { process: string } & ({ output: unknown } | { error: unknown });
 const isNotFound = (answer: Answer) =>
   'error' in answer && answer.error instanceof RealmgateError && answer.error.code === 'not_found';
 
+export const unhandled = (route: string): RealmgateError =>
+  new RealmgateError('not_found', `No running process handles ${route}.`);
+
+/** Only its code and its message reach us from another process. */
+const isUnhandled = (error: unknown, { route }: Operation) => messageOf(error) === unhandled(route).message;
+
 /** Runs an operation where it belongs. `choice` is the process that its input names, if any. */
 export async function forward(
   operation: Operation,
@@ -24,7 +31,17 @@ export async function forward(
   peers: Peers,
   runHere: () => Promise<unknown>,
 ): Promise<unknown> {
-  if (!operation.everywhere && choice === undefined) return runHere();
+  if (!operation.everywhere && choice === undefined) {
+    let answer = runHere();
+    // It runs once, in the first process that has a handler for it.
+    for (const process of peers.others()) {
+      answer = answer.catch((error: unknown) => {
+        if (!isUnhandled(error, operation)) throw error;
+        return peers.call(process, operation.route, input, by);
+      });
+    }
+    return answer;
+  }
 
   const everyone = [peers.self, ...peers.others()];
   const chosen = everyone.filter((process) => choice === undefined || choice === 'all' || choice === process);
@@ -40,10 +57,13 @@ export async function forward(
   const concerned = answers.filter((answer) => !isNotFound(answer));
   const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
   if (concerned.length === 0) {
-    const [last] = answers.slice(-1);
-    throw last && 'error' in last
-      ? last.error
-      : new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)}.`);
+    const errors = answers.flatMap((answer) => ('error' in answer ? [answer.error] : []));
+    const telling = errors.find((error) => !isUnhandled(error, operation));
+    // A list that no process contributes to is empty.
+    if (!telling && operation.everywhere && operation.output instanceof z.ZodArray) return [];
+    throw (telling ??
+      errors[0] ??
+      new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)}.`)) as Error;
   }
   const failed = concerned.find((answer) => 'error' in answer);
   if (failed) {

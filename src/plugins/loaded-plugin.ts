@@ -54,7 +54,7 @@ export class LoadedPlugin {
         return services.use(scope, service);
       },
       has: (service) => services.has(service),
-      command: (word, command) => services.use(scope, Commands).add(word, command),
+      command: (word, command) => void services.use(scope, Commands).add(word, command),
       after: this.#timers.after,
       every: this.#timers.every,
       state: version.state,

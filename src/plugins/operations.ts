@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
 import { audited } from './audit.js';
-import { forward, type Peers } from './forwarding.js';
+import { forward, unhandled, type Peers } from './forwarding.js';
 import type { Operation } from './operation.js';
 import type { Scope } from './scope.js';
 import { defineService } from './service.js';
@@ -14,7 +14,7 @@ export interface Operations {
     operation: Operation<Input, Output>,
     run: (input: z.output<Input>) => z.output<Output> | Promise<z.output<Output>>,
   ): void;
-  /** Offers an operation that only other processes handle. */
+  /** Offers an operation that other processes handle, unless this one has it by then. */
   declare(operation: Operation): void;
   /** Validates the input and runs the operation where it belongs. `by` names the caller in the audit line. */
   run<Output extends z.ZodType>(
@@ -57,7 +57,7 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
 
   async function runHere(route: string, input: unknown, by: string): Promise<unknown> {
     const entry = entries.get(route);
-    if (!entry?.run) throw new RealmgateError('not_found', `No running process handles ${route}.`);
+    if (!entry?.run) throw unhandled(route);
     const output = await entry.run(input);
     if (!route.startsWith('GET'))
       log.info({ audit: route, input: audited(entry.operation, input), by }, 'Admin change');
@@ -78,7 +78,13 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     const { route } = operation;
     const rival = entries.get(route)?.plugin;
     if (rival) throw new RealmgateError('plugin', `Both "${rival}" and "${plugin}" handle ${route}.`);
-    const withdrawals = [...offers].map((offer) => offer(operation));
+    const withdrawals: Entry['withdrawals'] = [];
+    try {
+      for (const offer of offers) withdrawals.push(offer(operation));
+    } catch (error) {
+      for (const withdraw of withdrawals) withdraw();
+      throw error;
+    }
     entries.set(route, { operation, plugin, withdrawals, run: handler });
     return () => {
       entries.delete(route);
@@ -93,7 +99,8 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
       const metered = scope.meter(handler);
       scope.register(() => add(scope, operation, (input) => metered(validate(operation.input, input))));
     },
-    declare: (operation) => void scope.register(() => add(scope, operation)),
+    declare: (operation) =>
+      void scope.register(() => (entries.has(operation.route) ? () => undefined : add(scope, operation))),
     reach(others) {
       scope.register(() => {
         peers = others;

@@ -72,10 +72,10 @@ export const pluginOperations = {
   }),
 };
 
-/** `self` is this process's id. */
-export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: string): void {
+/** `self` is this process's id. `askToStop` says whether anyone heard. */
+export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: string, askToStop: () => boolean): void {
   const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
-  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand } = pluginOperations;
+  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand, stop } = pluginOperations;
   const view = (info: PluginInfo) => ({ ...info, process: self });
 
   /** A line that begins with `@all` or `@<process>` runs there. */
@@ -102,6 +102,10 @@ export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: stri
     const loaded = (await plugins.load(source, options)).map(({ name }) => name);
     if (loaded.length === 0) throw new RealmgateError('conflict', `${source} is loaded already.`);
     return { loaded };
+  });
+  operations.handle(stop, () => {
+    if (askToStop()) return { stopping: self };
+    throw new RealmgateError('forbidden', 'The program that embeds this Realmgate decides when it stops.');
   });
   operations.handle(runCommand, async ({ line, process }) => ({ output: await runLine(line, process) }));
 }

@@ -45,10 +45,11 @@ export class Roster {
   }
 
   /** A user's plugin with a built-in's name replaces it. */
-  async fill(builtIns: Plugin[], sources: PluginSource[]): Promise<void> {
+  async fill(builtIns: Plugin[], sources: PluginSource[], accept: (name: string) => boolean): Promise<void> {
     for (const plugin of builtIns) this.set(await this.read(sourceOf(plugin, 'built-in'), { isFixed: true }));
     for (const source of sources) {
       const plugin = await source.load(this.#maps);
+      if (!accept(plugin.name)) continue;
       const rival = this.#plugins.get(plugin.name)?.version;
       const isFixed = rival !== undefined && builtIns.includes(rival.plugin);
       if (!isFixed) this.checkName(plugin.name, source);

@@ -19,8 +19,10 @@ export interface RuntimeOptions {
   /** Ticks a second. */
   tickRate?: number;
   /** The user's plugins, which come after the built-ins. */
-  entries?: PluginEntry[];
-  /** Finds the plugins that an entry stands for. */
+  sources?: () => Promise<PluginSource[]>;
+  /** Which of them to start, by name. */
+  accept?: (name: string) => boolean;
+  /** Finds the plugins that an entry stands for, to load them at run time. */
   find?: (entry: PluginEntry) => Promise<PluginSource[]>;
 }
 
@@ -40,12 +42,13 @@ export class Runtime {
   #unwinding?: Promise<unknown[]>;
 
   constructor(builtIns: Plugin[], logger: Logger, options: RuntimeOptions = {}) {
-    const { configPath = '.', tickRate = 20, entries = [], find = () => Promise.resolve([]) } = options;
+    const none = () => Promise.resolve([]);
+    const { configPath = '.', tickRate = 20, sources = none, accept = () => true, find = none } = options;
     const err = (error: Error) => (this.#maps.restore(error), stdSerializers.err(error));
     const log = logger.child({}, { serializers: { err } });
     const services = this.#services;
     this.#builtIns = builtIns;
-    this.#options = { configPath, tickRate, entries, find };
+    this.#options = { configPath, tickRate, sources, accept, find };
     this.#ticker = new Ticker(tickRate);
     this.#roster = new Roster({ services, log, configPath }, this.#maps);
     this.#changes = new Changes(this.#roster, services, () => this.#retick());
@@ -86,10 +89,8 @@ export class Runtime {
   }
 
   async #runStartPhases(): Promise<void> {
-    const { entries, find } = this.#options;
-    const sources: PluginSource[] = [];
-    for (const entry of entries) sources.push(...(await find(entry)));
-    await this.#roster.fill(this.#builtIns, sources);
+    const { sources, accept } = this.#options;
+    await this.#roster.fill(this.#builtIns, await sources(), accept);
     const plugins = this.#roster.all();
     for (const plugin of plugins) plugin.scope.activate();
     for (const phase of START_PHASES) {
@@ -130,11 +131,11 @@ export class Runtime {
     const change = async <T>(work: () => Promise<T>): Promise<T> => {
       if (this.#state !== 'running') throw new RealmgateError('unavailable', `Realmgate is ${this.#state}.`);
       try {
-        const result = await work();
-        this.#maps.prune();
-        return result;
+        return await work();
       } catch (error) {
         this.#maps.restore(error);
+        if (error instanceof RealmgateError && error.code === 'plugin')
+          this.#scope.log.error({ err: error.cause }, error.message);
         throw error;
       }
     };
@@ -142,7 +143,11 @@ export class Runtime {
     return {
       list: () => this.#roster.all().map(infoOf),
       filesOf: (name) => this.#roster.get(name).version.source.files,
-      reload: (name) => change(() => this.#changes.reload(name)).then(infoOf),
+      reload: async (name) => {
+        const fresh = await change(() => this.#changes.reload(name));
+        this.#maps.prune(fresh.version.source.files[0]);
+        return infoOf(fresh);
+      },
       unload: (name) => change(() => this.#changes.unload(name)).then(infoOf),
       load: (plugin, options) =>
         change(async () => (await this.#changes.load(await find({ plugin, options }))).map(infoOf)),

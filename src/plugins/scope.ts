@@ -8,6 +8,9 @@ interface Registration {
   undo?: Undo;
 }
 
+/** An error that passes through several plugins on its way out belongs to the first. */
+const charged = new WeakSet<Error>();
+
 /** An answer rather than a fault. Fastify's own carry a status. */
 const isRefusal = (error: unknown) =>
   error instanceof RealmgateError ||
@@ -100,7 +103,11 @@ export class Scope {
 
   /** Wraps a callback whose caller deals with its errors. Refusals, which are `RealmgateError`s, are not charged. */
   meter<Args extends unknown[], Result>(callback: (...args: Args) => Result): (...args: Args) => Result {
-    const charge = (error: unknown) => void (isRefusal(error) || this.report(error));
+    const charge = (error: unknown) => {
+      if (isRefusal(error) || (error instanceof Error && charged.has(error))) return;
+      if (error instanceof Error) charged.add(error);
+      this.report(error);
+    };
     return (...args) => {
       const start = performance.now();
       try {

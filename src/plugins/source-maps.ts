@@ -25,14 +25,10 @@ export class SourceMaps {
     return `realmgate-bundle:${id}`;
   }
 
-  /** Drops the maps of a file's older versions. Call it only once the newest one runs. */
-  prune(): void {
-    const counts = new Map<string, number>();
-    for (const [id, { path }] of [...this.#versions].reverse()) {
-      const count = (counts.get(path) ?? 0) + 1;
-      counts.set(path, count);
-      if (count > VERSIONS_KEPT) this.#versions.delete(id);
-    }
+  /** Drops the maps of older versions of a file, whose newest one now runs. */
+  prune(running: string | undefined): void {
+    const versions = [...this.#versions].filter(([, { path }]) => path === running);
+    for (const [id] of versions.slice(0, -VERSIONS_KEPT)) this.#versions.delete(id);
   }
 
   /** Rewrites the stack of an error and of its causes. Gives the entry file of the code that it was thrown in. */

@@ -1,0 +1,21 @@
+import { Processes } from '../../directory/index.js';
+import { Commands, handlePluginOperations, Operations, type Module, type Plugin } from '../../plugins/index.js';
+import { builtInOperations } from '../built-ins.js';
+import { deriveCommands } from './derived-commands.js';
+import { ownCommands } from './own-commands.js';
+
+/** The commands, and the operations on plugins. `askToStop` says whether anyone heard. */
+export function consolePlugin(askToStop: () => boolean): Plugin {
+  const module: Module = (context) => ({
+    init() {
+      handlePluginOperations(context, context.use(Processes).self, askToStop);
+      deriveCommands(context.use(Operations), context.use(Commands));
+      for (const [name, command] of Object.entries(ownCommands(context))) context.command(name, command);
+    },
+    // What this role's plugins do not handle by now, another role's do.
+    readyExecute() {
+      for (const operation of Object.values(builtInOperations)) context.use(Operations).declare(operation);
+    },
+  });
+  return { name: 'console', modules: [module] };
+}

@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import { RealmgateError, suggest } from '../../wire/index.js';
+import type { Config } from '../config.js';
+import type { Role } from './roles-file.js';
+
+/** The built-ins that a role has only by naming them, each with those that it needs. Every role has the rest. */
+const NEEDS = new Map([
+  ['admission', []],
+  ['external', ['admission']],
+  ['players', ['admission']],
+  ['game', ['admission', 'players']],
+  // Without `players`, nothing would check tokens and rules on the way to an external channel.
+  ['gateway', ['admission', 'external', 'players']],
+  ['admin', []],
+]);
+
+export const isOptional = (builtIn: string): boolean => NEEDS.has(builtIn);
+
+/** Which roles to run. */
+export interface Choice {
+  roles?: Role[];
+  /** One of them, as `Server=` names it. Left out: all, in this process. */
+  role?: string;
+  /** Tells one process of a role from another, as `ID=` does. */
+  id?: string | number;
+}
+
+/** A role with its own share of the configuration. */
+export interface Part {
+  role: Role;
+  builtIns: Set<string>;
+  config: Config;
+}
+
+const same = (a: string | number, b: string | number) =>
+  String(a).toLowerCase() === String(b).toLowerCase() || Number(a) === Number(b);
+
+const builtInsOf = ({ plugins }: Role) =>
+  new Set(
+    plugins
+      .map((name) => name.toLowerCase())
+      .flatMap((name) => (NEEDS.has(name) ? [name, ...(NEEDS.get(name) ?? [])] : [])),
+  );
+
+const has = (builtIn: string) => (role: Role) => builtInsOf(role).has(builtIn);
+
+function roleNamed(name: string, roles: Role[], by = 'There is no role'): Role {
+  const role = roles.find((one) => same(one.name, name));
+  if (role) return role;
+  const known = roles.map((one) => one.name);
+  throw new RealmgateError('config', `${by} "${name}". The roles are ${known.join(', ')}.${suggest(name, known)}`);
+}
+
+/** The channels that a role runs. Those that name none go to `unnamed`. */
+function channelsOf(role: Role, { channels }: Config, { roles = [], id }: Choice, unnamed: Role | undefined) {
+  return channels.filter((channel) => {
+    const owner = channel.role
+      ? roleNamed(channel.role, roles, `Channel "${channel.id}" names the unknown role`)
+      : unnamed;
+    if (owner && !has('game')(owner))
+      throw new RealmgateError(
+        'config',
+        `Channel "${channel.id}" names the role ${owner.name}, which lacks the plugin "game".`,
+      );
+    return owner === role && (id === undefined || channel.role_id === undefined || same(channel.role_id, id));
+  });
+}
+
+/** A listener on any free port is advertised with that port. */
+const onFreePort = ({ listen, cluster }: Config) => ({
+  listen: { ...listen, port: 0, admin: undefined },
+  cluster: { ...cluster, advertise: cluster.advertise?.replace(/:\d+$/, '') },
+});
+
+function listenerOf(builtIns: Set<string>, config: Config): Pick<Config, 'listen' | 'cluster'> {
+  const { listen, cluster } = config;
+  if (builtIns.has('gateway'))
+    return { cluster, listen: builtIns.has('admin') ? listen : { ...listen, admin: undefined } };
+  const free = onFreePort(config);
+  if (!builtIns.has('admin')) return free;
+  // It leaves the public port to the gateway if it has one of its own.
+  return listen.admin ? { ...free, listen: { ...free.listen, admin: listen.admin } } : { listen, cluster };
+}
+
+/** One role as a process of its own. Where others can share its store, it leaves `data` itself to none of them. */
+export function castOne(name: string, config: Config, choice: Choice): Part {
+  const role = roleNamed(name, choice.roles ?? []);
+  const builtIns = builtInsOf(role);
+  const channels = channelsOf(role, config, choice, builtIns.has('game') ? role : undefined);
+  const data = config.store === undefined ? config.data : join(config.data, instanceName(role.name, choice.id));
+  return { role, builtIns, config: { ...config, ...listenerOf(builtIns, config), channels, data } };
+}
+
+/** Every role in one process. The first part is the front: it has the port, `data` itself and all admin routes. */
+export function castAll(config: Config, choice: Choice): Part[] {
+  const { roles = [] } = choice;
+  const front = roles.find(has('gateway')) ?? roles.find(has('admin')) ?? roles[0];
+  const player = roles.find(has('game'));
+  if (!player && config.channels.length > 0)
+    throw new RealmgateError(
+      'config',
+      'The configuration has channels, and no role has the plugin "game" to run them.',
+    );
+  return roles
+    .toSorted((a, b) => Number(b === front) - Number(a === front))
+    .map((role) => {
+      const builtIns = builtInsOf(role);
+      if (role === front && roles.some(has('admin'))) builtIns.add('admin');
+      const own =
+        role === front ? listenerOf(builtIns, config) : { ...onFreePort(config), data: join(config.data, role.name) };
+      return { role, builtIns, config: { ...config, ...own, channels: channelsOf(role, config, choice, player) } };
+    });
+}
+
+/** Such as `GameServer-6`. It names a folder, so an ID is letters and digits. */
+export function instanceName(role: string, id: Choice['id']): string {
+  if (id === undefined) return role;
+  if (/^[\w.-]+$/.test(String(id))) return `${role}-${id}`;
+  throw new RealmgateError('config', `An ID is letters and digits, not "${id}".`);
+}

@@ -1,0 +1,35 @@
+import type { PluginSource } from '../../plugins/index.js';
+import type { Config } from '../config.js';
+import { findPlugins } from '../plugin-finder.js';
+import { entryOf } from '../plugin-settings.js';
+import type { Role } from './roles-file.js';
+
+export async function configuredSources({ plugins, root }: Config): Promise<PluginSource[]> {
+  return (await Promise.all(plugins.map((entry) => findPlugins(entryOf(entry), root)))).flat();
+}
+
+/**
+ * A role's own plugins, after those of the configuration that no role lists. The configuration's entry for one that a
+ * role lists only gives it its options.
+ */
+export async function roleSources(
+  role: Role,
+  roles: Role[],
+  config: Config,
+  builtIns: string[],
+): Promise<PluginSource[]> {
+  const lookUp = ({ plugins, root = config.root, name }: Role) =>
+    plugins
+      .filter((plugin) => !builtIns.includes(plugin.toLowerCase()))
+      .map((plugin) => findPlugins({ plugin, locate: () => `Role ${name}` }, root, builtIns));
+  const configured = await configuredSources(config);
+  const own = (await Promise.all(lookUp(role))).flat();
+  // Another role's files need not be on this machine.
+  const everyRoles = configured.length ? await Promise.allSettled(roles.flatMap(lookUp)) : [];
+  const listed = everyRoles.flatMap((found) => (found.status === 'fulfilled' ? found.value : []));
+  const isSame = (a: PluginSource) => (b: PluginSource) => a.files[0] === b.files[0];
+  return [
+    ...configured.filter((source) => !listed.some(isSame(source))),
+    ...own.map((source) => configured.find(isSame(source)) ?? source),
+  ];
+}
