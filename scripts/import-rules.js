@@ -31,7 +31,8 @@ const ALLOWED = {
   ...PORTABLE,
   ...LIBRARIES,
   ...Object.fromEntries(Object.entries(BUILT_INS).map(([folder, imports]) => [folder, ['plugins', 'net', ...imports]])),
-  app: everything.filter((folder) => folder !== 'client'),
+  // It imports client/ only to hand it to plugins.
+  app: everything,
   testing: [...everything, 'app'],
   cli: [...everything, 'app', 'testing'],
   'index.ts': [...everything, 'app'],

@@ -3,7 +3,7 @@ import type { Operation, Operations } from '../plugins/index.js';
 import { builtInOperations } from './built-ins.js';
 
 type Call<O extends Operation> = (
-  ...input: object extends z.input<O['input']> ? [z.input<O['input']>?] : [z.input<O['input']>]
+  ...input: Record<string, never> extends z.input<O['input']> ? [z.input<O['input']>?] : [z.input<O['input']>]
 ) => Promise<z.output<O['output']>>;
 
 /** The operations that REST offers, as typed calls. */

@@ -82,5 +82,5 @@ export function eventsPlugin(events: Events, front: boolean): Plugin {
       },
     };
   };
-  return { name: 'events', modules: [module] };
+  return { name: 'embedding', modules: [module] };
 }

@@ -106,7 +106,10 @@ export class Run {
   }
 
   #runtimeFor(part: Part, log: Logger, lent: Plugin[] = []): Runtime {
-    const config = { ...part.config, config_path: part.role.configPath ?? part.config.config_path };
+    // The gateway answers to the names of every role's channels.
+    const names = [...part.config.listen.names, ...this.#setup.config.channels.flatMap(({ ip }) => ip ?? [])];
+    const config_path = part.role.configPath ?? part.config.config_path;
+    const config = { ...part.config, config_path, listen: { ...part.config.listen, names } };
     const pick = (plugin: Plugin) =>
       isOptional(plugin.name) && !part.builtIns.has(plugin.name)
         ? []

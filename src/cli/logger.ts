@@ -1,10 +1,22 @@
-import { destination, pino, type Logger } from 'pino';
-import pretty from 'pino-pretty';
+import { pino, type Logger } from 'pino';
+
+const REDACTED = ['token', 'ticket', 'password', '*.token', '*.ticket', '*.password'];
 
 /** Readable lines on a terminal, and JSON anywhere else. */
-export function createLogger(level: string): Logger {
-  const readable = () =>
-    pretty({ sync: true, singleLine: true, ignore: 'pid,hostname', translateTime: 'SYS:HH:MM:ss' });
-  const redact = ['token', 'ticket', 'password', '*.token', '*.ticket', '*.password'];
-  return pino({ level, redact }, process.stdout.isTTY ? readable() : destination({ sync: true }));
+export async function createLogger(level: string, print: (text: string) => void, readable: boolean): Promise<Logger> {
+  const options = { level, redact: REDACTED };
+  if (!readable) return pino(options, { write: print });
+  const { prettyFactory } = await import('pino-pretty');
+  const format = prettyFactory({
+    singleLine: true,
+    ignore: 'pid,hostname,err',
+    translateTime: 'SYS:HH:MM:ss',
+    colorize: process.stdout.isTTY && process.stdout.hasColors(),
+  });
+  function write(line: string) {
+    const { err } = JSON.parse(line) as { err?: { stack?: string } | string | null };
+    const cause = typeof err === 'string' ? err : (err?.stack ?? JSON.stringify(err));
+    print(format(line) + (err ? `${cause.replace(/^/gm, '    ')}\n` : ''));
+  }
+  return pino(options, { write });
 }

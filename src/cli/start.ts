@@ -1,46 +1,29 @@
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { Command } from 'commander';
-import { createRealmgate, DEFAULT_CONFIG_FILE, readConfig, type Config } from '../app/index.js';
-import { banner } from './banner.js';
-import { createLogger } from './logger.js';
+import { detach, fileOf, isDetached, runDetached } from './daemon.js';
+import { readLaunch, withLaunchFlags, type LaunchFlags } from './launch.js';
+import { serve } from './serve.js';
 
-const EXAMPLE = join(createRequire(import.meta.url).resolve('realmgate/package.json'), '../examples/realmgate.yaml');
-
-function configFrom(file: string | undefined): Config {
-  if (file !== undefined || existsSync(DEFAULT_CONFIG_FILE)) return readConfig(file);
-  console.error(
-    `There is no ${DEFAULT_CONFIG_FILE} here, so this is the example world. Copy it to make your own:\n  ${EXAMPLE}\n`,
-  );
-  return readConfig(EXAMPLE, process.cwd());
-}
-
-/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, as it does by default. */
-function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const onSignal = () => {
-      process.off('SIGINT', onSignal).off('SIGTERM', onSignal);
-      resolve();
-    };
-    process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
-  });
+interface Flags extends LaunchFlags {
+  daemon?: true;
+  console: boolean;
+  pidFile?: string;
+  logFile?: string;
 }
 
 export function startCommand(): Command {
-  return new Command('start')
-    .description('Run the server until SIGINT or SIGTERM')
-    .option(
-      '-c, --config <file>',
-      `YAML or JSON configuration (default: ./${DEFAULT_CONFIG_FILE}, or else the example)`,
-    )
-    .action(async (options: { config?: string }) => {
-      const config = configFrom(options.config);
-      const gate = createRealmgate(config, { logger: createLogger(config.log_level) });
-      const stopped = stopSignal();
-      const started = gate.start().then(() => console.error(banner(gate)));
-      await Promise.race([stopped, started.then(() => stopped)]);
-      await gate.stop();
+  return withLaunchFlags(new Command('start'))
+    .description('Run the server until SIGINT, SIGTERM or the command "stop"')
+    .option('--no-console', 'take no commands from standard input')
+    .option('-d, --daemon', 'run in the background, until "realmgate stop"')
+    .option('--pid-file <file>', 'with -d (default: realmgate.pid in the data folder)')
+    .option('--log-file <file>', 'with -d (default: realmgate.log in the data folder)')
+    .action(async (words: string[], flags: Flags) => {
+      const launch = readLaunch(words, flags);
+      const [pidFile, logFile] = [fileOf(launch, 'pid', flags.pidFile), fileOf(launch, 'log', flags.logFile)];
+      if (!flags.daemon) await serve(launch, flags);
+      else if (isDetached(pidFile)) await runDetached(pidFile, (onStart) => serve(launch, { console: false, onStart }));
+      else
+        console.log(`Realmgate is running as process ${String(await detach(pidFile, logFile))}. Its log is ${logFile}`);
       // A plugin may have left a timer of its own running.
       process.exit(0);
     });

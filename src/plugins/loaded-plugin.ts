@@ -20,6 +20,7 @@ export interface Version {
   options: unknown;
   /** It is a built-in or stands in for one, and so cannot be reloaded. */
   isFixed: boolean;
+  isStandIn?: boolean;
   state: Record<string, unknown>;
   reloads: number;
 }
@@ -81,6 +82,14 @@ export class LoadedPlugin {
       const message = `Plugin "${this.name}" failed in ${phase}: ${messageOf(error)}`;
       throw new RealmgateError('plugin', message, { cause: error });
     }
+  }
+
+  /** A game's own "players" or "game" must not put out the built-in by accident, and its checks with it. */
+  checkIntent(services: Services): void {
+    const { isStandIn, plugin, source } = this.version;
+    if (!isStandIn || plugin.replaces || services.has({ name: this.name })) return;
+    const message = `${source.label} names its plugin "${this.name}", as a built-in is named. Give it another name, or set \`replaces: true\`.`;
+    throw new RealmgateError('plugin', message);
   }
 
   abort(): void {

@@ -70,6 +70,14 @@ export const pluginOperations = {
     // Any word after its name may be a password. A command that stands for an operation has that one's line too.
     audit: ({ line, process }) => ({ command: /^\s*(@\S+\s+)?\S*/.exec(line)?.[0].trim(), process }),
   }),
+  stop: defineOperation({
+    route: 'POST /admin/stop',
+    summary: 'Asks a process to save and stop. A program that embeds Realmgate may decline',
+    input: z.strictObject({ process: here }),
+    output: withAnswers(z.object({ stopping: z.string() })),
+    chosen: true,
+    commands: { stop: { usage: '[process]', help: 'Saves and stops this process, another, or all' } },
+  }),
 };
 
 /** `self` is this process's id. `askToStop` says whether anyone heard. */

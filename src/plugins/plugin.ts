@@ -44,6 +44,8 @@ export interface Plugin<Options = unknown> {
   name: string;
   /** Validates the options that the configuration gives it: a schema of zod or of any Standard Schema library. */
   options?: StandardSchemaV1<unknown, Options>;
+  /** It means to replace the built-in of its name. One that provides the service of that name need not say so. */
+  replaces?: boolean;
   modules: Module<Options>[];
 }
 

@@ -53,7 +53,7 @@ export class Roster {
       const rival = this.#plugins.get(plugin.name)?.version;
       const isFixed = rival !== undefined && builtIns.includes(rival.plugin);
       if (!isFixed) this.checkName(plugin.name, source);
-      this.set(await this.#prepare(plugin, source, { isFixed }));
+      this.set(await this.#prepare(plugin, source, { isFixed, isStandIn: isFixed }));
     }
   }
 

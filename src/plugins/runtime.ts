@@ -98,6 +98,7 @@ export class Runtime {
         if (this.#state === 'stopping')
           throw new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.');
         await plugin.start(phase);
+        if (phase === 'awake') plugin.checkIntent(this.#services);
       }
     }
     if (this.#state === 'stopping') return;

@@ -11,7 +11,8 @@ const NEEDS = new Map([
   ['game', ['admission', 'players']],
   // Without `players`, nothing would check tokens and rules on the way to an external channel.
   ['gateway', ['admission', 'external', 'players']],
-  ['admin', []],
+  // It vets an operator's rules with `players`.
+  ['admin', ['admission', 'players']],
 ]);
 
 export const isOptional = (builtIn: string): boolean => NEEDS.has(builtIn);

@@ -34,6 +34,7 @@ function elementsOf(nodes: unknown): Element[] {
 function documentOf(file: string): Element[] {
   // An editor may leave a blank line above the declaration, where XML allows none.
   const text = readText(file).replace(/^(\s*)<\?xml[^>]*\?>/i, '$1');
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- The parser alone lets unclosed elements through.
   const verdict = XMLValidator.validate(text);
   if (verdict !== true) throw new RealmgateError('config', `${file}:${verdict.err.line}: ${verdict.err.msg}`);
   const options = {

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { InvalidArgumentError, type Command } from 'commander';
+import {
+  DEFAULT_CONFIG_FILE,
+  DEFAULT_ROLES_FILE,
+  readConfig,
+  readRoles,
+  type Config,
+  type Role,
+} from '../app/index.js';
+import { RealmgateError, suggest } from '../wire/index.js';
+
+const EXAMPLE = join(createRequire(import.meta.url).resolve('realmgate/package.json'), '../examples/realmgate.yaml');
+
+/** NoahGameFrame's words, and the options that they stand for. */
+const WORDS = { Server: 'role', ID: 'id', Plugin: 'roles' } as const;
+
+export interface LaunchFlags {
+  config?: string;
+  roles?: string;
+  role?: string;
+  id?: string;
+  port?: number;
+}
+
+/** What the command line and the files that it names ask for. */
+export interface Launch {
+  config: Config;
+  roles?: Role[];
+  role?: string;
+  id?: string;
+  /** There is no configuration, and this file stands in. */
+  example?: string;
+}
+
+function portOf(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError('Expected a number from 0 to 65535.');
+}
+
+export const withLaunchFlags = (command: Command): Command =>
+  command
+    .argument('[words...]', 'Server=<role>, ID=<id> and Plugin=<file>, in place of --role, --id and --roles')
+    .option(
+      '-c, --config <file>',
+      `YAML or JSON configuration (default: ./${DEFAULT_CONFIG_FILE}, or else the example)`,
+    )
+    .option('--roles <file>', `the list of roles (default: ./${DEFAULT_ROLES_FILE}, if there is one)`)
+    .option('--role <name>', 'only this role (default: all, in one process)')
+    .option('--id <id>', 'tells one process of a role from another')
+    .option('-p, --port <port>', 'in place of listen.port', portOf);
+
+function withWords(flags: LaunchFlags, words: string[]): LaunchFlags {
+  const all = { ...flags };
+  for (const word of words) {
+    const [, name = word, value = ''] = /^([^=]*)=(.*)$/s.exec(word) ?? [];
+    const [, key] = Object.entries(WORDS).find(([known]) => known.toLowerCase() === name.toLowerCase()) ?? [];
+    const fault = (message: string) => new RealmgateError('config', `"${word}": ${message}`);
+    if (!key) throw fault(`Expected Server=, ID= or Plugin=.${suggest(name, Object.keys(WORDS))}`);
+    if (!value) throw fault('This needs a value after "=", with no space between.');
+    if ((all[key] ??= value) !== value) throw fault(`It contradicts "${all[key]}".`);
+  }
+  return all;
+}
+
+export function readLaunch(words: string[], given: LaunchFlags): Launch {
+  const flags = withWords(given, words);
+  const beside = [DEFAULT_ROLES_FILE, join(dirname(flags.config ?? '.'), DEFAULT_ROLES_FILE)];
+  const rolesFile = flags.roles ?? beside.toReversed().find((file) => existsSync(file));
+  const example = flags.config === undefined && !existsSync(DEFAULT_CONFIG_FILE) ? EXAMPLE : undefined;
+  const config = example ? readConfig(example, process.cwd()) : readConfig(flags.config);
+  const roles = rolesFile === undefined ? undefined : readRoles(rolesFile);
+  config.listen.port = flags.port ?? config.listen.port;
+  const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;
+  return { config, roles, role, id: flags.id, example };
+}

@@ -1,0 +1,81 @@
+import type { Logger } from 'pino';
+import { Admin } from '../admin/index.js';
+import { createRealmgate, type Realmgate } from '../app/index.js';
+import { Game } from '../game/index.js';
+import { Commands, Plugins } from '../plugins/index.js';
+import { banner } from './banner.js';
+import type { Launch } from './launch.js';
+import { createLogger } from './logger.js';
+import { isBackgroundJob, Terminal } from './terminal.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
+export interface Serving {
+  /** Whether to take commands from standard input. */
+  console: boolean;
+  readable?: boolean;
+  onStart?: (gate: Realmgate, log: Logger) => void;
+}
+
+/** Resolves when a signal or an operator asks for a stop. A second signal ends the process at once, as by default. */
+function stopWish(gate: Realmgate): Promise<void> {
+  return new Promise((resolve) => {
+    const onSignal = () => {
+      for (const signal of SIGNALS) process.off(signal, onSignal);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, onSignal);
+    gate.on('stopRequest', resolve);
+  });
+}
+
+/** What a plugin leaves uncaught is its own affair. Any other exception leaves the process in doubt, and rejects. */
+function crash(gate: Realmgate, log: Logger): Promise<never> {
+  let runtimes: Plugins[] = [];
+  gate.on('start', () => (runtimes = gate.each(Plugins)));
+  const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.blame(error));
+  process.on(
+    'unhandledRejection',
+    (err) => isPlugins(err) || log.error({ err }, 'Nothing awaited a promise that failed'),
+  );
+  return new Promise((_, reject) => process.on('uncaughtException', (error) => isPlugins(error) || reject(error)));
+}
+
+function greeting(gate: Realmgate, { role }: Launch): string {
+  if (gate.each(Admin).length > 0 && gate.each(Game).length > 0) return banner(gate);
+  const channels = gate.each(Game).flatMap((game) => [...game.channels.values()]);
+  const lines = channels.map(({ id, host, port }) => `  ${id} (${host}) on TCP port ${port}`);
+  return [`Realmgate${role ? ` (${role})` : ''} is listening on ${gate.url}`, ...lines].join('\n');
+}
+
+/** Runs a Realmgate until it is asked to stop, and has stopped. */
+export async function serve(launch: Launch, serving: Serving): Promise<void> {
+  const { config, example, ...choice } = launch;
+  const terminal = new Terminal();
+  if (example)
+    console.error(
+      `There is no realmgate.yaml here, so this is the example world. Copy it to make your own:\n  ${example}\n`,
+    );
+  const logger = await createLogger(config.log_level, terminal.print, serving.readable ?? process.stdout.isTTY);
+  const gate = createRealmgate(config, { ...choice, logger });
+  const ended = Promise.race([stopWish(gate), crash(gate, logger)]);
+
+  async function start(): Promise<void> {
+    await gate.start();
+    serving.onStart?.(gate, logger);
+    console.error(greeting(gate, launch));
+    if (!serving.console || isBackgroundJob()) return;
+    const names = () => gate.each(Commands).flatMap((commands) => commands.list().map(({ name }) => name));
+    void terminal.takeCommands(
+      async (line) => (await gate.admin.runCommand({ line })).output,
+      () => [...new Set(names())],
+    );
+  }
+
+  try {
+    await Promise.race([ended, start().then(() => ended)]);
+  } finally {
+    terminal.close();
+    await gate.stop();
+  }
+}

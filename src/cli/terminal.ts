@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
+import { messageOf } from '../wire/index.js';
+
+const ignore = () => undefined;
+
+/** A shell suspends a background job that reads its terminal. Only Linux says whether this is one. */
+export function isBackgroundJob(): boolean {
+  if (!process.stdin.isTTY || !existsSync('/proc/self/stat')) return false;
+  const [, , group, , , foreground] = readFileSync('/proc/self/stat', 'utf8')
+    .replace(/^.*\) /s, '')
+    .split(' ');
+  return foreground !== '-1' && group !== foreground;
+}
+
+/** The standard streams: output above a prompt, and commands from it. Losing any of them harms nothing else. */
+export class Terminal {
+  #prompt?: Interface;
+
+  constructor() {
+    process.stdout.on('error', ignore);
+    process.stderr.on('error', ignore);
+  }
+
+  /** Keeps what is being typed. */
+  readonly print = (text: string): void => {
+    if (!process.stdout.writable) return;
+    if (this.#prompt) {
+      cursorTo(process.stdout, 0);
+      clearLine(process.stdout, 0);
+    }
+    process.stdout.write(text);
+    this.#prompt?.prompt(true);
+  };
+
+  /** Runs each line in turn, until the input ends. Says whether all of them succeeded. */
+  async takeCommands(run: (line: string) => Promise<string>, names: () => string[]): Promise<boolean> {
+    const terminal = process.stdin.isTTY && process.stdout.isTTY;
+    const completer = (start: string) => [names().filter((name) => name.startsWith(start)), start];
+    const lines = createInterface({
+      input: process.stdin,
+      output: terminal ? process.stdout : undefined,
+      terminal,
+      completer,
+    });
+    lines.on('error', () => lines.close()).on('close', () => (this.#prompt = undefined));
+    // While it reads keys, the terminal sends no signal itself.
+    lines.on('SIGINT', () => {
+      lines.close();
+      process.kill(process.pid, 'SIGINT');
+    });
+    this.#prompt = terminal ? lines : undefined;
+    this.#prompt?.prompt();
+    let isAllWell = true;
+    try {
+      for await (const line of lines) {
+        const output = await (line.trim() ? run(line) : Promise.resolve('')).catch((error: unknown) => {
+          isAllWell = false;
+          return messageOf(error);
+        });
+        this.print(output && `${output}\n`);
+      }
+    } catch {
+      // An input that cannot be read has ended.
+    }
+    return isAllWell;
+  }
+
+  close(): void {
+    this.#prompt?.close();
+  }
+}

@@ -1,0 +1,68 @@
+import { pino } from 'pino';
+import { createRealmgate, type Realmgate, type RealmgateConfig, type RealmgateOptions } from '../app/index.js';
+import type { ClientOptions } from '../client/index.js';
+import { RealmgateError, type JoinRequest } from '../wire/index.js';
+import { TestClient } from './test-client.js';
+
+export interface LogLine {
+  [key: string]: unknown;
+  level: number;
+  msg?: string;
+  plugin?: string;
+  err?: { stack?: string };
+}
+
+export interface TestGame {
+  readonly gate: Realmgate;
+  readonly logs: readonly LogLine[];
+  /** A new client, seated in the first channel unless the request names another. */
+  join: (request?: string | JoinRequest, options?: ClientOptions) => Promise<TestClient>;
+  /** Runs a console command, and gives its output. */
+  command: (line: string) => Promise<string>;
+  /** Closes the clients and stops. */
+  stop: () => Promise<void>;
+}
+
+const ERROR_LEVEL = 50;
+
+/**
+ * Starts a Realmgate for a test: on free ports of this machine, with nothing stored, and by default with one channel.
+ * It takes the configuration's keys, such as `readConfig()` gives. A `store` counts only if it is an object.
+ */
+export async function startGame(config: RealmgateConfig = {}, options: RealmgateOptions = {}): Promise<TestGame> {
+  const logs: LogLine[] = [];
+  const logger = pino({}, { write: (line) => void logs.push(JSON.parse(line) as LogLine) });
+  const given = config.channels?.length ? config.channels : [{ id: 'test', host: 'Test', relay: true }];
+  const here = { ip: '127.0.0.1', port: 0, bind: undefined, tls: false, proxy_protocol: false };
+  const channels = given.map((channel) => ({ ...channel, ...here }));
+  const store = typeof config.store === 'object' ? config.store : 'memory';
+  const listen = { host: '127.0.0.1', port: 0 };
+  const gate = createRealmgate(
+    { ...config, listen, store, channels, tls: undefined, cluster: undefined },
+    { logger, ...options },
+  );
+  await gate.start();
+
+  const clients: TestClient[] = [];
+  const errors = () =>
+    logs.flatMap(({ level, msg = '', err }) => (level >= ERROR_LEVEL ? `\n${msg}: ${err?.stack ?? ''}` : [])).join('');
+
+  return {
+    gate,
+    logs,
+    async join(request = {}, clientOptions) {
+      const client = new TestClient(gate.url, { retrySeconds: 0, ...clientOptions }, errors);
+      const fields = typeof request === 'string' ? { channel: request } : request;
+      const isAimed = fields.host_name !== undefined || fields.host !== undefined;
+      clients.push(client);
+      const seat = await client.join(isAimed ? fields : { channel: channels[0]?.id, ...fields });
+      if (seat.external) throw new RealmgateError('invalid', 'An external channel seats no client here.');
+      return client;
+    },
+    command: async (line) => (await gate.admin.runCommand({ line })).output,
+    async stop() {
+      await Promise.allSettled(clients.map((client) => client.close()));
+      await gate.stop();
+    },
+  };
+}
