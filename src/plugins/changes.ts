@@ -93,7 +93,7 @@ export class Changes {
       this.#swap(fresh, old);
     } catch (error) {
       await retire(fresh);
-      if (error instanceof RealmgateError) throw error;
+      if (error instanceof RealmgateError && (error.code === 'plugin' || signal.aborted)) throw error;
       throw new RealmgateError('plugin', `Plugin "${fresh.name}" cannot start: ${messageOf(error)}`, { cause: error });
     }
   }

@@ -16,8 +16,8 @@ test('channels is a table, and offline, online and seats change it', async () =>
   const lines = (await command('channels')).replace(/ \d{4,5}  /g, ' 00000  ').split('\n');
   expect(lines).toEqual([
     'ID        HOST    NAME   PORT  CONNECTIONS  MAX_CONNECTIONS  IS_OFFLINE  RUNNING',
-    'one       Aurora  一线  00000            1               20  no          yes',
     'the keep  Aurora  Keep  00000            0                5  yes         yes',
+    'one       Aurora  一线  00000            1               20  no          yes',
   ]);
   await expect(join('the keep')).rejects.toMatchObject({ reason: 'unavailable' });
   expect(await command("online 'the keep'")).toContain('is_offline: no');

@@ -6,7 +6,7 @@ import { JsonStore } from '../../examples/store/json-store.js';
 import { lobby } from '../support/clients.js';
 import { plugin, startGate } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
-import { Answer, answer, Ask, play, playProject, source, whoAnswers } from './support.js';
+import { Answer, answer, Ask, playProject, source, whoAnswers } from './support.js';
 
 const init = (body) => ({ 'a.ts': source('a', `init() { const game = c.use(rg.Game); ${body} }`) });
 
@@ -97,7 +97,11 @@ test('the time and errors of commands, routes and operations are charged to thei
 describe('values', () => {
   async function spaces(store, ...names) {
     const found = [];
-    await play({ store, plugins: names.map((name) => plugin(({ use }) => found.push(use(Values)), name)) });
+    await startGate({
+      store: store ?? 'memory',
+      channels: [],
+      plugins: names.map((name) => plugin(({ use }) => found.push(use(Values)), name)),
+    });
     return found;
   }
 
