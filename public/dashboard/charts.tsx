@@ -27,6 +27,14 @@ const REASON_COLOURS = new Map(
   }),
 );
 
+const SMOOTHED_STEPS = 8;
+
+/** Refusals come in ones and twos, and several such lines unsmoothed are only a tangle. */
+const smoothed = (values: number[]) =>
+  values.map(
+    (_, at) => values.slice(Math.max(0, at + 1 - SMOOTHED_STEPS), at + 1).reduce((a, b) => a + b) / SMOOTHED_STEPS,
+  );
+
 /** The last minutes of every process together. */
 export function Charts({ seconds }: { seconds: number }) {
   const { data, at, error } = usePolled<Answer<'readHistory'>>(route`GET admin/history?seconds=${seconds}`);
@@ -44,7 +52,8 @@ export function Charts({ seconds }: { seconds: number }) {
     .filter(({ name, values }) => name === 'realmgate_refusals_total' && values.some(Boolean))
     .map(({ label, values }) => ({
       label,
-      values,
+      values: smoothed(values),
+      count: countOf(values),
       colour: REASON_COLOURS.get(label) ?? GREY,
       summary: whole(countOf(values)),
     }));
@@ -74,7 +83,7 @@ export function Charts({ seconds }: { seconds: number }) {
       />
       <Chart
         title="Refusals"
-        headline={whole(countOf(refusals.flatMap(({ values }) => values)))}
+        headline={whole(refusals.reduce((sum, { count }) => sum + count, 0))}
         aside={span}
         lines={
           refusals.length

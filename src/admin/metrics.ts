@@ -14,7 +14,7 @@ function registryOf(sources: Source[]): Registry {
       const options = { name, help, labelNames: [label ?? [], Object.keys(labels)].flat(), registers: [registry] };
       const metric = metrics.get(name) ?? (isCounter(name) ? new Counter(options) : new Gauge(options));
       // A new metric with no labels stands at 0, which would pass for the reading of a meter that failed.
-      if (!metrics.has(name)) metric.remove();
+      if (!metrics.has(name)) metric.remove({});
       metrics.set(name, metric);
       for (const [text, value] of values) metric.inc(label === null ? labels : { [label]: text, ...labels }, value);
     }

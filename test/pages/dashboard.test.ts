@@ -218,10 +218,10 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
   });
 
   test("shows a session's player with their data, bans them and lifts the ban", async () => {
-    const Purse = defineFeature({ name: 'purse', create: () => ({ gold: 250, note: MARKUP }) });
+    const Purse = defineFeature({ name: 'purse', defaults: { gold: 250, note: MARKUP } });
     const verified = plugin(({ use }) => {
-      use(Players).verify((token) => ({ id: token, claims: {} }));
-      use(Players).feature(Purse);
+      use(Players).verify(({ request }) => ({ id: request.token }));
+      use(Players).add(Purse);
     });
     const gate = await startGate({ plugins: [verified] });
     const client = await joinTcp(gate, { token: 'mira' });
