@@ -5,6 +5,10 @@ export const MESSAGE_OVERHEAD = 64;
 export const heldLimitOf = (limits: Record<'bytes_per_second' | 'frame_bytes', number>): number =>
   2 * Math.max(limits.bytes_per_second, limits.frame_bytes);
 
+/** Bytes that are fit to keep. A small view would keep all of its buffer alive, which no limit counts. */
+export const compact = (bytes: Uint8Array): Uint8Array =>
+  bytes.length * 2 < bytes.buffer.byteLength ? new Uint8Array(bytes) : bytes;
+
 interface Outlet {
   pass(bytes: Uint8Array): void;
   /** More than the limit is waiting. */
@@ -26,7 +30,7 @@ export class Valve {
 
   receive(bytes: Uint8Array): void {
     if (!this.#held) return this.#outlet.pass(bytes);
-    this.#held.push(bytes);
+    this.#held.push(compact(bytes));
     this.#heldBytes += bytes.length + MESSAGE_OVERHEAD;
     if (this.#heldBytes > this.#limit) this.#outlet.overflow();
   }

@@ -4,6 +4,8 @@ import type { GameLimits } from './settings.js';
 
 const MOST_HELD_NOTICES = 100;
 
+const isGone = (connection: Connection) => connection.closed;
+
 /** The last bytes of a stream. It grows as they come, up to its limit, and then goes round. */
 class Tail {
   total = 0;
@@ -41,6 +43,8 @@ export class Resumable extends ConnectionWrapper {
   readonly #limits: GameLimits;
   readonly #sent: Tail;
   #received = 0;
+  /** A pause is the session's, so a new connection is no way out of it. */
+  #pausedUntil = 0;
   #welcome?: Seated;
   /** How much had been sent when the connection dropped, while there is none. */
   #droppedAt?: number;
@@ -64,17 +68,26 @@ export class Resumable extends ConnectionWrapper {
 
   /** Carries on over a new connection, from the byte that the client needs next. The old one may still look alive. */
   resume(connection: Connection, clientReceived: number): boolean {
-    if (!this.#welcome || connection.closed) return false;
+    if (!this.#welcome || isGone(connection)) return false;
     const missed = this.#sent.since(clientReceived);
     if (!missed) {
       this.#pass.end('dropped', 'Too much was missed to resume.');
       return false;
     }
-    if (this.#droppedAt === undefined) this.inner.destroy();
+    if (this.#droppedAt === undefined) {
+      this.inner.destroy();
+      // A lobby socket that resumes its own session has just been cut, and will tell of no drop.
+      if (isGone(connection)) {
+        this.ended('dropped');
+        return false;
+      }
+    }
     this.inner = connection;
     this.#droppedAt = undefined;
     this.#pass.move('seated');
     connection.open({ ...this.#welcome, received: this.#received }, this);
+    const owed = this.#pausedUntil - performance.now();
+    if (owed > 0) connection.pause(owed);
     if (missed.length > 0) connection.write(missed);
     return true;
   }
@@ -93,6 +106,11 @@ export class Resumable extends ConnectionWrapper {
     this.#sent.append(bytes);
     if (this.#droppedAt === undefined) return this.inner.write(bytes);
     if (this.#sent.total - this.#droppedAt > this.#limits.resume_bytes) queueMicrotask(() => this.#pass.end('dropped'));
+  }
+
+  override pause(milliseconds: number): void {
+    this.#pausedUntil = performance.now() + milliseconds;
+    super.pause(milliseconds);
   }
 
   override notify(notice: Notice): boolean {

@@ -1,4 +1,4 @@
-import type { Connection, Identity, Pass, Receiver } from '../admission/index.js';
+import { compact, type Connection, type Identity, type Pass, type Receiver } from '../admission/index.js';
 import { Budget } from '../net/index.js';
 import { FrameCutter, type Packet } from '../packets/index.js';
 import { messageOf, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
@@ -140,13 +140,14 @@ export class LiveSession implements Session, Receiver {
 
   /** Takes what a flush has for this session. Ending it must wait, since that would change the batch in hand. */
   deliver(pieces: Uint8Array[]): void {
-    if (this.#connection.backlog > this.#core.limits.send_buffer_bytes) {
+    const { backlog } = this.#connection;
+    if (backlog > this.#core.limits.send_buffer_bytes) {
       return queueMicrotask(() => this.#fail('slow', 'The client does not read what it is sent.'));
     }
     try {
       for (const piece of pieces) {
         this.#core.traffic.bytesOut += piece.length;
-        this.#connection.write(piece);
+        this.#connection.write(backlog > 0 ? compact(piece) : piece);
         if (this.#watchers)
           new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) => this.#show('out', frame));
       }
