@@ -11,7 +11,7 @@ export interface Caller extends Origin {
   name: string;
 }
 
-const AUTHORITY = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/;
+const AUTHORITY = /^(?:\[([\da-f:.]{2,45})\]|([\w.-]{1,254}))(?::\d+)?$/;
 const nameIn = (authority: string) => {
   const [, ipv6, name] = AUTHORITY.exec(authority) ?? [];
   return ipv6 ?? name;

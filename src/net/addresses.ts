@@ -8,9 +8,11 @@ export interface Origin {
   exempt: boolean;
 }
 
-/** An IPv4 address as itself, also when a dual-stack socket reports it as `::ffff:a.b.c.d`. */
-export const plainAddress = (address = ''): string =>
-  address.startsWith('::ffff:') && isIPv4(address.slice(7)) ? address.slice(7) : address;
+/** An IPv4 address as itself, also when a dual-stack socket or proxy gives it as `::ffff:a.b.c.d`, or that in hex. */
+export function plainAddress(address = ''): string {
+  if (address.startsWith('::ffff:') && isIPv4(address.slice(7))) return address.slice(7);
+  return /^[0:]+:ffff:[^%]+$/i.test(address) && isIPv6(address) ? ipaddr.process(address).toString() : address;
+}
 
 /** Tests addresses against a list of addresses, ranges and the names that Express knows, such as `loopback`. */
 export function addressMatcher(ranges: string[]): (address: string) => boolean {
