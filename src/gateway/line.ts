@@ -1,10 +1,15 @@
 import type { Socket } from 'socket.io';
+import { PacketType } from 'socket.io-parser';
 import { MESSAGE_OVERHEAD } from '../admission/index.js';
 import { Budget } from '../net/index.js';
 import type { GatewayLimits } from './settings.js';
 
 /** A socket may send this many times what a session may before it is cut off, whatever it sends. */
 const FLOOD_FACTOR = 8;
+/** Some messages cost far more than their bytes, and a client needs few of them. Each is so many strikes. */
+const STRIKES = { perSecond: 100, burst: 1000, refusedRequest: 1, handshake: 50 };
+/** Together these outlast a pause of 30 s, and end a dead peer within 70 s. */
+export const PINGS = { pingInterval: 25_000, pingTimeout: 45_000 };
 
 const sizeOf = (data: unknown) =>
   MESSAGE_OVERHEAD + (typeof data === 'string' || data instanceof Uint8Array ? data.length : 0);
@@ -14,6 +19,7 @@ export class Line {
   /** Bytes that wait for the transport. The transport holds one earlier batch at most. */
   backlog = 0;
   readonly #engine: Socket['conn'];
+  readonly #strikes = new Budget(STRIKES.perSecond, STRIKES.burst);
   #socket?: Socket;
 
   constructor(engine: Socket['conn'], limits: GatewayLimits, exempt: boolean) {
@@ -24,6 +30,11 @@ export class Line {
       if (this.backlog > 2 * limits.send_buffer_bytes) queueMicrotask(() => this.cut());
       this.backlog += sizeOf(data);
     });
+    engine.on('upgrading', () => this.strike('handshake'));
+    engine.on('data', (data: unknown) => {
+      if (typeof data === 'string' && Number(data[0]) === PacketType.CONNECT.valueOf()) this.strike('handshake');
+    });
+    if (engine.protocol === 3) engine.once('upgrade', () => this.#expectPings());
     if (exempt) return;
     const perSecond = FLOOD_FACTOR * Math.max(limits.bytes_per_second, limits.frame_bytes);
     const budget = new Budget(perSecond, perSecond);
@@ -40,8 +51,18 @@ export class Line {
     return true;
   }
 
+  strike(what: 'refusedRequest' | 'handshake'): void {
+    if (this.#strikes.spend(STRIKES[what], performance.now()) > 0) this.cut();
+  }
+
   /** Closes with no wait for what is unsent. */
   cut(): void {
     this.#engine.close(true);
+  }
+
+  /** An upgrade makes Engine.IO forget the ping timeout of a 1.x or 2.x client, whose seat would then outlive it. */
+  #expectPings(): void {
+    const silence = setTimeout(() => this.cut(), PINGS.pingInterval + PINGS.pingTimeout).unref();
+    this.#engine.on('heartbeat', () => silence.refresh()).on('close', () => clearTimeout(silence));
   }
 }

@@ -9,16 +9,25 @@ import { Lobby, type LobbyHandler } from './lobby.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
-import { EVENTS } from './visitor.js';
+import { EVENTS, type Responder } from './visitor.js';
 import { Watchers } from './watchers.js';
 
 /** Socket.IO throws on emitting these, so an answer could not be sent. */
 const RESERVED = ['connect', 'connect_error', 'disconnect', 'disconnecting', 'newListener', 'removeListener'];
 const FAILED = { ...UNAVAILABLE, message: 'The server could not answer.' };
 
+/** An answer that cannot be written, such as a bigint, is the plugin's fault as much as a throw is. */
+function answering(scope: Scope, handler: LobbyHandler): Responder {
+  const respond = scope.guard(async (...[request, caller, answer]: Parameters<Responder>) => {
+    answer(await handler(request, caller));
+  }, FAILED);
+  return (request, caller, answer) =>
+    void Promise.resolve(respond(request, caller, answer)).then((failed) => failed && answer(failed));
+}
+
 export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
   const module: Module = ({ provide, use }) => {
-    const handlers = new Map<string, LobbyHandler>();
+    const handlers = new Map<string, Responder>();
     let server: SocketServer | undefined;
     let watchers: Watchers | undefined;
     const countConnections = () => server?.connections ?? 0;
@@ -32,7 +41,7 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
               'plugin',
               `Plugin "${scope.plugin}" adds the lobby event "${event}", which is taken.`,
             );
-          handlers.set(event, scope.guard(handler, FAILED));
+          handlers.set(event, answering(scope, handler));
           return () => handlers.delete(event);
         }),
       get connections() {

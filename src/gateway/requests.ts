@@ -4,6 +4,8 @@ import { refuse, type JoinRequest, type Refusal } from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a stranger can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;
+/** Whatever writes a request again, to another process or in an answer, does so by recursion. */
+const REQUEST_DEPTH = 32;
 
 // Serialisers such as Unity's write null or "" for a field that was never set.
 const optional = <T extends z.ZodType>(schema: T) =>
@@ -32,16 +34,36 @@ function decodedOnce(text: string): string {
   return isUtf8(bytes) && bytes.toString('latin1') === text ? bytes.toString() : text;
 }
 
+/** Bytes are refused before they are spelt out, since one attachment can be referred to any number of times. */
+function flawIn(value: unknown, depth = 0): string | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (value instanceof Uint8Array) return 'it holds binary data';
+  if (depth === REQUEST_DEPTH) return `it nests more than ${REQUEST_DEPTH} levels deep`;
+  for (const inner of Object.values(value)) {
+    const flaw = flawIn(inner, depth + 1);
+    if (flaw) return flaw;
+  }
+  return undefined;
+}
+
+function plain(value: unknown): unknown {
+  const flaw = flawIn(value);
+  if (flaw) throw new RangeError(flaw);
+  return value;
+}
+
 /** A request is an object, or that object as JSON text. Throws on anything too big or not JSON. */
 export function readRequest(sent: unknown, mayBeEncodedTwice = false): unknown {
-  const text = typeof sent === 'string' ? sent : JSON.stringify(sent ?? {});
+  const text = typeof sent === 'string' ? sent : JSON.stringify(plain(sent ?? {}));
   if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(`it is over ${REQUEST_BYTES} bytes`);
-  return JSON.parse((mayBeEncodedTwice ? decodedOnce(text) : text) || '{}');
+  return plain(JSON.parse((mayBeEncodedTwice ? decodedOnce(text) : text) || '{}'));
 }
 
 export const malformed = (cause: string): Refusal => refuse('request', `The request is malformed: ${cause}`);
 
 export function parseJoinRequest(request: unknown): { request: JoinRequest } | Refusal {
+  const flaw = flawIn(request);
+  if (flaw) return malformed(flaw);
   const { data, error } = joinRequest.safeParse(request);
   if (data) return { request: data };
   return malformed(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));

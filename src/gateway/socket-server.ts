@@ -1,18 +1,17 @@
 import { EventEmitter, once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { Server as Engine } from 'engine.io';
 import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
 import { Quota } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Line } from './line.js';
+import { Line, PINGS } from './line.js';
 import { parser } from './parser.js';
 import { Visitor, type Hall } from './visitor.js';
 
 /** How long clients get to collect their last notice at a stop. */
 const FAREWELL_MS = 500;
-/** Together these outlast a pause of 30 s, and end a dead peer within 70 s. */
-const PINGS = { pingInterval: 25_000, pingTimeout: 45_000 };
 
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
@@ -21,6 +20,8 @@ export class SocketServer {
   readonly #events = new EventEmitter();
   readonly #perAddress: Quota;
   readonly #hall: Hall;
+  /** Connections, and handshakes that are about to be. */
+  #taken = 0;
   #isStopping = false;
 
   constructor(http: Http, hall: Hall) {
@@ -42,14 +43,10 @@ export class SocketServer {
 
     http.mount('/socket.io/', {
       request: (request, response, caller) => {
-        const error = this.#objection(request, caller);
-        if (error) reject(response, error);
-        else this.#engine.handleRequest(request, response);
+        if (this.#admit(request, response, caller)) this.#engine.handleRequest(request, response);
       },
       upgrade: (request, socket, head, caller) => {
-        const error = this.#objection(request, caller);
-        if (error) reject(socket, error);
-        else this.#engine.handleUpgrade(request, socket, head);
+        if (this.#admit(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);
       },
     });
   }
@@ -67,11 +64,28 @@ export class SocketServer {
     this.#engine.close();
   }
 
-  /** Why a request may not open a new connection. Those of a known one are metered by its line. */
-  #objection({ url = '' }: IncomingMessage, caller: Caller): RealmgateError | undefined {
-    if (url.includes('sid=') && new URLSearchParams(url.slice(url.indexOf('?'))).getAll('sid').at(-1)) return undefined;
+  /** Refuses a handshake that is over a limit. The requests of a known connection are metered by its line. */
+  #admit({ url = '' }: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
+    // Read exactly as Engine.IO reads it, or a handshake could pass for something else.
+    if (url.includes('sid=') && new URL(url, 'http://localhost').searchParams.getAll('sid').at(-1)) return true;
+    const error = this.#objection(caller);
+    if (error) reject(answer, error);
+    else {
+      // Engine.IO announces it a microtask later, and one segment can hold many handshakes.
+      this.#count(caller, 1);
+      queueMicrotask(() => this.#count(caller, -1));
+    }
+    return !error;
+  }
+
+  #count(caller: Caller, change: 1 | -1): void {
+    this.#taken += change;
+    this.#perAddress.add(caller, change);
+  }
+
+  #objection(caller: Caller): RealmgateError | undefined {
     if (this.#isStopping) return new RealmgateError('unavailable', 'Realmgate is stopping.');
-    if (this.#lines.size >= this.#hall.limits.lobby_sockets)
+    if (this.#taken >= this.#hall.limits.lobby_sockets)
       return new RealmgateError('unavailable', 'This gateway is full. Try again shortly.');
     if (this.#perAddress.allows(caller) && this.#hall.allow(caller)) return undefined;
     return new RealmgateError('limit', 'Too many connections from your address. Try again shortly.');
@@ -79,10 +93,10 @@ export class SocketServer {
 
   #track(engine: Socket['conn'], caller: Caller): void {
     this.#lines.set(engine, new Line(engine, this.#hall.limits, caller.exempt));
-    this.#perAddress.add(caller, 1);
+    this.#count(caller, 1);
     engine.on('close', () => {
       this.#lines.delete(engine);
-      this.#perAddress.add(caller, -1);
+      this.#count(caller, -1);
       if (this.#lines.size === 0) this.#events.emit('empty');
     });
   }

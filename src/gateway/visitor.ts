@@ -5,7 +5,6 @@ import { CONNECTION_REFUSED, messageOf, refuse } from '../wire/index.js';
 import type { JoinAnswer, JoinRequest, Notice, Refusal } from '../wire/index.js';
 import { directionsTo, positionOf, type Joining, type Offer } from './joining.js';
 import type { Line } from './line.js';
-import type { LobbyHandler } from './lobby.js';
 import { Encoded } from './parser.js';
 import { malformed, parseJoinRequest, readRequest } from './requests.js';
 import type { GatewayLimits } from './settings.js';
@@ -18,11 +17,13 @@ export interface Hall {
   joining: Joining;
   watchers: Watchers;
   /** Plugins' events. */
-  handlers: Map<string, LobbyHandler>;
+  handlers: Map<string, Responder>;
   allow(caller: Caller): boolean;
 }
 
 type Answer = (answer: unknown) => void;
+/** A plugin's handler of an event. It answers once, and never throws. */
+export type Responder = (request: unknown, caller: Caller, answer: Answer) => void;
 
 export const EVENTS = ['packet', 'get_active_servers', 'watch_servers', 'authenticate_client', 'leave_channel'];
 const TOO_FAST = refuse('limit', 'Too many requests from your address. Try again shortly.');
@@ -108,6 +109,7 @@ export class Visitor implements Carrier, Watcher {
   #request(event: string, sent: unknown, ack: Answer | undefined): void {
     const answer: Answer = ack ?? ((value) => this.#socket.emit(event, value));
     if (!this.#hall.allow(this.#caller)) {
+      this.#line.strike('refusedRequest');
       if (event === 'authenticate_client') return this.#refuse(TOO_FAST, answer);
       this.#socket.emit('server_error', { message: TOO_FAST.message, code: 429 });
       return ack?.(TOO_FAST);
@@ -132,9 +134,7 @@ export class Visitor implements Carrier, Watcher {
       return this.#refuse(malformed(messageOf(error)), answer);
     }
     if (!handler) return void this.#join(request, answer);
-    void Promise.resolve(handler(request, this.#caller)).then((value) =>
-      value === undefined ? ack?.(null) : answer(value),
-    );
+    handler(request, this.#caller, (value) => (value === undefined ? ack?.(null) : answer(value)));
   }
 
   async #join(sent: unknown, answer: (answer: JoinAnswer) => void): Promise<void> {
