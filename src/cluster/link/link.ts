@@ -30,7 +30,7 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 const HEAD = 9;
 const SLAB_BYTES = 64 * 1024;
 const RECORD_BYTES = 256 * 1024 * 1024;
-/** Each user of a link has a far lower cap of its own. */
+/** A backstop. Each session has a far lower cap of its own. */
 const BACKLOG_BYTES = 2 * RECORD_BYTES;
 const NOTHING = Buffer.alloc(0);
 
