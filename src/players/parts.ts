@@ -16,6 +16,7 @@ import { Policy } from './identity/policy.js';
 import { Logins, type Chooser } from './logins.js';
 import { Names, Registry } from './registry.js';
 import type { PlayersConfig } from './settings.js';
+import { SwapCheck } from './swap-check.js';
 
 /** Builds the parts of the plugin and joins them up. */
 export function assemble(config: PlayersConfig, { use, log }: Context) {
@@ -36,9 +37,10 @@ export function assemble(config: PlayersConfig, { use, log }: Context) {
 
   const rulebook = new Rulebook(new PlayerVocabulary(registry));
   const rules = new EntryRules({ directory, processes, rulebook, registry, reach, complain });
-  const choosers = new Names<Chooser>('choice of');
+  const choosers = new Names<Chooser>('chooser of each');
   const logins = new Logins({ identities, rules, choosers, roster, reach, complain });
-  return { store, processes, registry, roster, reach, guests, policy, identities, rulebook, choosers, logins };
+  const swaps = new SwapCheck(registry, rulebook, roster);
+  return { swaps, store, processes, registry, roster, reach, guests, policy, identities, rulebook, choosers, logins };
 }
 
 export type Parts = ReturnType<typeof assemble>;

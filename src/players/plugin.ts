@@ -2,7 +2,9 @@ import { Admission } from '../admission/index.js';
 import { Game } from '../game/index.js';
 import { Http } from '../http/index.js';
 import { Operations, type Module, type Plugin } from '../plugins/index.js';
+import { Meters } from '../stats/index.js';
 import { Data } from '../store/index.js';
+import type { Resident } from './holding/resident.js';
 import { keepUnsaved, replayUnsaved } from './holding/unsaved.js';
 import { addGuestRoute } from './identity/guests.js';
 import { handleOperations } from './operations.js';
@@ -21,6 +23,16 @@ function endBannedSessions(game: Game, { policy, logins }: Parts): void {
   }
 }
 
+function addMeters(meters: Meters, { roster }: Parts): void {
+  const count = (test: (resident: Resident) => boolean) => () => roster.all().filter(test).length;
+  meters.add({ name: 'realmgate_players', help: 'Players online', read: count(({ isOnline }) => isOnline) });
+  meters.add({
+    name: 'realmgate_players_unsaved',
+    help: 'Players whose last save failed',
+    read: count(({ hasFailedToSave }) => hasFailedToSave),
+  });
+}
+
 export function playersPlugin(config: PlayersConfig): Plugin {
   const players: Module = (context) => {
     const { provide, use, has, after, log, signal } = context;
@@ -36,6 +48,7 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         logins.guard(use(Admission));
         if (game) logins.follow(game, after, config.limits.login_seconds);
         handleOperations(use(Operations), assembled());
+        if (game) addMeters(use(Meters), assembled());
         const { folder } = use(Data);
         if (folder) await replayUnsaved(folder, store, log);
         if (config.auth && store.shared) await policy.require(config.auth);

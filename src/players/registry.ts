@@ -3,11 +3,19 @@ import { RealmgateError } from '../wire/index.js';
 import type { Feature } from './feature.js';
 import type { FeatureHooks, Handler, Player } from './players.js';
 
+interface Named<T> {
+  name: string;
+  member: T;
+  plugin: string;
+}
+
 /** Things that plugins add by name, one plugin for each name. */
 export class Names<T> {
   /** Rises with every change. */
   revision = 0;
-  readonly #members = new Map<string, { member: T; scope: Scope }>();
+  readonly #byName = new Map<string, Named<T>>();
+  /** In load order, which a reload keeps. */
+  readonly #ordered = new Set<Named<T>>();
   readonly #noun: string;
 
   constructor(noun: string) {
@@ -15,25 +23,31 @@ export class Names<T> {
   }
 
   get(name: string): T | undefined {
-    return this.#members.get(name)?.member;
+    return this.#byName.get(name)?.member;
   }
 
   entries(): [string, T][] {
-    return Array.from(this.#members, ([name, { member }]) => [name, member]);
+    return Array.from(this.#ordered, ({ name, member }) => [name, member]);
   }
 
   add(scope: Scope, name: string, member: T): () => void {
-    return scope.register(() => {
-      const rival = this.#members.get(name)?.scope.plugin;
+    const named = { name, member, plugin: scope.plugin };
+    const unname = scope.register(() => {
+      const rival = this.#byName.get(name)?.plugin;
       if (rival)
         throw new RealmgateError('plugin', `Both "${rival}" and "${scope.plugin}" add the ${this.#noun} "${name}".`);
-      this.#members.set(name, { member, scope });
+      this.#byName.set(name, named);
       this.revision++;
       return () => {
-        this.#members.delete(name);
+        this.#byName.delete(name);
         this.revision++;
       };
     });
+    const unlist = scope.keep(this.#ordered, named);
+    return () => {
+      unlist();
+      unname();
+    };
   }
 }
 

@@ -12,11 +12,13 @@ const CHECK_FAILED = refuse('unavailable', 'A check could not run. Try again sho
 
 /** Players as one plugin sees them. */
 export function playersFor(scope: Scope, parts: Parts, game: () => Game): Players {
-  const { registry, roster, reach, logins, identities, rulebook, choosers } = parts;
+  const { registry, roster, reach, logins, identities, rulebook, choosers, swaps } = parts;
   const { values, sets, functions } = rulebook.vocabulary;
 
+  const declare = (source: string, owner = scope) => swaps.after(owner, rulebook.declare(owner, source));
+
   function guarded({ when, otherwise }: Guard<unknown>, handler: Handler<unknown>): Handler<unknown> {
-    const rule = rulebook.declare(scope, when);
+    const rule = declare(when);
     return (value, player) => {
       if (rule.test(player)) return handler(value, player);
       return otherwise?.(rule.explain(player) ?? '', player, value);
@@ -36,7 +38,8 @@ export function playersFor(scope: Scope, parts: Parts, game: () => Game): Player
 
   function add<Data extends object>(feature: Feature<Data>, hooks?: FeatureHooks<Data>): () => void;
   function add(feature: Feature, hooks: FeatureHooks<object> = {}) {
-    return registry.features.add(scope, feature.name, { feature: defineFeature(feature), hooks, scope });
+    const added = { feature: defineFeature(feature), hooks, scope };
+    return swaps.after(scope, registry.features.add(scope, feature.name, added));
   }
 
   function onEvent<Payload>(event: PlayerEvent<Payload>, listener: Handler<Payload>): () => void;
@@ -64,10 +67,10 @@ export function playersFor(scope: Scope, parts: Parts, game: () => Game): Player
     verify: (verifier) => scope.keep(identities.verifiers, scope.guard(verifier, CHECK_FAILED)),
     choose: (chooser) => choosers.add(scope, 'player', chooser),
     login: (session, who) => logins.logIn(session, who),
-    addValue: (name, read) => values.add(scope, name, read),
-    addSet: (name, set) => sets.add(scope, name, set),
-    addFunction: (name, call) => functions.add(scope, name, call),
+    addValue: (name, read) => swaps.after(scope, values.add(scope, name, read)),
+    addSet: (name, set) => swaps.after(scope, sets.add(scope, name, set)),
+    addFunction: (name, call) => swaps.after(scope, functions.add(scope, name, call)),
     addMessages: (messages) => scope.keep(rulebook.messages, messages),
-    rule: (source, owner = scope) => rulebook.declare(owner, source),
+    rule: declare,
   };
 }

@@ -112,9 +112,12 @@ function upgraded(feature: Feature, entry: Entry | undefined): Record<string, un
   const { name, defaults, upgrades = [] } = feature;
   const { version = versionOf(feature), data: json = {} } = entry ?? {};
   const fault = (cause: string) => new RealmgateError('data', `The data of the feature "${name}" ${cause}.`);
-  if (version > versionOf(feature)) throw fault(`has version ${version}, and this code knows only ${versionOf(feature)}`);
+  if (version > versionOf(feature))
+    throw fault(`has version ${version}, and this code knows only ${versionOf(feature)}`);
   try {
-    const stored = upgrades.slice(version - 1).reduce((old, upgrade) => objectOf(upgrade(old) ?? old), objectOf(decode(json)));
+    const stored = upgrades
+      .slice(version - 1)
+      .reduce((old, upgrade) => objectOf(upgrade(old) ?? old), objectOf(decode(json)));
     return { ...objectOf(decode(encode(defaults, undefined, name))), ...stored };
   } catch (error) {
     throw fault(`cannot be loaded from version ${version}: ${messageOf(error)}`);

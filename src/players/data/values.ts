@@ -91,7 +91,8 @@ function tagged(value: unknown): { $: string; value?: unknown } {
   if (typeof value === 'bigint') return { $: 'bigint', value: String(value) };
   if (value === undefined) return { $: 'undefined' };
   if (value === Infinity || value === -Infinity) return { $: 'number', value: String(value) };
-  if (typeof value !== 'object' || !value) throw new Unsavable(typeof value === 'number' ? 'is NaN' : `is a ${typeof value}`);
+  if (typeof value !== 'object' || !value)
+    throw new Unsavable(typeof value === 'number' ? 'is NaN' : `is a ${typeof value}`);
   if (isPlain(value)) return { $: 'object', value: Object.entries(value) };
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype === null) return { $: 'dictionary', value: Object.entries(value) };

@@ -38,9 +38,10 @@ export class Rulebook {
     return this.rule(source);
   }
 
-  /** Throws if a plugin's rule does not compile. */
-  checkDeclared(): void {
-    for (const { source, plugin } of this.#declared) this.check(source, `plugin "${plugin}"`);
+  /** Throws if a rule of this plugin, or of any, does not compile. */
+  checkDeclared(only?: string): void {
+    for (const { source, plugin } of this.#declared)
+      if (plugin === (only ?? plugin)) this.check(source, `plugin "${plugin}"`);
   }
 
   check(source: string, owner: string): void {

@@ -45,10 +45,11 @@ export class Reach {
     const resident = roster.get(id);
     if (resident) return { ...resident.lease.latest, features: resident.snapshot() };
     const found = await readDocument(store, id);
-    const features = await this.#holderOf(found)
-      ?.peek()
-      .catch(() => undefined);
-    return found && features ? { ...found, features } : found;
+    const holder = this.#holderOf(found);
+    if (!found || !holder) return found;
+    const features = await holder.peek().catch(() => undefined);
+    // A holder that has just let go has written something newer than what was found.
+    return features ? { ...found, features } : readDocument(store, id);
   }
 
   /** Takes the lease of a player who is not here, from its holder if there is one. */

@@ -43,6 +43,7 @@ export class Resident implements Holder {
   readonly lease: Lease;
   readonly stays = new Set<Stay>();
   isGone = false;
+  hasFailedToSave = false;
   readonly #house: House;
   readonly #touched = new Set<Part>();
   #seated?: Stay;
@@ -114,6 +115,7 @@ export class Resident implements Holder {
   async save(features = this.data.capture()): Promise<void> {
     try {
       await this.lease.save(features);
+      this.hasFailedToSave = false;
       this.#unsavableSince = undefined;
     } catch (error) {
       if (this.lease.isLost) this.evict(...REPLACED);
@@ -172,6 +174,7 @@ export class Resident implements Holder {
       if (!this.lease.isSealed) this.lease.seal(this.data.capture());
       await this.lease.release();
     } catch (error) {
+      this.hasFailedToSave = true;
       if (!isInvalid(error)) throw error;
       const unsaved = inspect(this.data.values(), { depth: 8, maxArrayLength: 1000, breakLength: Infinity });
       const details = { player: this.player.id, cause: messageOf(error), unsaved: unsaved.slice(0, 1_000_000) };
@@ -208,6 +211,7 @@ export class Resident implements Holder {
 
   #noteFailure(error: unknown): void {
     const details = { player: this.player.id, cause: messageOf(error) };
+    this.hasFailedToSave = true;
     // The store reports its own outage, and the next visit tries again.
     if (!isInvalid(error)) return this.#house.log.debug(details, 'A save was put off');
     this.#house.complain(details, 'A player cannot be saved');
