@@ -1,10 +1,10 @@
 import { Players } from 'realmgate';
 import { expect, test } from 'vitest';
-import { PLAYERS_TABLE, MemoryStore, Store } from '../../src/store/index.js';
-import { joinIo } from '../support/clients.js';
-import { startGate } from '../support/gate.js';
-import { scratch } from '../support/scratch.js';
-import { act, Act, Bag, closed, Done, failingStore, Hero, nextDone, startGame, withPlayers } from './support.js';
+import { PLAYERS_TABLE, MemoryStore, Store } from '../../src/store/index.ts';
+import { joinIo } from '../support/clients.ts';
+import { startGate } from '../support/gate.ts';
+import { scratch } from '../support/scratch.ts';
+import { act, Act, Bag, closed, Done, failingStore, Hero, nextDone, startGame, withPlayers } from './support.ts';
 
 const slowSaves = { players: { save_seconds: 300 } };
 

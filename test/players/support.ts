@@ -2,10 +2,10 @@ import { SignJWT } from 'jose';
 import { defineFeature, Players } from 'realmgate';
 import { definePacket, Distribution, t } from 'realmgate/packets';
 import { expect } from 'vitest';
-import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.js';
-import { FailingStore } from '../../src/testing/failing-store.js';
-import { frame, joinIo } from '../support/clients.js';
-import { channel, createGate, plugin } from '../support/gate.js';
+import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
+import { FailingStore } from '../../src/testing/failing-store.ts';
+import { frame, joinIo } from '../support/clients.ts';
+import { channel, createGate, plugin } from '../support/gate.ts';
 
 export const SECRET = 'f3a9c1d27be84056a1c9e7d3b2f80641';
 export const auth = { jwt: { secret: SECRET } };
