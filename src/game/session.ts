@@ -172,7 +172,8 @@ export class LiveSession implements Session, Receiver {
   #tell(notice: Notice): boolean {
     const { outbox, protocol } = this.channel;
     outbox.flushOne(this.mailbox);
-    if (this.#connection.notify(notice)) return true;
+    const isInStream = this.request.notice_frames === true && protocol.out.notice !== undefined;
+    if (!isInStream && this.#connection.notify(notice)) return true;
     const frame = this.#pass.applicant.isOpenAdmission ? undefined : protocol.out.notice?.(notice, this.id);
     if (frame) outbox.send(frame, this.mailbox);
     return false;

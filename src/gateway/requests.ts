@@ -21,6 +21,7 @@ const joinRequest = z.looseObject({
   via: optional(z.literal('tcp')),
   queue: optional(z.boolean()),
   resumable: optional(z.boolean()),
+  notice_frames: optional(z.boolean()),
   ticket: optional(z.string().max(100)),
   received: optional(z.int().min(0)),
 });

@@ -27,6 +27,8 @@ export interface JoinRequest {
   queue?: boolean;
   /** Hold the session for a while after a drop. */
   resumable?: boolean;
+  /** Send notices as frames on Socket.IO too, so that a resume loses none. */
+  notice_frames?: boolean;
   /** Takes up an earlier pass: a place in the queue, a transfer or a held session. */
   ticket?: string;
   /** With `ticket`, to resume: how many bytes of the session have arrived. */
