@@ -1,7 +1,7 @@
 import type { Packet } from '../packets/index.js';
 import { RealmgateError, type JoinRequest, type Notice, type ServerList } from '../wire/index.js';
 import { dial } from './dial.js';
-import type { ClientEventMap, ClientState, Emit, Ending, External, Seat } from './events.js';
+import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
 import { Handlers, type Handler } from './handlers.js';
 import { call } from './http.js';
 import { settingsOf, type ClientOptions, type Settings } from './options.js';
@@ -21,6 +21,8 @@ interface Joining {
 
 /** A player's way to one Realmgate: its list, and a seat in one channel at a time. It connects when first needed. */
 export class Client {
+  /** Who the player is, sent with every join: a guest's token, or one from the game's login service. */
+  token: string | undefined;
   readonly #settings: Settings;
   readonly #handlers: Handlers;
   readonly #owner: Owner;
@@ -48,7 +50,7 @@ export class Client {
   }
 
   get seat(): Seat | undefined {
-    return this.#session?.seat;
+    return this.#staying?.seat;
   }
 
   /** The last round trip to the channel, in milliseconds. */
@@ -73,13 +75,20 @@ export class Client {
     return () => void (this.#watches.delete(stop) && stop());
   }
 
+  /** Makes a new guest. Its token is all that identifies it, so keep that. */
+  createGuest(): Promise<Guest> {
+    return call<Guest>(this.#settings, 'lobby/guests', {});
+  }
+
   /**
    * Takes a seat, or rejects with `Refused`. A seated client changes channel, and keeps its old seat if refused.
    * A later `join` or `leave` cancels it, with an `AbortError`.
    */
   async join(target: string | JoinRequest): Promise<Seat | External> {
     const fields = typeof target === 'string' ? { channel: target } : target;
-    const request = { version: this.#settings.version, resumable: true, ...fields, via: undefined };
+    const { version, protocol } = this.#settings;
+    const own = { via: undefined, notice_frames: protocol.signal !== undefined };
+    const request = { version, token: this.token, resumable: true, ...fields, ...own };
     this.#cancelJoin();
     const joining = { control: new AbortController(), sender: new Sender(this.#settings), isQueued: false };
     this.#joining = joining;
@@ -96,8 +105,7 @@ export class Client {
   /** Leaves the queue or the channel, once the server has all that was sent. */
   async leave(): Promise<void> {
     this.#cancelJoin();
-    this.#tellState();
-    await this.#session?.leave();
+    await this.#leaveSession();
   }
 
   /** Leaves, and stops every watch. */
@@ -142,8 +150,19 @@ export class Client {
     });
   }
 
+  /** The session, unless it only waits for the server to confirm its goodbye. */
+  get #staying(): Session | undefined {
+    return this.#session?.isLeaving ? undefined : this.#session;
+  }
+
+  async #leaveSession(): Promise<void> {
+    const left = this.#session?.leave();
+    this.#tellState();
+    await left;
+  }
+
   #sender(): Sender {
-    const sender = (this.#session?.isLeaving === false ? this.#session : this.#joining)?.sender;
+    const sender = (this.#staying ?? this.#joining)?.sender;
     if (sender) return sender;
     throw new RealmgateError('unavailable', 'The client is in no channel. Join one before sending.');
   }
@@ -157,7 +176,7 @@ export class Client {
     };
     const link = await dial(this.#settings, { request, signal, emit });
     if (!('welcome' in link)) return { external: { ip: link.ip, port: link.port } };
-    if (!signal.aborted) await this.#session?.leave();
+    if (!signal.aborted) await this.#leaveSession();
     if (signal.aborted) link.end();
     signal.throwIfAborted();
     const seat = { session: link.welcome.session, channel: link.welcome.channel ?? request.channel };
@@ -194,7 +213,7 @@ export class Client {
   #tellState(): void {
     const waiting = this.#joining?.isQueued ? 'queued' : 'joining';
     const seated = this.#session?.isResuming ? 'resuming' : 'seated';
-    const state = this.#session ? seated : this.#joining ? waiting : 'lobby';
+    const state = this.#staying ? seated : this.#joining ? waiting : 'lobby';
     if (state !== this.#state) this.#handlers.emit('state', (this.#state = state));
   }
 }

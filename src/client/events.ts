@@ -1,8 +1,13 @@
 import type { CloseReason, Notice } from '../wire/index.js';
 import type { Refused } from './refused.js';
 
-/** `joining` and `queued` are without a seat. A client that changes channel stays `seated`. */
+/** `joining` and `queued` are without a seat. A client that changes channel is `seated` until it is admitted. */
 export type ClientState = 'lobby' | 'joining' | 'queued' | 'seated' | 'resuming';
+
+export interface Guest {
+  id: string;
+  token: string;
+}
 
 /** The client's place in a channel. */
 export interface Seat {

@@ -1,5 +1,5 @@
 export { Client } from './client.js';
-export type { ClientEventMap, ClientState, Ending, External, Seat } from './events.js';
+export type { ClientEventMap, ClientState, Ending, External, Guest, Seat } from './events.js';
 export type { ClientOptions } from './options.js';
 export { darkriftChannel, featherChannel, type ClientProtocol, type Recipient } from './protocols.js';
 export { Refused } from './refused.js';

@@ -28,6 +28,13 @@ export function cutSocket(socket: LobbySocket): void {
     Reflect.apply(webSocket.terminate, webSocket, []);
 }
 
+/** Socket.IO says "xhr poll error", and keeps the cause in the request that failed. */
+export function causeOf(error: Error & { context?: { statusText?: unknown; responseText?: unknown } }): Error {
+  const { statusText, responseText } = error.context ?? {};
+  if (statusText instanceof Error) return statusText;
+  return typeof responseText === 'string' && responseText ? new Error(responseText.slice(0, 300)) : error;
+}
+
 export const socketTransport: Transport = (settings, attempt) =>
   new Promise((resolve, reject) => {
     const { request, signal } = attempt;
@@ -50,7 +57,7 @@ export const socketTransport: Transport = (settings, attempt) =>
     }
     signal.addEventListener('abort', abort);
 
-    socket.on('connect_error', fail).on('disconnect', (reason) => fail(new Error(reason)));
+    socket.on('connect_error', (error) => fail(causeOf(error))).on('disconnect', (reason) => fail(new Error(reason)));
     socket.on('queue_position', (place) => attempt.onQueue(place, false));
     socket.emit('authenticate_client', request, (answer) => {
       signal.removeEventListener('abort', abort);

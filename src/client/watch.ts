@@ -3,7 +3,7 @@ import { backoff } from './backoff.js';
 import { callSafely } from './handlers.js';
 import type { Settings } from './options.js';
 import { unreachable, type Refused } from './refused.js';
-import { cutSocket, openSocket } from './socket-link.js';
+import { causeOf, cutSocket, openSocket } from './socket-link.js';
 
 /** Follows the server list on a socket of its own, and keeps coming back until the returned function is called. */
 export function watchList(
@@ -23,7 +23,7 @@ export function watchList(
       if (onLost) callSafely(onLost, [unreachable(settings.url, cause)]);
     }
     stop = () => cutSocket(socket);
-    socket.on('connect_error', retry).on('disconnect', retry);
+    socket.on('connect_error', (error) => retry(causeOf(error))).on('disconnect', retry);
     socket.on('server_error', ({ message }) => retry(message));
     socket.on('get_active_servers', (list) => {
       failures = 0;

@@ -6,13 +6,11 @@ import { Game } from 'realmgate';
 import { formatProgress, formatReport, runBots } from 'realmgate/testing';
 import { channel, plugin, startGate } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
-import { Said, Say, TRANSPORTS } from './support.js';
-
-const quick = { count: 4, seconds: 0.3, rate: 50 };
+import { allPlay, playUntil, Said, Say, TRANSPORTS } from './support.js';
 
 test.each(TRANSPORTS)('over %s, bots time every packet that they relay, and leave', async (transport) => {
   const gate = await startGate();
-  const report = await runBots({ ...quick, url: gate.url, transport, seconds: 1 });
+  const report = await playUntil(({ sent, received }) => received > 2.5 * sent, { url: gate.url, transport });
   expect(report).toMatchObject({ isClean: true, bots: { asked: 4, joined: 4, playing: 4 }, refusals: {}, closed: {} });
   expect(report.received).toBeGreaterThan(report.sent);
   expect(report.latency.relay.samples).toBe(report.received);
@@ -25,9 +23,16 @@ test('refusals, kicks and a queue that never moved are in the report', async () 
   const kick = plugin(({ use }) => use(Game).onServerFrame((_, session) => session.close('kicked')));
   const channels = [channel('one', { max_connections: 1 }), channel('two', { versions: ['2'] }), channel('three')];
   const gate = await startGate({ channels, plugins: [kick] });
-  const script = ({ index, client }) => ({ tick: () => index === 2 && client.send(Say, { text: '' }) });
-  const options = { url: gate.url, channels: ['one', 'two', 'three'], queue: true, seconds: 1, script };
-  const report = await runBots({ ...quick, ...options });
+  const queued = [];
+  function script({ index, client }) {
+    client.on('queue', (place) => queued.push(place));
+    return { tick: () => index === 2 && client.send(Say, { text: '' }) };
+  }
+  const options = { url: gate.url, channels: ['one', 'two', 'three'], queue: true, script };
+  const report = await playUntil(
+    ({ bots, closed, refusals }) => bots.joined === 2 && closed.kicked && Object.keys(refusals).length && queued.length,
+    options,
+  );
   expect(report).toMatchObject({ isClean: false, bots: { joined: 2, playing: 1 }, closed: { kicked: 1 } });
   expect(formatReport(report)).toMatch(/Not admitted\n +1 {2}version: .*\n +1 {2}still queued at the end/);
   expect(formatProgress(report)).toContain('2 refused, 1 closed');
@@ -35,32 +40,27 @@ test('refusals, kicks and a queue that never moved are in the report', async () 
 
 test('says so when the bots themselves are what is slow', async () => {
   const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 80);
-  const report = await runBots({ ...quick, url: (await startGate()).url, script: () => ({ tick: stall }) });
+  const report = await playUntil(({ seconds, generator }) => seconds > 1 && generator.missedTicks > 10, {
+    url: (await startGate()).url,
+    script: () => ({ tick: stall }),
+  });
   expect(report.generator.missedTicks).toBeGreaterThan(0);
   expect(formatReport(report)).toContain('It was overloaded');
 });
 
 test('explains the silence of a channel that does not relay', async () => {
   const gate = await startGate({ channels: [channel('one', { relay: false })] });
-  expect(formatReport(await runBots({ ...quick, url: gate.url, seconds: 1 }))).toContain('relay: true');
+  expect(formatReport(await playUntil(allPlay, { url: gate.url }))).toContain('relay: true');
 });
 
 test('load that is aimed at this machine stays here, whatever address the channel advertises', async () => {
   const gate = await startGate({ channels: [channel('one', { ip: '127.0.0.2' })] });
-  expect(await runBots({ ...quick, url: gate.url, seconds: 1 })).toMatchObject({ isClean: true, retries: {} });
+  expect(await playUntil(allPlay, { url: gate.url })).toMatchObject({ isClean: true, retries: {} });
 });
 
-test('a signal ends a long run, which still reports', async () => {
-  const stop = new AbortController();
-  const onProgress = ({ bots }) => bots.playing === 4 && stop.abort();
-  const report = await runBots({
-    ...quick,
-    url: (await startGate()).url,
-    seconds: 600,
-    onProgress,
-    signal: stop.signal,
-  });
-  expect(report).toMatchObject({ isClean: true, bots: { playing: 4 } });
+test('they stop by themselves, also when nobody gets in', async () => {
+  const report = await runBots({ url: (await startGate()).url, channels: ['nowhere'], count: 2, seconds: 0.2 });
+  expect(report).toMatchObject({ isClean: false, bots: { started: 2, joined: 0 } });
 });
 
 describe('the command', () => {
@@ -86,7 +86,7 @@ describe('the command', () => {
         return { tick: () => client.send(Say, { text: String(performance.now()) }) };
       };`,
     );
-    const { code, stdout } = await bots(gate.url, '-n', '2', '-s', '1', '--script', script, '--json');
+    const { code, stdout } = await bots(gate.url, '-n', '2', '-s', '3', '--script', script, '--json');
     const report = JSON.parse(stdout);
     expect(report.sent).toBeGreaterThan(0);
     expect(report).toMatchObject({ errors: { 'no account': 1 }, latency: { echo: { samples: report.sent } } });

@@ -43,7 +43,9 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     ann.send(Say, { text: 'others' }, 'others');
     ann.send(Say, { text: 'bob' }, 2);
     ann.send(Say, { text: 'all' }, 'all');
-    await ann.leave();
+    const leaving = ann.leave();
+    expect([ann.state, ann.seat]).toEqual(['lobby', undefined]);
+    await leaving;
     for (const client of [bob, cy]) expect(await client.seen.left.next()).toBe(1);
     expect(ann.heard.all.map(({ text, from }) => `${from} ${text}`)).toEqual(['0 server', '1 all', '0 all']);
     expect(texts(bob)).toEqual(['others', 'bob', 'all']);
@@ -99,6 +101,18 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(await stayer.seen.left.next()).toBe(1);
     expect(texts(stayer)).toEqual(['bye']);
     expect(mover.seen.closed.all).toEqual([{ reason: 'left', message: '', unconfirmed: 0 }]);
+  });
+
+  test('a player who changes channel leaves the old one, and one who logs in elsewhere is replaced', async () => {
+    const gate = await startGate({ channels: [channel('one'), channel('two')] });
+    const [client, elsewhere] = [clientOf(gate.url, { transport }), clientOf(gate.url, { transport })];
+    const guest = await client.createGuest();
+    client.token = elsewhere.token = guest.token;
+    await client.join('one');
+    await client.join('two');
+    expect(sessionIn(gate, 'two').identity.id).toBe(guest.id);
+    await elsewhere.join('one');
+    await expect.poll(() => client.seen.closed.all.map(({ reason }) => reason)).toEqual(['left', 'replaced']);
   });
 
   test('waits in the queue, and sends what it was given meanwhile', async () => {
@@ -194,12 +208,11 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect((await endings.next()).reason).toBe('kicked');
   });
 
-  test('gives the address of an external channel', async ({ skip }) => {
+  test('gives the address of an external channel', async () => {
     const gate = await startGate();
     const port = Number(new URL(gate.url).port);
     const row = { id: 'far', host: 'Far', name: 'Far', ip: '127.0.0.1', port, max_connections: 5, check: 'tcp' };
     await gate.rest('POST', '/admin/channels', row);
-    if ((await gate.ticket({ channel: 'far' })).status === 0) skip();
     expect(await clientOf(gate.url, { transport }).join('far')).toEqual({ external: { ip: '127.0.0.1', port } });
   });
 });

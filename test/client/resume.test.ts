@@ -24,6 +24,17 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(client.heard.all).toEqual([{ text: 'once', from: 1 }]);
   });
 
+  test('a notice that was under way when the link died still arrives, once', async () => {
+    const { gate, proxy, url } = await startBehindProxy(transport);
+    const client = await joined(url, { transport });
+    proxy.swallow();
+    await gate.admin.announce({ message: 'Patch at noon' });
+    await expect.poll(() => proxy.swallowed.down).toBeGreaterThan(40);
+    proxy.cut();
+    await client.flush();
+    expect(client.seen.notice.all).toEqual([{ type: 'announcement', message: 'Patch at noon' }]);
+  });
+
   test('refuses to buffer past its limit, and delivers all that it took', async () => {
     const { proxy, url } = await startBehindProxy(transport);
     const client = await joined(url, { transport, bufferBytes: 4096 });

@@ -3,6 +3,7 @@ import { connect, createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
+import { runBots } from 'realmgate/testing';
 import { Inbox } from '../support/clients.js';
 import { channel, startGate } from '../support/gate.js';
 
@@ -92,3 +93,12 @@ export async function startBehindProxy(transport, config = {}, keys = {}) {
   if (!isTcp) proxy.target = Number(new URL(gate.url).port);
   return { gate, proxy, url: isTcp ? gate.url : proxy.url };
 }
+
+/** Runs bots until their report so far passes the test, however slow the machine is. */
+export function playUntil(isDone, options) {
+  const stop = new AbortController();
+  const onProgress = (report) => isDone(report) && stop.abort();
+  return runBots({ count: 4, rate: 50, seconds: 30, ...options, onProgress, signal: stop.signal });
+}
+
+export const allPlay = ({ bots, sent }) => bots.playing === bots.asked && sent > 10 * bots.asked;

@@ -62,7 +62,8 @@ async function requestsOf({ url, channels, host, token, queue, resumable }: Plan
   return (index: number): JoinRequest => ({
     channel: channels[index % channels.length],
     host_name,
-    token,
+    // A script may set its client's own.
+    ...(token !== undefined && { token }),
     queue,
     resumable,
   });
