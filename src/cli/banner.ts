@@ -39,6 +39,7 @@ export function banner(gate: Realmgate): string {
   return [
     `Realmgate is listening on ${gate.url}`,
     ...from('game', () => channelLines(gate)),
+    ...from('realmgate-demo', () => ['', `Play the demo: ${gate.url}/demo/`]),
     ...from('admin', () => dashboardLines(gate)),
     ...(examples.length ? ['', 'Try:', ...examples] : []),
     '',

@@ -71,6 +71,8 @@ export function readLaunch(words: string[], given: LaunchFlags): Launch {
   const rolesFile = flags.roles ?? beside.toReversed().find((file) => existsSync(file));
   const example = flags.config === undefined && !existsSync(DEFAULT_CONFIG_FILE) ? EXAMPLE : undefined;
   const config = example ? readConfig(example, process.cwd()) : readConfig(flags.config);
+  // The example's data belongs in the working folder, and its plugins lie in the package.
+  if (example) config.root = dirname(example);
   const roles = rolesFile === undefined ? undefined : readRoles(rolesFile);
   config.listen.port = flags.port ?? config.listen.port;
   const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;
