@@ -1,4 +1,4 @@
-using System;
+using System.Collections.Generic;
 using System.Threading.Tasks;
 
 namespace Realmgate
@@ -34,17 +34,11 @@ namespace Realmgate
         public Task Flush()
         {
             if (settings.Protocol.Ping == null) throw new RealmgateException("invalid", "Feather has no frame by which the server could confirm.");
-            var flushed = new TaskCompletionSource<bool>();
-            Outbox().Ping(hasArrived => lobby.Post(() =>
-            {
-                if (hasArrived) flushed.TrySetResult(true);
-                else flushed.TrySetException(new RealmgateException("unavailable", "The server did not confirm what was sent."));
-            }));
-            return lobby.Track(flushed);
+            return Sender().Flush();
         }
 
-        Outbox Outbox() =>
-            (Usable().seated?.Session.IsLeaving == false ? seated : joining)?.Session.Outbox ??
+        Stay Sender() =>
+            (Usable().seated?.Session.IsLeaving == false ? seated : joining) ??
             throw new RealmgateException("unavailable", "The client is in no channel. Join one before sending.");
 
         void Replace(Stay next)
@@ -88,6 +82,7 @@ namespace Realmgate
             public Seat Seat;
             public bool IsQueued, IsResuming;
             readonly RealmgateClient client;
+            readonly Queue<TaskCompletionSource<bool>> flushes = new Queue<TaskCompletionSource<bool>>();
             bool isTransfer;
 
             public Stay(RealmgateClient client, Session session)
@@ -103,6 +98,20 @@ namespace Realmgate
                 Session.Abandon();
                 Joined.TrySetCanceled();
                 Ended.TrySetCanceled();
+                FailFlushes();
+            }
+
+            public Task Flush()
+            {
+                var flushed = new TaskCompletionSource<bool>();
+                flushes.Enqueue(flushed);
+                Session.Outbox.Ping(() => Session.Inbox.Post(listener => flushes.Dequeue().SetResult(true)));
+                return flushed.Task;
+            }
+
+            void FailFlushes()
+            {
+                while (flushes.Count > 0) flushes.Dequeue().SetException(new RealmgateException("unavailable", "The server did not confirm what was sent."));
             }
 
             public void OnQueue(QueuePlace place)
@@ -120,6 +129,7 @@ namespace Realmgate
                 client.Settle();
                 if (isTransfer) client.Report(refusal);
                 else Joined.TrySetException(refusal);
+                FailFlushes();
             }
 
             public void OnSeat(Seat seat)
@@ -133,6 +143,7 @@ namespace Realmgate
                 client.joining = null;
                 client.Settle();
                 Joined.TrySetResult(seat);
+                FailFlushes();
             }
 
             public void OnLink(bool isUp)
@@ -165,6 +176,7 @@ namespace Realmgate
                 client.Settle();
                 client.Emit(client.Closed, ending);
                 Ended.TrySetResult(true);
+                FailFlushes();
             }
         }
     }

@@ -84,7 +84,7 @@ namespace Realmgate
             PacketType type = Checked(packet.Declared);
             if (type.SentBy == SentBy.Server) throw new PacketException(type.Name, "is sent only by the server");
             Frame frame = packet.Draft(writer, to);
-            Outbox().Send(frame.Buffer, frame.Length);
+            Sender().Session.Outbox.Send(frame.Buffer, frame.Length);
         }
 
         /// <summary>Sends a copy of a whole frame, as it is.</summary>
@@ -92,7 +92,7 @@ namespace Realmgate
         {
             if (settings.Protocol.Framing == Framing.DarkRift && Frame.Of(Framing.DarkRift, frame).Tag == Protocol.ServerTag)
                 throw new PacketException("The frame", "has tag 255, which is Realmgate's own");
-            Outbox().Send(frame, frame.Length);
+            Sender().Session.Outbox.Send(frame, frame.Length);
         }
 
         /// <summary>
@@ -117,7 +117,7 @@ namespace Realmgate
             return count;
         }
 
-        /// <summary>Leaves, waits up to a second for the server to have what was sent, and cancels every task. No handler runs after.</summary>
+        /// <summary>Leaves, waits up to a second for the server to have what was sent, and ends every task. No handler runs after.</summary>
         public void Dispose()
         {
             if (isDisposed) return;

@@ -21,7 +21,7 @@ namespace Realmgate
             this.settings = settings;
         }
 
-        public void Post(Action answer) => answers.Enqueue(answer);
+        void Post(Action answer) => answers.Enqueue(answer);
 
         public bool Step()
         {
@@ -31,7 +31,7 @@ namespace Realmgate
         }
 
         /// <summary>Sees to it that a task does not outlive the client.</summary>
-        public Task<T> Track<T>(TaskCompletionSource<T> source)
+        Task<T> Track<T>(TaskCompletionSource<T> source)
         {
             CancellationTokenRegistration registration = life.Token.Register(() => source.TrySetCanceled());
             source.Task.ContinueWith(task => registration.Dispose(), TaskContinuationOptions.ExecuteSynchronously);

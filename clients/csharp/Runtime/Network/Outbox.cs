@@ -18,7 +18,7 @@ namespace Realmgate
         {
             public long Offset, Frames;
             public double SentAt;
-            public Action<bool> Done;
+            public Action OnEcho;
         }
 
         readonly object gate = new object();
@@ -32,7 +32,7 @@ namespace Realmgate
         double attachedAt, pingedAt;
         double? latency;
         Link link;
-        bool isWriterIdle, isFinished, hasHungUp, isStopped;
+        bool isWriterIdle, isFinished, hasHungUp;
 
         public Outbox(Settings settings)
         {
@@ -63,19 +63,14 @@ namespace Realmgate
             }
         }
 
-        /// <summary><c>done</c> hears, on any thread, whether all that was sent before has arrived.</summary>
-        public void Ping(Action<bool> done)
+        /// <summary><c>onEcho</c> runs on the session's thread once all that was sent before has arrived.</summary>
+        public void Ping(Action onEcho)
         {
             lock (gate)
             {
-                if (!isStopped)
-                {
-                    Append(ping, ping.Length);
-                    pings.Enqueue(new Pinged { Offset = stretchStart = total, Frames = frames, SentAt = pingedAt = Background.Now, Done = done });
-                    return;
-                }
+                Append(ping, ping.Length);
+                pings.Enqueue(new Pinged { Offset = stretchStart = total, Frames = frames, SentAt = pingedAt = Background.Now, OnEcho = onEcho });
             }
-            done?.Invoke(false);
         }
 
         public void Echoed()
@@ -89,7 +84,7 @@ namespace Realmgate
                 kept = Math.Max(kept, Math.Min(echoed.Offset, written));
                 confirmedFrames = Math.Max(confirmedFrames, echoed.Frames);
             }
-            echoed.Done?.Invoke(true);
+            echoed.OnEcho?.Invoke();
         }
 
         /// <summary>Ends the stream: with a last ping and a goodbye, or else by hanging up once all is written.</summary>
@@ -100,7 +95,7 @@ namespace Realmgate
                 isFinished = true;
                 Monitor.PulseAll(gate);
                 if (ping == null) return;
-                Ping(hasArrived => { if (hasArrived) onConfirmed(); });
+                Ping(onConfirmed);
                 Append(settings.Protocol.Goodbye, settings.Protocol.Goodbye.Length);
             }
         }
@@ -127,19 +122,6 @@ namespace Realmgate
                 link = null;
                 Monitor.PulseAll(gate);
             }
-        }
-
-        public void Stop()
-        {
-            Pinged[] unanswered;
-            lock (gate)
-            {
-                Detach();
-                isStopped = true;
-                unanswered = pings.ToArray();
-                pings.Clear();
-            }
-            foreach (Pinged one in unanswered) one.Done?.Invoke(false);
         }
 
         void Append(byte[] frame, int size)

@@ -196,7 +196,7 @@ namespace Realmgate
                 leaving?.Dispose();
             }
             var ending = IsLeaving ? new Ending { Reason = "left", Message = "" } : new Ending { Reason = reason, Message = message };
-            Outbox.Stop();
+            Outbox.Detach();
             // Counted when it is told, since the game may send until then.
             Inbox.Close(listener =>
             {

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Realmgate
@@ -31,6 +32,7 @@ namespace Realmgate
         public void Spare(int size) => end -= size;
 
         /// <summary>Steps over bytes and gives where they begin.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public int Take(int size, string field)
         {
             int at = At;
@@ -43,12 +45,14 @@ namespace Realmgate
 
         public bool Bool(string field) => U8(field) != 0;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public ushort U16(string field)
         {
             int at = Take(2, field);
             return (ushort)(Buffer[at] | Buffer[at + 1] << 8);
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public int I32(string field)
         {
             int at = Take(4, field);

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Realmgate
@@ -14,13 +15,16 @@ namespace Realmgate
         internal int At;
 
         /// <summary>Makes room, which may replace the buffer, and gives where it begins.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal int Reserve(int size)
         {
             int at = At;
-            if (size > Buffer.Length - at) Array.Resize(ref Buffer, Math.Max(checked(at + size), Buffer.Length * 2));
+            if (size > Buffer.Length - at) Grow(size);
             At = at + size;
             return at;
         }
+
+        void Grow(int size) => Array.Resize(ref Buffer, Math.Max(checked(At + size), Buffer.Length * 2));
 
         /// <summary>Says in a DarkRift header that the body is a BinaryFormatter stream.</summary>
         public void MarkVersion0() => Buffer[4] = 0;
@@ -40,6 +44,7 @@ namespace Realmgate
             Buffer[at + 1] = (byte)(value >> 8);
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public void I32(int value)
         {
             int at = Reserve(4);

@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startGate } from '../support/gate.js';
+import { compile, fixture, hasMono, run } from '../support/mono.js';
+import { packets, project } from '../support/packets-command.js';
+
+const page = readFileSync(new URL('../../docs/csharp.md', import.meta.url), 'utf8');
+const blocks = (language) =>
+  [...page.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, 'g'))].map(([, code]) => code);
+
+test.skipIf(!hasMono)('the examples in docs/csharp.md compile and do what they say', async () => {
+  const folder = project({ 'chat.packets.ts': blocks('ts')[0] });
+  await packets(folder, blocks('sh')[0].trim().split(' ').slice(2));
+  const [game, pinning, coding] = blocks('csharp');
+  const main = `using Packets; using Realmgate; using UnityEngine;
+    class Program { public static string Url; static void Main(string[] words) {
+      Url = words[0];
+      new Chat().Play();
+      ${pinning} client.Dispose();
+      try { ${coding} } catch (PacketException error) { Debug.Log(error.Message); }
+    } }`;
+  const generated = readFileSync(join(folder, 'Assets/Packets.cs'), 'utf8');
+  const local = game.replace('"http://127.0.0.1:44500"', 'Program.Url');
+  expect(local).not.toContain('http');
+  const program = await compile(main, local, generated, fixture('Engine.cs'));
+
+  const gate = await startGate({ auth: { guests: true } });
+  const promised = [...coding.matchAll(/\/\/ (?:→|throws) (.*)/g)].map(([, line]) => line);
+  expect(await run(program, [gate.url]).exited).toEqual(['1 says hello', ...promised]);
+});
