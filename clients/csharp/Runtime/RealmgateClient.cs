@@ -72,11 +72,11 @@ namespace Realmgate
 
         /// <summary>Handles a packet, until the result is disposed.</summary>
         public IDisposable On<T>(PacketType<T> type, Action<T> handler) where T : Packet =>
-            handlers.Add(Checked(type), (value, sender) => handler((T)value));
+            handlers.Add(Checked(type), (value, sender) => { if (!isDisposed) handler((T)value); });
 
         /// <summary>Handles a packet and its sender, which is a session's id or 0 for the server.</summary>
         public IDisposable On<T>(PacketType<T> type, Action<T, int> handler) where T : Packet =>
-            handlers.Add(Checked(type), (value, sender) => handler((T)value, sender));
+            handlers.Add(Checked(type), (value, sender) => { if (!isDisposed) handler((T)value, sender); });
 
         /// <summary>Sends a packet, and never blocks. It throws in the lobby, and when the buffer is full.</summary>
         public void Send(Packet packet, Recipient to = default(Recipient))
