@@ -137,7 +137,11 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
 
   operations.handle(gameOperations.listSessions, ({ channel, search = '', limit = Infinity }) => {
     const all = channel === undefined ? [...core.sessions.values()] : sessionsOf(channel);
-    return all.filter(matcherOf(search)).slice(-limit).map(view);
+    const matches = matcherOf(search);
+    // From the newest, so that a dashboard's page of a crowded server costs no more than that page.
+    const found: Session[] = [];
+    for (const one of all.reverse()) if (matches(one) && found.push(one) === limit) break;
+    return found.reverse().map(view);
   });
 
   operations.handle(gameOperations.kick, ({ id, message }) => {
