@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { codeOf, route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
 import { ask } from '../form.js';
@@ -10,6 +10,7 @@ import { change, usePolled, type Answer } from '../server.js';
 type Session = Answer<'listSessions'>[number];
 
 const MOST_SHOWN = 100;
+const TYPING_MS = 200;
 
 const nameOf = ({ identity, session, channel }: Session) => identity ?? `session ${session} of ${channel}`;
 
@@ -67,11 +68,17 @@ const COLUMNS = {
 
 export function Sessions() {
   const [search, setSearch] = useState('');
+  const [sought, setSought] = useState('');
+  // A search walks every session of a running game, so it waits for a pause in the typing.
+  useEffect(() => {
+    const timer = setTimeout(setSought, TYPING_MS, search);
+    return () => clearTimeout(timer);
+  }, [search]);
   const [isPaused, setPaused] = useState(false);
   const channel = place.use().query.get('channel');
   const inChannel = channel === null ? '' : route`&channel=${channel}`;
   const polled = usePolled<Session[]>(
-    route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${search}` + inChannel,
+    route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${sought}` + inChannel,
     isPaused,
   );
   const found = codeOf(polled.error) === 'not_found' ? [] : polled.data;
