@@ -16,6 +16,7 @@ const requirement = z.object({
 export const playerOperations = {
   getPlayer: defineOperation({
     route: 'GET /admin/players/:id',
+    commands: { player: { usage: '<id>' } },
     summary: "Looks up a player's latest data",
     input: z.strictObject({ id }),
     output: z.object({
@@ -28,6 +29,9 @@ export const playerOperations = {
   }),
   ban: defineOperation({
     route: 'POST /admin/players/:id/ban',
+    commands: {
+      ban: { usage: '<id> [message...]', help: 'Bans a player or an identity, for good or for seconds=<n>' },
+    },
     summary: 'Bans a player or an identity, and ends its sessions',
     input: z.strictObject({
       id,
@@ -38,12 +42,14 @@ export const playerOperations = {
   }),
   unban: defineOperation({
     route: 'DELETE /admin/players/:id/ban',
+    commands: { unban: { usage: '<id>' } },
     summary: 'Lifts a ban',
     input: z.strictObject({ id }),
     output: ban,
   }),
   listBans: defineOperation({
     route: 'GET /admin/bans',
+    commands: { bans: {} },
     summary: 'Lists the bans in force',
     input: z.strictObject({}),
     output: z.array(ban),
