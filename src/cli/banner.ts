@@ -9,7 +9,7 @@ import { Data } from '../store/index.js';
 const MOST_CHANNELS = 10;
 
 function channelLines(gate: Realmgate): string[] {
-  const channels = [...gate.use(Game).channels.values()];
+  const channels = gate.each(Game).flatMap((game) => [...game.channels.values()]);
   const lines = channels.slice(0, MOST_CHANNELS).map(({ id, host, port }) => `  ${id} (${host}) on TCP port ${port}`);
   return channels.length > MOST_CHANNELS ? [...lines, `  and ${channels.length - MOST_CHANNELS} more channels`] : lines;
 }
@@ -38,7 +38,7 @@ export function banner(gate: Realmgate): string {
   ];
   return [
     `Realmgate is listening on ${gate.url}`,
-    ...from('game', () => channelLines(gate)),
+    ...channelLines(gate),
     ...from('realmgate-demo', () => ['', `Play the demo: ${gate.url}/demo/`]),
     ...from('admin', () => dashboardLines(gate)),
     ...(examples.length ? ['', 'Try:', ...examples] : []),
