@@ -1,7 +1,5 @@
 import type { Logger } from 'pino';
-import { Admin } from '../admin/index.js';
 import { createRealmgate, type Realmgate } from '../app/index.js';
-import { Game } from '../game/index.js';
 import { Commands, Plugins } from '../plugins/index.js';
 import { banner } from './banner.js';
 import type { Launch } from './launch.js';
@@ -41,13 +39,6 @@ function crash(gate: Realmgate, log: Logger): Promise<never> {
   return new Promise((_, reject) => process.on('uncaughtException', (error) => isPlugins(error) || reject(error)));
 }
 
-function greeting(gate: Realmgate, { role }: Launch): string {
-  if (gate.each(Admin).length > 0 && gate.each(Game).length > 0) return banner(gate);
-  const channels = gate.each(Game).flatMap((game) => [...game.channels.values()]);
-  const lines = channels.map(({ id, host, port }) => `  ${id} (${host}) on TCP port ${port}`);
-  return [`Realmgate${role ? ` (${role})` : ''} is listening on ${gate.url}`, ...lines].join('\n');
-}
-
 /** Runs a Realmgate until it is asked to stop, and has stopped. */
 export async function serve(launch: Launch, serving: Serving): Promise<void> {
   const { config, example, ...choice } = launch;
@@ -63,7 +54,7 @@ export async function serve(launch: Launch, serving: Serving): Promise<void> {
   async function start(): Promise<void> {
     await gate.start();
     serving.onStart?.(gate, logger);
-    console.error(greeting(gate, launch));
+    console.error(banner(gate));
     if (!serving.console || isBackgroundJob()) return;
     const names = () => gate.each(Commands).flatMap((commands) => commands.list().map(({ name }) => name));
     void terminal.takeCommands(

@@ -19,7 +19,7 @@ export interface Plugins {
   filesOf(name: string): readonly string[];
   /** Starts a plugin's code afresh, swaps it in at one stroke, and then shuts the old code. */
   reload(name: string): Promise<PluginInfo>;
-  /** Loads a file, a package or a folder of plugins, until the process stops. Those already loaded are passed over. */
+  /** Loads a file, a package or each plugin of a folder in turn, until the process stops. It skips those it has. */
   load(source: string, options?: unknown): Promise<PluginInfo[]>;
   unload(name: string): Promise<PluginInfo>;
   /** Charges an error that nobody caught to the plugin whose code threw it. Says whether there is one. */

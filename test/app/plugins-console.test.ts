@@ -69,7 +69,16 @@ test("help lists every command, with DarkRift's words and those of plugins and t
   await expect(command('give a 1')).rejects.toThrow('Unknown command "give"');
 });
 
+test('ban, bans and unban derive from their operations', async () => {
+  const { command } = await play();
+  expect(await command('ban ann seconds=60 Cool down')).toMatch(/id: ann\nmessage: Cool down\n.*\nuntil: 2/);
+  expect(await command('bans')).toContain('Cool down');
+  await command('unban ann');
+  expect(await command('bans')).toBe('None.');
+});
+
 test.each([
+  ['player ann', 'ann'],
   ['chanels', 'Did you mean "channels"?'],
   ['offline', 'Usage: offline <id>'],
   ['offline the keep', 'Usage: offline <id>'],

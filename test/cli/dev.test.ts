@@ -1,0 +1,105 @@
+import { appendFileSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { Plugins, readConfig, readRoles } from 'realmgate';
+import { Guess, Hint } from '../../examples/starter/packets.mjs';
+import { play, project, source } from '../plugins/support.js';
+import { lobby } from '../support/clients.js';
+import { realmgate } from '../support/command.js';
+import { cli, install, node, seat } from './plugins-support.js';
+
+// Each test starts the command several times.
+vi.setConfig({ testTimeout: 180_000 });
+
+const page = readFileSync(new URL('../../docs/plugins.md', import.meta.url), 'utf8');
+
+async function starter(files) {
+  const { root, write } = project(files);
+  expect(await cli(root, ['init'])).toMatchObject({ code: 0, err: '' });
+  const edit = (file, from, to) => write(file, readFileSync(join(root, file), 'utf8').replace(from, to));
+  edit('realmgate.yaml', 'port: 44501', 'port: 0');
+  return { root, write, edit };
+}
+
+/** Saves each example of the page that begins with its file's name. */
+function saveExamples({ root, write }) {
+  for (const [, name, atEnd, code] of page.matchAll(/```[jt]s\n\/\/ ([\w/.]+)(, at its end)?\n(.*?)```/gs))
+    if (atEnd) appendFileSync(join(root, name), code);
+    else write(name, code);
+}
+
+test('init, dev and an edit give a connected client the new behaviour, with no node_modules', async () => {
+  const folder = await starter();
+  const { root, write, edit } = folder;
+  const server = realmgate(['dev', '--port', '0'], { cwd: root });
+  const url = await server.url();
+  const client = await seat(url, 'tavern');
+  const hint = async () => (client.send(Guess, { number: 0 }), (await client.next(Hint)).text);
+  await client.next(Hint);
+  expect(await hint()).toBe('Higher.');
+
+  edit('plugins/guess.ts', "'Higher.'", "'Aim higher!'");
+  await expect.poll(hint).toBe('Aim higher!');
+
+  edit('plugins/guess.ts', "'Aim higher!'", 'word');
+  edit('plugins/guess.ts', /^/, "import { word } from '../word.js';\n");
+  await expect.poll(() => server.output).toContain('guess.ts:1:22: Could not resolve "../word.js"');
+  write('word.ts', "export const word = 'Up.';");
+  await expect.poll(hint).toBe('Up.');
+
+  // As editors save: beside the file, and then over it.
+  write('word.tmp', "export const word = 'Way up.';");
+  renameSync(join(root, 'word.tmp'), join(root, 'word.ts'));
+  await expect.poll(hint).toBe('Way up.');
+
+  saveExamples(folder);
+  const visits = async () => (await fetch(`${url}/visits`)).json();
+  await expect.poll(visits).toEqual({ visits: 0 });
+  await seat(url, 'tavern');
+  await expect.poll(visits).toEqual({ visits: 1 });
+  expect(await cli(root, ['console', '--url', url, 'visits'])).toMatchObject({ code: 0, out: '1 so far\n' });
+  rmSync(join(root, 'plugins/visits.ts'));
+  await expect.poll(visits).toMatchObject({ code: 'not_found' });
+});
+
+test("the starter's test and the page's examples pass in a project that has the package", async () => {
+  const folder = await starter({ 'package.json': '{ "name": "mine", "scripts": { "dev": "mine" } }' });
+  const { root, write } = folder;
+  expect(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))).toMatchObject({
+    name: 'mine',
+    scripts: { dev: 'mine', test: 'node --test' },
+  });
+  install(root);
+  saveExamples(folder);
+  expect(await node(root, ['--test', '--test-reporter=tap'])).toMatchObject({
+    code: 0,
+    out: expect.stringContaining('# pass 2'),
+  });
+  expect(await node(root, ['launcher.mjs'])).toEqual({ code: 0, out: 'Stopped\n', err: '' });
+  expect(await cli(root, ['init'])).toMatchObject({ code: 1, err: expect.stringContaining('Nothing was written') });
+
+  const game = await play({ root, plugins: ['./plugins/dungeons.ts'] });
+  const { channel } = await (await lobby(game.gate)).ask('open_dungeon');
+  await expect(game.join(channel)).rejects.toMatchObject({ reason: 'auth' });
+  await (await game.join({ channel, version: '1' })).leave();
+  await expect.poll(() => game.command('channels')).not.toContain(channel);
+
+  write('Plugin.xml', /```xml\n(.*?)```/s.exec(page)[1]);
+  rmSync(join(root, 'plugins/dungeons.ts'));
+  const roles = await play(readConfig(join(root, 'realmgate.yaml')), { roles: readRoles(join(root, 'Plugin.xml')) });
+  expect((await (await roles.join()).next(Hint)).text).toContain('Guess my number');
+});
+
+test("the page's configuration loads, and it names every command and built-in", async () => {
+  const { root, write } = await starter();
+  write('realmgate.yaml', `store: memory\nlisten: { port: 0 }\n${/```yaml\n(.*?)```/s.exec(page)[1]}`);
+  for (const file of ['plugins/chat.ts', 'plugins/world/map.ts', 'node_modules/@studio/anticheat/index.js'])
+    write(file, source(file, ''));
+  const { gate, command } = await play(readConfig(join(root, 'realmgate.yaml')));
+  const builtIns = gate
+    .use(Plugins)
+    .list()
+    .flatMap(({ name, built_in }) => (built_in ? name : []));
+  const commands = (await command('help')).split('\n').map((line) => line.split(' ')[0]);
+  expect([...builtIns, ...commands].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+});
