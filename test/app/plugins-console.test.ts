@@ -13,7 +13,7 @@ test('channels is a table, and offline, online and seats change it', async () =>
   await join();
   await command('OFFLINE "the keep"');
   await command('seats one 20');
-  const lines = (await command('channels')).replace(/ \d{4,5}  /g, ' 00000  ').split('\n');
+  const lines = (await command('channels')).replace(/ \d{4,5} {2}/g, ' 00000  ').split('\n');
   expect(lines).toEqual([
     'ID        HOST    NAME   PORT  CONNECTIONS  MAX_CONNECTIONS  IS_OFFLINE  RUNNING',
     'the keep  Aurora  Keep  00000            0                5  yes         yes',
