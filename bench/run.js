@@ -2,9 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import * as peers from './jobs/peers.js';
+import * as wide from './jobs/wide.js';
 import { installPeers } from './load/processes.js';
 
-const jobs = { ...peers };
+const jobs = { ...peers, ...wide };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(jobs);
 const unknown = names.find((name) => !Object.hasOwn(jobs, name));
 if (unknown) throw new Error(`There is no job "${unknown}". There are ${Object.keys(jobs).join(', ')}.`);
@@ -15,14 +16,19 @@ if (process.platform !== 'linux' || cpus().length < 2 || parseInt(process.versio
 installPeers();
 // The measured server has the first core to itself.
 execFileSync('taskset', ['-apc', `1-${cpus().length - 1}`, String(process.pid)]);
-const shown = (value) => (typeof value === 'number' ? value.toLocaleString('en', { maximumSignificantDigits: 3 }) : (value ?? ''));
+const shown = (value) =>
+  typeof value === 'number' ? value.toLocaleString('en', { maximumSignificantDigits: 3 }) : (value ?? '');
 
 console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of names) {
   console.log(`\n${name}`);
   const rows = await jobs[name]();
   const columns = [...new Set(rows.flatMap(Object.keys))];
-  for (const cells of [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => shown(row[column])))]) {
+  for (const cells of [
+    columns,
+    columns.map(() => '---'),
+    ...rows.map((row) => columns.map((column) => shown(row[column]))),
+  ]) {
     console.log(`| ${cells.join(' | ')} |`);
   }
 }

@@ -14,13 +14,23 @@ const row = (job, ours, against, theirs, target) => ({ job, ours, against, their
 
 export async function rooms50() {
   const theirs = (await capacity(colyseus, 50, 100)).players;
-  const [overTcp, overIo, bareNode] = [await capacity(tcp, 50, theirs * 10), await capacity(io, 50, theirs * 5), await capacity(floor, 50, theirs * 10)];
+  const [overTcp, overIo, bareNode] = [
+    await capacity(tcp, 50, theirs * 10),
+    await capacity(io, 50, theirs * 5),
+    await capacity(floor, 50, theirs * 10),
+  ];
   const delay = (server) => medianOf(3, 'p99', () => measure(server, relay, { rooms: theirs / 50, size: 50 }));
   return [
     row('Players held, rooms of 50, TCP', overTcp.players, 'Colyseus', theirs, '10 times'),
     row('Players held, rooms of 50, TCP', overTcp.players, 'bare Node', bareNode.players),
     row('Players held, rooms of 50, Socket.IO', overIo.players, 'Colyseus', theirs, '5 times'),
-    row(`p99 with ${theirs} players, ms`, (await delay(tcp)).p99, 'Colyseus', (await delay(colyseus)).p99, 'under 15 ms'),
+    row(
+      `p99 with ${theirs} players, ms`,
+      (await delay(tcp)).p99,
+      'Colyseus',
+      (await delay(colyseus)).p99,
+      'under 15 ms',
+    ),
   ];
 }
 
@@ -38,7 +48,13 @@ export async function idle() {
   const trip = async (start, join) => (await using(start(1), (server) => roundTrips(server, join))).p50;
   const echo = await trip(peer('echo'), bare());
   return [
-    row('Idle round trip, TCP, ms', await trip(realmgate(), byTicket({ framing })), 'a bare echo', echo, 'at most 1 ms more'),
+    row(
+      'Idle round trip, TCP, ms',
+      await trip(realmgate(), byTicket({ framing })),
+      'a bare echo',
+      echo,
+      'at most 1 ms more',
+    ),
     row('Idle round trip, Socket.IO, ms', await trip(realmgate(), bySocketIo({ framing })), 'a bare echo', echo),
   ];
 }
@@ -57,21 +73,43 @@ export async function joins() {
 
 export async function lists() {
   const rows = [];
-  for (const [channels, target] of [[200, '2 times'], [20, 'ahead']]) {
-    const of = async ({ start }) => (await medianOf(3, 'perCpuSecond', () => using(start(channels), list))).perCpuSecond;
-    rows.push(row(`Lists per CPU-second, ${channels} channels`, await of(io), 'hand-written', await of(socketio), target));
+  for (const [channels, target] of [
+    [200, '2 times'],
+    [20, 'ahead'],
+  ]) {
+    const of = async ({ start }) =>
+      (await medianOf(3, 'perCpuSecond', () => using(start(channels), list))).perCpuSecond;
+    rows.push(
+      row(`Lists per CPU-second, ${channels} channels`, await of(io), 'hand-written', await of(socketio), target),
+    );
   }
   return rows;
 }
 
 export async function handlers() {
   const { pack } = createRequire(join(PEERS, 'package.json'))('msgpackr');
-  const ours = { start: realmgate(WITH_GAME), join: byTicket({ framing: darkrift({ tag: 2, subject: 1 }) }), payload: Buffer.alloc(12, 1) };
-  const theirs = { start: peer('colyseus'), join: byColyseus({ type: 2 }), payload: pack({ id: 70_000, x: 1.5, y: 2.5 }) };
+  const ours = {
+    start: realmgate(WITH_GAME),
+    join: byTicket({ framing: darkrift({ tag: 2, subject: 1 }) }),
+    payload: Buffer.alloc(12, 1),
+  };
+  const theirs = {
+    start: peer('colyseus'),
+    join: byColyseus({ type: 2 }),
+    payload: pack({ id: 70_000, x: 1.5, y: 2.5 }),
+  };
   const echo = { start: peer('echo'), join: bare(), payload: ours.payload };
   const rows = [];
-  for (const [burst, job] of [[1, 'Answers per CPU-second'], [4, 'Answers per CPU-second, 4 to a write']]) {
-    const of = async (server) => (await medianOf(3, 'perCpuSecond', () => measure(server, requests, { rooms: 20, burst, payload: server.payload }))).perCpuSecond;
+  for (const [burst, job] of [
+    [1, 'Answers per CPU-second'],
+    [4, 'Answers per CPU-second, 4 to a write'],
+  ]) {
+    const of = async (server) =>
+      (
+        await medianOf(3, 'perCpuSecond', () =>
+          measure(server, requests, { rooms: 20, burst, payload: server.payload }),
+        )
+      ).perCpuSecond;
     const rate = await of(ours);
     rows.push(row(job, rate, 'Colyseus', await of(theirs), '2 times'), row(job, rate, 'a bare echo', await of(echo)));
   }
@@ -79,7 +117,11 @@ export async function handlers() {
 }
 
 export const codecs = () =>
-  benchCodecs(PEERS).map(({ case: name, direction, realmgate: ours, lead }) => row(`${name}, million ${direction}s a CPU-second`, 1e3 / ours, 'the faster peer', 1e3 / (ours * lead)));
+  benchCodecs(PEERS).map(({ case: name, direction, realmgate: ours, lead }) =>
+    row(`${name}, million ${direction}s a CPU-second`, 1e3 / ours, 'the faster peer', 1e3 / (ours * lead)),
+  );
 
 export const rules = async () =>
-  (await benchRules({ peers: PEERS })).map(({ condition, realmgate: ours, ratio }) => row(`${condition}, million rules a CPU-second`, 1e3 / ours, 'the faster peer', 1e3 / (ours * ratio), '2 times'));
+  (await benchRules({ peers: PEERS })).map(({ condition, realmgate: ours, ratio }) =>
+    row(`${condition}, million rules a CPU-second`, 1e3 / ours, 'the faster peer', 1e3 / (ours * ratio), '2 times'),
+  );

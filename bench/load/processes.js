@@ -30,7 +30,10 @@ export const residentKiB = (pid) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/
 async function start(args, { core = 0, ...options }) {
   const began = performance.now();
   const flags = process.env.BENCH_FLAGS?.split(' ') ?? [];
-  const child = spawn('taskset', ['-c', core, process.execPath, ...flags, ...args], { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  const child = spawn('taskset', ['-c', core, process.execPath, ...flags, ...args], {
+    stdio: ['ignore', 'pipe', 'pipe'],
+    ...options,
+  });
   children.add(child);
   const exited = once(child, 'exit').then(() => children.delete(child));
   let output = '';
@@ -50,13 +53,25 @@ async function start(args, { core = 0, ...options }) {
 export const startPeer = (name, rooms) => start([`${name}.js`, rooms], { cwd: PEERS });
 
 export const channelsOf = (rooms, extra) =>
-  Array.from({ length: rooms }, (_, i) => ({ id: `c${i}`, host: 'Host', ip: '127.0.0.1', max_connections: 60000, versions: ['1.0.0'], relay: true, ...extra }));
+  Array.from({ length: rooms }, (_, i) => ({
+    id: `c${i}`,
+    host: 'Host',
+    ip: '127.0.0.1',
+    max_connections: 60000,
+    versions: ['1.0.0'],
+    relay: true,
+    ...extra,
+  }));
 
 /** The built command with default settings, but for those given. */
 export async function startRealmgate(config, core) {
   const cwd = mkdtempSync(join(tmpdir(), 'realmgate-bench-'));
   writeFileSync(join(cwd, 'realmgate.yaml'), JSON.stringify({ listen: { port: 0 }, ...config }));
-  const server = await start([MAIN, 'start'], { core, cwd, env: { ...process.env, REALMGATE_ADMIN_TOKEN: ADMIN_TOKEN } });
+  const server = await start([MAIN, 'start'], {
+    core,
+    cwd,
+    env: { ...process.env, REALMGATE_ADMIN_TOKEN: ADMIN_TOKEN },
+  });
   return { ...server, stop: () => server.stop().then(() => rmSync(cwd, { recursive: true })) };
 }
 

@@ -6,7 +6,8 @@ import { relay } from './workloads.js';
 
 export const WITH_GAME = { plugins: [join(import.meta.dirname, '../game.js')] };
 
-export const realmgate = (config, channel) => (rooms) => startRealmgate({ channels: channelsOf(rooms, channel), ...config });
+export const realmgate = (config, channel) => (rooms) =>
+  startRealmgate({ channels: channelsOf(rooms, channel), ...config });
 export const peer = (name) => (rooms) => startPeer(name, rooms);
 
 export const SERVERS = {
@@ -39,7 +40,7 @@ export async function capacity(server, size, from) {
   }
   let best = { players: 0 };
   let [low, high] = [0, Infinity];
-  for (let rooms = Math.ceil(from / size); high - low > Math.max(1, low / 20) && rooms < 2000; ) {
+  for (let rooms = Math.ceil(from / size); high - low > Math.max(1, low / 20) && rooms < 2000;) {
     const held = (await attempt(rooms)) || (await attempt(rooms));
     if (held) [low, best] = [rooms, held];
     else high = rooms;

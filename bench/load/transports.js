@@ -51,7 +51,9 @@ export async function webSocket(port, path, onMessage) {
     return at;
   });
   const upgrade = 'Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13';
-  socket.write(`GET ${path} HTTP/1.1\r\nHost: 127.0.0.1:${port}\r\n${upgrade}\r\nSec-WebSocket-Key: ${'A'.repeat(22)}==\r\n\r\n`);
+  socket.write(
+    `GET ${path} HTTP/1.1\r\nHost: 127.0.0.1:${port}\r\n${upgrade}\r\nSec-WebSocket-Key: ${'A'.repeat(22)}==\r\n\r\n`,
+  );
   return socket;
 }
 
@@ -82,7 +84,15 @@ const agent = new Agent({ keepAlive: false });
 
 export const post = (port, path, body = {}, localAddress) =>
   new Promise((resolve, reject) => {
-    const options = { port, host: '127.0.0.1', path, method: 'POST', agent, localAddress, headers: { 'content-type': 'application/json' } };
+    const options = {
+      port,
+      host: '127.0.0.1',
+      path,
+      method: 'POST',
+      agent,
+      localAddress,
+      headers: { 'content-type': 'application/json' },
+    };
     request(options, async (reply) => resolve(JSON.parse(Buffer.concat(await reply.toArray()))))
       .on('error', reject)
       .end(JSON.stringify(body));

@@ -3,14 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuSeconds, residentKiB } from './processes.js';
 import { socketIo } from './transports.js';
 
-export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Infinity;
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Infinity;
 const leave = (players) => players.forEach(({ socket }) => socket.destroy());
 
 export async function inParallel(count, width, task) {
   const results = [];
   let next = 0;
   async function work() {
-    for (let i; (i = next++) < count; ) results[i] = await task(i);
+    for (let i; (i = next++) < count;) results[i] = await task(i);
   }
   await Promise.all(Array.from({ length: width }, work));
   return results;
@@ -20,7 +21,11 @@ export async function inParallel(count, width, task) {
 export async function timed(pid, task) {
   const [cpu, own, start] = [cpuSeconds(pid), cpuSeconds(process.pid), performance.now()];
   await task();
-  return { seconds: (performance.now() - start) / 1000, cpu: cpuSeconds(pid) - cpu, own: cpuSeconds(process.pid) - own };
+  return {
+    seconds: (performance.now() - start) / 1000,
+    cpu: cpuSeconds(pid) - cpu,
+    own: cpuSeconds(process.pid) - own,
+  };
 }
 
 /** Every player sends a payload to the others in its room, 20 times a second, evenly spread over the tick. */
@@ -74,7 +79,10 @@ export async function rush({ pid, port }, join, { rooms, players = 5000 }) {
 /** 200 lobby connections ask for the server list, each waiting for its answer before it asks again. */
 export async function list({ pid, port }, requests = 30_000) {
   const peers = await inParallel(200, 20, () => socketIo(port));
-  const ask = (count) => Promise.all(peers.map((peer) => inParallel(count / peers.length, 1, () => peer.ask('get_active_servers', {}, false))));
+  const ask = (count) =>
+    Promise.all(
+      peers.map((peer) => inParallel(count / peers.length, 1, () => peer.ask('get_active_servers', {}, false))),
+    );
   await ask(requests / 5);
   const { cpu } = await timed(pid, () => ask(requests));
   leave(peers);
@@ -89,7 +97,8 @@ export async function requests({ pid, port }, join, { rooms, payload, burst = 1,
   const [begin, gap] = [performance.now(), 50 / players];
   let sent = 0;
   const timer = setInterval(() => {
-    for (const due = (performance.now() - begin) / gap; sent < due; sent++) seated[sent % players].socket.write(message);
+    for (const due = (performance.now() - begin) / gap; sent < due; sent++)
+      seated[sent % players].socket.write(message);
   }, 1);
   await sleep(1500);
   answers = 0;

@@ -7,24 +7,30 @@ export const REQUEST_BYTES = 16 * 1024;
 /** Whatever writes a request again, to another process or in an answer, does so by recursion. */
 const REQUEST_DEPTH = 32;
 
-// Serialisers such as Unity's write null or "" for a field that was never set.
-const optional = <T extends z.ZodType>(schema: T) =>
-  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
+const joinRequest = z
+  .looseObject({
+    channel: z.string(),
+    host: z.string(),
+    port: z.union([z.int(), z.string().regex(/^\s*\d{1,5}\s*$/)], 'Expected a port number'),
+    host_name: z.string(),
+    version: z.string().max(100),
+    token: z.string(),
+    via: z.literal('tcp'),
+    queue: z.boolean(),
+    resumable: z.boolean(),
+    notice_frames: z.boolean(),
+    ticket: z.string().max(100),
+    received: z.int().min(0),
+  })
+  .partial();
 
-const joinRequest = z.looseObject({
-  channel: optional(z.string()),
-  host: optional(z.string()),
-  port: optional(z.union([z.int(), z.string().regex(/^\s*\d{1,5}\s*$/)], 'Expected a port number')),
-  host_name: optional(z.string()),
-  version: optional(z.string().max(100)),
-  token: optional(z.string()),
-  via: optional(z.literal('tcp')),
-  queue: optional(z.boolean()),
-  resumable: optional(z.boolean()),
-  notice_frames: optional(z.boolean()),
-  ticket: optional(z.string().max(100)),
-  received: optional(z.int().min(0)),
-});
+/** Serialisers such as Unity's write null or "" for a field that was never set. */
+function withoutBlanks(request: unknown): unknown {
+  if (typeof request !== 'object' || request === null || !Object.values(request).some(isBlank)) return request;
+  return Object.fromEntries(Object.entries(request).filter(([, value]) => !isBlank(value)));
+}
+
+const isBlank = (value: unknown) => value === null || value === '';
 
 /**
  * A Socket.IO 1.x client that polls encodes its text as UTF-8 twice. Text that is whole once more decoded was sent that
@@ -65,7 +71,7 @@ export const malformed = (cause: string): Refusal => refuse('request', `The requ
 export function parseJoinRequest(request: unknown): { request: JoinRequest } | Refusal {
   const flaw = flawIn(request);
   if (flaw) return malformed(flaw);
-  const { data, error } = joinRequest.safeParse(request);
+  const { data, error } = joinRequest.safeParse(withoutBlanks(request));
   if (data) return { request: data };
   return malformed(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
 }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import proxyAddr from 'proxy-addr';
 import { addressMatcher, isLoopback, plainAddress, type Origin } from '../net/index.js';
@@ -9,6 +9,16 @@ import type { HttpConfig } from './settings.js';
 export interface Caller extends Origin {
   /** The name or address by which it reached this server, without a port. */
   name: string;
+}
+
+/** A request that carries its caller. */
+export class VettedRequest extends IncomingMessage {
+  caller?: Caller;
+}
+
+export function callerOf(request: IncomingMessage): Caller {
+  if (request instanceof VettedRequest && request.caller) return request.caller;
+  throw new RealmgateError('invalid', 'This request did not come through the listener.');
 }
 
 const AUTHORITY = /^(?:\[([\da-f:.]{2,45})\]|([\w.-]{1,254}))(?::\d+)?$/;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { followCertificate, RateLimit } from '../net/index.js';
 import { Health, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
-import type { Caller } from './callers.js';
+import { callerOf } from './callers.js';
 import { Http, type Route } from './http.js';
 import type { HttpConfig } from './settings.js';
 import { Site } from './site.js';
@@ -24,8 +24,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     const { provide, use, log } = context;
     const { requests_per_second } = config.limits;
     const rate = new RateLimit(requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS));
-    const callers = new WeakMap<IncomingMessage, Caller>();
-    const options = { config, names, callers, whenStarted, logError: sparingLog(log, 'error') };
+    const options = { config, names, whenStarted, logError: sparingLog(log, 'error') };
     const main = new Site({ ...options, bind: config.listen });
     const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;
     const sites = new Set([main, admin]);
@@ -37,12 +36,6 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
       return Promise.race([health.started, sleep(START_WAIT_MS, undefined, { ref: false })]).then(() => {
         if (!isStarted) throw new RealmgateError('unavailable', health.problems().join(' '));
       });
-    }
-
-    function callerOf(request: IncomingMessage): Caller {
-      const caller = callers.get(request);
-      if (!caller) throw new RealmgateError('invalid', 'This request did not come through the listener.');
-      return caller;
     }
 
     const limit: onRequestHookHandler = ({ raw }, reply, done) => {

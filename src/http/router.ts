@@ -1,4 +1,4 @@
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import fastifyStatic from '@fastify/static';
 import fastify, { type FastifyInstance, type RouteOptions } from 'fastify';
 import type { SparingLog } from '../plugins/index.js';
@@ -6,13 +6,19 @@ import { failureOf, reject } from './failures.js';
 
 const BODY_BYTES = 64 * 1024;
 
+interface Serving {
+  app: FastifyInstance;
+  /** Set until it is ready. */
+  starting?: PromiseLike<unknown>;
+}
+
 /** Routes that come and go. Fastify takes none once it is ready, so a change is served by a fresh instance. */
 export class Router {
   readonly #routes = new Set<RouteOptions>();
   readonly #logError: SparingLog;
   /** An instance with every route that has not served yet, and so can take more. */
   #draft?: FastifyInstance;
-  #serving?: Promise<RequestListener>;
+  #serving?: Serving;
 
   constructor(logError: SparingLog) {
     this.#logError = logError;
@@ -31,16 +37,18 @@ export class Router {
   }
 
   serve(request: IncomingMessage, response: ServerResponse): void {
-    (this.#serving ??= this.#start()).then(
-      (route) => route(request, response),
+    const { app, starting } = (this.#serving ??= this.#start());
+    if (!starting) return app.routing(request, response);
+    starting.then(
+      () => app.routing(request, response),
       (error: unknown) => reject(response, error),
     );
   }
 
-  async #start(): Promise<RequestListener> {
-    const app = this.#takeDraft();
-    await app.ready();
-    return (request, response) => app.routing(request, response);
+  #start(): Serving {
+    const serving: Serving = { app: this.#takeDraft() };
+    serving.starting = serving.app.ready().then(() => (serving.starting = undefined));
+    return serving;
   }
 
   #takeDraft(): FastifyInstance {

@@ -5,7 +5,7 @@ import type { Duplex } from 'node:stream';
 import { authority, Listener, plainAddress, Quota } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Callers, type Caller } from './callers.js';
+import { Callers, VettedRequest, type Caller } from './callers.js';
 import { reject } from './failures.js';
 import type { Mount } from './http.js';
 import { Router } from './router.js';
@@ -18,8 +18,7 @@ export interface SiteOptions {
   bind: { host: string; port: number };
   /** More names that it answers to. */
   names: string[];
-  /** Where each request's caller is noted. */
-  callers: WeakMap<IncomingMessage, Caller>;
+
   /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
   whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
   logError: SparingLog;
@@ -33,7 +32,7 @@ export class Site {
   readonly #options: SiteOptions;
   readonly #callers: Callers;
   readonly #sockets: Quota;
-  readonly #server: Server;
+  readonly #server: Server<typeof VettedRequest>;
   readonly #listener: Listener;
 
   constructor(options: SiteOptions) {
@@ -43,8 +42,13 @@ export class Site {
     this.#callers = new Callers(config, bind.host, names);
     this.#sockets = new Quota(config.limits.connections_per_address);
     const patience = Math.ceil(config.limits.handshake_seconds * 1000);
-    const timeouts = { headersTimeout: patience, requestTimeout: 3 * patience, connectionsCheckingInterval: patience };
-    this.#server = config.tls ? createTlsServer({ ...timeouts, handshakeTimeout: patience }) : createServer(timeouts);
+    const settings = {
+      IncomingMessage: VettedRequest,
+      headersTimeout: patience,
+      requestTimeout: 3 * patience,
+      connectionsCheckingInterval: patience,
+    };
+    this.#server = config.tls ? createTlsServer({ ...settings, handshakeTimeout: patience }) : createServer(settings);
     // Longer than a load balancer keeps an idle connection, so that it never reuses one that is closing.
     this.#server.keepAliveTimeout = 72_000;
     this.#listener = new Listener(this.#server, logError);
@@ -89,10 +93,9 @@ export class Site {
     socket.on('close', () => this.#sockets.add(origin, -1));
   }
 
-  #vet(request: IncomingMessage, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
+  #vet(request: VettedRequest, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
     try {
-      const caller = this.#callers.identify(request);
-      this.#options.callers.set(request, caller);
+      const caller = (request.caller = this.#callers.identify(request));
       const starting = this.#options.whenStarted(request);
       if (starting) starting.then(() => serve(caller)).catch((error: unknown) => reject(answer, error));
       else serve(caller);

@@ -1,0 +1,119 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readConfig } from 'realmgate';
+import { definePacket, t } from 'realmgate/packets';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { configSchema } from '../src/app/config.ts';
+import { ERROR_STATUS } from '../src/wire/errors.ts';
+import { joinTcp } from './support/clients.ts';
+import { run } from './support/command.ts';
+import { channel, startGate } from './support/gate.ts';
+import { scratch } from './support/scratch.ts';
+
+const root = join(import.meta.dirname, '..');
+const read = (page) => readFileSync(join(root, page), 'utf8');
+const examples = (page, language) =>
+  Array.from(read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms')), ([, code]) => code);
+const section = (page, heading) =>
+  read(page)
+    .split(/^## /m)
+    .find((text) => text.startsWith(heading));
+/** The first two cells of each row that begins with one name. */
+const table = (text) =>
+  Object.fromEntries(
+    Array.from(text.matchAll(/^\| `([\w.]+)` +\| *`?(.*?)`? *\|/gm), ([, key, value]) => [key, value]),
+  );
+const pages = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
+
+function writeScratch(name, text) {
+  const file = join(scratch(), name);
+  writeFileSync(file, text);
+  return file;
+}
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const slug = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .trim()
+      .replaceAll(' ', '-');
+  const prose = read(page).replace(/^```.*?^```$|`[^`\n]*`/gms, '');
+  const broken = Array.from(prose.matchAll(/\]\((?!https?:)(.*?)\)/g), ([, link]) => link).filter((link) => {
+    const [file, anchor] = link.split('#');
+    const target = file ? join(dirname(page), file) : page;
+    if (!existsSync(join(root, target))) return true;
+    return (
+      anchor &&
+      !read(target)
+        .match(/^#+ .*/gm)
+        .map(slug)
+        .includes(anchor)
+    );
+  });
+  expect(broken).toEqual([]);
+});
+
+test('the README leads to every page', () => {
+  expect(pages.slice(1).filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+});
+
+test('the limits page has every limit, with its default', () => {
+  const { limits } = configSchema.parse({});
+  const defaults = Object.fromEntries(Object.entries(limits).map(([key, value]) => [key, String(value)]));
+  expect(table(section('docs/limits.md', 'Those that you can set'))).toEqual(defaults);
+});
+
+test('the configuration page has every key, and each default that it names is right', () => {
+  const defaults = configSchema.parse({ channels: [{ id: 'one', host: 'Aurora' }] });
+  const { listen, ...others } = configSchema.shape;
+  const keys = [...Object.keys(listen.unwrap().shape).map((key) => `listen.${key}`), ...Object.keys(others)];
+  const listed = table(section('docs/configuration.md', 'Keys').split('| Variable')[0]);
+  const listedOfChannel = table(section('docs/configuration.md', 'Channels'));
+  expect(Object.keys(listed).sort()).toEqual(keys.sort());
+  expect(Object.keys(listedOfChannel).sort()).toEqual(Object.keys(others.channels.unwrap().element.shape).sort());
+  for (const [rows, values] of [
+    [listed, defaults],
+    [listedOfChannel, defaults.channels[0]],
+  ]) {
+    for (const [key, value] of Object.entries(rows)) {
+      if (value)
+        expect(`${key}: ${key.split('.').reduce((parent, name) => parent[name], values)}`).toBe(`${key}: ${value}`);
+    }
+  }
+});
+
+test('the protocol page has every error code, with its status', () => {
+  const statuses = Object.fromEntries(Object.entries(ERROR_STATUS).map(([code, status]) => [code, String(status)]));
+  expect(table(section('docs/protocol.md', 'Errors'))).toEqual(statuses);
+});
+
+test.each(['docs/configuration.md', 'docs/limits.md'])('the example of %s is a valid configuration', (page) => {
+  vi.stubEnv('JWT_SECRET', 'f3a9c1d27be84056a1c9e7d3b2f80641');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const [yaml] = examples(page, 'yaml');
+  expect(() => readConfig(writeScratch('realmgate.yaml', yaml))).not.toThrow();
+});
+
+test("the protocol page's client is admitted", async () => {
+  const gate = await startGate();
+  const code = examples('docs/protocol.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
+  const client = run(process.execPath, ['--input-type=module', '-e', code], { cwd: root, env: { FORCE_COLOR: '0' } });
+  await expect.poll(() => client.output).toContain('{ status: 1, session: 1 }');
+});
+
+test("the README's plugin is a working chat", async () => {
+  const gate = await startGate({
+    channels: [channel('one', { relay: false })],
+    plugins: [writeScratch('chat.ts', examples('README.md', 'ts')[0])],
+  });
+  const Say = definePacket({ name: 'Say', tag: 1, subject: 1, fields: { text: t.string } });
+  const Said = definePacket({ name: 'Said', tag: 1, subject: 2, fields: { from: t.u16, text: t.string } });
+  const [speaker, listener] = [await joinTcp(gate), await joinTcp(gate)];
+  speaker.send(Say.encode({ text: 'hello' }));
+  expect(Said.decode(await listener.frames.next())).toEqual({ from: 1, text: 'hello' });
+});
