@@ -50,9 +50,9 @@ export class Visitor implements Carrier, Watcher {
     this.#line = line;
     this.#caller = caller;
     this.#hall = hall;
-    socket.onAny((event: unknown, first: unknown, second: unknown) => {
-      if (event !== 'packet')
-        this.#request(String(event), isAnswer(first) ? undefined : first, [second, first].find(isAnswer));
+    socket.onAny((event: unknown, ...args: unknown[]) => {
+      const [first] = args;
+      if (event !== 'packet') this.#request(String(event), isAnswer(first) ? undefined : first, args.find(isAnswer));
       else if (first instanceof Uint8Array) this.#seat?.receive(first);
     });
     // A ticket and a place in a queue outlive the socket.

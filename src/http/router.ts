@@ -58,7 +58,11 @@ export class Router {
   }
 
   #build(): FastifyInstance {
-    const app = fastify({ bodyLimit: BODY_BYTES, routerOptions: { maxParamLength: 2048 } });
+    const app = fastify({
+      bodyLimit: BODY_BYTES,
+      routerOptions: { maxParamLength: 2048 },
+      frameworkErrors: (error, _, { raw }) => reject(raw, error),
+    });
     void app.register(fastifyStatic, { serve: false });
     // Every body is JSON whatever its label, since curl and Unity label it as a form unless told otherwise.
     const parseJson = app.getDefaultJsonParser('error', 'error');

@@ -113,6 +113,11 @@ describe('a request', () => {
     expect(await socket.messages.next((text) => text.startsWith('431'))).toContain('it holds binary data');
   });
 
+  test('is acknowledged however many arguments it has', async () => {
+    const { socket } = await lobby(await startGate());
+    expect(await socket.emitWithAck('authenticate_client', { channel: 'one' }, 'extra')).toMatchObject({ status: 1 });
+  });
+
   test('that nests too deeply to be written again is refused', async () => {
     const gate = await startGate({ plugins: [echo] });
     const client = await lobby(gate);
