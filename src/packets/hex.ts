@@ -26,12 +26,26 @@ class Bytes {
   #bytes = new Uint8Array(256);
 
   push(byte: number): void {
-    if (this.length === this.#bytes.length) {
-      const grown = new Uint8Array(this.length * 2);
-      grown.set(this.#bytes);
-      this.#bytes = grown;
-    }
+    this.#makeRoom(this.length + 1);
     this.#bytes[this.length++] = byte;
+  }
+
+  /** Adds `count` bytes that repeat those from `start` on. Each copy doubles what there is to copy. */
+  repeat(start: number, count: number): void {
+    const end = this.length + count;
+    this.#makeRoom(end);
+    while (this.length < end) {
+      const size = Math.min(this.length - start, end - this.length);
+      this.#bytes.copyWithin(this.length, start, start + size);
+      this.length += size;
+    }
+  }
+
+  #makeRoom(size: number): void {
+    if (size <= this.#bytes.length) return;
+    const grown = new Uint8Array(Math.max(size, this.#bytes.length * 2));
+    grown.set(this.#bytes);
+    this.#bytes = grown;
   }
 
   from(start: number): Uint8Array {
@@ -112,8 +126,9 @@ function readDump(lines: string[]): Uint8Array {
     const offset = parseInt(digits, isOd ? 8 : 16);
     if (last.isRepeated) {
       if (bytes.length + offset - last.end > MAX_BYTES) throw bad(line, `The dump is over ${MAX_BYTES} bytes.`);
-      const repeated = bytes.from(last.start).slice();
-      for (let at = 0; at < offset - last.end; at++) bytes.push(repeated[at % repeated.length] ?? 0);
+      if (bytes.length === last.start) throw bad(line, 'The "*" before this row has no row to repeat.');
+      if (offset < last.end) throw bad(line, `The offset ${digits} goes back, after a "*".`);
+      bytes.repeat(last.start, offset - last.end);
     } else if (!ends.delete(offset) && offset > 0 && last.end >= 0) {
       throw bad(
         line,

@@ -39,6 +39,8 @@ describe('dumps, whose last column here looks like hex,', () => {
     [`00000000  ${row}\n00000020  00`, /Line 2.*row missing/],
     [`00000000  ${row.replace('05', 'O5')}`, /Line 1.*"O5" is not hex/],
     [`00000000  ${row}\n*\nffffffff00`, /over \d+ bytes/],
+    [`00000000  ${row}\n00000010\n*\n00000030`, /no row to repeat/],
+    [`00000000  ${row}\n*\n00000008  00`, /goes back/],
     ['0000000 4907 000e\n0000004', /swaps its bytes/],
   ])('are refused when they cannot be trusted: %j', (text, message) => expect(() => parseHex(text)).toThrow(message));
 });
