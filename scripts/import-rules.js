@@ -20,7 +20,7 @@ const BUILT_INS = {
   stats: ['directory'],
   admission: ['directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
-  players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game'],
+  players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats'],
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   gateway: ['http', 'directory', 'stats', 'admission'],

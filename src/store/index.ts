@@ -1,4 +1,5 @@
 export { Data, dataPlugin } from './data-plugin.js';
+export { MAX_DOCUMENT_BYTES } from './limits.js';
 export { exportStore, importStore, migrateStore } from './maintenance.js';
 export { LocalStore, type Texts } from './local-store.js';
 export { MemoryStore } from './memory-store.js';
