@@ -105,6 +105,8 @@ describe.each(Object.keys(layouts))('in %s', (layout) => {
     };
     await expect(b.players.update('ann', halfWay)).rejects.toThrow('oops');
     await expect(b.players.update('ann', async () => {})).rejects.toThrow('must not be async');
+    const flood = (player) => player.get(Bag).items.push('x'.repeat(4 << 20));
+    await expect(b.players.update('ann', flood)).rejects.toThrow('larger than 4 MiB');
     await expect(b.players.update('nobody', () => {})).rejects.toMatchObject({ code: 'not_found' });
     expect(items).toEqual([2n ** 63n]);
   });

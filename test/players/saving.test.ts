@@ -1,8 +1,9 @@
 import { Players } from 'realmgate';
 import { expect, test } from 'vitest';
 import { PLAYERS_TABLE, MemoryStore, Store } from '../../src/store/index.ts';
+import { FailingStore } from '../../src/testing/failing-store.ts';
 import { joinIo } from '../support/clients.ts';
-import { startGate } from '../support/gate.ts';
+import { startGate, TOKEN } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
 import { act, Act, Bag, closed, Done, failingStore, Hero, nextDone, startGame, withPlayers } from './support.ts';
 
@@ -169,6 +170,20 @@ test('a process whose lease was taken writes nothing, and ends the session', asy
   expect((await closed(client)).reason).toBe('replaced');
   await gate.stop();
   expect(await store.get(PLAYERS_TABLE, 'ann')).toEqual(taken);
+});
+
+test('an idle player who was taken during an outage is let go when the store is back', async () => {
+  const inner = new MemoryStore({ shared: true });
+  const store = new FailingStore(inner);
+  const gate = await startGame(undefined, { store });
+  const client = await gate.join('ann');
+  await gate.players.find('ann').save();
+  store.fail();
+  await inner.patch(PLAYERS_TABLE, 'ann', { holder: 'other', epoch: 2, stamp: 'theirs' });
+  const metrics = () => fetch(`${gate.url}/metrics`, { headers: { authorization: `Bearer ${TOKEN}` } });
+  await expect.poll(async () => (await metrics()).text()).toMatch(/^realmgate_players_unsaved\S* 1$/m);
+  store.recover();
+  expect((await closed(client)).reason).toBe('replaced');
 });
 
 test("a drain's deadline saves those inside", async () => {

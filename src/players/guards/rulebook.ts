@@ -19,6 +19,7 @@ export class Rulebook {
   readonly #declared = new Set<{ source: string; plugin: string }>();
   readonly #compiled = new Map<string, Rule<Player>>();
   #revision = -1;
+  #hasStarted = false;
 
   constructor(vocabulary: PlayerVocabulary) {
     this.vocabulary = vocabulary;
@@ -34,12 +35,15 @@ export class Rulebook {
   }
 
   declare(scope: Scope, source: string): PlayerRule {
-    scope.keep(this.#declared, { source, plugin: scope.plugin });
+    // While plugins are starting, some of its names may be yet to come.
+    if (!this.#hasStarted || !scope.isActive) scope.keep(this.#declared, { source, plugin: scope.plugin });
+    else this.check(source, `plugin "${scope.plugin}"`);
     return this.rule(source);
   }
 
   /** Throws if a rule of this plugin, or of any, does not compile. */
   checkDeclared(only?: string): void {
+    this.#hasStarted = true;
     for (const { source, plugin } of this.#declared)
       if (plugin === (only ?? plugin)) this.check(source, `plugin "${plugin}"`);
   }

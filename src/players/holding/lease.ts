@@ -31,6 +31,8 @@ export class Lease {
   #wanted: Entries;
   /** The store may hold something other than `#doc`. */
   #isInDoubt = false;
+  /** Counts the calls of `doubt`, which a write that was already under way does not settle. */
+  #doubts = 0;
   #writing?: Promise<void>;
   #next?: Promise<void>;
 
@@ -55,6 +57,7 @@ export class Lease {
 
   /** Makes the next save write even if nothing has changed, which shows whether the lease still holds. */
   doubt(): void {
+    this.#doubts++;
     this.#isInDoubt = true;
   }
 
@@ -97,7 +100,7 @@ export class Lease {
     const features = this.#wanted;
     while (!this.isLost) {
       const doc = stamped({ id, epoch, holder, features });
-      const wasInDoubt = this.#isInDoubt;
+      const [wasInDoubt, doubts] = [this.#isInDoubt, this.#doubts];
       this.#isInDoubt = true;
       const [isWritten] = await this.#store
         .put(PLAYERS_TABLE, [{ doc, expect: { stamp: this.#doc.stamp } }])
@@ -109,7 +112,7 @@ export class Lease {
         });
       if (isWritten) {
         this.#doc = doc;
-        this.#isInDoubt = false;
+        this.#isInDoubt = this.#doubts !== doubts;
         return;
       }
       const found = await readDocument(this.#store, id);

@@ -48,8 +48,13 @@ export class Loans {
     this.#enders.get(number)?.();
     const resident = this.#roster.get(id);
     if (!amendment || resident?.isGone !== false || !resident.data.amend(amendment)) return false;
-    await resident.save();
-    return true;
+    try {
+      await resident.save();
+      return true;
+    } catch (error) {
+      if (resident.lease.isLost) return false;
+      throw error;
+    }
   }
 
   #untilReturned(number: number): Promise<void> {

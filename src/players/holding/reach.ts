@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Processes } from '../../directory/index.js';
-import type { Store } from '../../store/index.js';
+import { MAX_DOCUMENT_BYTES, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { Copy } from '../copy.js';
 import { noSuchPlayer, readDocument, type Entries, type PlayerDocument } from '../data/document.js';
@@ -16,6 +16,8 @@ import type { Roster } from './roster.js';
 
 /** How often a race for one player may be lost before giving up. */
 const TRIES = 50;
+/** Room for the rest of a player's document. */
+const ENVELOPE_BYTES = 4096;
 
 const contested = (id: string) =>
   new RealmgateError('unavailable', `The player ${JSON.stringify(id)} keeps changing. Try again shortly.`);
@@ -142,6 +144,9 @@ export class Reach {
       result.catch(() => undefined);
       throw new RealmgateError('invalid', 'The function given to players.update() must not be async.');
     }
+    // Or whoever can send a player mail could make them too large to save.
+    if (Buffer.byteLength(JSON.stringify(copy.data.capture())) > MAX_DOCUMENT_BYTES - ENVELOPE_BYTES)
+      throw new RealmgateError('invalid', `The update would make the player ${JSON.stringify(id)} larger than 4 MiB.`);
     return { result, amendment: copy.data.amendmentTo(features) };
   }
 

@@ -4,7 +4,7 @@ import type { PlayerDocument } from '../data/document.js';
 import { isInvalid, type Lease } from './lease.js';
 import { Locks } from './locks.js';
 import { REPLACED, Resident, type House, type Stay } from './resident.js';
-import { Sweep } from './sweep.js';
+import { PAUSE_MS, Sweep } from './sweep.js';
 
 /** Listeners hear of a handler's change within about this long. */
 const GLANCE_MS = 100;
@@ -42,9 +42,12 @@ export class Roster {
   /** Holds a player for a login. One who is here already is shared, and so starts from the very same data. */
   enter(id: string, stay: Stay, takeLease: () => Promise<Lease>): Promise<Resident> {
     return this.locks.run(id, async () => {
+      const began = performance.now();
       const present = await this.#confirmed(id);
       if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate is stopping.');
       const resident = present ?? (await this.#load(id, stay, await takeLease()));
+      // The sweep cannot notice a pause for a player that it did not have yet.
+      if (performance.now() - began > PAUSE_MS) resident.lease.doubt();
       resident.stays.add(stay);
       this.#homes.set(stay, resident);
       if (stay.hasEnded) this.leave(stay, 'dropped');

@@ -2,7 +2,7 @@ const TICK_MS = 20;
 /** A round is this share of the period, which leaves the rest for the write. */
 const ROUND_SHARE = 0.85;
 /** After standing still this long, a process may have been taken for dead. */
-const PAUSE_MS = 1500;
+export const PAUSE_MS = 1500;
 
 /** Visits each member once a period, a few on every tick, so that no tick holds the event loop for long. */
 export class Sweep<Member> {
