@@ -15,7 +15,7 @@ export interface Connection {
   /** Bytes written that have not left this process. */
   readonly backlog: number;
   /** The milliseconds that it asks for between writes, where their cost falls on another process. */
-  readonly window?: number;
+  readonly window?: number | undefined;
   /** Tells the client that it is seated, and starts passing on what it sends. */
   open(welcome: Seated, receiver: Receiver): void;
   /** Takes whole frames. The same bytes may go to other connections, so they must not be changed. */
