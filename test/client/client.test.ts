@@ -28,6 +28,17 @@ test.each([
   expect(() => new Client(url, options)).toThrow(message);
 });
 
+test('leaving a queue gives up the place at once', async () => {
+  const gate = await startGate({ channels: [channel('one', { max_connections: 1 })] });
+  await joined(gate.url);
+  const client = clientOf(gate.url);
+  const joining = client.join({ channel: 'one', queue: true }).catch((error) => error.name);
+  await client.seen.queue.next();
+  await client.leave();
+  expect(await joining).toBe('AbortError');
+  await expect.poll(() => gate.admin.listQueues()).toEqual([]);
+});
+
 describe.each(TRANSPORTS)('over %s', (transport) => {
   test('packets reach the server, the others, everyone or one session, with their sender', async () => {
     const echo = plugin(({ use }) => use(Game).on(Say, ({ text }, session) => session.send(Said, { text })));
@@ -78,6 +89,15 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     const client = await joined((await startGate({ plugins: [spy] })).url, { transport });
     for (let n = 0; n < 100; n++) client.send(Say, { text: 'x' });
     await expect.poll(() => reads[0]).toBe(100 * Say.encode({ text: 'x' }).length);
+  });
+
+  test('a burst past the rate that the server allows is slowed, and all of it arrives', async () => {
+    const client = await joined((await startGate()).url, { transport });
+    const burst = Array.from({ length: 4000 }, (_, n) => String(n));
+    for (const text of burst) client.send(Say, { text }, 'all');
+    await client.flush();
+    expect(texts(client)).toEqual(burst);
+    expect(client.seen.state.all).toEqual(['joining', 'seated']);
   });
 
   test('a refusal has its reason and details, and leaves a seated client where it was', async () => {
