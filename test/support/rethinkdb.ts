@@ -57,6 +57,9 @@ export async function prepareRethinkDb({ password = '', args = [] } = {}) {
     async kill() {
       if (child?.kill('SIGKILL')) await once(child, 'exit');
     },
+    async shutDown() {
+      if (child?.kill('SIGTERM')) await once(child, 'exit');
+    },
     async restart() {
       await server.kill();
       await server.start();
