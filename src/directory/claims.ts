@@ -23,6 +23,10 @@ interface Lease {
   epoch: number;
 }
 
+/** Every process hears every count, so a large service publishes less often: each turn for so many channels. */
+const CHANNELS_A_TURN = 250;
+const MOST_TURNS = 10;
+
 /** Takes channels for this process, publishes their counts, and gives them up. */
 export class Claims {
   readonly #leases = new Map<string, Lease>();
@@ -32,6 +36,7 @@ export class Claims {
   readonly #processes: Processes;
   readonly #log: Logger;
   #publishing?: Promise<unknown>;
+  #turns = 0;
 
   constructor(store: Store, listing: Listing, editor: Editor, processes: Processes, log: Logger) {
     this.#store = store;
@@ -64,7 +69,9 @@ export class Claims {
 
   /** Writes each count that differs from its row. One that fails still differs, and so is written next time. */
   publishCounts(): void {
-    if (this.#publishing) return;
+    const turnsDue = Math.min(MOST_TURNS, this.#listing.rows.channels.size / CHANNELS_A_TURN);
+    if (this.#publishing || ++this.#turns < turnsDue) return;
+    this.#turns = 0;
     const writes = [...this.#leases].flatMap(([id, lease]) => {
       const row = this.#listing.rows.channels.get(id);
       const connections = this.#listing.countOf(id);
