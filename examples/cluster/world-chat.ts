@@ -2,7 +2,13 @@ import { Cluster, definePlugin, Game, type Module } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
 
 export const Shout = definePacket({ name: 'Shout', tag: 2, subject: 1, fields: { text: t.string } });
-export const Shouted = definePacket({ name: 'Shouted', tag: 2, subject: 2, sentBy: 'server', fields: { text: t.string } });
+export const Shouted = definePacket({
+  name: 'Shouted',
+  tag: 2,
+  subject: 2,
+  sentBy: 'server',
+  fields: { text: t.string },
+});
 
 const worldChat: Module = ({ use }) => ({
   init() {

@@ -45,7 +45,8 @@ test("a channel's switches and its drain work from any process", async () => {
 
 test('a command runs here, in a chosen process or in all, with an answer for each', async () => {
   const { start } = service();
-  const named = (name) => start({ plugins: [plugin(({ command }) => command('who', { help: 'Who', run: () => name }))] });
+  const named = (name) =>
+    start({ plugins: [plugin(({ command }) => command('who', { help: 'Who', run: () => name }))] });
   const [a, b] = [await named('a'), await named('b')];
   await expect.poll(() => a.processes.isReachable(b.id)).toBe(true);
   const run = (process) => a.rest('POST', '/admin/commands', { line: 'who', process });

@@ -25,8 +25,9 @@ describe.skipIf(!rethinkdb)('separate processes', { timeout: 300_000 }, () => {
     const allList = (ids) => Promise.all(gateways.map((gate) => expect.poll(() => listed(gate)).toEqual(ids)));
     await allList(['one']);
     const rows = (table) => database.run(r.db(name).table(table).coerceTo('array'));
-    const peak = async () => (await gateways[0].http('POST', '/admin/commands', { line: 'peak', process: owner.id })).output;
-    return { owner, gateways, startOwner, allList, rows, peak };
+    const peak = async () =>
+      (await gateways[0].http('POST', '/admin/commands', { line: 'peak', process: owner.id })).output;
+    return { store, owner, gateways, startOwner, allList, rows, peak };
   }
 
   async function secondsFor(what, work) {
@@ -95,7 +96,8 @@ describe.skipIf(!rethinkdb)('separate processes', { timeout: 300_000 }, () => {
     await database.kill();
     await expectServiceFor(15);
     await database.start();
-    for (const gateway of gateways) await expect.poll(() => gateway.http('GET', '/readyz')).toMatchObject({ ready: true });
+    for (const gateway of gateways)
+      await expect.poll(() => gateway.http('GET', '/readyz')).toMatchObject({ ready: true });
     database.freeze();
     await expectServiceFor(15).finally(database.thaw);
     await allList(['one']);
@@ -103,13 +105,14 @@ describe.skipIf(!rethinkdb)('separate processes', { timeout: 300_000 }, () => {
   });
 
   test('a killed owner leaves every list within 10 s, and takes its channel back on another port', async () => {
-    const { owner, gateways, startOwner, allList, rows } = await cluster();
+    const { store, owner, gateways, startOwner, allList, rows } = await cluster();
     const client = await joinIo(gateways[0]);
     await expect(startOwner()).rejects.toThrow(`"one" is taken by another process that is running (${owner.id})`);
     expect(await secondsFor('Killed to unlisted', () => Promise.all([owner.kill(), allList([])]))).toBeLessThan(10);
     expect(await client.notices.next()).toMatchObject({ type: 'closed' });
     await secondsFor('Restarted to listed', () => Promise.all([startOwner(), allList(['one'])]));
     expect(await client.join()).toMatchObject({ status: 1 });
+    await secondsFor('A start with no channel, to compare', () => startProcess({ store }));
     await expect.poll(async () => (await rows('realmgate_processes')).map(({ id }) => id)).not.toContain(owner.id);
   });
 
@@ -125,7 +128,9 @@ describe.skipIf(!rethinkdb)('separate processes', { timeout: 300_000 }, () => {
     await expectToPlay(bridged, direct);
     await expectToPlay(direct, bridged);
     expect(owner.output()).not.toContain('Lost touch');
-    await expect.poll(async () => (await rows('realmgate_processes')).map(({ lease }) => lease)).toEqual(['held', 'held', 'held']);
+    await expect
+      .poll(async () => (await rows('realmgate_processes')).map(({ lease }) => lease))
+      .toEqual(['held', 'held', 'held']);
   });
 
   test('a paused owner that was replaced wakes up and does no harm', async () => {
