@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Admin, Admission, defineFeature, Game, Health, Players } from 'realmgate';
+import { Admin, Admission, createRealmgate, defineFeature, Game, Health, Players } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { service } from '../cluster/service.js';
 import { hasBrowser, useBrowser } from '../support/browser.js';
 import { joinIo, joinTcp, lobby, tcp } from '../support/clients.js';
@@ -252,6 +252,20 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await startGate({ listen: { port: Number(port) }, channels: [channel('two')] });
     await shows(rowOf(page, 'two')).toContain('Open');
     await shows(page.getByRole('alert')).toBe('');
+  });
+
+  test('works from a role with no game and no gateway, before and after a game joins', async () => {
+    const { store, start } = service();
+    const role = { roles: [{ name: 'Master', plugins: ['admin'] }], role: 'Master', adminToken: TOKEN };
+    const master = createRealmgate({ listen: { port: 0 }, store }, role);
+    onTestFinished(() => master.stop());
+    await master.start();
+    const page = await openDashboard(master);
+    await shows(page.locator('.empty')).toContain('There are no channels yet');
+    await shows(page.getByRole('alert')).toBe('');
+    await joinTcp(await start({ channels: [channel('one')] }));
+    await shows(rowOf(page, 'one')).toContain('Open 1 /');
+    await shows(page.getByRole('region', { name: 'Players' })).toContain('playing 1');
   });
 
   test('shows names with markup as text, within the width of a phone', async () => {

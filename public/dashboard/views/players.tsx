@@ -9,7 +9,7 @@ type Ban = Answer<'ban'>;
 
 const MOST_SHOWN = 100;
 
-const when = (time: string) => new Date(time).toLocaleString();
+const when = (time: string) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 const ban = (id: string) =>
   ask({
