@@ -71,9 +71,9 @@ export function mutateJson(random, value, words) {
   if (typeof value !== 'object' || value === null || random.chance(0.05)) return junk(random, words);
   const entries = Object.entries(value);
   const at = random.int(entries.length);
-  if (entries.length === 0 || random.chance(0.1))
-    entries.push([random.pick([...NAMES, ...words]), junk(random, words)]);
-  else if (random.chance(0.1)) entries.splice(at, 1);
+  const roll = random.next();
+  if (entries.length === 0 || roll < 0.1) entries.push([random.pick([...NAMES, ...words]), junk(random, words)]);
+  else if (roll < 0.2) entries.splice(at, 1);
   else entries[at] = [entries[at][0], mutateJson(random, entries[at][1], words)];
   const changed = Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
   return random.chance(0.1) ? mutateJson(random, changed, words) : changed;
