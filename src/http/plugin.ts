@@ -72,7 +72,11 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
                 .sendFile(`/${filePath.parse(params)['*']}`, folder),
           });
         },
-        mount(prefix, mount) {
+        mount(prefix, given) {
+          const mount = {
+            request: given.request && scope.meter(given.request.bind(given)),
+            upgrade: given.upgrade && scope.meter(given.upgrade.bind(given)),
+          };
           scope.register(() => {
             if (main.mounts.has(prefix)) throw new RealmgateError('plugin', `Two plugins mount ${prefix}.`);
             main.mounts.set(prefix, mount);
