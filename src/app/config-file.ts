@@ -25,9 +25,11 @@ const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, fal
 export function readConfig(file = DEFAULT_CONFIG_FILE, folder = dirname(resolve(file))): Config {
   const lineCounter = new LineCounter();
   const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
-  const document = parseDocument(readText(file), { lineCounter, merge: true, prettyErrors: false });
+  const text = readText(file);
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault) throw new RealmgateError('config', `${at(fault.pos[0])}: ${fault.message}`);
+  if (fault)
+    throw new RealmgateError('config', `${at(fault.pos[0])}: ${fault.message}${pasteHint(text, fault.pos[0])}`);
   substituteVariables(document, at);
   try {
     readAsExpected(document);
@@ -37,9 +39,16 @@ export function readConfig(file = DEFAULT_CONFIG_FILE, folder = dirname(resolve(
   }
 }
 
+/** Names what copying from a web page leaves in a line, which the parser's own message does not. */
+function pasteHint(text: string, offset: number): string {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
+  if (line.includes('\u00a0')) return '. This line has a no-break space: type a plain one in its place.';
+  return line.startsWith('```') ? '. Remove the ``` lines around the file.' : '';
+}
+
 export function readText(file: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const cause = error instanceof TypeError ? 'it is not UTF-8. Save it with that encoding.' : messageOf(error);
     throw new RealmgateError('config', `Cannot read ${file}: ${cause}`);

@@ -85,6 +85,15 @@ test('options are validated, and a fault names the plugin, the key and its line'
   );
 });
 
+test('a list of plugins reads the same with any line ends, and a pasted oddity is named', () => {
+  const file = 'tick_rate: 30\nplugins:\n  - ./a.ts\n';
+  const read = (text) => readConfig(join(project({ 'c.yaml': text }).root, 'c.yaml'));
+  for (const end of ['\r', '\r\n'])
+    expect(read(file.replaceAll('\n', end))).toMatchObject({ tick_rate: 30, plugins: [{ plugin: './a.ts' }] });
+  expect(() => read(file.replace(' ', '\u00a0'))).toThrow(/c.yaml:1: .*no-break space/);
+  expect(() => read(`\`\`\`yaml\n${file}\`\`\``)).toThrow('Remove the ``` lines');
+});
+
 test.each([
   ['a misspelt file', { 'chat.ts': '' }, './caht.ts', /Cannot find the plugin "\.\/caht.ts".*Did you mean "chat.ts"/],
   ['a missing package', {}, 'left-out', /no such package is installed/],
