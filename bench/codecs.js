@@ -93,10 +93,3 @@ export function benchCodecs(peersFolder, { rounds = 9, roundMs = 20 } = {}) {
     });
   });
 }
-
-if (process.argv[1] === import.meta.filename) {
-  if (!process.argv[2]) throw new Error('Give the folder in which protobufjs and msgpackr are installed.');
-  const rounded = (key, value) => (typeof value === 'number' ? Number(value.toFixed(key === 'lead' ? 2 : 0)) : value);
-  console.log('Nanoseconds of CPU time a call');
-  console.table(JSON.parse(JSON.stringify(benchCodecs(process.argv[2]), rounded)));
-}

@@ -179,11 +179,3 @@ export async function benchRules({ peers, rounds = 7, milliseconds = 20 } = {}) 
     return { condition, ...Object.fromEntries(medians), ...(peers && { ratio: Math.min(...theirs) / ours }) };
   });
 }
-
-if (import.meta.filename === process.argv[1]) {
-  const rounded = (row) =>
-    Object.fromEntries(Object.entries(row).map(([key, value]) => [key, Number(value.toFixed(1))]));
-  const rows = await benchRules({ peers: process.argv[2] });
-  console.log(`CPU nanoseconds for one evaluation, on Node ${process.version}`);
-  console.table(Object.fromEntries(rows.map(({ condition, ...row }) => [condition, rounded(row)])));
-}
