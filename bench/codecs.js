@@ -1,10 +1,9 @@
-// Times encode and decode against protobufjs and msgpackr. Build first, and install the peers in any folder:
-//   node bench/codecs.js FOLDER
+// Times encode and decode against protobufjs and msgpackr.
 import { deepStrictEqual } from 'node:assert';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { compileFunction } from 'node:vm';
-import { definePacket, t } from '../dist/src/packets/index.js';
+import { definePacket, t } from 'realmgate/packets';
 
 const PROTO = `syntax = "proto3";
   message Entity { uint32 id = 1; float x = 2; float y = 3; float z = 4; uint32 facing = 5; uint32 health = 6; }

@@ -1,11 +1,8 @@
 // Times the evaluation of compiled rules against filtrex and both packages called cel-js.
-//
-//   npm install --prefix PEERS filtrex cel-js @marcbachmann/cel-js
-//   npm run build && node bench/rules.js PEERS
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { compileRule } from '../dist/src/rules/index.js';
+import { compileRule } from 'realmgate/rules';
 
 const ids = Array.from({ length: 50 }, (_, index) => index * 2).join(', ');
 

@@ -11,7 +11,7 @@ export interface Claim {
   readonly id: string;
   /** Lists the channel, with this many seats taken. */
   setCount(count: number): void;
-  /** Whether another process has taken the channel since. */
+  /** Whether another process has taken the channel since, or swept a temporary one away. */
   isLost(): boolean;
   /** Unlists the channel and lets it go. */
   release(): Promise<void>;
@@ -51,7 +51,10 @@ export class Claims {
     await this.#editor.ensureHost(declaration.host);
     const lease = await this.#write(declaration, temporary);
     this.#leases.set(id, lease);
-    const isLost = () => (this.#listing.rows.channels.get(id)?.epoch ?? 0) > lease.epoch;
+    const isLost = () => {
+      const row = this.#listing.rows.channels.get(id);
+      return row ? row.epoch > lease.epoch : temporary;
+    };
     return {
       id,
       isLost,

@@ -49,7 +49,7 @@ export class RunningChannel {
     if (!this.#open || this.#stopping) return;
     const { claim, door, drainer } = this.#open;
     if (claim.isLost()) {
-      this.#surroundings.core.log.error({ channel: claim.id }, 'Another process has taken this channel');
+      this.#surroundings.core.log.error({ channel: claim.id }, 'Another process has taken or removed this channel');
       return void this.stop('unavailable', 'This channel has moved to another server.');
     }
     door.refresh();

@@ -84,6 +84,15 @@ describe('a channel opened at run time', () => {
     expect((await joinTcp(gate, { channel: 'dungeon' })).id).toBe(1);
   });
 
+  test('closes when its row is swept away, as after a long pause of its process', async () => {
+    const store = new MemoryStore();
+    const gate = await startGate({ store });
+    await gate.use(Game).open({ id: 'dungeon', host: 'Aurora' });
+    const client = await joinIo(gate, { channel: 'dungeon' });
+    await store.remove('servers', [{ id: 'dungeon' }]);
+    expect(await client.notices.next()).toMatchObject({ type: 'closed', reason: 'unavailable' });
+  });
+
   test('is refused a taken id or a bad key, and the channel that has the id plays on', async () => {
     const gate = await startGate();
     await gate.admin.addChannel({
