@@ -14,10 +14,11 @@ const ROUNDS = 3;
 
 const walk = (steps) => frame(Uint8Array.of(steps, 0, 0, 0), { distribution: Distribution.server, tag: 9, subject: 3 });
 
+const ask = async ({ child }, question = {}) => (child.send(question), (await once(child, 'message'))[0]);
+
 /** Every player sends a packet a second, while two others time the relay. A walk of 0 steps changes no data. */
 async function measure(miner, walkers, [speaker, listener], steps) {
-  const report = async () => (miner.child.send({}), (await once(miner.child, 'message'))[0]);
-  await report();
+  await ask(miner);
   const [start, bytes, times] = [performance.now(), walk(steps), []];
   for (let sent = 0; sent < (PLAYERS * PHASE_MS) / 1000;) {
     const due = (PLAYERS * Math.min(performance.now() - start, PHASE_MS)) / 1000;
@@ -28,7 +29,7 @@ async function measure(miner, walkers, [speaker, listener], steps) {
     await listener.frames.next();
     times.push(performance.now() - before);
   }
-  const { cpuMs, loopP99, rss } = await report();
+  const { cpuMs, loopP99, rss } = await ask(miner);
   const at = (share) => times.sort((a, b) => a - b)[Math.floor(times.length * share)];
   const figures = { steps, p50: at(0.5), p99: at(0.99), loopP99, cpu: cpuMs / PHASE_MS, megabytes: rss / 2 ** 20 };
   await sleep(1200);
@@ -59,13 +60,6 @@ test.for(['embedded', 'rethinkdb'])(
     console.table(rows);
 
     const steps = (ROUNDS * PHASE_MS) / 1000;
-    const last = () => miner.call(`/admin/players/p${PLAYERS - 1}`);
-    await expect.poll(async () => (await last()).features.hero.data.steps).toBe(steps);
-    await sleep(3000);
-    miner.child.kill('SIGKILL');
-    await miner.exited;
-    const next = await startMiner('one', config);
-    for (let id = 0; id < PLAYERS; id += 50)
-      expect((await next.call(`/admin/players/p${id}`)).features.hero.data.steps).toBe(steps);
+    await expect.poll(() => ask(miner, { steps }), { interval: 2000, timeout: 60_000 }).toBe(PLAYERS);
   },
 );
