@@ -25,13 +25,13 @@ services:
   game-1:
     <<: *realmgate
     command: [start, --config, config/game-1.yaml]
-    ports: ['44501:44501']
+    ports: ['4501:4501']
     volumes: [./examples/cluster:/realmgate/config:ro, game-1:/realmgate/data]
 
   game-2:
     <<: *realmgate
     command: [start, --config, config/game-2.yaml]
-    ports: ['44502:44502']
+    ports: ['4502:4502']
     volumes: [./examples/cluster:/realmgate/config:ro, game-2:/realmgate/data]
 
 volumes:

@@ -2,4 +2,4 @@ store: rethinkdb://admin:${DB_PASSWORD}@db:28015/realmgate
 data: ../data
 plugins: [./world-chat.ts]
 channels:
-  - { id: aurora-2, host: Aurora, name: Channel 2, port: 44502, max_connections: 500 }
+  - { id: aurora-2, host: Aurora, name: Channel 2, port: 4502, max_connections: 500 }

@@ -17,7 +17,7 @@ function show(bytes) {
 
 const [encrypt, decrypt] = [keystream(), keystream()];
 const cutter = new FrameCutter(featherFraming, 65_536);
-const socket = connect(Number(process.argv[2] ?? 44502), '127.0.0.1');
+const socket = connect(Number(process.argv[2] ?? 4502), '127.0.0.1');
 socket.on('data', (bytes) => cutter.push(decrypt(bytes), show));
 socket.on('error', ({ message }) => console.error(message));
 socket.on('close', () => process.exit());

@@ -3,7 +3,7 @@
 channels:
   - id: changan-1
     host: Chang'an
-    port: 44502
+    port: 4502
     admission: open # a stock client knows no lobby and no tickets
     protocol: { in: lines, out: feather }
 auth: {} # everyone must log in, and the plugin says how

@@ -1,3 +1,3 @@
 channels:
-  - { id: tavern, host: Aurora, name: Tavern, port: 44501, max_connections: 100 }
+  - { id: tavern, host: Aurora, name: Tavern, port: 4501, max_connections: 100 }
 plugins: [./plugins]

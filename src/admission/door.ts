@@ -18,7 +18,7 @@ export interface Application extends Origin {
   identity?: Identity;
 }
 
-/** A pass. An external channel gives no ticket, and a pass that is still waiting has a `place`. */
+/** A pass. An external channel and an open port give no ticket, and a pass that is still waiting has a `place`. */
 export interface Grant {
   status: 1;
   ticket?: string;

@@ -1,5 +1,5 @@
 import type { ChannelRow, Claim, Directory } from '../directory/index.js';
-import { refuse, type Refusal } from '../wire/index.js';
+import { refuse } from '../wire/index.js';
 import type { Connection } from './connection.js';
 import { BAD_TICKET, FULL, UNAVAILABLE, type Application, type Door, type Grant } from './door.js';
 import type { Hooks } from './hooks.js';
@@ -10,6 +10,8 @@ import type { AdmissionLimits } from './settings.js';
 
 /** What the game does with those who are let in. */
 export interface Usher {
+  /** Its TCP port takes clients with no ticket line. */
+  readonly isOpen: boolean;
   /** Says whether it has opened the connection. */
   seat(pass: Pass, connection: Connection): boolean;
   /** Says whether the pass's session could carry on from that byte. */
@@ -48,7 +50,7 @@ export class LocalDoor {
     else this.seats.emptyQueue();
   }
 
-  async admit(application: Application, isOpenAdmission = false): Promise<(Grant & { ticket: string }) | Refusal> {
+  async admit(application: Application, isOpenAdmission = false): ReturnType<Door['admit']> {
     const { directory, checks, quotas, limits } = this.#doorway;
     const channel = this.#openRow();
     if (!channel) return UNAVAILABLE;
@@ -60,9 +62,12 @@ export class LocalDoor {
     // From here to the seat nothing waits, so no other join can come between.
     if (!this.#openRow()) return UNAVAILABLE;
     if (!quotas.passes.allows(applicant)) return TOO_MANY;
-    if (!this.seats.hasSeatFor(applicant)) {
-      if (!application.request.queue || this.seats.queue.size >= limits.queue_size) return FULL;
-    } else if (application.request.via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
+    const { via, queue } = application.request;
+    const hasSeat = this.seats.hasSeatFor(applicant);
+    // Nobody could present a ticket at an open port, so the client is only told the way.
+    if (via === 'tcp' && this.#usher.isOpen) return hasSeat ? { status: 1 } : FULL;
+    if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
+    if (hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
     return this.#grantFor(this.seats.issue(applicant));
   }
 
@@ -99,7 +104,7 @@ export class LocalDoor {
     if (pass?.state === 'waiting' || pass?.state === 'reserved') pass.end('left');
   }
 
-  #grantFor(pass: Pass): Grant & { ticket: string } {
+  #grantFor(pass: Pass): Grant {
     return { status: 1, ticket: pass.ticket, place: this.seats.queue.placeOf(pass) };
   }
 

@@ -15,6 +15,7 @@ import type { ChannelConfig } from './settings.js';
 export class LiveChannel implements Channel, Usher {
   readonly id: string;
   readonly host: string;
+  readonly isOpen: boolean;
   port = 0;
   readonly framings: Channel['framings'];
   readonly sessions = new Map<number, LiveSession>();
@@ -34,6 +35,7 @@ export class LiveChannel implements Channel, Usher {
   constructor(config: ChannelConfig, protocol: Duplex, core: Core, close: Channel['close']) {
     this.id = config.id;
     this.host = config.host;
+    this.isOpen = config.admission === 'open';
     this.protocol = protocol;
     this.framings = { in: protocol.in.framing.name, out: protocol.out.framing.name };
     this.outbox = new Outbox(core.pacer);

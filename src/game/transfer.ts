@@ -17,11 +17,11 @@ export async function transfer(
     address,
     exempt,
     identity,
-    request: { ...request, via: undefined, queue: false },
+    request: { ...request, via: session.transport === 'tcp' ? 'tcp' : undefined, queue: false },
   });
   if (grant.status === 0) return grant;
   const { ticket } = grant;
-  if (ticket === undefined) return UNAVAILABLE;
+  if (ticket === undefined) return refuse('request', "That channel's port is open, and takes no tickets.");
   if (!stillHere(session)) {
     admission.release(channel, ticket);
     return UNAVAILABLE;

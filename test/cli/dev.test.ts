@@ -17,7 +17,7 @@ async function starter(files) {
   const { root, write } = project(files);
   expect(await cli(root, ['init'])).toMatchObject({ code: 0, err: '' });
   const edit = (file, from, to) => write(file, readFileSync(join(root, file), 'utf8').replace(from, to));
-  edit('realmgate.yaml', 'port: 44501', 'port: 0');
+  edit('realmgate.yaml', 'port: 4501', 'port: 0');
   return { root, write, edit };
 }
 

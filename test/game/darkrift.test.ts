@@ -175,6 +175,16 @@ describe('an open channel', () => {
     expect(await greeting(await tcp(port))).toBe('01010000');
   });
 
+  test('is named to a TCP client of the lobby with no ticket, and no transfer strands one there', async () => {
+    const gate = await startGate({ channels: [channel('one'), channel('open', { admission: 'open' })] });
+    const { port } = await gate.row('open');
+    expect(await gate.ticket({ channel: 'open' })).toEqual({ status: 1, ip: '127.0.0.1', port });
+    await joinTcp(gate);
+    const [session] = gate.use(Game).channels.get('one').sessions.values();
+    expect(await session.transfer('open')).toMatchObject({ reason: 'request' });
+    expect([await gate.count('one'), await gate.count('open')]).toEqual([1, 0]);
+  });
+
   test.skipIf(!cases)("replays the original's conversation, less its defects", async () => {
     let handled = 0;
     const pong = Buffer.from('0001000000ffffffff0100000000000000060100000004706f6e670b', 'hex');

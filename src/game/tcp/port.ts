@@ -103,6 +103,6 @@ export class Port {
     const grant = await door.admit({ ...origin, request: {} }, true);
     if (grant.status === 0) return grant.reason;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
-    return (await door.attach(grant.ticket, connection))?.reason;
+    return (await door.attach(grant.ticket ?? '', connection))?.reason;
   }
 }
