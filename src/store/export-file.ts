@@ -1,10 +1,8 @@
 // An export is lines of JSON: a header, one { table, doc } a document, and a last line that counts them.
-import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
+import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { writeDurably } from './durable-file.js';
 import { parseDoc, putEdit } from './edits.js';
 import { MAX_DOCUMENT_BYTES } from './limits.js';
 import { checkVersion, TABLES } from './schema.js';
@@ -24,7 +22,7 @@ const Line = z.object({ table: z.string(), doc: z.custom<Doc>((doc) => typeof do
 const MAX_LINE = 8 * MAX_DOCUMENT_BYTES;
 const CHUNK_CHARACTERS = 1 << 16;
 
-/** Writes a file for its owner alone, whole or not at all. Gives the number of documents. */
+/** Gives the number of documents. */
 export async function writeExport(path: string, schema: number, rows: AsyncIterable<Row>): Promise<number> {
   let count = 0;
   async function* chunks() {
@@ -38,16 +36,8 @@ export async function writeExport(path: string, schema: number, rows: AsyncItera
     }
     yield `${chunk}${JSON.stringify({ end: count })}\n`;
   }
-  const draft = `${path}.${randomUUID()}.part`;
-  try {
-    await pipeline(chunks, createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
-    await rename(draft, path);
-    return count;
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
-    if (error instanceof RealmgateError) throw error;
-    throw new RealmgateError('data', `${path} cannot be written: ${messageOf(error)}`, { cause: error });
-  }
+  await writeDurably(path, chunks());
+  return count;
 }
 
 /** Hands over a file's rows one by one, and gives its schema version. A fault shows only when it is reached. */

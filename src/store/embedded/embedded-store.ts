@@ -1,6 +1,7 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, RealmgateError } from '../../wire/index.js';
+import { renameDurably } from '../durable-file.js';
 import { parseDoc } from '../edits.js';
 import { LocalStore, type Texts } from '../local-store.js';
 import type { Doc } from '../store.js';
@@ -90,7 +91,7 @@ async function create(path: string): Promise<void> {
   file.putSync(Buffer.from('realmgate'), '');
   await file.close();
   rmSync(`${draft}-lock`);
-  renameSync(draft, path);
+  await renameDurably(draft, path);
 }
 
 /** LMDB gives the reason for a failed commit as a second rejected promise. */

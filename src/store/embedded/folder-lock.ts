@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ABORT, type Transaction } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { damageIn, filesOf, openLmdb, type LmdbFile } from './lmdb-file.js';
+import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
 
 /**
  * Makes the `data` folder and takes it for one holder, until the returned function is called.
@@ -36,13 +36,6 @@ function openLockFile(folder: string): LmdbFile {
   const path = join(folder, 'lock.mdb');
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // LMDB crashes where it cannot make its files, so find that out first. A full disk shows only in a real write.
-    const trial = join(folder, `trial-${crypto.randomUUID()}`);
-    try {
-      writeFileSync(trial, Buffer.alloc(filesOf(path).every(existsSync) ? 0 : 128 * 1024));
-    } finally {
-      rmSync(trial, { force: true });
-    }
     // It holds no data. An empty one is being made by a contender.
     if (statSync(path, { throwIfNoEntry: false })?.size && damageIn(path)) rmSync(path);
     return openLmdb(path);

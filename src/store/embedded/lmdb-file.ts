@@ -1,5 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { accessSync, closeSync, constants, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { toNamespacedPath } from 'node:path';
 import { open, type RootDatabase } from 'lmdb';
@@ -23,6 +33,9 @@ const MAGIC_AT = 24;
 const LAST_PAGE_AT = 144;
 const MAGIC = 0xbeefc0de;
 
+/** More than a new file and its table of readers take. */
+const NEW_BYTES = 128 * 1024;
+
 // Reads every page in use, and with its write the list of free pages too.
 const PROBE = `
   const [, lmdb, path, options] = process.argv;
@@ -32,13 +45,23 @@ const PROBE = `
   file.transactionSync(() => (file.putSync(Buffer.of(0), ''), ABORT));`;
 
 /** A file, and the table of its readers that LMDB keeps beside it. */
-export const filesOf = (path: string): string[] => [path, `${path}-lock`];
+const filesOf = (path: string): string[] => [path, `${path}-lock`];
 
 export function openLmdb(path: string, readOnly = false): LmdbFile {
-  // LMDB can crash when it fails to open a file.
+  // LMDB can crash when it fails to open or make a file.
   const access = readOnly ? constants.R_OK : constants.R_OK | constants.W_OK;
   for (const file of filesOf(path).filter(existsSync)) accessSync(file, access);
+  if (!readOnly) tryWriting(`${path}.trial-${crypto.randomUUID()}`, filesOf(path).every(existsSync) ? 0 : NEW_BYTES);
   return open(toNamespacedPath(path), { ...LMDB_OPTIONS, readOnly });
+}
+
+/** A full disk shows only in a real write. */
+function tryWriting(path: string, bytes: number): void {
+  try {
+    writeFileSync(path, Buffer.alloc(bytes));
+  } finally {
+    rmSync(path, { force: true });
+  }
 }
 
 /** What is wrong with a file, if anything. LMDB itself ends the process when it meets a damaged one. */
