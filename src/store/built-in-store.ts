@@ -35,7 +35,7 @@ export abstract class BuiltInStore implements Store {
 
   async patch(table: string, id: string, fields: Fields, expect?: Expected): Promise<Doc | undefined> {
     const edit = patchEdit(id, fields, expect);
-    const text = (await this.#queue(table).add(edit)).get(edit);
+    const text = outcomeOf(edit, await this.#queue(table).add(edit)).text;
     return text === undefined ? undefined : parseDoc(text);
   }
 
@@ -67,7 +67,7 @@ export abstract class BuiltInStore implements Store {
 
   #apply(table: string, edits: Edit[]): Promise<boolean[]> {
     const queue = this.#queue(table);
-    return Promise.all(edits.map((edit) => queue.add(edit).then((outcomes) => outcomes.has(edit))));
+    return Promise.all(edits.map((edit) => queue.add(edit).then((outcomes) => outcomeOf(edit, outcomes).isDone)));
   }
 
   #queue(table: string): WriteQueue {
@@ -81,4 +81,10 @@ export abstract class BuiltInStore implements Store {
     if (this.#closing) throw new RealmgateError('unavailable', 'The store is closed.');
     checkTable(table);
   }
+}
+
+function outcomeOf(edit: Edit, outcomes: Outcomes): { isDone: boolean; text: string | undefined } {
+  const outcome = outcomes.get(edit);
+  if (outcome instanceof RealmgateError) throw outcome;
+  return { isDone: outcomes.has(edit), text: outcome };
 }

@@ -1,3 +1,4 @@
+import type { RealmgateError } from '../wire/index.js';
 import { checkId, refusal, serialize } from './limits.js';
 import type { Doc, Expectation, Expected, Fields, Removal, Write } from './store.js';
 
@@ -10,8 +11,8 @@ export interface Edit {
   expect: Expectation | undefined;
 }
 
-/** What became of edits: for each one that took effect, the JSON that it left. */
-export type Outcomes = Map<Edit, string | undefined>;
+/** What became of edits: for each one that took effect, the JSON that it left, and for each that was refused, why. */
+export type Outcomes = Map<Edit, string | undefined | RealmgateError>;
 
 export const parseDoc = (text: string): Doc => JSON.parse(text) as Doc;
 

@@ -4,6 +4,7 @@ import { RealmgateError } from '../wire/index.js';
 const MAX_ID_BYTES = 3072;
 const MAX_DEPTH = 128;
 export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
+export const TOO_LARGE = 'it is larger than 4 MiB';
 
 /** Matches text with half of a surrogate pair in it, which UTF-8 cannot hold. */
 export const ILL_FORMED = /\p{Surrogate}/u;
@@ -27,9 +28,11 @@ export function serialize(id: string, fields: object): string {
   const name = Object.keys(fields).find((name) => RESERVED_FIELD.test(name) || ILL_FORMED.test(name));
   if (name) throw refusal(id, `${JSON.stringify(name)} cannot name a top-level field`);
   const text = JSON.stringify(fields);
-  if (Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) throw refusal(id, 'it is larger than 4 MiB');
+  if (isTooLarge(text)) throw refusal(id, TOO_LARGE);
   return text;
 }
+
+export const isTooLarge = (text: string): boolean => Buffer.byteLength(text) > MAX_DOCUMENT_BYTES;
 
 export function refusal(id: string, reason: string): RealmgateError {
   const shown = JSON.stringify(id.length > 60 ? `${id.slice(0, 60)}…` : id);

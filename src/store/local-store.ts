@@ -1,5 +1,6 @@
 import { BuiltInStore } from './built-in-store.js';
 import { parseDoc, replay, type Outcomes } from './edits.js';
+import { isTooLarge, refusal, TOO_LARGE } from './limits.js';
 import type { Change, Doc } from './store.js';
 import type { Batch } from './write-queue.js';
 
@@ -22,6 +23,10 @@ export abstract class LocalStore extends BuiltInStore {
       for (const edit of edits) {
         const before = text;
         text = replay(before, [edit], outcomes);
+        if (edit.kind === 'patch' && text && isTooLarge(text)) {
+          outcomes.set(edit, refusal(id, TOO_LARGE));
+          text = before;
+        }
         if (text !== before) changes.push([id, text]);
       }
     }

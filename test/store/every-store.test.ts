@@ -67,6 +67,23 @@ function testBuiltIn(openStore) {
     expect((await store.patch(TABLE, 'a', {})).texts[0] === doc.texts[0]).toBe(true);
   });
 
+  test('refuses the one patch that would take a document past the limit, which an import could not bring back', async () => {
+    const store = await open();
+    const half = '龙'.repeat(700_000);
+    await store.put(TABLE, [{ doc: { id: 'a', first: half } }, { doc: { id: 'b' } }]);
+    const [before, other, tooMuch] = await Promise.allSettled([
+      store.patch(TABLE, 'a', { n: 1 }),
+      store.patch(TABLE, 'b', { n: 2 }),
+      store.patch(TABLE, 'a', { second: half }),
+    ]);
+    expect([before.value.n, other.value.n]).toEqual([1, 2]);
+    expect(tooMuch.reason).toMatchObject({
+      code: 'invalid',
+      message: expect.stringContaining('"a": it is larger than 4 MiB'),
+    });
+    expect(Object.keys(await store.get(TABLE, 'a')).sort()).toEqual(['first', 'id', 'n']);
+  });
+
   test('keeps tables apart', async () => {
     const store = await open();
     await store.put(TABLE, [{ doc: { id: 'a' } }]);

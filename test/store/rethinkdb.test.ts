@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { META_TABLE, migrate, SERVERS_TABLE } from '../../src/store/index.js';
 import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
+import { TableQueries } from '../../src/store/rethinkdb/table-queries.js';
 import { TABLES } from '../../src/store/schema.js';
 import { findProgram } from '../support/programs.js';
 import { prepareRethinkDb, rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
@@ -108,6 +109,47 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       );
       expect(made.flat().filter(Boolean)).toHaveLength(1);
     }
+  });
+
+  test('does not blame a whole batch for a row that the server refuses', async () => {
+    const { store } = await game({ id: 'a' }, { id: 'b' });
+    await server.run(
+      servers.setWriteHook((_, old, row) => r.branch(row.hasFields('odd'), r.error('no odd rows'), row)),
+    );
+    onTestFinished(() => server.run(servers.setWriteHook(null)));
+    const put = (doc) =>
+      store()
+        .put(SERVERS_TABLE, [{ doc }])
+        .catch(({ code }) => code);
+    expect(await Promise.all([put({ id: 'a', odd: 1 }), put({ id: 'b', n: 1 })])).toEqual(['invalid', [true]]);
+    // The server does not say which new row it refused, so each of these may have landed.
+    expect(await Promise.all([put({ id: 'c', odd: 1 }), put({ id: 'd' })])).toEqual(['unavailable', 'unavailable']);
+  });
+
+  test('reads large rows in short pages', async () => {
+    await game();
+    const text = r.expr('x'.repeat(200_000));
+    await server.run(text.do((text) => servers.insert(r.range(120).map((id) => ({ id, text })))));
+    const queries = new TableQueries('game', SERVERS_TABLE);
+    const first = await server.run(queries.page([]));
+    expect([first.length, (await server.run(queries.page(first))).length]).toEqual([64, 40]);
+  });
+
+  test('starts a feed over when the server has dropped changes that it did not read in time', async () => {
+    await game({ id: 'a' });
+    const { changes: original } = TableQueries.prototype;
+    const short = vi.spyOn(TableQueries.prototype, 'changes').mockImplementation(function () {
+      return { run: (connection) => original.call(this).run(connection, { changefeedQueueSize: 10 }) };
+    });
+    onTestFinished(() => short.mockRestore());
+    const changes = watch(await open(server.url('game'), { silence: 50_000 }));
+    await expect.poll(() => changes).toHaveLength(1);
+    // This process stands still while another writes.
+    const script = `const { r } = require('rethinkdb-ts');
+      r.connect({ host: '127.0.0.1', port: ${server.port}, password: '${password}' }).then((connection) =>
+        r.db('game').table('servers').insert(r.range(500).map((id) => ({ id }))).run(connection).then(() => connection.close()));`;
+    execFileSync(process.execPath, ['-e', script]);
+    await expect.poll(() => changes.at(-1).docs?.length).toBe(501);
   });
 
   test('fails the start on a wrong password, and does not repeat it', async () => {
@@ -218,6 +260,24 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await first.run(servers.wait());
     await second.kill();
     await expect.poll(() => gate.store().list(SERVERS_TABLE)).toEqual([]);
+  });
+
+  test('leaves a server that answers but has lost the tables, for a fallback', async () => {
+    await game({ id: 'a' });
+    // Another cluster stands in for the part of this one that still has them.
+    const stranded = await ownServer({ password });
+    const holder = await ownServer({
+      password,
+      args: ['--server-tag', 'holder', '--join', `127.0.0.1:${stranded.clusterPort}`],
+    });
+    await stranded.start();
+    await holder.start();
+    await holder.run(r.dbCreate('game'));
+    await holder.run(r.db('game').tableCreate(SERVERS_TABLE, { replicas: { holder: 1 }, primaryReplicaTag: 'holder' }));
+    await expect.poll(() => stranded.run(servers.count())).toBe(0);
+    await holder.kill();
+    const store = await open(`${stranded.url('game')}?fallback=127.0.0.1:${server.port}`, { stranded: 500 });
+    await expect.poll(() => store.list(SERVERS_TABLE)).toEqual([{ id: 'a' }]);
   });
 
   test.skipIf(!findProgram('openssl'))('speaks TLS, and only to a server that it trusts', async () => {

@@ -18,6 +18,8 @@ export const TIMING = {
   silence: 3000,
   /** For any other answer, from a server that is answering heartbeats. */
   query: 10_000,
+  /** For a server that answers to get at the tables again. Past it, a fallback server is tried. */
+  stranded: 15_000,
   /** For another process to make the tables that it has claimed. Past it, that process counts as dead. */
   claim: 10_000,
 };
@@ -26,6 +28,8 @@ export type Timing = typeof TIMING;
 /** One connection to a cluster, kept alive, with a deadline on everything. While it is down, queries fail at once. */
 export class Link {
   readonly #address: Address;
+  /** In the order in which they are tried. */
+  readonly #servers: Server[];
   readonly #heartbeat: Query<unknown>;
   readonly #timing: Timing;
   readonly #closed = new AbortController();
@@ -37,6 +41,7 @@ export class Link {
 
   constructor(address: Address, heartbeat: Query<unknown>, timing: Timing) {
     this.#address = address;
+    this.#servers = [...address.servers];
     this.#heartbeat = heartbeat;
     this.#timing = timing;
   }
@@ -75,23 +80,36 @@ export class Link {
   }
 
   async #keepAlive(): Promise<void> {
+    let lastWell = performance.now();
     while (!this.closed.aborted) {
       try {
-        if (!this.#connection) await this.#connect();
+        if (!this.#connection) {
+          await this.#connect();
+          lastWell = performance.now();
+        }
         await this.run(this.#heartbeat, this.#timing.silence);
         if (this.#connection) this.#failure = undefined;
+        lastWell = performance.now();
       } catch (error) {
         this.#failure = this.explain(error);
+        if (performance.now() - lastWell > this.#timing.stranded) this.#moveOn(error);
       }
       await pause(this.closed, this.#failure ? undefined : this.#timing.heartbeat);
     }
   }
 
+  /** A server that is cut off from its cluster keeps its connections, and fails every query. */
+  #moveOn(reason: unknown): void {
+    if (!this.#connection || this.#servers.length < 2) return;
+    const next = this.#servers.findIndex((server) => nameOf(server) === this.#server) + 1;
+    this.#servers.push(...this.#servers.splice(0, next));
+    this.#drop(reason);
+  }
+
   async #connect(): Promise<void> {
-    const { servers } = this.#address;
     const ca = await readCertificates(this.#address.ca);
     const failures: RealmgateError[] = [];
-    for (const server of servers) {
+    for (const server of this.#servers) {
       try {
         return await this.#connectTo(server, ca);
       } catch (error) {
@@ -106,7 +124,7 @@ export class Link {
     const { user, password, tls } = this.#address;
     this.closed.throwIfAborted();
     const socket = (this.#socket = new AbortController());
-    this.#server = `${host}:${port}`;
+    this.#server = nameOf({ host, port });
     const servername = isIP(host) ? undefined : host;
     const server = { host, port, tls, ca, servername, noDelay: true, signal: socket.signal };
     const connection = await this.#within(this.#timing.silence, r.connect({ server, user, password, silent: true }));
@@ -143,6 +161,8 @@ export class Link {
     this.#socket.abort();
   }
 }
+
+const nameOf = ({ host, port }: Server) => `${host}:${port}`;
 
 const joinFailures = (first: RealmgateError, next: RealmgateError) =>
   new RealmgateError('unavailable', `${first.message} ${next.message}`);

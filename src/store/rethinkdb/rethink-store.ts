@@ -2,6 +2,7 @@ import { r, type RDatum } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
 import { BuiltInStore } from '../built-in-store.js';
 import { replay, type Outcomes } from '../edits.js';
+import { refusal } from '../limits.js';
 import { TABLES } from '../schema.js';
 import type { Change, Doc } from '../store.js';
 import type { Batch } from '../write-queue.js';
@@ -55,7 +56,7 @@ export class RethinkStore extends BuiltInStore {
   async *scan(table: string): AsyncGenerator<Doc> {
     let rows: string[] = [];
     do {
-      rows = await this.#link.run(this.#table(table).page(rows.at(-1)));
+      rows = await this.#link.run(this.#table(table).page(rows));
       yield* rows.map(toDoc);
     } while (rows.length);
   }
@@ -80,12 +81,22 @@ export class RethinkStore extends BuiltInStore {
     // Both halves end before the next batch starts, even if one fails.
     const answers = writes.map((write) => this.#link.run(write));
     await Promise.allSettled(answers);
-    const before = new Map<string, string>();
+    const before = new Map<string, { text: string; reason: string | null }>();
     for (const { rows, error } of await Promise.all(answers)) {
-      if (error) throw new RealmgateError('invalid', `RethinkDB refuses a write to "${table}": ${error}`);
-      for (const doc of rows.map(toDoc)) before.set(doc.id, JSON.stringify(doc));
+      // Other rows have been written, so this must not pass for a refusal.
+      if (error) throw new RealmgateError('unavailable', `RethinkDB did not finish a write to "${table}": ${error}`);
+      for (const [row, reason] of rows) {
+        const doc = toDoc(row);
+        before.set(doc.id, { text: JSON.stringify(doc), reason });
+      }
     }
-    for (const [id, edits] of batch) replay(before.get(id), edits, outcomes);
+    for (const [id, edits] of batch) {
+      const { text, reason } = before.get(id) ?? {};
+      if (!reason) replay(text, edits, outcomes);
+      else if (edits.length === 1) for (const edit of edits) outcomes.set(edit, refusal(id, reason));
+      // The row is as it was, and only some of its edits may be at fault.
+      else for (const edit of edits) await this.#write(table, new Map([[id, [edit]]]), outcomes);
+    }
   }
 
   protected follow(table: string, listener: (change: Change) => void): () => void {

@@ -5,7 +5,8 @@ import type { Query } from './link.js';
 import { toRow, type Key } from './rows.js';
 import { edited, found, WriteInput, type Found } from './writes.js';
 
-const PAGE_ROWS = 1000;
+const PAGE_ROWS = { first: 64, most: 1000 };
+const PAGE_CHARACTERS = 8_000_000;
 const WRITE = { returnChanges: 'always', durability: 'hard' } as const;
 
 /**
@@ -42,13 +43,16 @@ export class TableQueries {
     return this.#table.getAll(r.args(keys)).getField('id');
   }
 
-  /** The rows after the one with this JSON, in the order of their keys. */
-  page(after: string | undefined): Query<string[]> {
-    const start: unknown = after === undefined ? r.minval : r.json(after)('id');
+  /** The rows after a page, in the order of their keys. Large rows make short pages, since each has a deadline. */
+  page(previous: string[]): Query<string[]> {
+    const last = previous.at(-1);
+    const start: unknown = last === undefined ? r.minval : r.json(last)('id');
+    const characters = previous.reduce((sum, row) => sum + row.length, 0);
+    const fitting = last === undefined ? PAGE_ROWS.first : Math.ceil((PAGE_CHARACTERS * previous.length) / characters);
     return this.#table
       .between(start, r.maxval, { leftBound: 'open' })
       .orderBy({ index: 'id' })
-      .limit(PAGE_ROWS)
+      .limit(Math.min(fitting, PAGE_ROWS.most))
       .map(asText);
   }
 

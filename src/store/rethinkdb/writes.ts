@@ -1,12 +1,15 @@
 // The parts of a batched write: what is sent, what the server does to each row, and what it answers.
 import { r, type RDatum } from 'rethinkdb-ts';
 import type { Edit } from '../edits.js';
+import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../limits.js';
 import type { Query } from './link.js';
 import { ID, toFields, toRow, type Key } from './rows.js';
 
-/** The rows as a write found them, in JSON, and its first error if it had one. */
+/** What a write answers. */
 export interface Found {
-  rows: string[];
+  /** Each row as it was before, in JSON, and the reason if the server refused to change it. */
+  rows: [row: string, refusal: string | null][];
+  /** An error that belongs to none of those rows. */
   error: string | null;
 }
 
@@ -52,19 +55,26 @@ export function edited(before: RDatum, edits: RDatum): RDatum {
     const differs = (name: RDatum) => row(name).default(null).ne(expect(name));
     const matches = row.ne(null).and(expect.keys().contains(differs).not());
     const meets = expect.eq('anything').or(r.branch(expect.eq('absent'), row.eq(null), matches));
-    const after = r.branch(kind.eq('put'), fields, kind.eq('patch'), row.without(names).merge(fields), null);
+    const patched = row.without(names).merge(fields).do(withinLimit);
+    const after = r.branch(kind.eq('put'), fields, kind.eq('patch'), patched, null);
     return r.branch(meets, after, row);
   });
 }
 
+const withinLimit = (row: RDatum) =>
+  r.branch(row.toJsonString().coerceTo('binary').count().gt(MAX_DOCUMENT_BYTES), r.error(TOO_LARGE), row);
+
 /** A write's result as `Found`, with only the needed fields if any are named. */
 export function found(write: RDatum, needed: RDatum): RDatum {
   const rowOf = (change: RDatum) => r.branch(needed.isEmpty(), change('old_val'), change('old_val').pluck(needed));
-  return write.do((result: RDatum) => ({
-    rows: result('changes')
+  return write.do((result: RDatum) => {
+    const changes = result('changes')
       .default([])
-      .filter((change: RDatum) => change('old_val'))
-      .map((change: RDatum) => rowOf(change).toJsonString()),
-    error: result('first_error').default(null),
-  }));
+      .filter((change: RDatum) => change('old_val'));
+    const refusals = changes.count((change: RDatum) => change.hasFields('error'));
+    return {
+      rows: changes.map((change: RDatum) => [rowOf(change).toJsonString(), change('error').default(null)]),
+      error: r.branch(result('errors').default(0).gt(refusals), result('first_error'), null),
+    };
+  });
 }
