@@ -6,6 +6,7 @@ const CODES: Partial<Record<RethinkDBErrorType, ErrorCode>> = {
   [RethinkDBErrorType.PERMISSION_ERROR]: 'config',
   [RethinkDBErrorType.QUERY_LOGIC]: 'invalid',
   [RethinkDBErrorType.NON_EXISTENCE]: 'invalid',
+  [RethinkDBErrorType.RESOURCE_LIMIT]: 'invalid',
 };
 
 /** Explains a failure of the driver. Its own error is left behind, since that quotes the query with its data. */

@@ -79,11 +79,10 @@ export class RethinkStore extends BuiltInStore {
   async #write(table: string, batch: Batch, outcomes: Outcomes): Promise<void> {
     const writes = this.#table(table).writes(batch, await this.#keysFor(table, [...batch.keys()]));
     // Both halves end before the next batch starts, even if one fails.
-    const answers = writes.map((write) => this.#link.run(write));
+    const answers = writes.map((write) => this.#link.run(write).catch(unfinished));
     await Promise.allSettled(answers);
     const before = new Map<string, { text: string; reason: string | null }>();
     for (const { rows, error } of await Promise.all(answers)) {
-      // Other rows have been written, so this must not pass for a refusal.
       if (error) throw new RealmgateError('unavailable', `RethinkDB did not finish a write to "${table}": ${error}`);
       for (const [row, reason] of rows) {
         const doc = toDoc(row);
@@ -126,6 +125,13 @@ export class RethinkStore extends BuiltInStore {
     this.#tables.set(name, table);
     return table;
   }
+}
+
+/** A query can fail after it has written some rows, and `invalid` would promise that it wrote none. */
+function unfinished(error: unknown): never {
+  throw error instanceof RealmgateError && error.code === 'invalid'
+    ? new RealmgateError('unavailable', error.message)
+    : error;
 }
 
 /** The first edit of every document, then the second, and so on. */
