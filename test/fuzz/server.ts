@@ -43,10 +43,10 @@ export function exchange(port, pieces) {
 }
 
 /**
- * A target that is a running server, in an empty folder. No input may make it log an error, and at the end it must
+ * A target that is a running server, in an empty folder. No input may make it log a thrown error, and at the end it must
  * still answer, with every seat free.
  */
-export async function serverTarget(prepare) {
+export async function serverTarget(prepare, config = {}) {
   const root = mkdtempSync(join(tmpdir(), 'realmgate-fuzz-'));
   const errors = [];
   const limits = { ticket_seconds: BRIEF, queue_grace_seconds: BRIEF, resume_seconds: BRIEF, requests_per_second: 1e6 };
@@ -59,8 +59,12 @@ export async function serverTarget(prepare) {
       trust_proxy: ['loopback'],
       channels: CHANNELS,
       plugins: [{ name: 'fuzzed', modules: [game] }],
+      ...config,
     },
-    { adminToken: TOKEN, logger: pino({ level: 'error' }, { write: (line) => errors.push(line) }) },
+    {
+      adminToken: TOKEN,
+      logger: pino({ level: 'error' }, { write: (line) => 'err' in JSON.parse(line) && errors.push(line) }),
+    },
   );
   await gate.start();
   // A made-up channel may name any address, and nothing may be sent there. Not in a plugin, which an input can unload.

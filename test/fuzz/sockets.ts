@@ -1,5 +1,6 @@
 // Wrong shapes for the lobby's events, its transports and the game ports.
 import assert from 'node:assert/strict';
+import { createHmac } from 'node:crypto';
 import { on } from 'node:events';
 import { WebSocket } from 'ws';
 import { EVENTS } from '../../src/gateway/visitor.ts';
@@ -62,7 +63,46 @@ const PAYLOADS = {
     Buffer.concat(messages.flatMap((text) => [Buffer.of(0, ...String(text.length), 255), Buffer.from(text)])),
 };
 
+const SECRET = 'a-secret-that-is-long-enough-for-hs256';
+const TOKEN = { header: { alg: 'HS256', typ: 'JWT' }, claims: { sub: 'ann', exp: 4e9, beta: 1, name: 'Ann' } };
+
+/** Rightly signed whatever it holds, as by a login server with a fault. */
+function signed(...parts) {
+  const text = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  return `${text}.${createHmac('sha256', SECRET).update(text).digest('base64url')}`;
+}
+
+async function ticketFor(gate, request) {
+  const response = await fetch(`${gate.url}/lobby/tickets`, { method: 'POST', body: JSON.stringify(request) });
+  assert.ok(response.status < 500, `It answered ${response.status}.`);
+  return (await response.json()).ticket;
+}
+
 export const socketTargets = {
+  logins: () =>
+    serverTarget(
+      (gate) => {
+        const mutateToken = textMutator([signed(TOKEN.header, TOKEN.claims), 'guest:0123456789abcdef01234567.AAAA']);
+        const odd = (random, part) =>
+          mutateJson(random, part, ['sub', 'nbf', 'aud', 'crit', 'none', 'guest:1', 'beta']);
+        return {
+          make: (random) =>
+            random.pick([
+              () => mutateToken(random),
+              () => signed(odd(random, TOKEN.header), TOKEN.claims),
+              () => signed(TOKEN.header, odd(random, TOKEN.claims)),
+              () => signed(TOKEN.header, { ...TOKEN.claims, sub: junk(random) }),
+            ])(),
+          async run(token) {
+            const ticket = await ticketFor(gate, { channel: 'one', token });
+            if (!ticket) return false;
+            await exchange(gate.use(Game).channels.get('one').port, [`${ticket}\n`]);
+          },
+        };
+      },
+      { auth: { jwt: { secret: SECRET }, guests: true }, channels: [{ ...CHANNELS[0], rule: 'claims.beta == 1' }] },
+    ),
+
   'lobby-events': () =>
     serverTarget((gate) => ({
       make: (random) => ({
@@ -169,9 +209,7 @@ export const socketTargets = {
         };
       },
       async run({ id, line, resumable, pieces }) {
-        const body = JSON.stringify({ channel: id, resumable });
-        const { ticket } =
-          id === 'one' ? await (await fetch(`${gate.url}/lobby/tickets`, { method: 'POST', body })).json() : {};
+        const ticket = id === 'one' && (await ticketFor(gate, { channel: id, resumable }));
         const answer = await exchange(
           gate.use(Game).channels.get(id).port,
           ticket ? [ticket + line, ...pieces] : pieces,
