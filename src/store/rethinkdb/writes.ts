@@ -61,8 +61,9 @@ export function edited(before: RDatum, edits: RDatum): RDatum {
   });
 }
 
+const bytesIn = (text: RDatum): RDatum => text.coerceTo('binary');
 const withinLimit = (row: RDatum) =>
-  r.branch(row.toJsonString().coerceTo('binary').count().gt(MAX_DOCUMENT_BYTES), r.error(TOO_LARGE), row);
+  r.branch(bytesIn(row.toJsonString()).count().gt(MAX_DOCUMENT_BYTES), r.error(TOO_LARGE), row);
 
 /** A write's result as `Found`, with only the needed fields if any are named. */
 export function found(write: RDatum, needed: RDatum): RDatum {
