@@ -71,8 +71,9 @@ export class Run {
     const { config, log, id } = this.#setup;
     const runtime = this.#runtimeFor(part, log);
     await this.#launch(runtime).catch((error: unknown) => {
-      if (config.store !== undefined || !messageOf(error).includes('is in use by another Realmgate')) throw error;
-      throw new RealmgateError('data', `${messageOf(error)}\n${NO_SHARED_STORE}`);
+      // Most likely another role's process holds the folder.
+      if (config.store !== undefined || !(error instanceof RealmgateError) || error.code !== 'data') throw error;
+      throw new RealmgateError('data', `${error.message}\n${NO_SHARED_STORE}`, { cause: error });
     });
     if (!runtime.use(Store).shared) log.warn(NO_SHARED_STORE);
     if (part.builtIns.has('game') && config.channels.length > 0 && part.config.channels.length === 0)
