@@ -1,6 +1,7 @@
 import type { Directed, JoinRequest } from '../wire/index.js';
 import { backoff, sleep } from './backoff.js';
 import type { Emit } from './events.js';
+import { giveUp } from './http.js';
 import type { Attempt, Link } from './link.js';
 import type { Settings } from './options.js';
 import { Refused, unreachable } from './refused.js';
@@ -50,23 +51,34 @@ export async function dial(settings: Settings, { request, address, signal, emit 
     }
   }
 
-  for (;;) {
-    signal.throwIfAborted();
-    const answer = await attempt().catch((error: unknown) => unreachable(settings.url, error));
-    if ('welcome' in answer || ('status' in answer && answer.status === 1)) return answer;
-    signal.throwIfAborted();
-    const cause = answer instanceof Refused ? answer : new Refused(answer);
-    const isResume = request.received !== undefined;
-    if (answer === cause) mayBeSeated ||= request.ticket !== undefined;
-    else if (cause.reason === 'ticket' && mayBeSeated && request.resumable && !isResume) {
-      request = { ...request, received: 0 };
-      continue;
-    } else if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && isResume)) throw cause;
+  async function persist(): Promise<Link | Directed> {
+    for (;;) {
+      signal.throwIfAborted();
+      const answer = await attempt().catch((error: unknown) => unreachable(settings.url, error));
+      if ('welcome' in answer || ('status' in answer && answer.status === 1)) return answer;
+      signal.throwIfAborted();
+      const cause = answer instanceof Refused ? answer : new Refused(answer);
+      const isResume = request.received !== undefined;
+      if (answer === cause) mayBeSeated ||= request.ticket !== undefined;
+      else if (cause.reason === 'ticket' && mayBeSeated && request.resumable && !isResume) {
+        request = { ...request, received: 0 };
+        continue;
+      } else if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && isResume)) throw cause;
 
-    const delay = backoff(++failures);
-    failingSince ??= performance.now();
-    if (performance.now() + delay - failingSince > settings.retrySeconds * 1000) throw cause;
-    emit('retry', { delay, cause });
-    await sleep(delay, signal);
+      const delay = backoff(++failures);
+      failingSince ??= performance.now();
+      if (performance.now() + delay - failingSince > settings.retrySeconds * 1000) throw cause;
+      emit('retry', { delay, cause });
+      await sleep(delay, signal);
+    }
+  }
+
+  try {
+    return await persist();
+  } catch (error) {
+    // Left alone, the ticket would keep its place, and then a seat, until its time ran out.
+    const { channel, ticket, received } = request;
+    if (channel !== undefined && ticket !== undefined && received === undefined) giveUp(settings, { channel, ticket });
+    throw error;
   }
 }

@@ -18,6 +18,13 @@ export async function ask<Answer>(url: URL, signal: AbortSignal, body?: object):
   return refusal.status === 0 ? (answer as Refusal) : refuse(REASONS[response.status] ?? 'request', message);
 }
 
+const GIVE_UP_MS = 2000;
+
+/** Hands back a ticket or a place in a queue. Nobody waits for this: if it fails, the ticket expires by itself. */
+export function giveUp({ url }: Settings, claim: { channel: string; ticket: string }): void {
+  ask(new URL('lobby/leave', url), AbortSignal.timeout(GIVE_UP_MS), claim).catch(() => undefined);
+}
+
 const isRefusal = (answer: object): answer is Refusal => 'status' in answer && answer.status === 0;
 
 /** Asks the gateway once, and rejects with `Refused` whatever goes wrong. */

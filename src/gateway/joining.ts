@@ -42,6 +42,11 @@ export class Joining {
     return grant.status ? { ...grant, channel } : grant;
   }
 
+  /** Gives up a ticket or a place in a queue. A session is not affected. */
+  release({ channel, ticket }: Pick<Offer, 'channel' | 'ticket'>): void {
+    if (ticket !== undefined) this.admission.release(channel, ticket);
+  }
+
   async #admit(channel: ChannelRow, request: JoinRequest, { address, exempt }: Caller): Promise<Offer | Refusal> {
     const grant = await this.admission.admit(channel, { request, address, exempt });
     return grant.status ? { ...grant, channel } : grant;

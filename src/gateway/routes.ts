@@ -1,5 +1,5 @@
 import type { FastifyReply } from 'fastify';
-import { failureOf, type Http } from '../http/index.js';
+import { failureOf, type Http, type Route } from '../http/index.js';
 import { refuse, type Refusal, type RefusalReason } from '../wire/index.js';
 import { FRONT_PAGE } from './front-page.js';
 import { directionsTo, positionOf, type Joining } from './joining.js';
@@ -46,27 +46,45 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
         .send(directory.listText(http.callerOf(raw).name)),
   });
 
-  http.route({
+  const posted: Pick<Route, 'method' | 'bodyLimit' | 'errorHandler'> = {
     method: 'POST',
-    url: '/lobby/tickets',
     bodyLimit: REQUEST_BYTES,
     errorHandler(error, _, reply) {
       const { code, message } = failureOf(error);
       if (code === 'internal') throw error;
       void turnAway(reply, code === 'limit' ? refuse('limit', message) : malformed(message));
     },
+  };
+
+  http.route({
+    ...posted,
+    url: '/lobby/tickets',
     async handler({ body, raw }, reply) {
       const caller = http.callerOf(raw);
       const parsed = parseJoinRequest(body);
       if (!('request' in parsed)) return turnAway(reply, parsed);
       const offer = await joining.apply({ ...parsed.request, via: 'tcp' }, caller);
       if (offer.status === 0) return turnAway(reply, offer);
+      // Nobody is left to use a fresh ticket or place. One that was asked about again may be asked about once more.
+      if (raw.socket.destroyed && parsed.request.ticket === undefined) joining.release(offer);
+      reply.header('cache-control', 'no-store');
       const position = positionOf(offer);
-      if (position) return reply.code(202).send({ status: 2, ...position });
-      // Nobody is left to use a fresh ticket. One that was asked about again may be asked about once more.
-      const isOrphan = raw.socket.destroyed && parsed.request.ticket === undefined;
-      if (isOrphan && offer.ticket !== undefined) admission.release(offer.channel, offer.ticket);
-      return reply.header('cache-control', 'no-store').send(directionsTo(offer, caller));
+      return position ? reply.code(202).send({ status: 2, ...position }) : reply.send(directionsTo(offer, caller));
+    },
+  });
+
+  http.route({
+    ...posted,
+    url: '/lobby/leave',
+    handler({ body }, reply) {
+      const parsed = parseJoinRequest(body);
+      if (!('request' in parsed)) return turnAway(reply, parsed);
+      const { channel: id, ticket } = parsed.request;
+      if (id === undefined || ticket === undefined) return turnAway(reply, malformed('it needs channel and ticket.'));
+      const channel = directory.channel(id);
+      if (channel) joining.release({ channel, ticket });
+      // The same for a ticket that is gone already, so that it is safe to repeat.
+      return reply.send({ status: 1 });
     },
   });
 }

@@ -158,7 +158,7 @@ export class Visitor implements Carrier, Watcher {
     }
     if (!isCurrent() || !this.isConnected) {
       const isUnknownToClient = !told && request.ticket === undefined;
-      if (offer.status && isUnknownToClient) this.#release(offer);
+      if (offer.status && isUnknownToClient) joining.release(offer);
       return SUPERSEDED;
     }
     if (offer.status === 0) return offer;
@@ -176,7 +176,7 @@ export class Visitor implements Carrier, Watcher {
   /** Gives up what earlier requests reserved, unless it is this ticket. Gives a test for being the latest request. */
   #startAfresh(keptTicket?: string): () => boolean {
     const attempt = ++this.#attempt;
-    if (this.#reservation && this.#reservation.ticket !== keptTicket) this.#release(this.#reservation);
+    if (this.#reservation && this.#reservation.ticket !== keptTicket) this.#hall.joining.release(this.#reservation);
     this.#reservation = undefined;
     return () => attempt === this.#attempt;
   }
@@ -185,10 +185,6 @@ export class Visitor implements Carrier, Watcher {
     const notices = this.#heldBack ?? [];
     this.#heldBack = undefined;
     for (const notice of notices) this.notify(notice);
-  }
-
-  #release({ channel, ticket }: Offer): void {
-    if (ticket !== undefined) this.#hall.joining.admission.release(channel, ticket);
   }
 
   #refuse(refusal: Refusal, answer: (refusal: Refusal) => void): void {

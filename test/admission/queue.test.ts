@@ -81,6 +81,25 @@ test('an HTTP client queues by asking again with its ticket', async () => {
   expect((await redeem(await gate.ticket({ ticket: queued.body.ticket }))).answer).toBe('OK 1');
 });
 
+test('an HTTP client gives up its place or its ticket at once, and never a session', async () => {
+  const { gate, sitter } = await fullGate();
+  const leave = ({ channel, ticket }) => gate.http('POST', '/lobby/leave', { channel, ticket });
+  const [first, second] = [await gate.ticket({ queue: true }), await gate.ticket({ queue: true })];
+  expect(await leave(first)).toEqual({ status: 200, body: { status: 1 } });
+  expect(await gate.admin.listQueues()).toEqual([{ channel: 'one', size: 1 }]);
+  await sitter.ask('leave_channel');
+  expect(await gate.count()).toBe(1);
+  await leave(second);
+  expect(await gate.count()).toBe(0);
+
+  const used = await gate.ticket();
+  await redeem(used);
+  for (const claim of [used, second, { channel: 'nowhere', ticket: 'x' }])
+    expect((await leave(claim)).status).toBe(200);
+  expect(await gate.count()).toBe(1);
+  expect(await leave({ channel: 'one' })).toMatchObject({ status: 400, body: { reason: 'request' } });
+});
+
 test.each([
   ['channel', (gate) => gate.admin.updateChannel({ id: 'one', is_offline: true })],
   ['host', (gate) => gate.admin.updateHost({ name: 'Aurora', is_offline: true })],

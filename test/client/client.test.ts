@@ -28,10 +28,10 @@ test.each([
   expect(() => new Client(url, options)).toThrow(message);
 });
 
-test('leaving a queue gives up the place at once', async () => {
+test.each(TRANSPORTS)('over %s, leaving a queue gives up the place at once', async (transport) => {
   const gate = await startGate({ channels: [channel('one', { max_connections: 1 })] });
   await joined(gate.url);
-  const client = clientOf(gate.url);
+  const client = clientOf(gate.url, { transport });
   const joining = client.join({ channel: 'one', queue: true }).catch((error) => error.name);
   await client.seen.queue.next();
   await client.leave();

@@ -111,13 +111,14 @@ describe.skipIf(!hasMono)('the C# client', () => {
     expect(story(client).filter((step) => /^[A-Z]/.test(step))).toEqual(['Joining', 'Queued', 'Seated']);
   });
 
-  test('cancels a join that a later one overtakes', async () => {
+  test('cancels a join that a later one overtakes, and gives up its place', async () => {
     const gate = await startGate({ channels: [channel('one'), channel('full', { max_connections: 0 })] });
     const client = await csharpClient(gate.url);
     const first = client.ask('join', { channel: 'full', queue: true });
     await client.next('queue');
     expect(await client.ask('join', { channel: 'one' })).toMatchObject({ channel: 'one' });
     expect(await first).toMatchObject({ code: 'TaskCanceledException' });
+    await expect.poll(() => gate.admin.listQueues()).toEqual([]);
   });
 
   test('hears notices in order, and does not come back after a kick', async () => {

@@ -11,11 +11,14 @@ namespace Realmgate
         const int JoinPatience = 5;
         /// <summary>How long the gateway holds a request about a place in the queue.</summary>
         const int HeldMs = 2000;
+        const int GiveUpMs = 2000;
 
         public readonly bool IsResumable;
         public Directions Directions;
         readonly Settings settings;
         string request;
+        /// <summary>Names the ticket or the place in a queue that the gateway has given.</summary>
+        string claim;
 
         public Dialler(Settings settings, JoinRequest request)
         {
@@ -35,6 +38,20 @@ namespace Realmgate
         /// <summary>Gives the first link, or null for an external channel.</summary>
         public Link Join(Inbox inbox, CancellationToken stop)
         {
+            try
+            {
+                return Seek(inbox, stop);
+            }
+            catch (Exception error) when (claim != null && (error is RefusedException || error is OperationCanceledException))
+            {
+                // Left alone, the ticket would keep its place, and then a seat, until its time ran out.
+                Background.Start("leave", GiveUp);
+                throw;
+            }
+        }
+
+        Link Seek(Inbox inbox, CancellationToken stop)
+        {
             int patience = settings.TimeoutMs * JoinPatience;
             while (Directions == null)
             {
@@ -44,6 +61,7 @@ namespace Realmgate
                 else throw new RefusedException("unavailable", settings.Url + " does not answer as a Realmgate does.");
             }
             if (Directions.Ticket == null) return null;
+            claim = ClaimOf(Directions.Channel, Directions.Ticket);
             int attempts = 0;
             return Persist(() =>
             {
@@ -66,8 +84,23 @@ namespace Realmgate
         void Queue(Dictionary<string, object> answer, Inbox inbox)
         {
             var place = new QueuePlace { Channel = answer.Text("channel"), Position = answer.Int("position"), Size = answer.Int("size"), Wait = answer.Number("wait") };
-            request = JsonWriter.Write(new Dictionary<string, object> { ["channel"] = place.Channel, ["ticket"] = answer.Text("ticket") });
+            request = claim = ClaimOf(place.Channel, answer.Text("ticket"));
             inbox.Post(listener => listener.OnQueue(place));
+        }
+
+        static string ClaimOf(string channel, string ticket) =>
+            JsonWriter.Write(new Dictionary<string, object> { ["channel"] = channel, ["ticket"] = ticket });
+
+        void GiveUp()
+        {
+            try
+            {
+                Http.Ask(settings, "lobby/leave", claim, GiveUpMs, CancellationToken.None);
+            }
+            catch (RefusedException)
+            {
+                // It expires by itself.
+            }
         }
 
         T Persist<T>(Func<T> attempt, bool isResume, Inbox inbox, CancellationToken stop)
