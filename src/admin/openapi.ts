@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Operation } from '../plugins/index.js';
+import { answerOf, type Operation } from '../plugins/index.js';
 import { ERROR_STATUS } from '../wire/index.js';
 
 const FAILURE = z.object({ code: z.enum([...Object.keys(ERROR_STATUS), 'internal']), message: z.string() });
@@ -13,7 +13,8 @@ function schemaOf(schema: z.ZodType, io: 'input' | 'output', id: string): z.core
 
 const json = (schema: object) => ({ 'application/json': { schema } });
 
-function describe({ summary, input, output }: Operation, method: string, path: string): object {
+function describe(operation: Operation, method: string, path: string): object {
+  const { summary, input } = operation;
   const operationId =
     method + path.replace('/admin', '').replace(/\W+(\w)/g, (_, first: string) => first.toUpperCase());
   const inPath = Array.from(path.matchAll(PARAMETER), ([, name]) => name);
@@ -38,7 +39,7 @@ function describe({ summary, input, output }: Operation, method: string, path: s
       }),
     ...(hasBody && { requestBody: { required: body.required.length > 0, content: json(body) } }),
     responses: {
-      200: { description: 'Done', content: json(schemaOf(output, 'output', operationId)) },
+      200: { description: 'Done', content: json(schemaOf(answerOf(operation), 'output', operationId)) },
       default: { $ref: '#/components/responses/Failure' },
     },
   };

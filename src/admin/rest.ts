@@ -1,5 +1,5 @@
 import type { Http, Route } from '../http/index.js';
-import type { Operation, Operations } from '../plugins/index.js';
+import { coverageOf, type Operation, type Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 
 /** An operation as a REST route: its input is the query, the body and the path's parameters together. */
@@ -12,6 +12,9 @@ export function routeOf(operation: Operation, operations: Operations, callerOf: 
       if (typeof body !== 'object' || Array.isArray(body))
         throw new RealmgateError('invalid', 'The body is not a JSON object.');
       const output = await operations.run(operation, Object.assign({}, query, body, params), callerOf(raw).address);
+      // JSON has no place for this in a list.
+      const { unreachable } = coverageOf(output);
+      if (unreachable) reply.header('realmgate-unreachable', unreachable.join(', '));
       return reply.header('cache-control', 'no-store').send(output);
     },
   };

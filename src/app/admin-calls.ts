@@ -1,10 +1,10 @@
 import type { z } from 'zod';
-import type { Operation, Operations } from '../plugins/index.js';
+import type { Coverage, Operation, Operations } from '../plugins/index.js';
 import { builtInOperations } from './built-ins.js';
 
 type Call<O extends Operation> = (
   ...input: Record<string, never> extends z.input<O['input']> ? [z.input<O['input']>?] : [z.input<O['input']>]
-) => Promise<z.output<O['output']>>;
+) => Promise<z.output<O['output']> & Coverage>;
 
 /** The operations that REST offers, as typed calls. */
 export type AdminCalls = { [Name in keyof typeof builtInOperations]: Call<(typeof builtInOperations)[Name]> };

@@ -50,6 +50,7 @@ export function forwardOperations(operations: Operations, mesh: Mesh): void {
   operations.reach({
     self: mesh.roster.own.id,
     others: () => [...mesh.reachable],
+    unreachable: () => [...mesh.roster.rows.keys()].filter((id) => !mesh.reachable.has(id)),
     call: (id, route, input, by) => mesh.call(id, 'operation', { route, input, by }, { seconds: OPERATION_SECONDS }),
   });
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
-import { Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { alone, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Store } from '../store/index.js';
 import { addressesOf } from './link/addresses.js';
 import { Cluster } from './cluster.js';
@@ -54,7 +54,7 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
           viewProcesses(own, membership?.mesh, use(Directory).channels()),
         );
         // A process on its own still answers to its id.
-        if (!use(Store).shared) return operations.reach({ self, others: () => [], call: () => Promise.resolve() });
+        if (!use(Store).shared) return operations.reach(alone(self));
 
         membership = await enrol(own, config.cluster.heartbeat_seconds * 1000, context);
         const { mesh } = membership;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { leftOut, noting } from './coverage.js';
 import type { Operation } from './operation.js';
 
 /** The way to the other processes of the service. */
@@ -7,6 +8,8 @@ export interface Peers {
   readonly self: string;
   /** Those that answer just now. */
   others(): string[];
+  /** Those that belong to the service and do not. */
+  unreachable(): string[];
   /** Calls `runHere` in that process, and rejects with its error's code. */
   call(process: string, route: string, input: unknown, by: string): Promise<unknown>;
 }
@@ -22,32 +25,47 @@ export const unhandled = (route: string): RealmgateError =>
 /** Only its code and its message reach us from another process. */
 const isUnhandled = (error: unknown, { route }: Operation) => messageOf(error) === unhandled(route).message;
 
-/** Runs an operation where it belongs. `choice` is the process that its input names, if any. */
-export async function forward(
-  operation: Operation,
-  input: unknown,
-  choice: unknown,
-  by: string,
-  peers: Peers,
-  runHere: () => Promise<unknown>,
-): Promise<unknown> {
-  if (!operation.everywhere && choice === undefined) {
-    let answer = runHere();
-    // It runs once, in the first process that has a handler for it.
-    for (const process of peers.others()) {
-      answer = answer.catch((error: unknown) => {
-        if (!isUnhandled(error, operation)) throw error;
-        return peers.call(process, operation.route, input, by);
-      });
-    }
-    return answer;
-  }
+/** What no process in reach has may well be in one of the others. */
+function missing(error: unknown, unreachable: string[]): unknown {
+  if (unreachable.length === 0) return error;
+  return new RealmgateError('unavailable', `${messageOf(error)} ${leftOut({ unreachable })}`);
+}
 
-  const everyone = [peers.self, ...peers.others()];
-  const chosen = everyone.filter((process) => choice === undefined || choice === 'all' || choice === process);
+/** The peers of a process that has none. */
+export const alone = (self: string): Peers => ({
+  self,
+  others: () => [],
+  unreachable: () => [],
+  call: () => Promise.resolve(),
+});
+
+/** One run of an operation. */
+export interface Errand {
+  operation: Operation;
+  input: unknown;
+  peers: Peers;
+  runIn: (process: string) => Promise<unknown>;
+}
+
+/** Runs it once, in the first process that has a handler for it. */
+export async function runOnce({ operation, peers, runIn }: Errand): Promise<unknown> {
+  for (const process of [peers.self, ...peers.others()]) {
+    try {
+      return await runIn(process);
+    } catch (error) {
+      if (!isUnhandled(error, operation)) throw error;
+    }
+  }
+  throw missing(unhandled(operation.route), peers.unreachable());
+}
+
+/** Runs it in the process of that id or in `all`, and joins their answers. */
+export async function runInEach({ operation, input, peers, runIn }: Errand, choice: unknown): Promise<unknown> {
+  const isChosen = (process: string) => choice === 'all' || choice === process;
+  const unreachable = peers.unreachable().filter(isChosen);
   const answers = await Promise.all(
-    chosen.map((process) =>
-      (process === peers.self ? runHere() : peers.call(process, operation.route, input, by)).then(
+    [peers.self, ...peers.others()].filter(isChosen).map((process) =>
+      runIn(process).then(
         (output): Answer => ({ process, output }),
         (error: unknown): Answer => ({ process, error }),
       ),
@@ -55,27 +73,23 @@ export async function forward(
   );
 
   const concerned = answers.filter((answer) => !isNotFound(answer));
-  const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
   if (concerned.length === 0) {
     const errors = answers.flatMap((answer) => ('error' in answer ? [answer.error] : []));
     const telling = errors.find((error) => !isUnhandled(error, operation));
     // A list that no process contributes to is empty.
-    if (!telling && operation.everywhere && operation.output instanceof z.ZodArray) return [];
-    throw (telling ??
-      errors[0] ??
-      new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)}.`)) as Error;
+    if (!telling && operation.everywhere && operation.output instanceof z.ZodArray) return noting([], unreachable);
+    const noProcess = new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)} in reach.`);
+    throw missing(telling ?? errors[0] ?? noProcess, unreachable);
   }
   const failed = concerned.find((answer) => 'error' in answer);
   if (failed) {
-    if (concerned.length === 1) throw failed.error;
-    const lines = concerned.map(
-      (answer) => `${answer.process}: ${'error' in answer ? messageOf(answer.error) : 'done'}`,
-    );
-    throw new RealmgateError(
-      failed.error instanceof RealmgateError ? failed.error.code : 'unavailable',
-      lines.join('\n'),
-    );
+    if (concerned.length + unreachable.length === 1) throw failed.error;
+    const lines = concerned.map((one) => `${one.process}: ${'error' in one ? messageOf(one.error) : 'done'}`);
+    const code = failed.error instanceof RealmgateError ? failed.error.code : 'unavailable';
+    throw new RealmgateError(code, [...lines, leftOut({ unreachable })].join('\n').trimEnd());
   }
-  if (operation.everywhere) return operation.everywhere([first, ...rest], operation.input.parse(input));
-  return Object.assign({}, first, { processes: concerned });
+  const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
+  if (operation.everywhere)
+    return noting(operation.everywhere([first, ...rest], operation.input.parse(input)), unreachable);
+  return noting(Object.assign({}, first, { processes: concerned }), unreachable);
 }

@@ -1,7 +1,8 @@
 export { resolveModule } from './bundle.js';
 export { Commands, type Command } from './commands.js';
+export { answerOf, coverageOf, leftOut, type Coverage } from './coverage.js';
 export { Health } from './health.js';
-export type { Peers } from './forwarding.js';
+export { alone } from './forwarding.js';
 export { defineOperation, type Operation, type OperationCommand } from './operation.js';
 export { Operations } from './operations.js';
 export { definePlugin, isPlugin } from './plugin.js';

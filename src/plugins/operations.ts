@@ -2,7 +2,8 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
 import { audited } from './audit.js';
-import { forward, unhandled, type Peers } from './forwarding.js';
+import type { Coverage } from './coverage.js';
+import { alone, runInEach, runOnce, unhandled, type Peers } from './forwarding.js';
 import type { Operation } from './operation.js';
 import type { Scope } from './scope.js';
 import { defineService } from './service.js';
@@ -21,7 +22,7 @@ export interface Operations {
     operation: Operation<z.ZodObject, Output>,
     input: unknown,
     by: string,
-  ): Promise<z.output<Output>>;
+  ): Promise<z.output<Output> & Coverage>;
   /** Runs it in this process alone, for another that forwarded it. */
   runHere(route: string, input: unknown, by: string): Promise<unknown>;
   /** Sets the way to the other processes. */
@@ -39,7 +40,7 @@ interface Entry {
   withdrawals: (() => void)[];
 }
 
-const NO_PEERS: Peers = { self: 'this', others: () => [], call: () => Promise.resolve() };
+const NO_PEERS = alone('this');
 
 function validate<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {
   const { data, error } = schema.safeParse(input);
@@ -68,10 +69,14 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     operation: Operation<z.ZodObject, Output>,
     input: unknown,
     by: string,
-  ): Promise<z.output<Output>>;
+  ): Promise<z.output<Output> & Coverage>;
   async function run(operation: Operation, input: unknown, by: string): Promise<unknown> {
     const { process } = validate(operation.input, input);
-    return forward(operation, input, operation.chosen && process, by, peers, () => runHere(operation.route, input, by));
+    const { route } = operation;
+    const runIn = (id: string) => (id === peers.self ? runHere(route, input, by) : peers.call(id, route, input, by));
+    const errand = { operation, input, peers, runIn };
+    const choice = operation.chosen && process;
+    return operation.everywhere || choice !== undefined ? runInEach(errand, choice ?? 'all') : runOnce(errand);
   }
 
   function add({ plugin }: Scope, operation: Operation, handler?: Entry['run']): () => void {

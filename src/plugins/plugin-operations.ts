@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
 import { Commands } from './commands.js';
+import { leftOut } from './coverage.js';
 import { defineOperation } from './operation.js';
 import { Operations } from './operations.js';
 import type { Context } from './plugin.js';
@@ -93,14 +94,11 @@ export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: stri
     const name = wordsOf(rest)[0]?.toLowerCase();
     const isKnown = name === undefined || commands.list().some((command) => command.name === name);
     if (target === undefined && isKnown) return commands.run(line);
-    const { output, processes = [] } = await operations.run(
-      runCommand,
-      { line: rest, process: target ?? 'all' },
-      'console',
-    );
-    return processes.length > 1
-      ? processes.map((one) => `[${one.process}]\n${one.output.output}`.trimEnd()).join('\n')
-      : output;
+    const answer = await operations.run(runCommand, { line: rest, process: target ?? 'all' }, 'console');
+    const { output, processes = [] } = answer;
+    const outputs =
+      processes.length > 1 ? processes.map((one) => `[${one.process}]\n${one.output.output}`.trimEnd()) : [output];
+    return [...outputs, leftOut(answer)].filter(Boolean).join('\n');
   }
 
   operations.handle(listPlugins, () => plugins.list().map(view));

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Admin, createRealmgate } from 'realmgate';
 import { joinIo, joinTcp } from '../support/clients.js';
-import { plugin } from '../support/gate.js';
+import { channel, plugin, TOKEN } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
-import { listed, service } from './service.js';
+import { listed, QUICK, service, wire } from './service.js';
 
 test('any process lists the processes, and one that stops leaves the list', async () => {
   const { owner, gateway, other } = await service().ownerAndGateways();
@@ -88,4 +88,35 @@ test('processes that are given no admin token share one', async () => {
   const headers = { authorization: `Bearer ${gates[0].use(Admin).token}` };
   const listProcesses = async () => (await fetch(`${gates[1].url}/admin/processes`, { headers })).json();
   await expect.poll(listProcesses).toMatchObject([{ reachable: true }, { reachable: true }]);
+});
+
+test('an operation on all processes names those that it could not reach', async () => {
+  const { start } = service();
+  const [toGateway, toOwner] = [await wire(), await wire()];
+  const behind = async (line, config) => {
+    const gate = await start({ ...config, cluster: { ...QUICK, advertise: line.address } });
+    line.target = Number(new URL(gate.url).port);
+    return gate;
+  };
+  const gateway = await behind(toGateway);
+  const owner = await behind(toOwner, { channels: [channel('one')] });
+  await expect.poll(() => listed(gateway)).toEqual(['one']);
+  await joinTcp(owner);
+  const [session] = await gateway.admin.listSessions();
+  expect(await gateway.admin.announce({ message: 'Hello' })).toEqual({ sessions: 1 });
+
+  for (const line of [toGateway, toOwner]) line.stall();
+  await expect.poll(() => gateway.processes.isReachable(owner.id)).toBe(false);
+  const unreachable = [owner.id];
+  expect((await gateway.rest('POST', '/admin/kicks', {})).body).toEqual({ sessions: 0, unreachable });
+  expect((await gateway.admin.listSessions()).unreachable).toEqual(unreachable);
+  const list = await fetch(`${gateway.url}/admin/sessions`, { headers: { authorization: `Bearer ${TOKEN}` } });
+  expect([await list.json(), list.headers.get('realmgate-unreachable')]).toEqual([[], owner.id]);
+  for (const line of ['sessions', '@all help'])
+    expect((await gateway.admin.runCommand({ line })).output).toContain(`not answering: process ${owner.id}`);
+  // The session is alive, so "there is none" would be wrong.
+  expect(await gateway.rest('DELETE', `/admin/sessions/${session.id}`)).toMatchObject({ status: 503 });
+  expect(await gateway.rest('POST', '/admin/commands', { line: 'help', process: owner.id })).toMatchObject({
+    status: 503,
+  });
 });

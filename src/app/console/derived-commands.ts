@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { coverageOf, leftOut } from '../../plugins/index.js';
 import type { Command, Commands, Operation, OperationCommand, Operations } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { show } from './table.js';
@@ -33,6 +34,14 @@ function inputOf(words: string[], name: string, { usage = '', input }: Operation
   return { ...Object.fromEntries([...given].map(([key, word]) => [key, valueOf(word, shape[key])])), ...input };
 }
 
+function shown(output: unknown, { chosen }: Operation, columns: string[] | undefined): string {
+  const processes = chosen && answers.safeParse(output).data?.processes;
+  if (!processes) return show(output, columns);
+  if (processes.length === 1) return show(processes[0]?.output, columns);
+  const rows = processes.map((answer) => ({ process: answer.process, ...answer.output }));
+  return show(rows, columns && ['process', ...columns]);
+}
+
 function commandOf(name: string, command: OperationCommand, operation: Operation, operations: Operations): Command {
   const { usage, help = operation.summary, columns } = command;
   return {
@@ -40,11 +49,7 @@ function commandOf(name: string, command: OperationCommand, operation: Operation
     help,
     async run(words) {
       const output = await operations.run(operation, inputOf(words, name, command, operation), 'console');
-      const processes = operation.chosen && answers.safeParse(output).data?.processes;
-      if (!processes) return show(output, columns);
-      if (processes.length === 1) return show(processes[0]?.output, columns);
-      const rows = processes.map((answer) => ({ process: answer.process, ...answer.output }));
-      return show(rows, columns && ['process', ...columns]);
+      return [shown(output, operation, columns), leftOut(coverageOf(output))].filter(Boolean).join('\n');
     },
   };
 }
