@@ -78,7 +78,7 @@ export const isDetached = (pidFile: string): boolean =>
   process.env[PID_VARIABLE] === pidFile && process.send !== undefined;
 
 /** The background process's side. Its pid file is there from the first, so that a start which waits can be stopped. */
-export async function runDetached(pidFile: string, serve: (onStart: () => void) => Promise<void>): Promise<void> {
+export async function runDetached(pidFile: string, serve: (onStart: () => void) => Promise<unknown>): Promise<void> {
   writeFileSync(pidFile, `${process.pid}\n`);
   const run = { hasStarted: false };
   const isOurs = () => readPidFile(pidFile).pid === process.pid;

@@ -1,23 +1,69 @@
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { Plugins } from '../plugins/index.js';
-import { readLaunch, withLaunchFlags, type LaunchFlags } from './launch.js';
+import { messageOf } from '../wire/index.js';
+import { readLaunch, withLaunchFlags, type Launch, type LaunchFlags } from './launch.js';
 import { Reloader } from './reloader.js';
 import { serve } from './serve.js';
 
+const LOOK_MS = 200;
+
+const stampOf = ({ files }: Launch) => files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();
+
+/** Waits for a save of the configuration that can be read. One that cannot is reported, and changes nothing. */
+async function nextSave(launch: Launch, read: () => Launch): Promise<Launch> {
+  let tried = stampOf(launch);
+  for (;;) {
+    const before = stampOf(launch);
+    await sleep(LOOK_MS);
+    // Only once it is at rest, since an editor may empty a file before it writes it.
+    if (before === tried || before !== stampOf(launch)) continue;
+    tried = before;
+    try {
+      const next = read();
+      // A file that has gone is no wish for the example world.
+      if (!next.example || launch.example) return next;
+    } catch (error) {
+      console.error(`${messageOf(error)}\nThis save changes nothing.`);
+    }
+  }
+}
+
+/** Serves with plugins that follow their files. Says whether it was asked to stop for good. */
+function serveReloading(launch: Launch, until: Promise<unknown>): Promise<boolean> {
+  // Which role a new file is meant for is up to the list of roles.
+  const entries = launch.roles ? [] : launch.config.plugins;
+  return serve(launch, {
+    console: true,
+    readable: true,
+    until,
+    onStart(gate, log) {
+      for (const plugins of gate.each(Plugins)) {
+        const reloader = new Reloader(plugins, log, launch.config.root, entries);
+        reloader.follow();
+        gate.on('stop', () => reloader.close());
+      }
+    },
+  });
+}
+
 export function devCommand(): Command {
   return withLaunchFlags(new Command('dev'))
-    .description('Run the server, and reload a plugin whenever one of its files is saved')
+    .description('Run the server, reload a plugin when it is saved, and restart when the configuration is')
     .action(async (words: string[], flags: LaunchFlags) => {
-      const launch = readLaunch(words, flags);
-      // Which role a new file is meant for is up to the list of roles.
-      const entries = launch.roles ? [] : launch.config.plugins;
-      await serve(launch, {
-        console: true,
-        readable: true,
-        onStart(gate, log) {
-          for (const plugins of gate.each(Plugins)) new Reloader(plugins, log, launch.config.root, entries).follow();
-        },
-      });
-      process.exit(0);
+      const read = () => readLaunch(words, flags);
+      const first = read();
+      for (let launch = first; ;) {
+        const saved = nextSave(launch, read);
+        try {
+          if (await serveReloading(launch, saved)) process.exit(0);
+        } catch (error) {
+          if (launch === first) throw error;
+          console.error(`${messageOf(error)}\nRealmgate has stopped. Save the configuration to start it again.`);
+        }
+        launch = await saved;
+        console.error('The configuration has changed. Starting again.');
+      }
     });
 }

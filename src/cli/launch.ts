@@ -33,6 +33,8 @@ export interface Launch {
   id?: string;
   /** There is no configuration, and this file stands in. */
   example?: string;
+  /** The files that it was read from, or would be if they were there. */
+  files: string[];
 }
 
 function portOf(text: string): number {
@@ -76,5 +78,12 @@ export function readLaunch(words: string[], given: LaunchFlags): Launch {
   const roles = rolesFile === undefined ? undefined : readRoles(rolesFile);
   config.listen.port = flags.port ?? config.listen.port;
   const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;
-  return { config, roles, role, id: flags.id, example };
+  return {
+    config,
+    roles,
+    role,
+    id: flags.id,
+    example,
+    files: [flags.config ?? DEFAULT_CONFIG_FILE, ...(flags.roles ? [flags.roles] : beside)],
+  };
 }

@@ -9,7 +9,7 @@ import { messageOf, RealmgateError } from '../wire/index.js';
 const SETTLE_MS = 40;
 const SOURCE = /\.([cm]?[jt]s|json)$/;
 
-/** Keeps the running plugins in step with their files, until the process ends. */
+/** Keeps the running plugins in step with their files, until it is closed. */
 export class Reloader {
   readonly #plugins: Plugins;
   readonly #log: Logger;
@@ -21,6 +21,7 @@ export class Reloader {
   /** These are tried again after any change, which may be the file that they lacked. */
   readonly #broken = new Set<string>();
   #timer?: NodeJS.Timeout;
+  #isClosed = false;
   #last = Promise.resolve();
 
   constructor(plugins: Plugins, log: Logger, root: string, entries: Config['plugins']) {
@@ -35,6 +36,7 @@ export class Reloader {
 
   /** Watches every folder that a plugin's code is read from. */
   follow(): void {
+    if (this.#isClosed) return;
     const files = this.#reloadable().flatMap((name) => this.#plugins.filesOf(name));
     for (const folder of [...this.#folders.keys(), ...files.map((file) => dirname(file))]) {
       if (this.#watchers.has(folder) || !existsSync(folder)) continue;
@@ -44,6 +46,12 @@ export class Reloader {
         watcher.on('error', () => this.#watchers.delete(folder)),
       );
     }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    for (const watcher of this.#watchers.values()) watcher.close();
   }
 
   #reloadable(): string[] {

@@ -18,8 +18,7 @@ export class Terminal {
   #prompt?: Interface;
 
   constructor() {
-    process.stdout.on('error', ignore);
-    process.stderr.on('error', ignore);
+    for (const stream of [process.stdout, process.stderr]) stream.off('error', ignore).on('error', ignore);
   }
 
   /** Keeps what is being typed. */

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Plugins, readConfig, readRoles } from 'realmgate';
@@ -60,6 +60,26 @@ test('init, dev and an edit give a connected client the new behaviour, with no n
   expect(await cli(root, ['console', '--url', url, 'visits'])).toMatchObject({ code: 0, out: '1 so far\n' });
   rmSync(join(root, 'plugins/visits.ts'));
   await expect.poll(visits).toMatchObject({ code: 'not_found' });
+});
+
+test('dev restarts on a saved configuration, and outlives a wrong one', async () => {
+  const config = (id, more = '') => `listen: { port: 0 }\nchannels: [{ id: ${id}, host: Aurora }]\n${more}`;
+  const { root, write } = project({ 'realmgate.yaml': config('first') });
+  const server = realmgate(['dev'], { cwd: root });
+  const url = await server.url();
+
+  write('realmgate.yaml', config('first', 'plugin: []'));
+  await expect.poll(() => server.output).toContain('realmgate.yaml:3: plugin: Unknown key.');
+  const client = await seat(url, 'first');
+  write('realmgate.yaml', config('first', 'plugins: [./absent.ts]'));
+  expect(await client.notice('closed', { seconds: 20 })).toMatchObject({ reason: 'stopping' });
+  await expect.poll(() => server.output).toContain('Save the configuration to start it again.');
+
+  write('realmgate.yaml', config('second'));
+  await expect.poll(() => server.output).toContain('second (Aurora)');
+  await seat([...server.output.matchAll(/listening on (\S+)/g)].at(-1)[1], 'second');
+  server.child.kill('SIGINT');
+  expect(await server.exited).toBe(0);
 });
 
 test("the starter's test and the page's examples pass in a project that has the package", async () => {
