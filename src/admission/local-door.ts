@@ -99,9 +99,10 @@ export class LocalDoor {
     return UNAVAILABLE;
   }
 
-  release(ticket: string): void {
+  release(ticket: string, evenIfHeld = false): void {
     const pass = this.seats.find(ticket);
-    if (pass?.state === 'waiting' || pass?.state === 'reserved') pass.end('left');
+    if (pass?.state === 'waiting' || pass?.state === 'reserved' || (evenIfHeld && pass?.state === 'held'))
+      pass.end('left');
   }
 
   #grantFor(pass: Pass): Grant {

@@ -28,7 +28,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       admit: ({ id }, application) => own.get(id)?.admit(application) ?? gone,
       wait: ({ id }, ticket) => own.get(id)?.wait(ticket) ?? gone,
       attach: ({ id }, ticket, connection, received) => own.get(id)?.attach(ticket, connection, received) ?? gone,
-      release: ({ id }, ticket) => own.get(id)?.release(ticket),
+      release: ({ id }, ticket, evenIfHeld) => own.get(id)?.release(ticket, evenIfHeld),
     };
     const doorOf = ({ id, owner }: ChannelRow) =>
       own.has(id) ? local : routes[owner === null ? 'external' : 'remote'];
@@ -38,7 +38,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         use(Directory).isOpen(channel) ? doorOf(channel).admit(channel, application) : gone,
       wait: (channel, ticket) => doorOf(channel).wait(channel, ticket),
       attach: (channel, ticket, connection, received) => doorOf(channel).attach(channel, ticket, connection, received),
-      release: (channel, ticket) => doorOf(channel).release(channel, ticket),
+      release: (channel, ticket, evenIfHeld) => doorOf(channel).release(channel, ticket, evenIfHeld),
       check: (hook, place) => checks.add(scope, hook, place),
       enter: (hook, place) => entries.add(scope, hook, place),
       screen: (channel, application) =>

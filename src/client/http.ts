@@ -20,7 +20,7 @@ export async function ask<Answer>(url: URL, signal: AbortSignal, body?: object):
 
 const GIVE_UP_MS = 2000;
 
-/** Hands back a ticket or a place in a queue. Nobody waits for this: if it fails, the ticket expires by itself. */
+/** Hands back a ticket, a place in a queue or a held seat. Nobody waits for this: if it fails, that expires by itself. */
 export function giveUp({ url }: Settings, claim: { channel: string; ticket: string }): void {
   ask(new URL('lobby/leave', url), AbortSignal.timeout(GIVE_UP_MS), claim).catch(() => undefined);
 }

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { refuse, type Directed, type QueuePosition, type Refusal, type RefusalReason } from '../wire/index.js';
-import { ask } from './http.js';
+import { ask, giveUp } from './http.js';
 import { Arrivals, type Attempt, type Link, type Transport } from './link.js';
 import type { Settings } from './options.js';
 
@@ -57,7 +57,7 @@ function redeem(address: Directed, { request, signal }: Attempt, settings: Setti
         socket,
         { status: 1, session: Number(first), channel, ticket, received },
         address,
-        settings.protocol.goodbye,
+        settings,
       );
       if (end + 1 < seen.length) link.arrivals.push(seen.subarray(end + 1));
       resolve(link);
@@ -72,14 +72,18 @@ const refusalOf = (word: string | undefined, reason: string, { ip, port }: Direc
     ? refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`)
     : refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO.`);
 
-function linkOver(
-  socket: Socket,
-  welcome: Link['welcome'],
-  address: Directed,
-  goodbye: Uint8Array | string = '',
-): Link {
+function linkOver(socket: Socket, welcome: Link['welcome'], address: Directed, settings: Settings): Link {
   const arrivals = new Arrivals();
   socket.on('data', arrivals.push).on('close', () => arrivals.push('dropped'));
+
+  function end(): void {
+    const { goodbye } = settings.protocol;
+    const { channel, ticket } = welcome;
+    // With no goodbye, the server takes the close for a drop, and would hold the seat.
+    if (!goodbye && channel && ticket) socket.once('close', () => giveUp(settings, { channel, ticket }));
+    socket.setTimeout(HANG_UP_MS, () => socket.destroy()).end(goodbye ?? '');
+  }
+
   return {
     welcome,
     address,
@@ -88,7 +92,7 @@ function linkOver(
       return socket.writableLength;
     },
     write: (bytes) => void socket.write(bytes),
-    end: () => void socket.setTimeout(HANG_UP_MS, () => socket.destroy()).end(goodbye),
+    end,
     destroy: () => void socket.destroy(),
   };
 }

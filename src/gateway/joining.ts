@@ -43,7 +43,7 @@ export class Joining {
   }
 
   /** Gives up a ticket or a place in a queue. A session is not affected. */
-  release({ channel, ticket }: Pick<Offer, 'channel' | 'ticket'>): void {
+  release({ channel, ticket }: Offer): void {
     if (ticket !== undefined) this.admission.release(channel, ticket);
   }
 

@@ -82,7 +82,7 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
       const { channel: id, ticket } = parsed.request;
       if (id === undefined || ticket === undefined) return turnAway(reply, malformed('it needs channel and ticket.'));
       const channel = directory.channel(id);
-      if (channel) joining.release({ channel, ticket });
+      if (channel) admission.release(channel, ticket, true);
       // The same for a ticket that is gone already, so that it is safe to repeat.
       return reply.send({ status: 1 });
     },

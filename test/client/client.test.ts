@@ -209,6 +209,14 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(tasks[0]).toThrow('a bug in the game');
   });
 
+  test('frees its seat when it leaves a Feather channel, which has no goodbye', async () => {
+    const gate = await startGate({ channels: [channel('one', { protocol: 'feather' })] });
+    const client = new Client(gate.url, { transport, protocol: featherChannel() });
+    await client.join('one');
+    await client.leave();
+    await expect.poll(() => gate.count()).toBe(0);
+  });
+
   test('speaks Feather, for longer than its buffer', async () => {
     const Step = definePacket({ name: 'Step', header: '490d', fields: { n: t.u32 } });
     const echo = plugin(({ use }) => use(Game).on(Step, (step, session) => session.send(Step, step)));

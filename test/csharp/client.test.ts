@@ -121,6 +121,14 @@ describe.skipIf(!hasMono)('the C# client', () => {
     await expect.poll(() => gate.admin.listQueues()).toEqual([]);
   });
 
+  test('frees its seat when it leaves a Feather channel, which has no goodbye', async () => {
+    const gate = await startGate({ channels: [channel('one', { protocol: 'feather' })] });
+    const client = await csharpClient(gate.url, { framing: 'feather' });
+    await client.ask('join', { channel: 'one' });
+    await client.ask('leave');
+    await expect.poll(() => gate.count()).toBe(0);
+  });
+
   test('hears notices in order, and does not come back after a kick', async () => {
     const gate = await startGate();
     const client = await joinCsharp(gate);

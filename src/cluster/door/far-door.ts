@@ -10,7 +10,7 @@ export interface DoorCalls {
   admit: { application: Application };
   wait: { ticket: string };
   attach: { ticket: string; number: number; transport: string; received?: number };
-  release: { ticket: string };
+  release: { ticket: string; evenIfHeld?: boolean };
 }
 
 /** Lets other processes call the doors of this one's channels. */
@@ -34,7 +34,7 @@ export function openFarDoor(mesh: Mesh, local: Door, directory: Directory, limit
     return grant;
   });
   respond('wait', (channel, { ticket }) => local.wait(channel, ticket));
-  respond('release', (channel, { ticket }) => local.release(channel, ticket));
+  respond('release', (channel, { ticket, evenIfHeld }) => local.release(channel, ticket, evenIfHeld));
   respond('attach', async (channel, { ticket, number, transport, received }, link) => {
     const bridge = bridges.get(link);
     if (!bridge) return UNAVAILABLE;

@@ -38,8 +38,8 @@ export class RemoteDoor implements Door {
     return this.#call(channel, 'wait', { ticket }, QUEUEING);
   }
 
-  release(channel: ChannelRow, ticket: string): void {
-    void this.#call(channel, 'release', { ticket }, QUEUEING);
+  release(channel: ChannelRow, ticket: string, evenIfHeld?: boolean): void {
+    void this.#call(channel, 'release', { ticket, evenIfHeld }, QUEUEING);
   }
 
   async attach(channel: ChannelRow, ticket: string, connection: Connection, received?: number) {

@@ -91,7 +91,8 @@ namespace Realmgate
         static string ClaimOf(string channel, string ticket) =>
             JsonWriter.Write(new Dictionary<string, object> { ["channel"] = channel, ["ticket"] = ticket });
 
-        void GiveUp()
+        /// <summary>Hands back the ticket, the place in a queue or the held seat.</summary>
+        public void GiveUp()
         {
             try
             {

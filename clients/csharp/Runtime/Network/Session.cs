@@ -115,6 +115,8 @@ namespace Realmgate
                 }
                 while (cutter.ReadFrom(current) && !life.IsCancellationRequested);
                 Outbox.Detach();
+                // With no goodbye, the server takes the close for a drop, and would hold the seat.
+                if (dialler.IsResumable && Outbox.HasHungUp && !hasPings) dialler.GiveUp();
                 if (!dialler.IsResumable || Outbox.HasHungUp || life.IsCancellationRequested) return;
                 bool mayBeIdle = !hasPings && Background.Now - heardAt >= patience * 0.9;
                 current = (mayBeIdle ? Probe(cutter.Received) : null) ?? Resume(current, cutter.Received);
