@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
+import { devNull } from 'node:os';
 import type { SparingLog } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { authority } from './addresses.js';
@@ -8,6 +10,8 @@ import { authority } from './addresses.js';
 const BACKLOG = 4096;
 /** How long open sockets get to finish at a stop. */
 const GRACE_MS = 500;
+/** How soon after a new connection to see whether there is room for more. */
+const PROBE_MS = 500;
 
 const CAUSES: Record<string, string> = {
   EADDRINUSE: 'the port is already in use',
@@ -16,10 +20,23 @@ const CAUSES: Record<string, string> = {
   ENOTFOUND: 'that name is unknown',
 };
 
+const OUT_OF_DESCRIPTORS = 'Out of file descriptors, so new connections are being closed. Raise the limit (ulimit -n)';
+
+/** Node then closes each new connection, and reports nothing. */
+function isOutOfDescriptors(): boolean {
+  try {
+    closeSync(openSync(devNull, 'r'));
+    return false;
+  } catch (error) {
+    return /^E[MN]FILE/.test(messageOf(error));
+  }
+}
+
 /** A server that says plainly why it cannot listen, and that closes promptly whatever its peers do. */
 export class Listener {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
+  #probe?: NodeJS.Timeout;
 
   constructor(server: Server, warn: SparingLog) {
     this.#server = server;
@@ -27,8 +44,15 @@ export class Listener {
     function forget(this: Socket) {
       sockets.delete(this);
     }
-    server.on('connection', (socket) => sockets.add(socket.on('close', forget)));
-    // Accepting fails when file descriptors run out, and works again by itself.
+    const probe = () => {
+      this.#probe = undefined;
+      if (isOutOfDescriptors()) warn({ sockets: sockets.size }, OUT_OF_DESCRIPTORS);
+    };
+    server.on('connection', (socket) => {
+      sockets.add(socket.on('close', forget));
+      this.#probe ??= setTimeout(probe, PROBE_MS);
+    });
+    // Accepting works again by itself.
     server.once('listening', () => server.on('error', (err) => warn({ err }, 'Cannot accept a connection')));
   }
 
@@ -56,5 +80,6 @@ export class Listener {
     }, GRACE_MS);
     await new Promise((resolve) => this.#server.close(resolve));
     clearTimeout(timer);
+    clearTimeout(this.#probe);
   }
 }
