@@ -161,14 +161,17 @@ describe.skipIf(!hasMono)('the C# client', () => {
     expect(steps).toEqual(['joined', 'transferred', 'joined', 'transferred', 'joined']);
   });
 
-  test('is told the address of an external channel, and what is wrong with an open one', async () => {
+  test('is told the address of an external channel, and of an open one', async () => {
     const gate = await startGate({ channels: [channel('one'), channel('open', { admission: 'open' })] });
     const { port } = await gate.row('one');
     const row = { id: 'far', host: 'Far', name: 'Far', ip: 'localhost', port, max_connections: 5, check: 'tcp' };
     expect((await gate.rest('POST', '/admin/channels', row)).status).toBeLessThan(300);
     const client = await csharpClient(gate.url);
     expect(await client.ask('join', { channel: 'far' })).toMatchObject({ isExternal: true, ip: 'localhost', port });
-    expect(await client.ask('join', { channel: 'open' })).toMatchObject({ reason: 'Request' });
+    expect(await client.ask('join', { channel: 'open' })).toMatchObject({
+      isExternal: true,
+      port: (await gate.row('open')).port,
+    });
     expect(await client.ask('status')).toMatchObject({ state: 'Lobby' });
   });
 });
