@@ -50,7 +50,8 @@ function fault(file, specifier) {
   // app/ hands the package's own entry to plugins.
   if (from === 'app' && to === 'index.js') return;
   if (to !== 'wire' && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
-  if (rest.join('/') !== 'index.js') return `Import ${to}/ through its index.`;
+  // Whoever runs a user's code hands it the public entry.
+  if (!['index.js', 'public.js'].includes(rest.join('/'))) return `Import ${to}/ through its index.`;
 }
 
 export default {

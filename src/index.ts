@@ -3,10 +3,13 @@ export { Admission, ConnectionWrapper } from './admission/index.js';
 export type { Applicant, Connection, Identity, Pass } from './admission/index.js';
 export { createRealmgate, readConfig, readRoles } from './app/index.js';
 export type { Realmgate, RealmgateConfig, RealmgateEvents, RealmgateOptions, Role } from './app/index.js';
+export { Cluster } from './cluster/index.js';
 export { Directory } from './directory/index.js';
 export { Game, type Channel, type Protocol, type Session } from './game/index.js';
 export { Lobby } from './gateway/index.js';
 export { Http } from './http/index.js';
+export { defineEvent, defineFeature, Players, RedPoints } from './players/index.js';
+export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from './players/index.js';
 export {
   Commands,
   defineOperation,
@@ -23,6 +26,3 @@ export { RealmgateError, refuse } from './wire/index.js';
 export type { CloseReason, JoinAnswer, JoinRequest, Notice, Refusal, ServerList } from './wire/index.js';
 // Schemas for options and operations, so that a plugin needs no package of its own.
 export { z } from 'zod';
-export { defineEvent, defineFeature, Players, RedPoints } from './players/index.js';
-export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from './players/index.js';
-export * from './cluster/index.js';

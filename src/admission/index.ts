@@ -1,8 +1,7 @@
 export { Admission } from './admission.js';
 export { ConnectionWrapper, type Connection, type Receiver } from './connection.js';
-export { BAD_TICKET, closedDoor, FULL, UNAVAILABLE } from './door.js';
+export { closedDoor, FULL, UNAVAILABLE } from './door.js';
 export type { Application, Door, Grant, Identity } from './door.js';
-export type { Hook } from './hooks.js';
 export type { LocalDoor, Usher } from './local-door.js';
 export type { Applicant, Pass } from './pass.js';
 export { admissionPlugin } from './plugin.js';

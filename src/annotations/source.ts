@@ -16,7 +16,7 @@ export interface Place {
 }
 
 /** `file:line`, which editors and terminals turn into a link. */
-export const placeText = ({ source, line }: Place): string => `${source.path}:${line}`;
+const placeText = ({ source, line }: Place): string => `${source.path}:${line}`;
 
 /** The error for a bad annotation at that place. */
 export const fault = (place: Place, message: string): RealmgateError =>

@@ -1,5 +1,5 @@
 import { Game } from '../game/index.js';
-import * as packets from '../packets/index.js';
+import * as packets from '../packets/public.js';
 import {
   isPlugin,
   loadModule,

@@ -1,10 +1,10 @@
 export type { Claim } from './claims.js';
-export { declarationKeys, MOST_SEATS, type Declaration } from './declaration.js';
+export { declarationKeys, MOST_SEATS } from './declaration.js';
 export { Directory } from './directory.js';
 export type { DirectoryChange } from './listing.js';
 export { directoryOperations, type ChannelView, type HostView } from './operations.js';
 export { directoryPlugin } from './plugin.js';
 export { Processes } from './processes.js';
-export type { ChannelRow, Drain, HostRow } from './rows.js';
+export type { ChannelRow, Drain } from './rows.js';
 export { escapeToAscii } from './server-list.js';
 export { acceptsVersion } from './versions.js';

@@ -1,5 +1,5 @@
-export { Game, type Audience, type Channel, type Session, type Traffic } from './game.js';
+export { Game, type Channel, type Session } from './game.js';
 export { gameOperations } from './operations.js';
 export { gamePlugin } from './plugin.js';
-export type { Protocol, ProtocolFactory, Route } from './protocols/protocol.js';
-export { gameLimits, gameSettings, type ChannelConfig, type GameConfig } from './settings.js';
+export type { Protocol } from './protocols/protocol.js';
+export { gameLimits, gameSettings } from './settings.js';

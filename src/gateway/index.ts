@@ -1,3 +1,3 @@
-export { Lobby, type LobbyHandler } from './lobby.js';
+export { Lobby } from './lobby.js';
 export { gatewayPlugin } from './plugin.js';
 export { gatewayLimits } from './settings.js';

@@ -1,5 +1,5 @@
 export type { Caller } from './callers.js';
 export { failureOf, reject } from './failures.js';
-export { Http, type Mount, type Route } from './http.js';
+export { Http, type Route } from './http.js';
 export { httpPlugin } from './plugin.js';
-export { httpLimits, httpSettings, type HttpConfig } from './settings.js';
+export { httpLimits, httpSettings } from './settings.js';

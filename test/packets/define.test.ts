@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { binaryFormatter, darkrift, darkriftFrame, decodeGbk, definePacket, encodeGbk } from 'realmgate/packets';
-import { format, gbk, isPacket, t } from 'realmgate/packets';
+import { format, gbk, t } from 'realmgate/packets';
+import { isPacket } from '../../src/packets/index.js';
 import { bytes, hex, packetError } from './bytes.js';
 
 const holding = (field) => definePacket({ name: 'P', tag: 1, subject: 2, fields: { v: field } });

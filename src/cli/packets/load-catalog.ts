@@ -1,7 +1,8 @@
 import { dirname, relative, resolve, sep } from 'node:path';
 import * as realmgate from 'realmgate';
 import { declaresPackets, readAnnotations, type Source } from '../../annotations/index.js';
-import * as packets from '../../packets/index.js';
+import { isPacket, type PacketDescription } from '../../packets/index.js';
+import * as packets from '../../packets/public.js';
 import { loadModule } from '../../plugins/index.js';
 import * as rules from '../../rules/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
@@ -18,7 +19,7 @@ export async function runScript(path: string, library: object = packets): Promis
 }
 
 /** Every packet that a script declares as it loads, exported or not. */
-async function declaredIn(path: string): Promise<packets.PacketDescription[]> {
+async function declaredIn(path: string): Promise<PacketDescription[]> {
   const declared: packets.Packet[] = [];
   const definePacket = (declaration: packets.PacketDeclaration): packets.Packet => {
     const packet = packets.definePacket(declaration);
@@ -26,7 +27,7 @@ async function declaredIn(path: string): Promise<packets.PacketDescription[]> {
     return packet;
   };
   const exports = await runScript(path, { ...packets, definePacket });
-  return [...declared, ...Object.values(exports).filter(packets.isPacket)].map(({ description }) => description);
+  return [...declared, ...Object.values(exports).filter(isPacket)].map(({ description }) => description);
 }
 
 export function readCatalogFile(path: string): packets.Catalog {
@@ -54,7 +55,7 @@ export async function loadCatalog(paths: readonly string[]): Promise<packets.Cat
   const { files, folders } = findSources(paths);
   const root = rootOf(folders);
   const sources: Source[] = [];
-  const found: packets.PacketDescription[][] = [];
+  const found: PacketDescription[][] = [];
   for (const path of files) {
     const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readText(path) };
     if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text)) found.push(readCatalogFile(path).packets);

@@ -1,0 +1,22 @@
+// `realmgate/packets`. The other folders of this package need more, and import index.ts.
+export { BodyReader, BodyWriter } from './body.js';
+export { fromHex, toHex } from './bytes.js';
+export { catalogOf } from './catalog.js';
+export { decodeGbk, encodeGbk } from './codecs/gbk.js';
+export { generateCsharp } from './csharp/generate.js';
+export { addressDarkrift, darkrift, darkriftFrame, darkriftFraming, Distribution } from './darkrift.js';
+export { definePacket, type PacketDeclaration } from './define.js';
+export type { Catalog } from './description.js';
+export { featherFraming } from './feather.js';
+export type { Field, Fields, FieldsIn, FieldsOut } from './field.js';
+export { binaryFormatter, type TypedValue } from './formatter/field.js';
+export { FrameCutter, linesFraming, type Framing } from './framing.js';
+export { format, gbk } from './gbk-fields.js';
+export { inspectFrame } from './inspect.js';
+export type { Inspection } from './inspection.js';
+export { PacketIndex } from './packet-index.js';
+export { PacketStream } from './packet-stream.js';
+export type { InputOf, OutputOf, Packet } from './packet.js';
+export { parseCatalog } from './parse-catalog.js';
+export { t } from './t.js';
+export { renderTemplate } from './template.js';
