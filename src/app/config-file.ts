@@ -23,6 +23,14 @@ const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, fal
 
 /** Reads a YAML or JSON configuration. Its paths are relative to the file, or to `folder` if that is given. */
 export function readConfig(file = DEFAULT_CONFIG_FILE, folder = dirname(resolve(file))): Config {
+  try {
+    return parseFile(file, folder);
+  } catch (error) {
+    throw error instanceof RealmgateError ? error : new RealmgateError('config', `${file}: ${messageOf(error)}`);
+  }
+}
+
+function parseFile(file: string, folder: string): Config {
   const lineCounter = new LineCounter();
   const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
   const text = readText(file);
@@ -31,12 +39,8 @@ export function readConfig(file = DEFAULT_CONFIG_FILE, folder = dirname(resolve(
   if (fault)
     throw new RealmgateError('config', `${at(fault.pos[0])}: ${fault.message}${pasteHint(text, fault.pos[0])}`);
   substituteVariables(document, at);
-  try {
-    readAsExpected(document);
-    return parseConfig(document.toJS() ?? {}, folder, (path) => at(offsetOf(document, path)));
-  } catch (error) {
-    throw error instanceof RealmgateError ? error : new RealmgateError('config', `${file}: ${messageOf(error)}`);
-  }
+  readAsExpected(document);
+  return parseConfig(document.toJS() ?? {}, folder, (path) => at(offsetOf(document, path)));
 }
 
 /** Names what copying from a web page leaves in a line, which the parser's own message does not. */

@@ -4,7 +4,7 @@ import { admissionLimits } from '../admission/index.js';
 import { clusterSettings } from '../cluster/index.js';
 import { gameLimits, gameSettings } from '../game/index.js';
 import { gatewayLimits } from '../gateway/index.js';
-import { httpLimits, httpSettings } from '../http/index.js';
+import { httpSettings } from '../http/index.js';
 import { netLimits, netSettings } from '../net/index.js';
 import { playersLimits, playersSettings } from '../players/index.js';
 import { storeSettings } from '../store/index.js';
@@ -25,7 +25,7 @@ export const configSchema = z.strictObject({
   limits: z
     .strictObject({
       ...netLimits,
-      ...httpLimits,
+
       ...gatewayLimits,
       ...admissionLimits,
       ...gameLimits,

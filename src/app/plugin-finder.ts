@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { isPlugin, resolveModule, sourceOf, type PluginEntry, type PluginSource } from '../plugins/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
@@ -8,7 +8,7 @@ const SCRIPT = /\.[cm]?[jt]s$/;
 const NO_PLUGIN = /^[._]|^node_modules$|\.(test|spec|d)\.[cm]?[jt]s$/;
 const DEFAULT_EXPORT = /\bexport\s+default\b|\bas\s+default\b|\{\s*default\b|\bmodule\.exports\s*=/;
 
-const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+const isFolder = (path: string) => existsSync(path) && statSync(path).isDirectory();
 
 /** Finds the plugins that an entry of the configuration stands for. Paths and packages are looked for from `root`. */
 export async function findPlugins(

@@ -1,4 +1,5 @@
-import semver from 'semver';
+import satisfies from 'semver/functions/satisfies.js';
+import validRange from 'semver/ranges/valid.js';
 import { z } from 'zod';
 
 const RANGE_MARK = /[\^~<>=*|]|\s-\s|^(\d+\.){0,2}[xX](\.[xX])*$/;
@@ -13,7 +14,7 @@ export const versionList = z
       .trim()
       .min(1)
       .max(100)
-      .refine((entry) => !isRange(entry) || semver.validRange(entry) !== null, 'This is not a valid semver range'),
+      .refine((entry) => !isRange(entry) || validRange(entry) !== null, 'This is not a valid semver range'),
   )
   .min(1, 'List at least one version, or leave it out to accept any')
   .max(100);
@@ -22,5 +23,5 @@ export const versionList = z
 export function acceptsVersion(accepted: string[] | null, version: string | undefined): boolean {
   if (accepted === null) return true;
   if (version === undefined) return false;
-  return accepted.some((entry) => (isRange(entry) ? semver.satisfies(version, entry) : entry === version));
+  return accepted.some((entry) => (isRange(entry) ? satisfies(version, entry) : entry === version));
 }

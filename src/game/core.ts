@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Applicant } from '../admission/index.js';
-import type { Pacer } from '../net/index.js';
+import type { Pacer, RateLimit } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
 import type { Refusal } from '../wire/index.js';
 import type { Session, Traffic } from './game.js';
@@ -17,6 +17,8 @@ export interface Core {
   readonly traffic: Traffic;
   /** By key. */
   readonly sessions: Map<string, Session>;
+  /** What the sessions of each address may send together. */
+  readonly addressBytes: RateLimit;
   readonly log: Logger;
   readonly warn: SparingLog;
   nextKey(): string;

@@ -1,6 +1,6 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
-import { addressMatcher, followCertificate, Pacer, Quota } from '../net/index.js';
+import { addressMatcher, followCertificate, Pacer, Quota, RateLimit, requestRate } from '../net/index.js';
 import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
@@ -31,6 +31,7 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     pacer: new Pacer(),
     traffic: { framesIn: 0, bytesIn: 0, bytesOut: 0 },
     sessions: new Map(),
+    addressBytes: new RateLimit(limits.address_bytes_per_second, limits.address_bytes_per_second / 4),
     nextKey: () => `${self}-${++sessionsSoFar}`,
     transfer: (session, channel, applicant) => transfer(session, channel, applicant, { directory, admission }),
   };
@@ -40,6 +41,7 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     isExempt: addressMatcher(limits.exempt),
     isProxy: addressMatcher(config.trust_proxy),
     strangers: new Quota(limits.connections_per_address),
+    arrivals: requestRate(limits),
     countRefusal: (reason) => admission.countRefusal(reason),
   };
   return { config, core, network, directory, admission };

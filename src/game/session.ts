@@ -22,6 +22,7 @@ export class LiveSession implements Session, Receiver {
   readonly #cutter: FrameCutter;
   readonly #byteBudget: Budget;
   readonly #frameBudget: Budget;
+  readonly #addressBudget?: Budget;
   #frames = 0;
   #watchers?: Set<Watcher>;
 
@@ -36,6 +37,7 @@ export class LiveSession implements Session, Receiver {
     this.#cutter = new FrameCutter(channel.protocol.in.framing, frame_bytes);
     this.#byteBudget = new Budget(bytes_per_second, bytes_per_second);
     this.#frameBudget = new Budget(frames_per_second, frames_per_second);
+    this.#addressBudget = core.addressBytes.budgetOf(pass.applicant);
   }
 
   get address(): string {
@@ -120,7 +122,10 @@ export class LiveSession implements Session, Receiver {
   }
 
   receive(bytes: Uint8Array): void {
-    const { traffic } = this.#core;
+    const { traffic, limits } = this.#core;
+    const now = performance.now();
+    // A pause comes one read too late, and the reads of many sessions together could swamp everyone else.
+    if ((this.#addressBudget?.balance(now) ?? 0) < -limits.address_bytes_per_second / 2) return this.ended('limit');
     this.#frames = 0;
     try {
       this.#cutter.push(bytes, this.#onFrame);
@@ -129,8 +134,11 @@ export class LiveSession implements Session, Receiver {
     }
     traffic.bytesIn += bytes.length;
     traffic.framesIn += this.#frames;
-    const now = performance.now();
-    const debt = Math.max(this.#byteBudget.spend(bytes.length, now), this.#frameBudget.spend(this.#frames, now));
+    const debt = Math.max(
+      this.#byteBudget.spend(bytes.length, now),
+      this.#frameBudget.spend(this.#frames, now),
+      this.#addressBudget?.spend(bytes.length, now) ?? 0,
+    );
     if (debt > 0 && !this.hasEnded) this.#connection.pause(debt);
   }
 

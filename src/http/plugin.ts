@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
-import { followCertificate, RateLimit } from '../net/index.js';
+import { followCertificate, requestRate } from '../net/index.js';
 import { Health, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
@@ -12,7 +12,6 @@ import { Site } from './site.js';
 
 const filePath = z.object({ '*': z.string() });
 
-const BURST_SECONDS = 4;
 /** How long a request waits for a start that is under way. */
 const START_WAIT_MS = 3000;
 const PAGE_POLICY =
@@ -22,8 +21,8 @@ const PAGE_POLICY =
 export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
   const module: Module = (context) => {
     const { provide, use, log } = context;
-    const { requests_per_second } = config.limits;
-    const rate = new RateLimit(requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS));
+
+    const rate = requestRate(config.limits);
     const options = { config, names, whenStarted, logError: sparingLog(log, 'error') };
     const main = new Site({ ...options, bind: config.listen });
     const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;

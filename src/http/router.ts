@@ -2,9 +2,15 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import fastifyStatic from '@fastify/static';
 import fastify, { type FastifyInstance, type RouteOptions } from 'fastify';
 import type { SparingLog } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
 import { failureOf, reject } from './failures.js';
 
 const BODY_BYTES = 64 * 1024;
+
+/** Routes validate their own input, which spares every start the loading of Fastify's schema compilers. */
+function noSchemas(): never {
+  throw new RealmgateError('plugin', 'A route cannot have a Fastify schema. Validate its input in its handler.');
+}
 
 interface Serving {
   app: FastifyInstance;
@@ -60,6 +66,7 @@ export class Router {
   #build(): FastifyInstance {
     const app = fastify({
       bodyLimit: BODY_BYTES,
+      schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
       routerOptions: { maxParamLength: 2048 },
       frameworkErrors: (error, _, { raw }) => reject(raw, error),
     });

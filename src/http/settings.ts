@@ -24,8 +24,4 @@ export const httpSettings = {
   origins: z.array(origin).default([]),
 };
 
-export const httpLimits = {
-  requests_per_second: z.number().positive().default(50),
-};
-
-export type HttpConfig = NetConfig & Settings<typeof httpSettings> & { limits: Settings<typeof httpLimits> };
+export type HttpConfig = NetConfig & Settings<typeof httpSettings>;

@@ -3,5 +3,5 @@ export { Budget } from './budget.js';
 export { followCertificate } from './certificate.js';
 export { Listener } from './listener.js';
 export { Pacer } from './pacer.js';
-export { Quota, RateLimit } from './per-address.js';
+export { Quota, RateLimit, requestRate } from './per-address.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';

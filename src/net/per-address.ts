@@ -1,5 +1,6 @@
 import { subscriberOf, type Origin } from './addresses.js';
 import { Budget } from './budget.js';
+import type { NetConfig } from './settings.js';
 
 /** Caps how many of something an address holds at once. */
 export class Quota {
@@ -39,16 +40,19 @@ export class RateLimit {
   }
 
   /** Counts one use, unless the address is over its limit. */
-  take({ address, exempt }: Origin): boolean {
-    if (exempt) return true;
-    const budget = this.#budgetOf(subscriberOf(address));
+  take(origin: Origin): boolean {
+    const budget = this.budgetOf(origin);
+    if (!budget) return true;
     const now = performance.now();
     if (budget.balance(now) < 1) return false;
     budget.spend(1, now);
     return true;
   }
 
-  #budgetOf(key: string): Budget {
+  /** An exempt address has none. */
+  budgetOf({ address, exempt }: Origin): Budget | undefined {
+    if (exempt) return undefined;
+    const key = subscriberOf(address);
     const known = this.#recent.get(key);
     if (known) return known;
     const budget = this.#older.get(key) ?? new Budget(this.#perSecond, this.#burst);
@@ -58,3 +62,8 @@ export class RateLimit {
     return budget;
   }
 }
+
+const BURST_SECONDS = 4;
+
+export const requestRate = ({ requests_per_second }: NetConfig['limits']): RateLimit =>
+  new RateLimit(requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS));

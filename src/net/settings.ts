@@ -20,6 +20,7 @@ export const netSettings = {
 
 export const netLimits = {
   exempt: z.array(addressRange).default(['loopback']),
+  requests_per_second: z.number().positive().default(50),
   connections_per_address: z.int().positive().default(256),
   handshake_seconds: z.number().positive().max(3600).default(10),
 };

@@ -1,7 +1,7 @@
 import { ConnectionWrapper, Game } from 'realmgate';
 import { darkrift } from 'realmgate/packets';
 import { describe, expect, test } from 'vitest';
-import { frame, Inbox, joinIo, joinTcp, tcp, textOf } from '../support/clients.ts';
+import { frame, Inbox, joinIo, joinTcp, redeem, tcp, textOf } from '../support/clients.ts';
 import { channel, plugin, startGate } from '../support/gate.ts';
 
 const isChat = (one) => darkrift.tag(one) === 1;
@@ -144,3 +144,23 @@ test.each(['write', 'receive', 'open', 'constructor'])(
     await expectOthersToPlayOn();
   },
 );
+
+test('many sessions of one address cannot together swamp a channel', async () => {
+  const limits = { address_bytes_per_second: 100_000 };
+  const { gate, listener, expectOthersToPlayOn } = await startWithBystanders({ limits, trust_proxy: ['loopback'] });
+  const flooders = [];
+  while (flooders.length < 40) flooders.push(await redeem(await gate.ticket({}, { 'x-forwarded-for': '203.0.113.7' })));
+  for (const flooder of flooders) flooder.send(frame(Buffer.alloc(30_000)));
+  expect(await Promise.any(flooders.map(({ notices }) => notices.next()))).toMatchObject({ reason: 'limit' });
+  await expectOthersToPlayOn();
+  expect(listener.frames.all.filter(isChat).length).toBeLessThan(20);
+});
+
+test('an address that connects to a game port too often is turned away', async () => {
+  const limits = { exempt: [], requests_per_second: 0.001 };
+  const gate = await startGate({ channels: [channel('one', { admission: 'open' })], limits });
+  const { port } = await gate.row('one');
+  const greetings = [];
+  while (greetings.length < 2) greetings.push((await (await tcp(port)).read(4)).length);
+  expect(greetings).toEqual([4, 0]);
+});

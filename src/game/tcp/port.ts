@@ -1,7 +1,7 @@
 import { createServer, type Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
 import type { LocalDoor } from '../../admission/index.js';
-import { Listener, plainAddress, type Origin, type Quota } from '../../net/index.js';
+import { Listener, plainAddress, type Origin, type Quota, type RateLimit } from '../../net/index.js';
 import type { SparingLog } from '../../plugins/index.js';
 import type { RefusalReason, Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
@@ -17,6 +17,7 @@ export interface Network {
   isProxy(address: string): boolean;
   /** Sockets that have no seat yet. */
   strangers: Quota;
+  arrivals: RateLimit;
   secureContext?: SecureContext;
   countRefusal(reason: RefusalReason): void;
   warn: SparingLog;
@@ -52,10 +53,10 @@ export class Port {
   }
 
   async #accept(plain: Socket): Promise<void> {
-    const { limits, strangers, secureContext } = this.#network;
+    const { limits, strangers, arrivals, secureContext } = this.#network;
     const patience = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
     const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
-    if (!origin || !strangers.allows(origin)) return void plain.destroy();
+    if (!origin || !strangers.allows(origin) || !arrivals.take(origin)) return void plain.destroy();
     const socket = this.#config.tls
       ? new TLSSocket(plain, { isServer: true, secureContext }).on('error', ignore)
       : plain;

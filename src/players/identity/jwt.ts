@@ -1,4 +1,4 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import type { JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { refuse, type Refusal } from '../../wire/index.js';
 import type { Credentials } from '../players.js';
@@ -44,6 +44,17 @@ const EXPIRED = Object.freeze(refuse('auth', 'Your login has expired. Log in aga
 /** Faults of the key set. Any other of jose's is the token's. */
 const NOT_THE_TOKEN = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID', 'ERR_JWK_INVALID'];
 
+/** Importing a secret costs more than a check, so it is done once for each algorithm. */
+function keyOf(secret: string): JWTVerifyGetKey {
+  const keys = new Map<string, Promise<CryptoKey>>();
+  return ({ alg }) => {
+    const kind = { name: 'HMAC', hash: `SHA-${alg.slice(2)}` };
+    const key = keys.get(alg) ?? crypto.subtle.importKey('raw', Buffer.from(secret), kind, false, ['verify']);
+    keys.set(alg, key);
+    return key;
+  };
+}
+
 /** Gives a function that verifies a token. It rejects if the keys cannot be had. */
 export function jwtVerifier(
   settings: z.output<typeof jwtSettings>,
@@ -51,11 +62,13 @@ export function jwtVerifier(
 ): (token: string) => Promise<Credentials | Refusal> {
   const { secret = '', jwks_url, issuer, audience, leeway_seconds: clockTolerance } = settings;
   const { algorithms = jwks_url ? BY_KEY : ['HS256'] } = settings;
-  const bytes = Buffer.from(secret);
-  const key: JWTVerifyGetKey = jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : () => bytes;
+  const library = import('jose');
+  let key: JWTVerifyGetKey | undefined;
   const options = { algorithms, issuer, audience, clockTolerance, requiredClaims: ['sub', 'exp'] };
 
   return async (token) => {
+    const { createRemoteJWKSet, errors, jwtVerify } = await library;
+    key ??= jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : keyOf(secret);
     try {
       const { payload } = await jwtVerify(token, key, options);
       // Many login services put a row's number there.
