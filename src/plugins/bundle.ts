@@ -17,21 +17,25 @@ const INSTALLED = /[\\/]node_modules[\\/]/;
 const SHIM = 'package';
 
 /** Leaves installed packages to Node, which loads each once, and finds them as their importer's `import` would. */
-const packages = (provided: string[]): Plugin => ({
+const packages = (provided: Record<string, object>): Plugin => ({
   name: 'packages',
   setup(build) {
     build.onResolve({ filter: PACKAGE }, async ({ path, kind, resolveDir, namespace, pluginData }) => {
       if (pluginData === SHIM || kind === 'entry-point') return undefined;
-      if (namespace === SHIM || provided.includes(path) || isBuiltin(path)) return { path, external: true };
-      const found = await build.resolve(path, { kind, resolveDir, pluginData: SHIM });
-      if (!INSTALLED.test(found.path)) return undefined;
+      if (namespace === SHIM || isBuiltin(path)) return { path, external: true };
+      const isProvided = Object.hasOwn(provided, path);
+      const found = isProvided ? { path } : await build.resolve(path, { kind, resolveDir, pluginData: SHIM });
+      if (!isProvided && !INSTALLED.test(found.path)) return undefined;
       return kind === 'require-call' ? { path: found.path, external: true } : { path: found.path, namespace: SHIM };
     });
     build.onResolve({ filter: /./, namespace: SHIM }, ({ path }) => ({ path, external: true }));
     // Imported directly, esbuild would take an ES module for CommonJS, and give the whole of it as its default export.
-    build.onLoad({ filter: /./, namespace: SHIM }, ({ path }) => ({
-      contents: `export * from ${JSON.stringify(path)}; export { default } from ${JSON.stringify(path)};`,
-    }));
+    // A provided module's names are listed, so that importing one that it lacks is an error with a line.
+    build.onLoad({ filter: /./, namespace: SHIM }, ({ path }) => {
+      const known = provided[path];
+      const lists = known ? [`{ ${Object.keys(known).join(', ')} }`] : ['*', '{ default }'];
+      return { contents: lists.map((list) => `export ${list} from ${JSON.stringify(path)};`).join('') };
+    });
   },
 });
 
@@ -58,7 +62,7 @@ function describe({ location, text }: Message, folder: string): string {
 const hasMessages = (error: unknown): error is { errors: Message[] } => error instanceof Error && 'errors' in error;
 
 /** One script from a file and its own imports. `files` gets their paths, also when they do not compile. */
-export async function bundle(path: string, provided: string[], files: Set<string>): Promise<Bundle> {
+export async function bundle(path: string, provided: Record<string, object>, files: Set<string>): Promise<Bundle> {
   const { build } = await import('esbuild');
   const folder = dirname(path);
   try {

@@ -13,7 +13,7 @@ export async function loadModule(
   provided: Record<string, object>,
   { maps = new SourceMaps(), files = new Set<string>() } = {},
 ): Promise<Record<string, unknown>> {
-  const { code, map } = await bundle(path, Object.keys(provided), files);
+  const { code, map } = await bundle(path, provided, files);
   const requireBeside = createRequire(path);
   const require = (name: string): unknown => (Object.hasOwn(provided, name) ? provided[name] : requireBeside(name));
   const module = { exports: {} };

@@ -1,11 +1,13 @@
 import type { Logger } from 'pino';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { Commands } from './commands.js';
-import type { Context, Lifecycle, Phase, Plugin } from './plugin.js';
+import { START_PHASES, STOP_PHASES, type Context, type Lifecycle, type Phase, type Plugin } from './plugin.js';
 import { Scope } from './scope.js';
 import type { Services } from './services.js';
 import type { PluginSource } from './source.js';
 import { Timers } from './timers.js';
+
+const METHODS: string[] = [...START_PHASES, 'execute', ...STOP_PHASES];
 
 export interface Surroundings {
   services: Services;
@@ -118,7 +120,12 @@ export class LoadedPlugin {
 
   #make(create: (context: Context) => unknown): Lifecycle {
     const module = create(this.#context);
-    if (typeof module === 'object' && module && !(module instanceof Promise)) return module;
-    throw new Error('a module is a plain function that returns an object, such as () => ({ init() {} })');
+    if (typeof module !== 'object' || !module || module instanceof Promise)
+      throw new Error('a module is a plain function that returns an object, such as () => ({ init() {} })');
+    // A class may well have methods for its own use.
+    for (const [name, value] of module.constructor === Object ? Object.entries(module) : [])
+      if (typeof value === 'function' && !METHODS.includes(name))
+        this.scope.log.warn(`Realmgate never calls a module's "${name}". It calls ${METHODS.join(', ')}.`);
+    return module;
   }
 }

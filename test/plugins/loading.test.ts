@@ -101,12 +101,20 @@ test.each([
   ['a file that is no plugin', { 'a.ts': 'export default 1' }, './a.ts', /a.ts is no plugin/],
   ['a syntax error', { 'a.ts': '\n\nlet = ;;)' }, './a.ts', /a\.ts:3:\d+: /],
   ['a missing import', { 'a.ts': `import 'nothing';` }, './a.ts', /a\.ts:1:8: Could not resolve "nothing"/],
+  ['a wrong entry', { 'a.ts': `import { t } from 'realmgate'; t.u8` }, './a.ts', /a\.ts:1:10: No matching export.*"t"/],
   ['top-level await', { 'a.ts': `await 1; export {}` }, './a.ts', /Wait in `init`/],
   ['a throw as it loads', { 'a.ts': `throw new Error('no')` }, './a.ts', /a.ts failed as it loaded: no/],
   ["a built-in's name", { 'a.ts': source('players', '') }, './a.ts', /as a built-in is named/],
   ['one name twice', { 'p/a.ts': source('x', ''), 'p/b.ts': source('x', '') }, './p', /"x": .\/p\/a.ts and .\/p\/b.ts/],
 ])('%s stops the start and names the cause', async (_, files, plugin, message) => {
   await expect(playProject(files, { plugins: [plugin] })).rejects.toThrow(message);
+});
+
+test('a method that is never called is pointed out', async () => {
+  const { logs } = await playProject({ 'a.ts': source('a', 'init() {}, onJoin() {}') }, { plugins: ['./a.ts'] });
+  expect(logs.filter(({ msg }) => msg.includes('never calls'))).toMatchObject([
+    { plugin: 'a', msg: expect.stringContaining('"onJoin"') },
+  ]);
 });
 
 test("a handler's error is logged under its plugin with the source line, and everyone plays on", async () => {
