@@ -1,11 +1,10 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Command } from 'commander';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 interface Manifest {
-  version?: string;
   scripts?: Record<string, string>;
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
@@ -44,7 +43,8 @@ function manifestFor(folder: string): object {
       .replace(/[^\w.-]+/g, '-')
       .replace(/^[._-]+/, '') || 'game';
   const scripts = Object.entries(given.scripts ?? {}).filter(([, script]) => !script.includes('no test specified'));
-  const realmgate = given.devDependencies?.realmgate ? undefined : `^${readManifest(OWN_MANIFEST).version ?? ''}`;
+  // The package is on no registry, where its name could be anyone's.
+  const realmgate = given.devDependencies?.realmgate ? undefined : `file:${relative(folder, dirname(OWN_MANIFEST))}`;
   return {
     name,
     private: true,

@@ -51,7 +51,7 @@ export async function serve(launch: Launch, serving: Serving): Promise<boolean> 
   const terminal = new Terminal();
   if (example)
     console.error(
-      `There is no realmgate.yaml here, so this is the example world. Copy it to make your own:\n  ${example}\n`,
+      `There is no realmgate.yaml here, so this is the example world:\n  ${example}\n"realmgate init" starts a game of your own.\n`,
     );
   const logger = await createLogger(config.log_level, terminal.print, serving.readable ?? process.stdout.isTTY);
   const gate = createRealmgate(config, { roles, role, id, logger });

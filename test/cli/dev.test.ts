@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Plugins, readConfig, readRoles } from 'realmgate';
 import { Guess, Hint } from '../../examples/starter/packets.mjs';
@@ -60,6 +60,12 @@ test('init, dev and an edit give a connected client the new behaviour, with no n
   expect(await cli(root, ['console', '--url', url, 'visits'])).toMatchObject({ code: 0, out: '1 so far\n' });
   rmSync(join(root, 'plugins/visits.ts'));
   await expect.poll(visits).toMatchObject({ code: 'not_found' });
+});
+
+test('a new project depends on the copy of the package that made it', async () => {
+  const { root } = await starter();
+  const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  expect(resolve(root, /^file:(.*)/.exec(dependencies.realmgate)[1])).toBe(resolve(import.meta.dirname, '../..'));
 });
 
 test('dev restarts on a saved configuration, and outlives a wrong one', async () => {
