@@ -14,7 +14,9 @@ export async function createLogger(level: string, print: (text: string) => void,
     colorize: process.stdout.isTTY && process.stdout.hasColors(),
   });
   function write(line: string) {
-    const { err } = JSON.parse(line) as { err?: { stack?: string } | string | null };
+    const { err, by } = JSON.parse(line) as { err?: { stack?: string } | string | null; by?: unknown };
+    // Whoever typed a command on this terminal has it right above.
+    if (by === 'terminal' && process.stdin.isTTY && process.stdout.isTTY) return;
     const cause = typeof err === 'string' ? err : (err?.stack ?? JSON.stringify(err));
     print(format(line) + (err ? `${cause.replace(/^/gm, '    ')}\n` : ''));
   }
