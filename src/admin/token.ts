@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { META_TABLE, type Store } from '../store/index.js';
+import { META_TABLE, writeDurably, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 
 export const TOKEN_FILE = 'admin-token';
@@ -25,11 +25,7 @@ export async function findToken(given: string | undefined, store: Store, folder:
   const kept = file && (await readFile(file, 'utf8').catch(() => undefined));
   let token = file && kept !== undefined ? checked(kept, file) : randomToken();
   if (store.shared) token = await agreeOn(token, store);
-  if (file && kept?.trim() !== token) {
-    // Renamed into place, so that a crash leaves no empty file to stop the next start.
-    await writeFile(`${file}.new`, `${token}\n`, { mode: 0o600, flush: true });
-    await rename(`${file}.new`, file);
-  }
+  if (file && kept?.trim() !== token) await writeDurably(file, `${token}\n`);
   return token;
 }
 

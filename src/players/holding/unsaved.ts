@@ -1,35 +1,26 @@
 // The players that the store did not take at a stop wait in a file for the next start.
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { open, readFile, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { PLAYERS_TABLE, type Store } from '../../store/index.js';
+import { PLAYERS_TABLE, writeDurably, type Store } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { playerDocument, readDocument, type PlayerDocument } from '../data/document.js';
 
 const FILE = 'unsaved-players.json';
-
-async function writeDurably(path: string, docs: PlayerDocument[]): Promise<void> {
-  const file = await open(`${path}.part`, 'w', 0o600);
-  await file
-    .writeFile(JSON.stringify(docs))
-    .then(() => file.sync())
-    .finally(() => file.close());
-  await rename(`${path}.part`, path);
-  // Windows cannot sync a folder.
-  if (process.platform === 'win32') return;
-  const folder = await open(dirname(path));
-  await folder.sync().finally(() => folder.close());
-}
 
 /** Keeps them, and gives the error with which the stop reports it. */
 export async function keepUnsaved(folder: string | undefined, docs: PlayerDocument[]): Promise<RealmgateError> {
   const fault = `The store did not take the last state of ${docs.length} ${docs.length === 1 ? 'player' : 'players'}.`;
   if (!folder) return new RealmgateError('data', `${fault} There is no data folder to keep it in.`);
   const path = join(folder, FILE);
-  await writeDurably(path, docs);
+  try {
+    await writeDurably(path, JSON.stringify(docs));
+  } catch (cause) {
+    return new RealmgateError('data', `${fault} It is lost, since ${messageOf(cause)}`, { cause });
+  }
   return new RealmgateError('unavailable', `${fault} It is in ${path}, and the next start will store it.`);
 }
 
@@ -54,7 +45,7 @@ export async function replayUnsaved(folder: string, store: Store, log: Logger): 
   log.info({ players: docs.length - overtaken.length }, 'Stored the players that the last stop could not');
   if (overtaken.length > 0) {
     const file = join(folder, `overtaken-players-${Date.now()}.json`);
-    await writeDurably(file, overtaken);
+    await writeDurably(file, JSON.stringify(overtaken));
     log.warn(
       { players: overtaken.length, file },
       'Some unsaved players have been loaded since, so their newer data stands',
