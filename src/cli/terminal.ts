@@ -2,6 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
 import { messageOf } from '../wire/index.js';
 
+/** A reader that has stopped, such as a hung log collector, loses lines past this and costs no more memory. */
+const BACKLOG_BYTES = 4 * 1024 * 1024;
+
 const ignore = () => undefined;
 
 /** A shell suspends a background job that reads its terminal. Only Linux says whether this is one. */
@@ -23,7 +26,7 @@ export class Terminal {
 
   /** Keeps what is being typed. */
   readonly print = (text: string): void => {
-    if (!process.stdout.writable) return;
+    if (!process.stdout.writable || process.stdout.writableLength > BACKLOG_BYTES) return;
     if (this.#prompt) {
       cursorTo(process.stdout, 0);
       clearLine(process.stdout, 0);
