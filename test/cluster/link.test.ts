@@ -98,6 +98,17 @@ describe('the key', () => {
     expect(await owner.count()).toBe(1);
   });
 
+  test('is not doubted for a call that was given up, as a process finds them after a pause', async () => {
+    const { line, owner, gateway } = await tapped();
+    await gateway.ticket();
+    await gateway.stop();
+    const stale = await tcp(portOf(owner));
+    stale.send(line.calls[0].sent[0]);
+    expect(await stale.line()).toContain('101');
+    await stale.closed;
+    expect(owner.logs.filter(({ msg }) => msg.includes('did not prove'))).toEqual([]);
+  });
+
   test('keeps out a process that holds another', async () => {
     const { store, start } = service();
     const owner = await start({ channels: [channel('one')], cluster: QUICK });

@@ -68,7 +68,8 @@ export class Handshake {
     });
     server.on('tlsClientError', (error, socket) => {
       socket.destroy();
-      failed(error);
+      // After a pause, this process finds calls that were given up long ago. They say nothing about the key.
+      if (!('code' in error && error.code === 'ERR_TLS_HANDSHAKE_TIMEOUT')) failed(error);
     });
     return ({ url, headers }, socket) => {
       if (url !== LINK_PATH + this.#self)
