@@ -29,8 +29,12 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 const randomOf = (stream) => new Random(seed * 100_003 + stream);
 
 const FAULTS = {
-  async killed(victim, random) {
+  async killed(victim, random, { database, games }) {
+    // A game dies with its saves held up, or one that is acknowledged too early would nearly always land.
+    if (games.includes(victim)) database.freeze();
+    await sleep(random.next() * 2000);
     await victim.kill();
+    database.thaw();
     await sleep(random.next() * 5000);
     await victim.start();
   },
@@ -58,7 +62,7 @@ async function doHarm(world) {
     const isSpared = minutes >= 10 && progress() > 0.35 && [world.gateways[0], world.games[0]].includes(victim);
     const fault = isSpared ? 'paused' : Object.keys(FAULTS)[turn % 3];
     const began = new Date().toISOString();
-    await FAULTS[fault](victim, random);
+    await FAULTS[fault](victim, random, world);
     const seconds = await world.recovery();
     world.count(`faults: ${fault}`);
     console.info(`${began} ${victim.name} ${fault}; all well ${seconds.toFixed(1)} s after it was back`);
