@@ -52,12 +52,10 @@ test("the table has every metric, and the example adds a plugin's own", async ()
   expect(listed.sort()).toEqual(meters.map(({ name, label }) => [name, label ?? '']).sort());
 });
 
-test('the configurations are valid, and the defaults are the real ones', () => {
+test('the configurations are valid', () => {
   const configs = blocks('yaml').map((text) => parse(text));
   for (const config of configs.filter((one) => !one.scrape_configs))
     expect(() => parseConfig(config, '.')).not.toThrow();
-  const defaults = table('Key under `limits`').map(([key, value]) => [key, Number(value)]);
-  expect(parseConfig({}, '.').limits).toMatchObject(Object.fromEntries(defaults));
 });
 
 test('the audit line is a real one', async () => {

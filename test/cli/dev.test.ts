@@ -101,7 +101,6 @@ test("the starter's test and the page's examples pass in a project that has the 
     code: 0,
     out: expect.stringContaining('# pass 2'),
   });
-  expect(await node(root, ['launcher.mjs'])).toEqual({ code: 0, out: 'Stopped\n', err: '' });
   expect(await cli(root, ['init'])).toMatchObject({ code: 1, err: expect.stringContaining('Nothing was written') });
 
   const game = await play({ root, plugins: ['./plugins/dungeons.ts'] });

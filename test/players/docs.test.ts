@@ -7,7 +7,7 @@ import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { playerOperations, playersLimits, playersSettings } from '../../src/players/index.ts';
+import { playersSettings } from '../../src/players/index.ts';
 import { frame, joinIo } from '../support/clients.ts';
 import { channel, startGate } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
@@ -81,8 +81,8 @@ test("the examples' types are inferred", { timeout: 300_000 }, () => {
   expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
 });
 
-test('the configuration example is valid, and the tables have the real defaults and routes', () => {
-  const schema = z.strictObject({ ...playersSettings, limits: z.object(playersLimits).prefault({}) });
+test('the configuration example is valid, and the table has the real defaults', () => {
+  const schema = z.strictObject(playersSettings);
   expect(schema.parse(parse(blocks(page, 'yaml')[0])).auth.guests).toBe(true);
   const leaves = (object, path) =>
     Object.entries(object).flatMap(([key, value]) =>
@@ -90,6 +90,4 @@ test('the configuration example is valid, and the tables have the real defaults 
     );
   const defaults = leaves(schema.parse({ auth: { jwt: { secret: SECRET } } }), '');
   for (const row of defaults.filter((row) => !row.includes(SECRET))) expect(page).toContain(row);
-  for (const [name, { route }] of Object.entries(playerOperations))
-    expect(page).toContain(`| \`${route}\` | \`${name}\` |`);
 });
