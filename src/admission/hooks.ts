@@ -1,4 +1,4 @@
-import type { Scope } from '../plugins/index.js';
+import { within, type Scope } from '../plugins/index.js';
 import { RealmgateError, refuse, type Refusal } from '../wire/index.js';
 
 /** Gives a refusal (`false` for a plain one) to keep the client out, or nothing to let it pass. */
@@ -41,17 +41,10 @@ export class Hooks<Subject> {
     // A copy, so that a reload in the meantime neither skips a hook nor runs one twice.
     for (const hook of [...this.#hooks, ...this.#lastHooks]) {
       const answer = hook(subject);
-      const verdict = answer instanceof Promise ? await this.#inTime(answer) : answer;
+      const verdict = answer instanceof Promise ? await within(this.#milliseconds, answer, () => BROKEN) : answer;
       if (verdict === false) return REFUSED;
       if (typeof verdict === 'object') return verdict;
     }
     return undefined;
-  }
-
-  #inTime(answer: Promise<Verdict>): Promise<Verdict> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, this.#milliseconds, BROKEN).unref();
-      void answer.then(resolve).finally(() => clearTimeout(timer));
-    });
   }
 }

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Http, reject } from '../http/index.js';
-import { sparingLog, type Context } from '../plugins/index.js';
+import { sparingLog, within, type Context } from '../plugins/index.js';
 import { META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
@@ -65,7 +64,7 @@ export async function enrol(
       signal.throwIfAborted();
       await followRoster();
       signal.throwIfAborted();
-      await Promise.race([mesh.connectAll(), sleep(FIRST_LINKS_MS, undefined, { ref: false })]);
+      await within(FIRST_LINKS_MS, mesh.connectAll());
       every(beatMs, () => closing.signal.aborted || mesh.beat());
     },
     async leave() {

@@ -1,5 +1,5 @@
 import type { Processes } from '../directory/index.js';
-import type { Scope } from '../plugins/index.js';
+import { within, type Scope } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { noAnswerFrom } from './link/calls.js';
 import { fromJson, toJson } from './json.js';
@@ -40,11 +40,8 @@ export class Questions {
   }
 
   #askSelf(topic: string, text: string, seconds: number): Promise<string> {
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(noAnswerFrom(this.#self)), seconds * 1000).unref();
-      void this.#answerHere(topic, text, this.#self)
-        .then(resolve, reject)
-        .finally(() => clearTimeout(timer));
+    return within(seconds * 1000, this.#answerHere(topic, text, this.#self), () => {
+      throw noAnswerFrom(this.#self);
     });
   }
 

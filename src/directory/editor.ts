@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { within } from '../plugins/index.js';
 import { SERVERS_TABLE, type Doc, type Expectation, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Listing } from './listing.js';
@@ -58,7 +59,6 @@ export class Editor {
   async #confirm(id: string, fields: Fields | undefined, write: () => Promise<boolean>): Promise<boolean> {
     const checks = this.#waiting.get(id) ?? new Set();
     let check = () => {};
-    let timer: NodeJS.Timeout | undefined;
     // Watching starts before the write, since a later edit may overtake this one before its answer arrives.
     const seen = new Promise<boolean>((resolve) => {
       check = () => this.#listing.shows(id, fields) && resolve(true);
@@ -67,14 +67,12 @@ export class Editor {
     try {
       if (!(await write())) return false;
       check();
-      if (await Promise.race([seen, new Promise((resolve) => (timer = setTimeout(resolve, FEED_WAIT_MS)))]))
-        return true;
+      if (await within(FEED_WAIT_MS, seen)) return true;
       throw new RealmgateError(
         'unavailable',
         `The change to "${id}" is stored, but the store's feed has not brought it yet.`,
       );
     } finally {
-      clearTimeout(timer);
       checks.delete(check);
       if (checks.size === 0) this.#waiting.delete(id);
     }

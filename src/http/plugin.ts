@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
 import { followCertificate, requestRate } from '../net/index.js';
-import { Health, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { Health, sparingLog, within, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
 import { Http, type Route } from './http.js';
@@ -32,7 +31,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     function whenStarted({ url }: IncomingMessage): Promise<void> | undefined {
       if (isStarted || url === '/healthz' || url === '/readyz') return undefined;
       const health = use(Health);
-      return Promise.race([health.started, sleep(START_WAIT_MS, undefined, { ref: false })]).then(() => {
+      return within(START_WAIT_MS, health.started).then(() => {
         if (!isStarted) throw new RealmgateError('unavailable', health.problems().join(' '));
       });
     }

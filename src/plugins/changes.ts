@@ -1,4 +1,5 @@
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { within } from './deadline.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { START_PHASES, STOP_PHASES } from './plugin.js';
 import type { Roster } from './roster.js';
@@ -127,21 +128,16 @@ async function retire(plugin: LoadedPlugin): Promise<void> {
   plugin.end();
 }
 
-function inTime(work: Promise<unknown>, what: string, signal?: AbortSignal): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const late = () => fail(new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`));
-    const stopped = () => fail(new RealmgateError('unavailable', 'Realmgate is stopping.'));
-    const timer = setTimeout(late, PATIENCE_SECONDS * 1000);
-    function finish() {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', stopped);
-    }
-    function fail(error: Error) {
-      finish();
-      reject(error);
-    }
-    signal?.addEventListener('abort', stopped);
-    if (signal?.aborted) stopped();
-    work.finally(finish).then(resolve, reject);
+/** Rejects if the work takes too long, or once the signal aborts. */
+async function inTime(work: Promise<unknown>, what: string, signal?: AbortSignal): Promise<void> {
+  let stopped = () => {};
+  const untilStopped = new Promise((resolve, reject) => {
+    stopped = () => reject(new RealmgateError('unavailable', 'Realmgate is stopping.'));
+    work.then(resolve, reject);
   });
+  signal?.addEventListener('abort', stopped);
+  if (signal?.aborted) stopped();
+  await within(PATIENCE_SECONDS * 1000, untilStopped, () => {
+    throw new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`);
+  }).finally(() => signal?.removeEventListener('abort', stopped));
 }

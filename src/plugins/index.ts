@@ -1,6 +1,7 @@
 export { resolveModule } from './bundle.js';
 export { Commands, type Command } from './commands.js';
 export { answerOf, coverageOf, leftOut, type Coverage } from './coverage.js';
+export { within } from './deadline.js';
 export { Health } from './health.js';
 export { alone } from './forwarding.js';
 export { defineOperation, type Operation, type OperationCommand } from './operation.js';
