@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
-import type { SparingLog } from '../plugins/index.js';
+import { faultsOf, type SparingLog } from '../plugins/index.js';
 import type { Change, Doc } from '../store/index.js';
 import { channelRow, hostRow, type ChannelRow, type HostRow, type Row } from './rows.js';
 
@@ -32,7 +31,7 @@ export class RowsInMemory {
     this.docs.set(doc.id, doc);
     const { data, error } = (doc.parent ?? null) === null ? hostRow.safeParse(doc) : channelRow.safeParse(doc);
     if (data) return this.#set(doc.id, data);
-    this.#warn({ row: doc.id, fault: z.prettifyError(error) }, 'Ignoring a malformed row of the servers table');
+    this.#warn({ row: doc.id, fault: faultsOf(error) }, 'Ignoring a malformed row of the servers table');
     return false;
   }
 

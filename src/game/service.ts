@@ -1,6 +1,4 @@
-import { z } from 'zod';
-import type { Scope } from '../plugins/index.js';
-import { RealmgateError } from '../wire/index.js';
+import { validate, type Scope } from '../plugins/index.js';
 import type { Channels } from './channels.js';
 import type { Channel, Game, Session } from './game.js';
 import { channelConfig } from './settings.js';
@@ -47,11 +45,7 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     },
     state,
     channels: channels.live,
-    async open(channel) {
-      const { data, error } = channelConfig.safeParse(channel);
-      if (error) throw new RealmgateError('invalid', z.prettifyError(error));
-      return channels.open(data, true);
-    },
+    open: async (channel) => channels.open(validate(channelConfig, channel), true),
     session: (key) => sessions.get(key),
     traffic,
   };

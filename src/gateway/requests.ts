@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
+import { faultsOf } from '../plugins/index.js';
 import { refuse, type JoinRequest, type Refusal } from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a stranger can make the server hold. */
@@ -73,5 +74,5 @@ export function parseJoinRequest(request: unknown): { request: JoinRequest } | R
   if (flaw) return malformed(flaw);
   const { data, error } = joinRequest.safeParse(withoutBlanks(request));
   if (data) return { request: data };
-  return malformed(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
+  return malformed(faultsOf(error));
 }

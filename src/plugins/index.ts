@@ -18,3 +18,4 @@ export type { Settings } from './settings.js';
 export { sourceOf, type PluginEntry, type PluginSource } from './source.js';
 export { sparingLog, type SparingLog } from './sparing-log.js';
 export type { SourceMaps } from './source-maps.js';
+export { faultsOf, validate } from './validate.js';

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { RealmgateError } from '../wire/index.js';
 import { audited } from './audit.js';
 import type { Coverage } from './coverage.js';
@@ -7,6 +7,7 @@ import { alone, runInEach, runOnce, unhandled, type Peers } from './forwarding.j
 import type { Operation } from './operation.js';
 import type { Scope } from './scope.js';
 import { defineService } from './service.js';
+import { validate } from './validate.js';
 
 type Offer = (operation: Operation) => () => void;
 
@@ -41,15 +42,6 @@ interface Entry {
 }
 
 const NO_PEERS = alone('this');
-
-function validate<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {
-  const { data, error } = schema.safeParse(input);
-  if (!error) return data;
-  const faults = error.issues.map(({ path, message }) =>
-    path.length ? `${z.core.toDotPath(path)}: ${message}` : message,
-  );
-  throw new RealmgateError('invalid', faults.slice(0, 5).join('; '));
-}
 
 export function createOperations(log: Logger): (scope: Scope) => Operations {
   const entries = new Map<string, Entry>();

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { faultsOf } from '../../plugins/index.js';
 import { PLAYERS_TABLE, type Json, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 
@@ -43,7 +44,7 @@ export async function readDocument(store: Store, id: string): Promise<PlayerDocu
   if (!doc) return undefined;
   const { data, error } = playerDocument.safeParse(doc);
   if (data) return data;
-  throw new RealmgateError('data', `The stored player ${JSON.stringify(id)} is malformed: ${z.prettifyError(error)}`);
+  throw new RealmgateError('data', `The stored player ${JSON.stringify(id)} is malformed: ${faultsOf(error)}`);
 }
 
 export const noSuchPlayer = (id: string): RealmgateError =>

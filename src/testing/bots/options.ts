@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ClientProtocol } from '../../client/index.js';
+import { validate } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import type { BotScript } from './bot.js';
 import type { BotReport } from './tally.js';
@@ -41,12 +42,7 @@ export type BotOptions = z.input<typeof schema> & Hooks;
 export type Plan = z.output<typeof schema> & Hooks;
 
 export function planOf(options: BotOptions): Plan {
-  const { data, error } = schema.safeParse(options);
-  if (error)
-    throw new RealmgateError(
-      'invalid',
-      error.issues.map(({ path, message }) => `${path.join()}: ${message}`).join('\n'),
-    );
+  const data = validate(schema, options);
   if (data.channels.length > 0 && data.host !== undefined)
     throw new RealmgateError('invalid', 'Name either channels or a host, not both.');
   return { ...options, ...data };

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { RealmgateError } from '../wire/index.js';
+
+const MOST_FAULTS = 5;
+
+/** One line that names each wrong key and what is wrong with it. */
+export const faultsOf = ({ issues }: z.ZodError): string =>
+  issues
+    .slice(0, MOST_FAULTS)
+    .map(({ path, message }) => (path.length ? `${z.core.toDotPath(path)}: ${message}` : message))
+    .join('; ');
+
+/** The input as its schema reads it. Throws `invalid` if it does not fit. */
+export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw new RealmgateError('invalid', faultsOf(result.error));
+}
