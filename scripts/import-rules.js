@@ -10,6 +10,7 @@ const PORTABLE = {
 const LIBRARIES = {
   annotations: ['packets'],
   client: ['packets'],
+  package: [],
   plugins: [],
   net: ['plugins'],
 };
@@ -24,7 +25,7 @@ const BUILT_INS = {
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   gateway: ['http', 'directory', 'stats', 'admission'],
-  admin: ['store', 'http', 'stats'],
+  admin: ['package', 'store', 'http', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
 const ALLOWED = {

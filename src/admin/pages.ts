@@ -1,16 +1,14 @@
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Http } from '../http/index.js';
+import { manifest, packagePath } from '../package/index.js';
 import type { Operation, Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Links } from './links.js';
 import { openApiOf } from './openapi.js';
 
-const require = createRequire(import.meta.url);
-const MANIFEST = 'realmgate/package.json';
-const PAGES = join(require.resolve(MANIFEST), '../dist/public');
+const PAGES = packagePath('dist/public');
 
 const signIn = z.object({ secret: z.string() });
 
@@ -39,7 +37,7 @@ export function servePages(http: Http, links: Links, log: Logger): void {
 
 /** `/openapi.json`, which follows the operations as plugins come and go. It is open, so it is written only once. */
 export function serveDescription(http: Http, operations: Operations): void {
-  const { version } = z.object({ version: z.string() }).parse(require(MANIFEST));
+  const { version } = manifest;
   const offered = new Set<Operation>();
   let text: string | undefined;
   operations.each((operation) => {

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { Command } from 'commander';
+import { packagePath } from '../package/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 interface Manifest {
@@ -10,8 +10,7 @@ interface Manifest {
   devDependencies?: Record<string, string>;
 }
 
-const OWN_MANIFEST = createRequire(import.meta.url).resolve('realmgate/package.json');
-const STARTER = join(OWN_MANIFEST, '../examples/starter');
+const STARTER = packagePath('examples/starter');
 const SCRIPTS = { dev: 'realmgate dev', start: 'realmgate start', test: 'node --test' };
 const EDITOR_SETTINGS = {
   compilerOptions: {
@@ -44,7 +43,7 @@ function manifestFor(folder: string): object {
       .replace(/^[._-]+/, '') || 'game';
   const scripts = Object.entries(given.scripts ?? {}).filter(([, script]) => !script.includes('no test specified'));
   // The package is on no registry, where its name could be anyone's.
-  const realmgate = given.devDependencies?.realmgate ? undefined : `file:${relative(folder, dirname(OWN_MANIFEST))}`;
+  const realmgate = given.devDependencies?.realmgate ? undefined : `file:${relative(folder, packagePath('.'))}`;
   return {
     name,
     private: true,

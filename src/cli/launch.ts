@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import {
@@ -10,9 +9,10 @@ import {
   type Config,
   type Role,
 } from '../app/index.js';
+import { packagePath } from '../package/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
 
-const EXAMPLE = join(createRequire(import.meta.url).resolve('realmgate/package.json'), '../examples/realmgate.yaml');
+const EXAMPLE = packagePath('examples/realmgate.yaml');
 
 /** NoahGameFrame's words, and the options that they stand for. */
 const WORDS = { Server: 'role', ID: 'id', Plugin: 'roles' } as const;

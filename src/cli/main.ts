@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { manifest } from '../package/index.js';
 import { RealmgateError } from '../wire/index.js';
 
 /** Each command's line in the help, and its code, which is loaded only to run it. */
@@ -22,7 +22,6 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Command>]> 
   bots: ['Put a server under load', async () => (await import('./bots.js')).botsCommand()],
 };
 
-const manifest = createRequire(import.meta.url)('realmgate/package.json') as { version: string; description: string };
 const program = new Command('realmgate')
   .description(manifest.description)
   .version(manifest.version)
