@@ -7,4 +7,4 @@ export type { Applicant, Pass } from './pass.js';
 export { admissionPlugin } from './plugin.js';
 export { screenVersion, wrongVersion } from './screening.js';
 export { admissionLimits, type AdmissionLimits } from './settings.js';
-export { compact, heldLimitOf, MESSAGE_OVERHEAD, Valve } from './valve.js';
+export { compact, heldLimitOf, MESSAGE_OVERHEAD, ValvedConnection } from './valve.js';

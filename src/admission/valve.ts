@@ -1,3 +1,6 @@
+import type { CloseReason } from '../wire/index.js';
+import type { Receiver } from './connection.js';
+
 /** What a message costs to keep beyond its bytes, so that many empty ones count too. */
 export const MESSAGE_OVERHEAD = 64;
 
@@ -47,5 +50,42 @@ export class Valve {
     this.#held = undefined;
     this.#heldBytes = 0;
     return held;
+  }
+}
+
+/** The receiving half of a connection whose transport hands it messages, and cannot be told to wait. */
+export abstract class ValvedConnection {
+  readonly #valve: Valve;
+  protected receiver?: Receiver;
+
+  constructor(heldLimit: number) {
+    this.#valve = new Valve(heldLimit, {
+      pass: (bytes) => this.receiver?.receive(bytes),
+      overflow: () => this.end('limit'),
+    });
+  }
+
+  abstract close(): void;
+
+  receive(bytes: Uint8Array): void {
+    this.#valve.receive(bytes);
+  }
+
+  pause(milliseconds: number): void {
+    this.#valve.pause(milliseconds);
+  }
+
+  /** Tells the session that its client has gone. */
+  end(reason: CloseReason): void {
+    const { receiver } = this;
+    this.receiver = undefined;
+    receiver?.ended(reason);
+    this.close();
+  }
+
+  /** The receiver hears no more, not even what was waiting. */
+  protected stopReceiving(): void {
+    this.receiver = undefined;
+    this.#valve.empty();
   }
 }

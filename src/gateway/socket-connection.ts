@@ -1,5 +1,5 @@
-import { Valve, type Connection, type Receiver } from '../admission/index.js';
-import type { CloseReason, Notice, Seated } from '../wire/index.js';
+import { ValvedConnection, type Connection, type Receiver } from '../admission/index.js';
+import type { Notice, Seated } from '../wire/index.js';
 
 /** The lobby socket that a connection runs over. */
 export interface Carrier {
@@ -15,24 +15,19 @@ export interface Carrier {
 }
 
 /** One session's stay on a Socket.IO socket, which outlives it. */
-export class SocketConnection implements Connection {
+export class SocketConnection extends ValvedConnection implements Connection {
   readonly transport = 'socket.io';
   readonly #carrier: Carrier;
   readonly #isWanted: () => boolean;
   readonly #answer: (welcome: Seated) => void;
-  readonly #valve: Valve;
-  #receiver?: Receiver;
   #hasOpened = false;
   #isClosed = false;
 
   constructor(carrier: Carrier, isWanted: () => boolean, answer: (welcome: Seated) => void) {
+    super(carrier.heldLimit);
     this.#carrier = carrier;
     this.#isWanted = isWanted;
     this.#answer = answer;
-    this.#valve = new Valve(carrier.heldLimit, {
-      pass: (bytes) => this.#receiver?.receive(bytes),
-      overflow: () => this.end('limit'),
-    });
   }
 
   get closed(): boolean {
@@ -46,20 +41,8 @@ export class SocketConnection implements Connection {
   open(welcome: Seated, receiver: Receiver): void {
     this.#hasOpened = true;
     this.#carrier.adopt(this);
-    this.#receiver = receiver;
+    this.receiver = receiver;
     this.#answer(welcome);
-  }
-
-  receive(bytes: Uint8Array): void {
-    this.#valve.receive(bytes);
-  }
-
-  /** Tells the session that its client has gone. */
-  end(reason: CloseReason): void {
-    const receiver = this.#receiver;
-    this.#receiver = undefined;
-    receiver?.ended(reason);
-    this.close();
   }
 
   write(bytes: Uint8Array): void {
@@ -71,14 +54,9 @@ export class SocketConnection implements Connection {
     return true;
   }
 
-  pause(milliseconds: number): void {
-    this.#valve.pause(milliseconds);
-  }
-
   close(): void {
     this.#isClosed = true;
-    this.#receiver = undefined;
-    this.#valve.empty();
+    this.stopReceiving();
   }
 
   destroy(): void {

@@ -2,7 +2,7 @@
 import { ConnectionWrapper, Game } from 'realmgate';
 import { Distribution } from 'realmgate/packets';
 import { expect, test } from 'vitest';
-import { Valve } from '../../src/admission/index.ts';
+import { Valve } from '../../src/admission/valve.ts';
 import { frame, Inbox, joinIo, joinTcp, tcp } from '../support/clients.ts';
 import { plugin, startGate } from '../support/gate.ts';
 

@@ -1,4 +1,4 @@
-import { Valve, type Connection, type Receiver } from '../../admission/index.js';
+import { ValvedConnection, type Connection, type Receiver } from '../../admission/index.js';
 import type { CloseReason, Notice, Seated } from '../../wire/index.js';
 import { Kind, Share, type Link } from '../link/link.js';
 
@@ -11,7 +11,7 @@ export class BridgeEnd {
 
   constructor(link: Link) {
     this.link = link;
-    link.read(Kind.receive, (number, bytes) => this.connections.get(number)?.valve.receive(Buffer.from(bytes)));
+    link.read(Kind.receive, (number, bytes) => this.connections.get(number)?.receive(Buffer.from(bytes)));
     link.readJson(Kind.ended, (number, reason: CloseReason) => this.connections.get(number)?.end(reason));
     link.read(Kind.window, (milliseconds) => (this.window = milliseconds));
     link.on('close', () => this.connections.forEach((connection) => connection.end('dropped')));
@@ -26,21 +26,16 @@ export class BridgeEnd {
 }
 
 /** A client whose socket is at a gateway. That gateway judges a slow reader; this judges a slow link. */
-export class BridgedConnection implements Connection {
+export class BridgedConnection extends ValvedConnection implements Connection {
   readonly transport: string;
-  readonly valve: Valve;
   closed = false;
   readonly #bridge: BridgeEnd;
   readonly #number: number;
   readonly #share: Share;
-  #receiver?: Receiver;
 
   constructor(bridge: BridgeEnd, number: number, transport: string, heldLimit: number) {
+    super(heldLimit);
     this.transport = transport;
-    this.valve = new Valve(heldLimit, {
-      pass: (bytes) => this.#receiver?.receive(bytes),
-      overflow: () => this.end('limit'),
-    });
     this.#bridge = bridge;
     this.#number = number;
     this.#share = new Share(bridge.link);
@@ -56,16 +51,8 @@ export class BridgedConnection implements Connection {
   }
 
   open(welcome: Seated, receiver: Receiver): void {
-    this.#receiver = receiver;
+    this.receiver = receiver;
     this.#bridge.link.sendJson(Kind.open, this.#number, welcome);
-  }
-
-  /** Tells the session that its client has gone. */
-  end(reason: CloseReason): void {
-    const receiver = this.#receiver;
-    this.#receiver = undefined;
-    receiver?.ended(reason);
-    this.close();
   }
 
   write(bytes: Uint8Array): void {
@@ -79,10 +66,6 @@ export class BridgedConnection implements Connection {
     return true;
   }
 
-  pause(milliseconds: number): void {
-    this.valve.pause(milliseconds);
-  }
-
   close(): void {
     this.#letGo(Kind.close);
   }
@@ -94,8 +77,7 @@ export class BridgedConnection implements Connection {
   #letGo(how: Kind): void {
     if (this.closed) return;
     this.closed = true;
-    this.#receiver = undefined;
-    this.valve.empty();
+    this.stopReceiving();
     this.#bridge.connections.delete(this.#number);
     this.#bridge.link.send(how, this.#number);
   }
