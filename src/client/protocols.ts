@@ -1,5 +1,5 @@
 import { addressDarkrift, darkrift, darkriftFrame, darkriftFraming, Distribution } from '../packets/index.js';
-import { definePacket, featherFraming, t, type Framing } from '../packets/index.js';
+import { definePacket, featherFraming, SERVER_TAG, ServerSubject, t, type Framing } from '../packets/index.js';
 import type { Notice } from '../wire/index.js';
 
 /** Who a packet is for: the server's handlers, `all` (those and every client), the `others`, or one session. */
@@ -23,10 +23,7 @@ export interface ClientProtocol {
   goodbye?: Uint8Array;
 }
 
-const SERVER_TAG = 255;
-const LEFT = 0;
-const NOTICE = 2;
-const PING = 3;
+const { left: LEFT, notice: NOTICE, ping: PING } = ServerSubject;
 
 const noticeIn = (json: Uint8Array): Signal => ({
   type: 'notice',

@@ -10,6 +10,10 @@ const LENGTH_BYTES = 4;
 /** Who a DarkRift frame goes to. Only the server may use `reply`. */
 export const Distribution = { all: 0, server: 1, others: 2, id: 3, reply: 4 } as const;
 
+/** The tag that DarkRift keeps for itself, and what its subjects mean. */
+export const SERVER_TAG = 255;
+export const ServerSubject = { left: 0, closing: 1, notice: 2, ping: 3 } as const;
+
 /** A DarkRift header. Left out, the version is 1 (BinaryWriter) and the frame goes from 0 to the server. */
 export interface DarkriftHeader {
   version?: number;

@@ -1,7 +1,7 @@
 export * from './public.js';
 export { bytesOfFile, Capture } from './capture.js';
 export { CSHARP_MARK } from './csharp/generate.js';
-export { DARKRIFT_HEADER_BYTES, isDarkriftFrame } from './darkrift.js';
+export { DARKRIFT_HEADER_BYTES, isDarkriftFrame, SERVER_TAG, ServerSubject } from './darkrift.js';
 export * from './description.js';
 export { parseHex } from './hex.js';
 export type * from './inspection.js';

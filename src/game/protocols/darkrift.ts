@@ -1,11 +1,8 @@
 import { addressDarkrift, darkrift, darkriftFrame, darkriftFraming, Distribution } from '../../packets/index.js';
+import { SERVER_TAG, ServerSubject } from '../../packets/index.js';
 import type { Protocol } from './protocol.js';
 
-const SERVER_TAG = 255;
-const LEFT = 0;
-const CLOSING = 1;
-const NOTICE = 2;
-const PING = 3;
+const { left: LEFT, closing: CLOSING, notice: NOTICE, ping: PING } = ServerSubject;
 
 /** The number 0 from BinaryFormatter. DarkRift's own messages carry it, and a real client throws on an empty body. */
 const ZERO = Buffer.from(
