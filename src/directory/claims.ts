@@ -124,7 +124,7 @@ export class Claims {
   async #giveUp(id: string, lease: Lease, temporary: boolean): Promise<void> {
     await this.#publishing;
     if (temporary) return void (await this.#store.remove(SERVERS_TABLE, [{ id, expect: lease }]));
-    // Programs that read only the contract's fields need `is_offline`. The mark lets the next start undo just this.
+    // Programs that read only ConnectServer's fields need `is_offline`. The mark lets the next start undo just this.
     const stopped = { connections: 0, is_offline: true, offline_by_stop: true };
     const wasOnline = await this.#store.patch(SERVERS_TABLE, id, stopped, { ...lease, is_offline: false });
     if (!wasOnline) await this.#store.patch(SERVERS_TABLE, id, { connections: 0 }, lease);

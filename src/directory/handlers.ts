@@ -44,40 +44,24 @@ export function handleOperations(operations: Operations, listing: Listing, edito
     return members;
   }
 
-  function viewChannel(row: ChannelRow): ChannelView {
-    const {
-      id,
-      parent,
-      name,
-      ip,
-      port,
-      max_connections,
-      is_offline,
-      listed,
-      versions,
-      rule,
-      update_url,
-      drain,
-      owner,
-    } = row;
-    const live = { connections: listing.countOf(id), running: listing.isRunning(row), open: listing.isOpen(row) };
-    return {
-      id,
-      host: parent,
-      name,
-      ip,
-      port,
-      max_connections,
-      is_offline,
-      listed,
-      versions,
-      rule,
-      update_url,
-      drain,
-      owner,
-      ...live,
-    };
-  }
+  const viewChannel = (row: ChannelRow): ChannelView => ({
+    id: row.id,
+    host: row.parent,
+    name: row.name,
+    ip: row.ip,
+    port: row.port,
+    max_connections: row.max_connections,
+    is_offline: row.is_offline,
+    listed: row.listed,
+    versions: row.versions,
+    rule: row.rule,
+    update_url: row.update_url,
+    drain: row.drain,
+    owner: row.owner,
+    connections: listing.countOf(row.id),
+    running: listing.isRunning(row),
+    open: listing.isOpen(row),
+  });
 
   function viewHost(name: string): HostView {
     const { is_offline = false, rule = null, message = null, update_url = null, drain = null } = hosts.get(name) ?? {};

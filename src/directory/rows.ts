@@ -1,4 +1,4 @@
-// The rows of the `servers` table. Other programs and people write them too, so only the contract's fields are needed.
+// The rows of the `servers` table. Other programs and people write them too, so only ConnectServer's fields are needed.
 import { z } from 'zod';
 import { versionList } from './versions.js';
 
