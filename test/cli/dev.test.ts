@@ -5,8 +5,8 @@ import { Plugins, readConfig, readRoles } from 'realmgate';
 import { Guess, Hint } from '../../examples/starter/packets.mjs';
 import { play, project, source } from '../plugins/support.js';
 import { lobby } from '../support/clients.js';
-import { realmgate } from '../support/command.js';
-import { cli, install, node, seat } from './plugins-support.js';
+import { cli, node, realmgate } from '../support/command.js';
+import { install, seat } from './plugins-support.js';
 
 // Each test starts the command several times.
 vi.setConfig({ testTimeout: 180_000 });

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { definePacket, t, toHex } from '../../src/packets/index.js';
 import { BANNER, FRAMES, PET, PING, SAMPLE } from '../annotations/sample.js';
-import { MAIN, packets, project } from '../support/packets-command.js';
+import { MAIN } from '../support/command.js';
+import { packets, project } from '../support/packets-command.js';
 
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const namesIn = (folder) => JSON.parse(read(folder, 'catalog.json')).packets.map(({ name }) => name);

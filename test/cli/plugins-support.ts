@@ -1,20 +1,8 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { TestClient } from 'realmgate/testing';
 import { MAIN } from '../support/command.js';
-
-/** Runs Node to its end. */
-export const node = (cwd, args, input) =>
-  new Promise((resolve) => {
-    const child = execFile(process.execPath, args, { cwd }, (_, out, err) =>
-      resolve({ code: child.exitCode, out, err }),
-    );
-    child.stdin.end(input);
-  });
-
-export const cli = (cwd, args, input) => node(cwd, [MAIN, ...args], input);
 
 /** Makes this package the folder's installed `realmgate`. */
 export function install(folder) {

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { answer, project, source, whoAnswers } from '../plugins/support.js';
-import { realmgate } from '../support/command.js';
+import { cli, realmgate } from '../support/command.js';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
-import { cli, seat } from './plugins-support.js';
+import { seat } from './plugins-support.js';
 
 // Each test starts the command several times.
 vi.setConfig({ testTimeout: 180_000 });

@@ -6,6 +6,7 @@ import { definePacket, t } from 'realmgate/packets';
 import { runBots } from 'realmgate/testing';
 import { Inbox } from '../support/clients.js';
 import { channel, startGate } from '../support/gate.js';
+import { freePorts } from '../support/ports.js';
 
 export const TRANSPORTS = ['socket.io', 'tcp'];
 
@@ -75,19 +76,11 @@ export async function startProxy() {
   return proxy;
 }
 
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** A gate whose channel `one` is reached, by this transport, through a proxy. */
 export async function startBehindProxy(transport, config = {}, keys = {}) {
   const proxy = await startProxy();
   const isTcp = transport === 'tcp';
-  if (isTcp) proxy.target = await freePort();
+  if (isTcp) [proxy.target] = await freePorts();
   const address = isTcp ? { port: proxy.port, bind: { port: proxy.target } } : {};
   const gate = await startGate({ channels: [channel('one', { ...address, ...keys })], ...config });
   if (!isTcp) proxy.target = Number(new URL(gate.url).port);

@@ -1,27 +1,18 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { META_TABLE, MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
+import { makeCertificate, openssl } from '../support/certificate.js';
 import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
 import { channel, createGate } from '../support/gate.js';
-import { findProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { listed, QUICK, service, wire } from './service.js';
 
-const openssl = findProgram('openssl');
 const portOf = (gate) => Number(new URL(gate.url).port);
 
-function certificate() {
-  const folder = scratch();
-  const files = { cert: join(folder, 'cert.pem'), key: join(folder, 'key.pem') };
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=play.example.org';
-  execFileSync(openssl, [...request.split(' '), '-out', files.cert, '-keyout', files.key], { stdio: 'ignore' });
-  return files;
-}
+const certificate = () => makeCertificate(scratch(), 'play.example.org').tls;
 
 /** A gateway that the owner cannot dial, so that only the owner's address is put to the test. */
 async function gatewayOf(start) {

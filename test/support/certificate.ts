@@ -5,11 +5,11 @@ import { findProgram } from './programs.ts';
 
 export const openssl = findProgram('openssl');
 
-/** Writes a self-signed certificate for loopback into a folder. `tls` is the setting, and `ca` what a client trusts. */
-export function makeCertificate(folder) {
+/** Writes a self-signed certificate for a name, or else for loopback. `tls` is the setting, and `ca` what to trust. */
+export function makeCertificate(folder, name) {
   const tls = { cert: join(folder, 'cert.pem'), key: join(folder, 'key.pem') };
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost';
-  const names = ['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'];
+  const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=${name ?? 'localhost'}`;
+  const names = name ? [] : ['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'];
   execFileSync(openssl, [...request.split(' '), ...names, '-out', tls.cert, '-keyout', tls.key], { stdio: 'ignore' });
   return { tls, ca: readFileSync(tls.cert, 'utf8') };
 }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
@@ -24,3 +24,15 @@ export function run(file, args, { env, ...options } = {}) {
 
 /** The built `realmgate` command. */
 export const realmgate = (args, options) => run(process.execPath, [MAIN, ...args], options);
+
+/** Runs Node to its end. */
+export const node = (cwd, args, input) =>
+  new Promise((resolve) => {
+    const child = execFile(process.execPath, args, { cwd }, (_, out, err) =>
+      resolve({ code: child.exitCode, out, err }),
+    );
+    child.stdin.end(input);
+  });
+
+/** Runs the built `realmgate` command to its end. */
+export const cli = (cwd, args, input) => node(cwd, [MAIN, ...args], input);

@@ -1,10 +1,7 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { cli } from './command.js';
 import { scratch } from './scratch.js';
-
-export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
 /** A scratch folder with these files in it. */
 export function project(files) {
@@ -17,10 +14,4 @@ export function project(files) {
 }
 
 /** Runs the built `realmgate packets` to its end. */
-export const packets = (cwd, args, input = '') =>
-  new Promise((resolve) => {
-    const child = execFile(process.execPath, [MAIN, 'packets', ...args], { cwd }, (_, out, err) =>
-      resolve({ code: child.exitCode, out, err }),
-    );
-    child.stdin.end(input || undefined);
-  });
+export const packets = (cwd, args, input) => cli(cwd, ['packets', ...args], input);

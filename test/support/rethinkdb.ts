@@ -1,22 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
+import { freePorts } from './ports.ts';
 import { findProgram } from './programs.js';
 
 /** The server's path. Without it, skip: `describe.skipIf(!rethinkdb)`. */
 export const rethinkdb = findProgram('rethinkdb');
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 /** A real server on loopback that is not running yet. It keeps its ports and its data until `stop()`. */
 export async function prepareRethinkDb({ password = '', args = [] } = {}) {
