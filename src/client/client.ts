@@ -194,7 +194,7 @@ export class Client {
   }
 
   #noticed(notice: Notice): void {
-    this.#handlers.notify(notice);
+    if (notice.type !== 'closed' || !this.#isOwnDoing(notice)) this.#handlers.notify(notice);
     // The player's own choice of channel goes before the server's.
     if (notice.type !== 'transfer' || this.#joining || this.#session?.isLeaving) return;
     this.join({ channel: notice.channel, ticket: notice.ticket, resumable: this.#isResumable }).catch(
@@ -204,10 +204,14 @@ export class Client {
 
   #ended(ending: Ending): void {
     this.#session = undefined;
-    // The server ends a player's old session before it welcomes the new one.
-    const isOwnDoing = ending.reason === 'replaced' && this.#joining;
+    const isOwnDoing = this.#isOwnDoing(ending);
     this.#tellState();
     this.#handlers.emit('closed', isOwnDoing ? { ...ending, reason: 'left', message: '' } : ending);
+  }
+
+  /** The server ends a player's old session before it welcomes the new one. */
+  #isOwnDoing({ reason }: { reason: string }): boolean {
+    return reason === 'replaced' && this.#joining !== undefined;
   }
 
   #tellState(): void {

@@ -128,11 +128,14 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     const [client, elsewhere] = [clientOf(gate.url, { transport }), clientOf(gate.url, { transport })];
     const guest = await client.createGuest();
     client.token = elsewhere.token = guest.token;
+    const notices = [];
+    client.on('notice', (notice) => notices.push(notice));
     await client.join('one');
     await client.join('two');
     expect(sessionIn(gate, 'two').identity.id).toBe(guest.id);
     await elsewhere.join('one');
     await expect.poll(() => client.seen.closed.all.map(({ reason }) => reason)).toEqual(['left', 'replaced']);
+    expect(notices.filter(({ reason }) => reason === 'replaced')).toHaveLength(1);
   });
 
   test('waits in the queue, and sends what it was given meanwhile', async () => {
