@@ -49,6 +49,16 @@ test.each([
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
+test('names the file when a document inside it is damaged', async () => {
+  const { data, file } = await filled();
+  writeFileSync(file, readFileSync(file, 'latin1').replaceAll('{"id":"1234"', '\0'.repeat(12)), 'latin1');
+  const store = (await started({ data })).store();
+  const damaged = { code: 'data', message: expect.stringContaining(`${file} cannot be read, and may be damaged`) };
+  await expect(store.get(PLAYERS_TABLE, '1234')).rejects.toMatchObject(damaged);
+  await expect(store.list(PLAYERS_TABLE)).rejects.toMatchObject(damaged);
+  expect(await store.get(PLAYERS_TABLE, '1235')).toMatchObject({ id: '1235' });
+});
+
 test('opens a sound file whose last pages were never written', async () => {
   const { data, file } = await filled();
   const lmdb = openLmdb(file);

@@ -46,10 +46,18 @@ export class EmbeddedStore extends LocalStore {
     return this.#failedWithin(5 * BACK_OFF_MS)?.message;
   }
 
-  scan(table: string): Iterable<Doc> {
+  override get(table: string, id: string): Promise<Doc | undefined> {
+    return super.get(table, id).catch((error: unknown) => Promise.reject(this.#damage(error)));
+  }
+
+  *scan(table: string): Iterable<Doc> {
     // '0' is the character after '/'.
     const range = { start: keyOf(table, ''), end: Buffer.from(`${table}0`) };
-    return this.#file.getRange(range).map(({ value }) => parseDoc(value));
+    try {
+      for (const { value } of this.#file.getRange(range)) yield parseDoc(value);
+    } catch (error) {
+      throw this.#damage(error);
+    }
   }
 
   protected read(table: string, id: string): string | undefined {
@@ -75,6 +83,14 @@ export class EmbeddedStore extends LocalStore {
 
   protected release(): Promise<void> {
     return this.#file.close();
+  }
+
+  /** LMDB keeps no checksums, so damage inside the file shows only when it is read. */
+  #damage(cause: unknown): RealmgateError {
+    if (cause instanceof RealmgateError) return cause;
+    // The parser's own message would quote the document.
+    const reason = cause instanceof SyntaxError ? 'a document is not JSON' : messageOf(cause);
+    return new RealmgateError('data', `The store ${this.#path} cannot be read, and may be damaged: ${reason}.`);
   }
 
   #failedWithin(milliseconds: number): RealmgateError | undefined {
