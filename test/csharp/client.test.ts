@@ -89,11 +89,7 @@ describe.skipIf(!hasMono)('the C# client', () => {
     const { id, token } = await client.ask('guest');
     await client.ask('join', { channel: 'one', token });
     await client.ask('join', { channel: 'two', token });
-    expect(story(client).filter((step) => /^[a-z]/.test(step) && step !== 'closed')).toEqual([
-      'joined',
-      'left',
-      'joined',
-    ]);
+    expect(story(client).filter((step) => /^[a-z]/.test(step))).toEqual(['joined', 'left', 'joined']);
     expect(sessionIn(gate, 'two').identity.id).toBe(id);
     await expect.poll(() => gate.count('one')).toBe(0);
   });

@@ -156,7 +156,13 @@ namespace Realmgate
 
             public void OnLeft(int session) => client.Emit(client.Left, session);
 
-            public void OnNotice(Notice notice) => client.Emit(client.Noticed, notice);
+            public void OnNotice(Notice notice)
+            {
+                if (notice.Type != "closed" || !IsOwnDoing(notice.Fields.Text("reason"))) client.Emit(client.Noticed, notice);
+            }
+
+            // The server ends a player's old session before it welcomes the new one.
+            bool IsOwnDoing(string reason) => reason == "replaced" && client.joining != null;
 
             public void OnTransfer(Session next)
             {
@@ -167,8 +173,7 @@ namespace Realmgate
             public void OnEnd(Ending ending)
             {
                 client.seated = null;
-                // The server ends a player's old session before it welcomes the new one.
-                if (ending.Reason == "replaced" && client.joining != null)
+                if (IsOwnDoing(ending.Reason))
                 {
                     ending.Reason = "left";
                     ending.Message = "";
