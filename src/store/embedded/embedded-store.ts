@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { renameDurably } from '../durable-file.js';
@@ -75,7 +76,10 @@ export class EmbeddedStore extends LocalStore {
       this.#failure = undefined;
     } catch (failure) {
       const cause = await reasonFor(failure);
-      const message = `The store ${this.#path} cannot be written: ${messageOf(cause)}.`;
+      // LMDB reports a write that the end of the disk cut short as an I/O error.
+      const isCutShort = cause instanceof Error && 'code' in cause && cause.code === constants.errno.EIO;
+      const hint = isCutShort ? ' No space left on device is the likeliest cause.' : '';
+      const message = `The store ${this.#path} cannot be written: ${messageOf(cause)}.${hint}`;
       this.#failure = { error: new RealmgateError('unavailable', message, { cause }), at: performance.now() };
       throw this.#failure.error;
     }
