@@ -17,6 +17,8 @@ export default defineConfig(({ mode }) => ({
     // Generous on purpose: these only end a hung test, and no test measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    // Most tests wait on sockets and other processes.
+    maxWorkers: '100%',
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
   },
 }));

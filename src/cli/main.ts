@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { manifest } from '../package/index.js';
 import { RealmgateError } from '../wire/index.js';
+import { capYoungHeap } from './young-heap.js';
 
 /** Each command's line in the help, and its code, which is loaded only to run it. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<Command>]> = {
@@ -26,6 +27,8 @@ const program = new Command('realmgate')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError();
+
+if (process.argv[2] === 'start') capYoungHeap();
 
 const wanted = process.argv[2] === 'help' ? process.argv[3] : process.argv[2];
 for (const [name, [summary, load]] of Object.entries(COMMANDS))

@@ -26,6 +26,15 @@ test('realmgate start does the main job, and on SIGTERM tells players why and ex
   expect(await server.exited).toBe(0);
 });
 
+test.skipIf(!process.execve || parseInt(process.versions.node) < 23 || process.platform !== 'linux')(
+  'realmgate start caps the young heap, and keeps its process id',
+  async () => {
+    const server = realmgate(['start'], { cwd: folderWith(CONFIG) });
+    await server.url();
+    expect(readFileSync(`/proc/${server.child.pid}/cmdline`, 'utf8')).toContain('--max-semi-space-size=16');
+  },
+);
+
 test('a switch survives kill -9, made with the token that is kept privately in data', async () => {
   const cwd = folderWith(CONFIG);
   const first = realmgate(['start'], { cwd });

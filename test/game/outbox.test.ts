@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Mailbox, Outbox } from '../../src/game/outbox.ts';
-import { Pacer } from '../../src/game/pacer.ts';
+import { Pacer } from '../../src/net/pacer.ts';
 
 function reader() {
   const writes = [];
@@ -56,13 +56,13 @@ test('a flush is one write for each session, however many have spoken', () => {
 
 test('the flush window opens under load, up to its limit, and closes again', () => {
   const pacer = new Pacer();
-  const window = () => pacer.delayAfter(1e12) && pacer.delayAfter(1e12) - 1e12 + performance.now();
+  const window = () => Math.floor(pacer.window);
   let now = 0;
   const run = (busy) => Array.from({ length: 40 }, () => pacer.record((now += 100) - busy, now));
   run(1);
   expect(window()).toBe(0);
   run(90);
-  expect(window()).toBeGreaterThan(30);
+  expect(window()).toBe(45);
   run(1);
   expect(window()).toBe(0);
 });
