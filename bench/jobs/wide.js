@@ -101,7 +101,7 @@ export async function logins() {
 export const startup = () =>
   each([1, 100, 1000], async (channels) => {
     const { startMs } = await medianOf(3, 'startMs', () => using(tcp.start(channels), (server) => server));
-    return { job: `Start with ${channels} channels`, ms: startMs };
+    return { job: `Start with channels: ${channels}`, ms: startMs };
   });
 
 export const adminLists = () =>

@@ -3,6 +3,7 @@ import type { CloseReason, Notice, Seated } from '../wire/index.js';
 import type { GameLimits } from './settings.js';
 
 const MOST_HELD_NOTICES = 100;
+const DOUBLING_BYTES = 16 * 1024;
 
 const isGone = (connection: Connection) => connection.closed;
 
@@ -19,7 +20,11 @@ class Tail {
   append(bytes: Uint8Array): void {
     const end = this.total + bytes.length;
     if (end > this.#ring.length && this.#ring.length < this.#limit) {
-      this.#ring = Buffer.concat([this.#ring], Math.min(this.#limit, end * 2));
+      // Straight to the limit once it is large: those pages are only touched as they fill, whereas a room whose
+      // sessions all doubled theirs at once would stall.
+      const grown = Buffer.allocUnsafeSlow(end > DOUBLING_BYTES ? this.#limit : Math.min(this.#limit, end * 2));
+      grown.set(this.#ring);
+      this.#ring = grown;
     }
     const kept = bytes.subarray(Math.max(0, bytes.length - this.#limit));
     const at = (end - kept.length) % this.#limit;
