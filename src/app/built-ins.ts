@@ -7,10 +7,11 @@ import { gameOperations, gamePlugin } from '../game/index.js';
 import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
-import { pluginOperations, type Plugin } from '../plugins/index.js';
+import type { Plugin } from '../plugins/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
 import { dataPlugin, storePlugin, valuesPlugin } from '../store/index.js';
 import type { Config } from './config.js';
+import { consoleOperations } from './console/operations.js';
 
 /** In load order. */
 export const builtIns = (config: Config, adminToken: string | undefined): Plugin[] => [
@@ -38,5 +39,5 @@ export const builtInOperations = {
   ...gameOperations,
   ...playerOperations,
   ...clusterOperations,
-  ...pluginOperations,
+  ...consoleOperations,
 };

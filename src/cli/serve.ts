@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import { createRealmgate, type Realmgate } from '../app/index.js';
-import { Commands, Operations, pluginOperations, Plugins } from '../plugins/index.js';
+import { consoleOperations, createRealmgate, type Realmgate } from '../app/index.js';
+import { Commands, Operations, Plugins } from '../plugins/index.js';
 import { banner } from './banner.js';
 import type { Launch } from './launch.js';
 import { createLogger } from './logger.js';
@@ -67,7 +67,7 @@ export async function serve(launch: Launch, serving: Serving): Promise<boolean> 
     if (!serving.console || isBackgroundJob()) return;
     const names = () => gate.each(Commands).flatMap((commands) => commands.list().map(({ name }) => name));
     void terminal.takeCommands(
-      async (line) => (await gate.use(Operations).run(pluginOperations.runCommand, { line }, 'terminal')).output,
+      async (line) => (await gate.use(Operations).run(consoleOperations.runCommand, { line }, 'terminal')).output,
       () => [...new Set(names())],
     );
   }

@@ -1,7 +1,6 @@
 import { messageOf, RealmgateError, suggest } from '../wire/index.js';
 import type { Scope } from './scope.js';
-import { defineService } from './service.js';
-import { wordsOf } from './words.js';
+import { defineService } from './services/service.js';
 
 export interface Command {
   help: string;
@@ -20,6 +19,20 @@ export interface Commands {
 }
 
 export const Commands = defineService<Commands>('commands');
+
+/** A quote counts only at the start of a word or after `=`, so that "don't" needs none. */
+const WORD = /([^\s"'=]+=)?(?:"((?:\\.|[^"\\])*)"|'([^']*)')(?=\s|$)|\S+/g;
+
+/** Splits a console line at spaces. Quotes hold a word together, and inside double ones `\"` is a quote. */
+export function wordsOf(line: string): string[] {
+  return Array.from(line.matchAll(WORD), ([whole, key = '', double, single]) => {
+    const quoted = double?.replace(/\\(["\\])/g, '$1') ?? single;
+    if (quoted !== undefined) return key + quoted;
+    if (/^([^\s"'=]+=)?"[^"]*$/.test(whole) && line.split('"').length % 2 === 0)
+      throw new RealmgateError('invalid', `The quote in ${whole} is never closed.`);
+    return whole;
+  });
+}
 
 export function createCommands(): (scope: Scope) => Commands {
   const commands = new Map<string, Command & { plugin: string }>();

@@ -1,5 +1,5 @@
 import type { Scope } from './scope.js';
-import { defineService } from './service.js';
+import { defineService } from './services/service.js';
 
 /** Whether this process can do its job, as `/readyz` reports it. */
 export interface Health {

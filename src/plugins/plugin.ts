@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Logger } from 'pino';
 import type { Command } from './commands.js';
 import type { Scope } from './scope.js';
-import type { Service } from './service.js';
+import type { Service } from './services/service.js';
 
 export const START_PHASES = ['awake', 'init', 'afterInit', 'checkConfig', 'readyExecute'] as const;
 export const STOP_PHASES = ['beforeShut', 'shut'] as const;

@@ -1,14 +1,15 @@
 import { Processes } from '../../directory/index.js';
-import { Commands, handlePluginOperations, Operations, type Module, type Plugin } from '../../plugins/index.js';
+import { Commands, Operations, type Module, type Plugin } from '../../plugins/index.js';
 import { builtInOperations } from '../built-ins.js';
 import { deriveCommands } from './derived-commands.js';
+import { handleConsoleOperations } from './operations.js';
 import { ownCommands } from './own-commands.js';
 
 /** The commands, and the operations on plugins. `askToStop` says whether anyone heard. */
 export function consolePlugin(askToStop: () => boolean): Plugin {
   const module: Module = (context) => ({
     init() {
-      handlePluginOperations(context, context.use(Processes).self, askToStop);
+      handleConsoleOperations(context, context.use(Processes).self, askToStop);
       deriveCommands(context.use(Operations), context.use(Commands));
       for (const [name, command] of Object.entries(ownCommands(context))) context.command(name, command);
     },

@@ -1,12 +1,7 @@
 import { z } from 'zod';
-import { RealmgateError } from '../wire/index.js';
-import { Commands } from './commands.js';
-import { leftOut } from './coverage.js';
-import { defineOperation } from './operation.js';
-import { Operations } from './operations.js';
-import type { Context } from './plugin.js';
-import { Plugins, type PluginInfo } from './plugins.js';
-import { wordsOf } from './words.js';
+import { Commands, defineOperation, leftOut, Operations, Plugins, wordsOf } from '../../plugins/index.js';
+import type { Context, PluginInfo } from '../../plugins/index.js';
+import { RealmgateError } from '../../wire/index.js';
 
 const plugin = z.object({
   name: z.string(),
@@ -22,13 +17,11 @@ const here = z.string().optional().describe("A process's id, or `all`. Left out:
 const wherever = z.string().default('all').describe("A process's id. Left out: every process that has the plugin.");
 
 /** The output of a `chosen` operation. */
-const withAnswers = <Output extends z.ZodObject>(output: Output) =>
-  z.object({
-    ...(output.shape as Output['shape']),
-    processes: z.array(z.object({ process: z.string(), output })).optional(),
-  });
+const withAnswers = <Shape extends z.ZodRawShape>(output: z.ZodObject<Shape>) =>
+  z.object({ ...output.shape, processes: z.array(z.object({ process: z.string(), output })).optional() });
 
-export const pluginOperations = {
+/** The operations on a process itself: its plugins, its commands and its stop. */
+export const consoleOperations = {
   listPlugins: defineOperation({
     route: 'GET /admin/plugins',
     summary: 'Lists the plugins of every process, with the time and the errors charged to each',
@@ -82,9 +75,9 @@ export const pluginOperations = {
 };
 
 /** `self` is this process's id. `askToStop` says whether anyone heard. */
-export function handlePluginOperations({ use }: Pick<Context, 'use'>, self: string, askToStop: () => boolean): void {
+export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: string, askToStop: () => boolean): void {
   const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
-  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand, stop } = pluginOperations;
+  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand, stop } = consoleOperations;
   const view = (info: PluginInfo) => ({ ...info, process: self });
 
   /** A line that begins with `@all` or `@<process>` runs there. */

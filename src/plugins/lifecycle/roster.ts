@@ -1,9 +1,9 @@
-import { RealmgateError, suggest } from '../wire/index.js';
+import { RealmgateError, suggest } from '../../wire/index.js';
 import { LoadedPlugin, type Surroundings, type Version } from './loaded-plugin.js';
-import type { Plugin } from './plugin.js';
+import type { Plugin } from '../plugin.js';
 import type { PluginInfo } from './plugins.js';
-import type { SourceMaps } from './source-maps.js';
-import { optionsFor, sourceOf, type PluginSource } from './source.js';
+import type { SourceMaps } from '../code/source-maps.js';
+import { optionsFor, sourceOf, type PluginSource } from '../code/source.js';
 
 export const infoOf = ({ name, scope, version }: LoadedPlugin): PluginInfo => ({
   name,

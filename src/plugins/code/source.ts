@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { RealmgateError } from '../wire/index.js';
-import type { AnyPlugin, Plugin } from './plugin.js';
+import { RealmgateError } from '../../wire/index.js';
+import type { AnyPlugin, Plugin } from '../plugin.js';
 import type { SourceMaps } from './source-maps.js';
 
 /** A plugin as the configuration lists it. */

@@ -1,6 +1,6 @@
-import { RealmgateError, suggest } from '../wire/index.js';
+import { RealmgateError, suggest } from '../../wire/index.js';
 import { follow } from './follow.js';
-import type { Scope } from './scope.js';
+import type { Scope } from '../scope.js';
 import type { Service } from './service.js';
 
 interface Provider {

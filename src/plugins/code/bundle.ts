@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Message, Plugin } from 'esbuild';
-import { messageOf, RealmgateError } from '../wire/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
 
 export interface Bundle {
   /** CommonJS. */

@@ -1,5 +1,3 @@
-import type { Operation } from './operation.js';
-
 const SECRET_NAME = /token|ticket|passw|passphrase|secret|credential|authorization|(api|private)[_-]?key/i;
 const HIDDEN = '[hidden]';
 const DEEPEST = 8;
@@ -10,7 +8,8 @@ const withoutUrlSecrets = (text: string) =>
     ? text.replace(/[?#].*/, `?${HIDDEN}`).replace(/\/\/[^/]*@/, `//${HIDDEN}@`)
     : text;
 
-function withoutSecrets(value: unknown, depth: number): unknown {
+/** An operation's input as its audit line shows it, whichever logger an embedder has brought. */
+export function withoutSecrets(value: unknown, depth = 0): unknown {
   if (typeof value === 'string') return withoutUrlSecrets(value);
   if (typeof value !== 'object' || value === null) return value;
   if (depth === DEEPEST) return HIDDEN;
@@ -22,7 +21,3 @@ function withoutSecrets(value: unknown, depth: number): unknown {
     ]),
   );
 }
-
-/** An operation's input as its audit line shows it, whichever logger an embedder has brought. */
-export const audited = (operation: Operation, input: unknown): unknown =>
-  withoutSecrets(operation.audit?.(operation.input.parse(input)) ?? input, 0);

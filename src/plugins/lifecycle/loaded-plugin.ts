@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
-import { messageOf, RealmgateError } from '../wire/index.js';
-import { Commands } from './commands.js';
-import { START_PHASES, STOP_PHASES, type Context, type Lifecycle, type Phase, type Plugin } from './plugin.js';
-import { Scope } from './scope.js';
-import type { Services } from './services.js';
-import type { PluginSource } from './source.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { Commands } from '../commands.js';
+import { START_PHASES, STOP_PHASES, type Context, type Lifecycle, type Phase, type Plugin } from '../plugin.js';
+import { Scope } from '../scope.js';
+import type { Services } from '../services/services.js';
+import type { PluginSource } from '../code/source.js';
 import { Timers } from './timers.js';
 
 const METHODS: string[] = [...START_PHASES, 'execute', ...STOP_PHASES];

@@ -1,10 +1,10 @@
-import { messageOf, RealmgateError } from '../wire/index.js';
-import { within } from './deadline.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { within } from '../deadline.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
-import { START_PHASES, STOP_PHASES } from './plugin.js';
+import { START_PHASES, STOP_PHASES } from '../plugin.js';
 import type { Roster } from './roster.js';
-import type { Services } from './services.js';
-import type { PluginSource } from './source.js';
+import type { Services } from '../services/services.js';
+import type { PluginSource } from '../code/source.js';
 
 /** How long new code may take to start, and old code to shut. Every later change waits for it. */
 const PATIENCE_SECONDS = 30;

@@ -1,4 +1,4 @@
-import { defineService } from './service.js';
+import { defineService } from '../services/service.js';
 
 export interface PluginInfo {
   name: string;

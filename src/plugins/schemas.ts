@@ -3,6 +3,9 @@ import { RealmgateError } from '../wire/index.js';
 
 const MOST_FAULTS = 5;
 
+/** The validated values of the configuration keys that a built-in declares. */
+export type Settings<Keys extends z.ZodRawShape> = z.output<z.ZodObject<Keys>>;
+
 /** One line that names each wrong key and what is wrong with it. */
 export const faultsOf = ({ issues }: z.ZodError): string =>
   issues

@@ -1,17 +1,17 @@
 import { stdSerializers, type Logger } from 'pino';
-import { messageOf, RealmgateError } from '../wire/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
 import { Changes } from './changes.js';
-import { Commands, createCommands } from './commands.js';
-import { createHealth, Health } from './health.js';
-import { createOperations, Operations } from './operations.js';
-import { START_PHASES, STOP_PHASES, type Plugin } from './plugin.js';
+import { Commands, createCommands } from '../commands.js';
+import { createHealth, Health } from '../health.js';
+import { createOperations, Operations } from '../operations/operations.js';
+import { START_PHASES, STOP_PHASES, type Plugin } from '../plugin.js';
 import { Plugins } from './plugins.js';
 import { infoOf, Roster } from './roster.js';
-import { Scope } from './scope.js';
-import type { Service } from './service.js';
-import { Services } from './services.js';
-import { SourceMaps } from './source-maps.js';
-import type { PluginEntry, PluginSource } from './source.js';
+import { Scope } from '../scope.js';
+import type { Service } from '../services/service.js';
+import { Services } from '../services/services.js';
+import { SourceMaps } from '../code/source-maps.js';
+import type { PluginEntry, PluginSource } from '../code/source.js';
 import { Ticker } from './ticker.js';
 
 export interface RuntimeOptions {

@@ -1,5 +1,5 @@
-import { RealmgateError } from '../wire/index.js';
-import type { Scope } from './scope.js';
+import { RealmgateError } from '../../wire/index.js';
+import type { Scope } from '../scope.js';
 
 /** Node takes a longer delay for 1 ms. */
 const LONGEST_DELAY = 2 ** 31 - 1;

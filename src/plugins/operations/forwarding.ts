@@ -1,7 +1,10 @@
 import { z } from 'zod';
-import { messageOf, RealmgateError } from '../wire/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
 import { leftOut, noting } from './coverage.js';
 import type { Operation } from './operation.js';
+
+/** One process's answer. Having no handler is not an error, so no handler's failure can pass for it. */
+export type Outcome = { code: 'done'; output: unknown } | { code: 'unhandled' };
 
 /** The way to the other processes of the service. */
 export interface Peers {
@@ -11,7 +14,7 @@ export interface Peers {
   /** Those that belong to the service and do not. */
   unreachable(): string[];
   /** Calls `runHere` in that process, and rejects with its error's code. */
-  call(process: string, route: string, input: unknown, by: string): Promise<unknown>;
+  call(process: string, route: string, input: unknown, by: string): Promise<Outcome>;
 }
 
 type Answer = { process: string } & ({ output: unknown } | { error: unknown });
@@ -19,11 +22,7 @@ type Answer = { process: string } & ({ output: unknown } | { error: unknown });
 const isNotFound = (answer: Answer) =>
   'error' in answer && answer.error instanceof RealmgateError && answer.error.code === 'not_found';
 
-export const unhandled = (route: string): RealmgateError =>
-  new RealmgateError('not_found', `No running process handles ${route}.`);
-
-/** Only its code and its message reach us from another process. */
-const isUnhandled = (error: unknown, { route }: Operation) => messageOf(error) === unhandled(route).message;
+const unhandled = ({ route }: Operation) => new RealmgateError('not_found', `No running process handles ${route}.`);
 
 /** What no process in reach has may well be in one of the others. */
 function missing(error: unknown, unreachable: string[]): unknown {
@@ -36,50 +35,47 @@ export const alone = (self: string): Peers => ({
   self,
   others: () => [],
   unreachable: () => [],
-  call: () => Promise.resolve(),
+  call: () => Promise.resolve({ code: 'unhandled' }),
 });
 
 /** One run of an operation. */
 export interface Errand {
   operation: Operation;
-  input: unknown;
+  /** As its schema reads it. */
+  input: Record<string, unknown>;
   peers: Peers;
-  runIn: (process: string) => Promise<unknown>;
+  runIn: (process: string) => Promise<Outcome>;
 }
 
 /** Runs it once, in the first process that has a handler for it. */
 export async function runOnce({ operation, peers, runIn }: Errand): Promise<unknown> {
   for (const process of [peers.self, ...peers.others()]) {
-    try {
-      return await runIn(process);
-    } catch (error) {
-      if (!isUnhandled(error, operation)) throw error;
-    }
+    const outcome = await runIn(process);
+    if (outcome.code === 'done') return outcome.output;
   }
-  throw missing(unhandled(operation.route), peers.unreachable());
+  throw missing(unhandled(operation), peers.unreachable());
 }
 
 /** Runs it in the process of that id or in `all`, and joins their answers. */
 export async function runInEach({ operation, input, peers, runIn }: Errand, choice: unknown): Promise<unknown> {
   const isChosen = (process: string) => choice === 'all' || choice === process;
   const unreachable = peers.unreachable().filter(isChosen);
-  const answers = await Promise.all(
-    [peers.self, ...peers.others()].filter(isChosen).map((process) =>
-      runIn(process).then(
-        (output): Answer => ({ process, output }),
-        (error: unknown): Answer => ({ process, error }),
-      ),
-    ),
-  );
+  const chosen = [peers.self, ...peers.others()].filter(isChosen);
+  const ask = (process: string): Promise<Answer[]> =>
+    runIn(process).then(
+      (outcome) => (outcome.code === 'done' ? [{ process, output: outcome.output }] : []),
+      (error: unknown) => [{ process, error }],
+    );
+  const answers = (await Promise.all(chosen.map(ask))).flat();
 
   const concerned = answers.filter((answer) => !isNotFound(answer));
   if (concerned.length === 0) {
-    const errors = answers.flatMap((answer) => ('error' in answer ? [answer.error] : []));
-    const telling = errors.find((error) => !isUnhandled(error, operation));
+    const notFound = answers.find((answer) => 'error' in answer);
+    if (notFound) throw missing(notFound.error, unreachable);
     // A list that no process contributes to is empty.
-    if (!telling && operation.everywhere && operation.output instanceof z.ZodArray) return noting([], unreachable);
+    if (operation.everywhere && operation.output instanceof z.ZodArray) return noting([], unreachable);
     const noProcess = new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)} in reach.`);
-    throw missing(telling ?? errors[0] ?? noProcess, unreachable);
+    throw missing(chosen.length > 0 ? unhandled(operation) : noProcess, unreachable);
   }
   const failed = concerned.find((answer) => 'error' in answer);
   if (failed) {
@@ -89,7 +85,6 @@ export async function runInEach({ operation, input, peers, runIn }: Errand, choi
     throw new RealmgateError(code, [...lines, leftOut({ unreachable })].join('\n').trimEnd());
   }
   const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
-  if (operation.everywhere)
-    return noting(operation.everywhere([first, ...rest], operation.input.parse(input)), unreachable);
+  if (operation.everywhere) return noting(operation.everywhere([first, ...rest], input), unreachable);
   return noting(Object.assign({}, first, { processes: concerned }), unreachable);
 }
