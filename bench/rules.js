@@ -148,6 +148,23 @@ function time({ cases, passes }, milliseconds) {
   return (microseconds * 1000) / calls;
 }
 
+/** A run for each engine that can express the condition. They must all give the same answers. */
+function runsOf(engines, condition, sources) {
+  const runs = Object.entries(engines).flatMap(([name, { players, compile }]) => {
+    const tests = sources.map(compile);
+    if (!tests[0]) return [];
+    const cases = Array.from({ length: Math.max(tests.length, players.length) }, (_, index) => ({
+      test: tests[index % tests.length],
+      player: players[index % players.length],
+    }));
+    const answers = cases.map(({ test, player }) => test(player));
+    return { name, cases, answers, passes: answers.filter(Boolean).length, times: [] };
+  });
+  const dissenter = runs.find(({ answers }) => answers.join() !== runs[0].answers.join());
+  if (dissenter) throw new Error(`${dissenter.name} answers "${condition}" differently.`);
+  return runs;
+}
+
 /**
  * Gives a row for each condition: the median nanoseconds of each engine over interleaved rounds, and how many times
  * faster than the best peer Realmgate is. Without `peers`, a folder in which they are installed, it runs alone.
@@ -157,19 +174,13 @@ export async function benchRules({ peers, rounds = 7, milliseconds = 20 } = {}) 
     realmgate: { players: makePlayers(Number), compile: (it) => compileRule(it.rule, VOCABULARY).test },
     ...(peers && (await peerEngines(peers))),
   };
-  return Object.entries({ ...CONDITIONS, ...TABLES }).map(([condition, sources]) => {
-    const runs = Object.entries(engines).flatMap(([name, { players, compile }]) => {
-      const tests = [sources].flat().map(compile);
-      if (!tests[0]) return [];
-      const cases = Array.from({ length: Math.max(tests.length, players.length) }, (_, index) => ({
-        test: tests[index % tests.length],
-        player: players[index % players.length],
-      }));
-      const answers = cases.map(({ test, player }) => test(player));
-      return { name, cases, answers, passes: answers.filter(Boolean).length, times: [] };
-    });
-    const dissenter = runs.find(({ answers }) => answers.join() !== runs[0].answers.join());
-    if (dissenter) throw new Error(`${dissenter.name} answers "${condition}" differently.`);
+  const rows = Object.entries({ ...CONDITIONS, ...TABLES }).map(([condition, sources]) => ({
+    condition,
+    runs: runsOf(engines, condition, [sources].flat()),
+  }));
+  // An engine's code is shared by its rules, and slows down once it has met every kind, as it would in a game.
+  for (const { runs } of rows) for (const run of runs) time(run, milliseconds);
+  return rows.map(({ condition, runs }) => {
     for (let round = 0; round < rounds; round++) for (const run of runs) run.times.push(time(run, milliseconds));
     const medians = runs.map(({ name, times }) => [name, times.sort((a, b) => a - b)[rounds >> 1]]);
     const [ours, ...theirs] = medians.map(([, nanoseconds]) => nanoseconds);

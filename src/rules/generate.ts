@@ -1,5 +1,6 @@
 import { equals, mismatch, toComparable, toInt, toRows, toScalar, toText, widen, type Scalar } from './inputs.js';
 import { add, divide, multiply, power, remainder, subtract } from './int64.js';
+import { joinTests } from './logic.js';
 import { Program, type Compiled } from './program.js';
 import { quote, RuleError, type Place } from './rule-error.js';
 import type { Clause, Expression, Name, Test } from './syntax.js';
@@ -18,9 +19,11 @@ const LONG_LIST = 16;
 
 const ARITHMETIC = { '+': add, '-': subtract, '*': multiply, '/': divide, '%': remainder, '^': power };
 
+const isLogic = ({ kind }: Expression) => kind === 'and' || kind === 'or' || kind === 'not';
+
 /** Compiles a whole rule. A condition's value is 1 or 0, so it needs no second function. */
 export function generateRule<Subject>(rule: Expression, bindings: Bindings<Subject>) {
-  if (['test', 'not', 'and', 'or'].includes(rule.kind)) {
+  if (rule.kind === 'test' || isLogic(rule)) {
     const test = generateTest(rule, bindings);
     return { test, evaluate: (subject: Subject) => (test(subject) ? 1n : 0n) };
   }
@@ -31,7 +34,8 @@ export function generateRule<Subject>(rule: Expression, bindings: Bindings<Subje
 }
 
 /** Compiles an expression to a function that says whether it is true. */
-export function generateTest<Subject>(expression: Expression, bindings: Bindings<Subject>) {
+export function generateTest<Subject>(expression: Expression, bindings: Bindings<Subject>): Compiled<Subject, boolean> {
+  if (isLogic(expression)) return joinTests(expression, (test) => generateTest(test, bindings));
   const writer = new Writer(bindings);
   return writer.link<boolean>(() => writer.asBoolean(writer.write(expression)));
 }
@@ -69,12 +73,9 @@ class Writer<Subject> {
       case 'set':
         return code('number', `${program.define(() => this.count(node.target, node.clauses))}(subject)`);
       case 'not':
-        return code('boolean', `!${this.asBoolean(this.write(node.operand))}`);
       case 'and':
-      case 'or': {
-        const sides = node.sides.map((side) => this.asBoolean(this.write(side)));
-        return code('boolean', `(${sides.join(node.kind === 'and' ? ' && ' : ' || ')})`);
-      }
+      case 'or':
+        return code('boolean', program.call(generateTest(node, bindings), 'subject'));
       case 'negate':
         return code('number', program.call(subtract, '0', this.asNumber(this.write(node.operand))));
       case 'arithmetic': {

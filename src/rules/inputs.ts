@@ -10,10 +10,15 @@ export const MISSING = Symbol.for('realmgate.rules.missing');
 type Comparable = Scalar | typeof MISSING;
 
 const isBlank = (value: Comparable) => value === MISSING || value === 0 || value === '';
-const isExact = (input: unknown): input is number => Number.isSafeInteger(input);
 
 /** An input where only a number will do. */
-export const toInt = (input: unknown, place: Place): Int => (isExact(input) ? input : convert(input, place));
+export function toInt(input: unknown, place: Place): Int {
+  if (typeof input === 'number' && Number.isSafeInteger(input)) return input;
+  if (typeof input === 'bigint' && fitsInt64(input)) return narrow(input);
+  if (typeof input === 'boolean') return input ? 1 : 0;
+  if (input === MISSING) return 0;
+  throw refusal(input, place);
+}
 
 /** An input where a number or a string will do. */
 export const toScalar = (input: unknown, place: Place): Scalar =>
@@ -49,13 +54,6 @@ export const widen = (value: Scalar): bigint | string => (typeof value === 'stri
 
 export const mismatch = (wanted: 'number' | 'string', place: Place): RuleError =>
   faulty(place, `is a ${wanted === 'number' ? 'string' : 'number'} where a ${wanted} is needed`);
-
-function convert(input: unknown, place: Place): Int {
-  if (typeof input === 'boolean') return input ? 1 : 0;
-  if (input === MISSING) return 0;
-  if (typeof input === 'bigint' && fitsInt64(input)) return narrow(input);
-  throw refusal(input, place);
-}
 
 function refusal(input: unknown, place: Place): RuleError {
   if (typeof input === 'string') return mismatch('number', place);

@@ -19,16 +19,24 @@ const HIGH = 1 - LOW;
 /** The `Int` form of a bigint that fits 64 bits. */
 export function narrow(value: bigint): Int {
   whole[0] = value;
-  const rounded = (halves[HIGH] ?? 0) * 2 ** 32 + ((halves[LOW] ?? 0) >>> 0);
+  const low = halves[LOW] ?? 0;
+  const high = halves[HIGH] ?? 0;
+  // A small integer must not pass through a float, or the engine would do all rules' arithmetic in floats.
+  if (high === low >> 31) return low;
+  const rounded = high * 2 ** 32 + (low >>> 0);
   return Number.isSafeInteger(rounded) ? rounded : value;
 }
 
 const wrap = (value: bigint) => narrow(BigInt.asIntN(64, value));
 
+/** Both forms leave through the view, which lets the engine keep the result in a register. */
 export function toBigInt(value: Int): bigint {
-  if (typeof value === 'bigint') return value;
-  halves[LOW] = value;
-  halves[HIGH] = Math.floor(value / 2 ** 32);
+  if (typeof value === 'bigint') {
+    whole[0] = value;
+  } else {
+    halves[LOW] = value;
+    halves[HIGH] = Math.floor(value / 2 ** 32);
+  }
   return whole[0] ?? 0n;
 }
 

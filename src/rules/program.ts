@@ -3,7 +3,7 @@ export type Compiled<Subject, Result> = (subject: Subject) => Result;
 
 /**
  * JavaScript under construction. Whatever comes from a rule or its host is handed to the code as a constant, so the
- * source holds only this folder's own fragments and numbered identifiers. Rules of one shape thus have the same
+ * source holds only this folder's own fragments and numbered identifiers. Tests of one shape thus have the same
  * source, and the engine optimises it once for them all.
  */
 export class Program {

@@ -88,6 +88,11 @@ describe('errors at compile time', () => {
     (source) => expect(errorOf(() => compile(source)).kind).toBe('unknown-name'),
   );
 
+  test('come from left to right, as do the names that a rule reads', () => {
+    expect(compile('not (job or (level and 等级) + 1)').reads.values).toEqual(['job', 'level', '等级']);
+    expect(() => compile('first and second or third')).toThrow('Unknown value "first"');
+  });
+
   test('report a registration that is no function', () => {
     expect(() => compile('level', { values: { level: 7 } })).toThrow('registered for "level" must be a function');
   });
