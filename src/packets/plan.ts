@@ -3,7 +3,7 @@ import { arrayCodec, screenOf, structCodec } from './codecs/containers.js';
 import { gbkCodec, paramCodec } from './codecs/gbk.js';
 import { bigintCodec, boolCodec, decimalCodec, floatCodec, numberCodec, u32 } from './codecs/numbers.js';
 import { bytesCodec, fixedCodec, paddingCodec } from './codecs/raw.js';
-import { charCodec, stringCodec } from './codecs/utf8.js';
+import { charCodec, stringCodec } from './codecs/text.js';
 import type { FieldDescription, LeafType, Signature } from './description.js';
 import { anyObjectCodec } from './formatter/field.js';
 import type { PlainValue } from './inspection.js';
@@ -57,5 +57,5 @@ function planField(field: FieldDescription): Plan {
 /** The codecs of a described signature. No code is generated, so this works under any content security policy. */
 export function planSignature({ fields }: Signature) {
   const { codec, members } = planMembers(fields);
-  return { members, screen: screenOf(codec) };
+  return { codec, members, screen: screenOf(codec) };
 }

@@ -4,7 +4,7 @@ import { arrayCodec } from './codecs/containers.js';
 import { refuse, shown } from './codecs/misfit.js';
 import { bigintCodec, boolCodec, decimalCodec, floatCodec, numberCodec } from './codecs/numbers.js';
 import { bytesCodec, fixedCodec, paddingCodec } from './codecs/raw.js';
-import { charCodec, stringCodec } from './codecs/utf8.js';
+import { charCodec, stringCodec } from './codecs/text.js';
 import type { IntType } from './description.js';
 import { checkedField, field, layOut, lengthOf } from './field.js';
 import type { Field, FieldLength, Fields, FieldsIn, FieldsOut } from './field.js';

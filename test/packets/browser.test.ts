@@ -32,15 +32,22 @@ test('a bundle holds the GBK tables only if it uses them', async () => {
   expect((await using('gbk', 'gbk()')).libraries).toEqual(new Set(['iconv-lite']));
 });
 
+test('the built package is bundled for a browser without its Node form', async () => {
+  const { code } = await bundle("export { definePacket } from '../../dist/src/packets/public.js';");
+  expect(code).toContain('encodeInto');
+});
+
 test.skipIf(!executablePath)('packets work in Chromium, whether or not the page may generate code', async () => {
   const { code } =
     await bundle(`import { catalogOf, definePacket, gbk, inspectFrame, parseCatalog, t, toHex } from './index.ts';
     const Say = definePacket({ name: 'Say', header: '01', fields: { to: t.array(t.u16, t.u8), en: t.string, zh: gbk() } });
     const frame = Say.encode({ to: [7], en: '🐉', zh: '小白' });
+    const long = Say.encode({ to: [], en: '\\ufeff\\ufffd' + 'é'.repeat(200), zh: 'a' });
+    const texts = [long, long.with(20, 0xff)].map((each) => Say.tryDecode(each)?.en);
     const { status } = inspectFrame(parseCatalog(JSON.stringify(catalogOf([Say]))), frame);
     let mayGenerate = true;
     try { new Function(''); } catch { mayGenerate = false; }
-    window.result = { hex: toHex(frame), value: Say.decode(frame), status, mayGenerate };`);
+    window.result = { hex: toHex(frame), value: Say.decode(frame), texts, status, mayGenerate };`);
   const server = createServer(({ url }, response) => {
     if (url === '/strict') response.setHeader('content-security-policy', "default-src 'self'");
     response.setHeader('content-type', url === '/main.js' ? 'text/javascript' : 'text/html');
@@ -57,6 +64,7 @@ test.skipIf(!executablePath)('packets work in Chromium, whether or not the page 
     expect(await page.evaluate(() => window.result)).toEqual({
       hex: '0e0101070004f09f9089d0a1b0d700',
       value: { to: [7], en: '🐉', zh: '小白' },
+      texts: [`\ufeff\ufffd${'é'.repeat(200)}`, undefined],
       status: 'matched',
       mayGenerate: path === 'open',
     });

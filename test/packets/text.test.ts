@@ -32,13 +32,17 @@ test('bytes are accepted exactly when they are UTF-8', () => {
   const longer = (runs) => runs.flatMap((run) => edges.map((byte) => [...run, byte]));
   const singles = longer([[]]);
   const wrong = [...singles, ...longer(singles), ...longer(longer(singles))].flatMap((run) =>
-    ['', '世界世界世界'].flatMap((before) => {
+    ['', '世界世界世界', '\ufeff\ufffd'.repeat(40)].flatMap((before) => {
       const utf8 = Buffer.from([...Buffer.from(before), ...run]);
       const text = Text.tryDecode(darkriftFrame({ tag: 1, subject: 1 }, Uint8Array.from(bodyOf(utf8))))?.text;
       return text === (isUtf8(utf8) ? utf8.toString() : undefined) ? [] : [hex(utf8)];
     }),
   );
   expect(wrong).toEqual([]);
+});
+
+test.each([0, 40])('half of a surrogate pair is refused after %i characters', (count) => {
+  expect(() => Text.encode({ text: `${'a'.repeat(count)}\ud83d`, after: 0 })).toThrow('half of a surrogate pair');
 });
 
 test('no character becomes another in GBK', () => {

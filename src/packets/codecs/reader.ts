@@ -1,9 +1,11 @@
 import { byteCount, misfit } from './misfit.js';
+import { Utf8View } from './utf8.js';
 
 /** A position in some bytes. */
 export class Reader {
   readonly bytes: Uint8Array;
   readonly view: DataView;
+  readonly utf8: Utf8View;
   readonly #buffer: ArrayBufferLike;
   readonly #offset: number;
   at = 0;
@@ -15,6 +17,7 @@ export class Reader {
     // A plain view, because Node's Buffer gives `slice` another meaning.
     this.bytes = new Uint8Array(this.#buffer, this.#offset, bytes.length);
     this.view = new DataView(this.#buffer, this.#offset, bytes.length);
+    this.utf8 = new Utf8View(bytes);
     this.end = bytes.length;
   }
 

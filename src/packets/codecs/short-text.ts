@@ -1,4 +1,4 @@
-// A call to TextDecoder or TextEncoder costs more than a whole small packet, so names and short lines are converted
+// A call to the platform's UTF-8 costs more than a whole small packet, so names and short lines are converted
 // here. These paths take only what is plainly valid, and leave everything else, errors too, to the platform.
 import type { Reader } from './reader.js';
 
@@ -6,8 +6,11 @@ import type { Reader } from './reader.js';
 const SHORT_ASCII = 32;
 const SHORT_OTHER = 192;
 const TINY = 12;
+/** The same for writing, in characters. */
+const SHORT_TO_WRITE = 32;
 
 const { fromCharCode } = String;
+const isSurrogate = (unit: number): boolean => (unit & 0xf800) === 0xd800;
 
 /** One reusable array for each number of characters. */
 const unitsByCount: number[][] = [];
@@ -60,7 +63,7 @@ function basicPlane(bytes: Uint8Array, at: number, end: number): string | undefi
       if (unit < 0xe0) unit = ((unit & 0x1f) << 6) | second;
       else {
         unit = ((unit & 0x0f) << 12) | (second << 6) | third;
-        if (unit < 0x800 || (unit & 0xf800) === 0xd800) return undefined;
+        if (unit < 0x800 || isSurrogate(unit)) return undefined;
       }
     }
     decoded[count++] = unit;
@@ -70,8 +73,8 @@ function basicPlane(bytes: Uint8Array, at: number, end: number): string | undefi
   return fromCharCode(...units);
 }
 
-/** The text of a few bytes of UTF-8, or `undefined` if it is better left to TextDecoder. */
-export function shortText({ bytes, view }: Reader, at: number, size: number): string | undefined {
+/** The text of a few bytes of UTF-8, or `undefined` if it is better left to the platform. */
+export function readShortText({ bytes, view }: Reader, at: number, size: number): string | undefined {
   if (size === 0) return '';
   if (size <= TINY && at + TINY <= bytes.length) return tinyAscii(view, at, size) ?? basicPlane(bytes, at, at + size);
   if (size > SHORT_OTHER) return undefined;
@@ -80,13 +83,19 @@ export function shortText({ bytes, view }: Reader, at: number, size: number): st
   return size > SHORT_ASCII ? undefined : (ascii(bytes, at, size) ?? basicPlane(bytes, at, at + size));
 }
 
-/** Copies a few characters of ASCII, or gives false if they are better left to TextEncoder. */
-export function copyShortAscii(text: string, bytes: Uint8Array, at: number): boolean {
-  if (text.length > SHORT_ASCII) return false;
+/** Writes a few characters and gives the number of bytes, or `undefined` if they are better left to the platform. */
+export function writeShortText(text: string, bytes: Uint8Array, start: number): number | undefined {
+  if (text.length > SHORT_TO_WRITE) return undefined;
+  let at = start;
   for (let index = 0; index < text.length; index++) {
     const unit = text.charCodeAt(index);
-    if (unit >= 0x80) return false;
-    bytes[at + index] = unit;
+    if (unit < 0x80) bytes[at++] = unit;
+    else if (isSurrogate(unit)) return undefined;
+    else {
+      if (unit >= 0x800) bytes[at++] = 0xe0 | (unit >> 12);
+      bytes[at++] = unit >= 0x800 ? 0x80 | ((unit >> 6) & 0x3f) : 0xc0 | (unit >> 6);
+      bytes[at++] = 0x80 | (unit & 0x3f);
+    }
   }
-  return true;
+  return at - start;
 }

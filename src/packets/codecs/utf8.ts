@@ -1,83 +1,25 @@
-/// <reference lib="es2024.string" />
-import { u8At } from '../bytes.js';
-import type { Codec } from './codec.js';
-import { checkedCount } from './length.js';
-import { misfit, mustBe } from './misfit.js';
-import type { Reader } from './reader.js';
-import { copyShortAscii, shortText } from './short-text.js';
-import type { Writer } from './writer.js';
+// Node's form, which package.json swaps for utf8-browser.ts in a browser's bundle. Buffer needs no view for each call,
+// and on Node 24 it writes long text ten times as fast as TextEncoder.
+// eslint-disable-next-line realmgate/imports -- no browser gets this file
+import { Buffer, isUtf8 } from 'node:buffer';
 
-const encoder = new TextEncoder();
-const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+/** Reads and writes UTF-8 at any place in some bytes. */
+export class Utf8View {
+  readonly #bytes: Buffer;
 
-function readText(reader: Reader, size: number): string {
-  const at = reader.take(size);
-  const short = shortText(reader, at, size);
-  if (short !== undefined) return short;
-  reader.at = at;
-  const bytes = reader.window(size);
-  try {
-    return decoder.decode(bytes);
-  } catch {
-    return misfit('is not valid UTF-8');
+  constructor(bytes: Uint8Array) {
+    this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** Gives `undefined` for bytes that are not UTF-8. */
+  read(start: number, end: number): string | undefined {
+    const text = this.#bytes.toString(undefined, start, end);
+    // Buffer never refuses: it puts U+FFFD for a bad byte. Valid text may hold that character too.
+    return text.includes('\ufffd') && !isUtf8(this.#bytes.subarray(start, end)) ? undefined : text;
+  }
+
+  /** Gives the number of bytes written. */
+  write(text: string, at: number): number {
+    return this.#bytes.write(text, at);
   }
 }
-
-/** Gives the number of bytes written. */
-function writeText(writer: Writer, text: string): number {
-  const room = text.length * 3;
-  const at = writer.reserve(room);
-  const isCopied = copyShortAscii(text, writer.bytes, at);
-  const written = isCopied ? text.length : encoder.encodeInto(text, writer.window(at, room)).written;
-  if (written !== text.length && !text.isWellFormed()) misfit('holds half of a surrogate pair, which UTF-8 lacks');
-  writer.at = at + written;
-  return written;
-}
-
-function readVarint(reader: Reader): number {
-  let value = reader.view.getUint8(reader.take(1));
-  if (value < 0x80) return value;
-  value &= 0x7f;
-  for (let scale = 0x80; scale <= 2 ** 28; scale *= 0x80) {
-    const byte = reader.view.getUint8(reader.take(1));
-    value += (byte & 0x7f) * scale;
-    if (byte < 0x80) return value;
-  }
-  return misfit('has a length of more than 5 bytes');
-}
-
-const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize(value >>> 7));
-
-/** BinaryWriter's string: a 7-bit varint byte count and UTF-8. */
-export const stringCodec: Codec<string> = {
-  min: 1,
-  size: 'told',
-  read: (reader) => readText(reader, checkedCount(reader, readVarint(reader), 1)),
-  write(writer, value) {
-    if (typeof value !== 'string') mustBe('text', value);
-    // The count comes first but is known last. It is rarely wider than it would be for ASCII.
-    const guess = varintSize(value.length);
-    writer.reserve(guess);
-    let size = writeText(writer, value);
-    const width = varintSize(size);
-    if (width > guess) writer.widen(size, width - guess);
-    let at = writer.at - size - width;
-    for (; size >= 0x80; size >>>= 7) writer.bytes[at++] = size | 0x80;
-    writer.bytes[at] = size;
-  },
-};
-
-/** BinaryWriter's char: one UTF-16 unit as bare UTF-8. */
-export const charCodec: Codec<string> = {
-  min: 1,
-  size: 'told',
-  read(reader) {
-    const lead = reader.at < reader.end ? u8At(reader.bytes, reader.at) : 0;
-    if (lead >= 0xf0) misfit('is not a character that fits a .NET char');
-    return readText(reader, lead < 0x80 ? 1 : lead < 0xe0 ? 2 : 3);
-  },
-  write(writer, value) {
-    if (typeof value !== 'string' || value.length !== 1) mustBe('one character that fits a .NET char', value);
-    writeText(writer, value);
-  },
-};

@@ -1,3 +1,5 @@
+import { Utf8View } from './utf8.js';
+
 const FIRST_SLAB_BYTES = 256;
 const SLAB_BYTES = 65_536;
 const MAX_IDLE_WRITERS = 8;
@@ -10,6 +12,7 @@ export class Writer {
   #buffer = new ArrayBuffer(FIRST_SLAB_BYTES);
   bytes = new Uint8Array(this.#buffer);
   view = new DataView(this.#buffer);
+  utf8 = new Utf8View(this.bytes);
   /** Where the bytes that are not yet handed out begin. Offsets kept across a `reserve` must count from here. */
   start = 0;
   at = 0;
@@ -63,6 +66,7 @@ export class Writer {
     this.#buffer = buffer;
     this.bytes = bytes;
     this.view = new DataView(buffer);
+    this.utf8 = new Utf8View(bytes);
     this.start = 0;
     this.at = used;
   }

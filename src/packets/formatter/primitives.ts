@@ -2,7 +2,7 @@ import type { Codec } from '../codecs/codec.js';
 import { isRecord } from '../codecs/containers.js';
 import { mustBe } from '../codecs/misfit.js';
 import { boolCodec, decimalWords } from '../codecs/numbers.js';
-import { stringCodec } from '../codecs/utf8.js';
+import { stringCodec } from '../codecs/text.js';
 import type { PlainValue } from '../inspection.js';
 import { t } from '../t.js';
 

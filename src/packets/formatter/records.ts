@@ -3,7 +3,7 @@ import { checkedCount } from '../codecs/length.js';
 import { misfit } from '../codecs/misfit.js';
 import { i32, u8 } from '../codecs/numbers.js';
 import type { Reader } from '../codecs/reader.js';
-import { stringCodec } from '../codecs/utf8.js';
+import { stringCodec } from '../codecs/text.js';
 import type { PlainValue } from '../inspection.js';
 import { PRIMITIVES, RECORD, type Primitive } from './primitives.js';
 

@@ -2,7 +2,7 @@ import type { Codec } from '../codecs/codec.js';
 import { arrayCodec, isList, isRecord } from '../codecs/containers.js';
 import { refuse, mustBe, shown, within } from '../codecs/misfit.js';
 import { decimalWords, i32 } from '../codecs/numbers.js';
-import { stringCodec } from '../codecs/utf8.js';
+import { stringCodec } from '../codecs/text.js';
 import type { Writer } from '../codecs/writer.js';
 import { dateData, PRIMITIVES, RECORD, type Primitive } from './primitives.js';
 
