@@ -3,6 +3,7 @@ import { parse } from 'node:path';
 import { toHex } from '../packets/index.js';
 import { suggest } from '../wire/index.js';
 import type { Code } from './code.js';
+import { append } from './lists.js';
 import type { Call } from './scan.js';
 import { fault, type Source } from './source.js';
 import { argumentOf } from './steps.js';
@@ -17,8 +18,7 @@ const INLINE = new RegExp(`^${LITERAL}`, 'iu');
 
 interface Constant {
   source: Source;
-  /** The class or object that it is part of. */
-  owner: string | undefined;
+  keys: string[];
   /** Nothing if it is not one or two bytes. */
   hex: string | undefined;
 }
@@ -31,17 +31,28 @@ function hexOf({ numbers, hex }: Partial<Record<string, string>>): string | unde
   return bytes.length <= 2 && bytes.every((byte) => byte <= 0xff) ? toHex(Uint8Array.from(bytes)) : undefined;
 }
 
+/** The ways to mean a constant, best first: by its class or object, by its file's name, in its file, or by name alone. */
+const keysOf = (name: string, owner: string, file: string, { path }: Source): string[] => [
+  `${name} of ${owner}`,
+  `${name} in ${file.toLowerCase()}`,
+  `${name} at ${path}`,
+  name,
+];
+
 export class Headers {
   readonly #constants = new Map<string, Constant[]>();
+  readonly #names = new Set<string>();
 
   constructor(files: Code[]) {
     for (const { source, text } of files) {
-      let owner: string | undefined;
+      let owner = '?';
       for (const { groups = {} } of text.matchAll(DECLARATIONS)) {
         const { name, type, object } = groups;
-        if (name === undefined) owner = type ?? object;
-        else if (this.#constants.has(name)) this.#constants.get(name)?.push({ source, owner, hex: hexOf(groups) });
-        else this.#constants.set(name, [{ source, owner, hex: hexOf(groups) }]);
+        owner = type ?? object ?? owner;
+        if (name === undefined) continue;
+        const constant = { source, keys: keysOf(name, owner, parse(source.path).name, source), hex: hexOf(groups) };
+        this.#names.add(name);
+        for (const key of constant.keys) append(this.#constants, key, constant);
       }
     }
   }
@@ -56,19 +67,17 @@ export class Headers {
   }
 
   #find(call: Call, argument: string): Constant {
-    const [name = '', qualifier] = argument.replaceAll(' ', '').split('.').reverse();
-    const preferences: ((constant: Constant) => boolean)[] = [
-      ({ owner }) => qualifier !== undefined && owner === qualifier,
-      ({ source }) => parse(source.path).name.toLowerCase() === qualifier?.toLowerCase(),
-      ({ source }) => source === call.source,
-    ];
-    let candidates = this.#constants.get(name) ?? [];
-    for (const isPreferred of preferences)
-      if (candidates.some(isPreferred)) candidates = candidates.filter(isPreferred);
+    const [name = '', qualifier = ''] = argument.replaceAll(' ', '').split('.').reverse();
+    const wanted = keysOf(name, qualifier, qualifier, call.source);
+    let candidates = wanted.map((key) => this.#constants.get(key)).find(Boolean) ?? [];
+    for (const key of wanted) {
+      const preferred = candidates.filter(({ keys }) => keys.includes(key));
+      if (preferred.length > 0) candidates = preferred;
+    }
 
     const [first] = candidates;
     if (!first) {
-      const hint = suggest(name, [...this.#constants.keys()]);
+      const hint = suggest(name, [...this.#names]);
       throw fault(call, `No file that was read declares the header ${argument}.${hint}`);
     }
     const rival = candidates.find(({ hex }) => hex !== first.hex);

@@ -1,6 +1,7 @@
 // Where `To` and `Jump` lead.
-import { dirname, resolve } from 'node:path';
+import { dirname, posix, resolve } from 'node:path';
 import { suggest } from '../wire/index.js';
+import { append } from './lists.js';
 import { type Block, methodOf } from './scan.js';
 import { fault, type Faults, type Source } from './source.js';
 import type { Step, StepOf } from './steps.js';
@@ -8,26 +9,29 @@ import type { Step, StepOf } from './steps.js';
 /** Projects written on Windows spell paths with either slash and in any letter case. */
 const plain = (path: string): string => `/${path.replaceAll('\\', '/').replace(/^(?:\.?\/)+/, '')}`.toLowerCase();
 
-function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
-}
+/** Many files may name a fragment alike, so it is also listed under its file's name. */
+const keyOf = (name: string, path: string): string => `${name}@${posix.basename(plain(path))}`;
 
 export class Links {
   readonly #next = new Map<Step, Step | undefined>();
   readonly #fragments = new Map<string, StepOf<'here'>[]>();
+  readonly #fragmentsByFile = new Map<string, StepOf<'here'>[]>();
   readonly #marks = new Map<Block, StepOf<'mark'>[]>();
-  readonly #jumps = new Map<Source, string[]>();
+  readonly #jumps = new Map<Source, Set<string>>();
 
   constructor(files: Step[][], faults: Faults) {
     for (const steps of files) {
+      const jumps = new Set(steps.flatMap((step) => ('jump' in step ? step.jump : [])));
+      if (steps[0]) this.#jumps.set(steps[0].source, jumps);
       steps.forEach((step, index) => {
         this.#next.set(step, steps[index + 1]);
         if (step.kind === 'mark') append(this.#marks, methodOf(step.block), step);
-        if ('jump' in step) for (const name of step.jump) append(this.#jumps, step.source, name);
         if (step.kind !== 'here') return;
-        const twin = this.#fragments.get(step.name)?.find(({ source }) => source === step.source);
+        const key = keyOf(step.name, step.source.path);
+        const twin = this.#fragmentsByFile.get(key)?.find(({ source }) => source === step.source);
         if (twin) faults.add(fault(step, `Here[${step.name}] is already on line ${twin.line} of this file.`));
-        else append(this.#fragments, step.name, step);
+        append(this.#fragments, step.name, step);
+        append(this.#fragmentsByFile, key, step);
       });
     }
   }
@@ -47,6 +51,7 @@ export class Links {
   fragment(to: StepOf<'to'>): StepOf<'here'> {
     const named = this.#fragments.get(to.name) ?? [];
     const { path } = to;
+    const candidates = path === undefined ? named : (this.#fragmentsByFile.get(keyOf(to.name, path)) ?? []);
     const tests: ((source: Source) => boolean)[] =
       path === undefined
         ? [(source) => source === to.source, () => true]
@@ -59,7 +64,7 @@ export class Links {
             (source) => plain(path).endsWith(plain(source.name)),
           ];
     for (const isMeant of tests) {
-      const [here, rival] = named.filter(({ source }) => isMeant(source));
+      const [here, rival] = candidates.filter(({ source }) => isMeant(source));
       if (!here) continue;
       if (!rival) return here;
       throw fault(
@@ -86,7 +91,7 @@ export class Links {
 
   /** The mark that closes a block. Nothing if `start` opens none, or no Jump leads there. */
   endOf(start: StepOf<'mark'>): Step | undefined {
-    if (!this.#jumps.get(start.source)?.includes(start.name)) return undefined;
+    if (!this.#jumps.get(start.source)?.has(start.name)) return undefined;
     return this.#marks
       .get(methodOf(start.block))
       ?.find(({ name, at }) => at > start.at && name === `${start.name}_END`);

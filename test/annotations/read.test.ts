@@ -203,6 +203,17 @@ describe('headers', () => {
     ['all.ts', 'const Old = { X: [1] }; export const H = { W: [2], X: new Uint8Array([0x49, 0x0e]) };'],
     ['h.js', "export const X = '490E'"],
   ])('are found in %s: %s', (file, text) => expect(using('H.X', file, text)).toBe('490e'));
+
+  test('of one name are told apart by class, by file name and by their own file, or else refused', () => {
+    const uses = (name) => `/* JS_D: Desc[P] */ s.setDelimeter(${name}).pack();`;
+    const files = {
+      'All.cs': 'class A { byte[] X = { 1 }; }',
+      'b.ts': 'export const X = [2];',
+      'C.cs': `class C { byte[] X = { 3 }; void M() { ${['A.X', 'B.X', 'X'].map(uses).join('')} } }`,
+    };
+    expect(read(files).map(({ header }) => header)).toEqual(['01', '02', '03']);
+    expect(() => read({ ...files, 'D.cs': uses('X') })).toThrow('The header X has two values');
+  });
 });
 
 test('TypeScript is read with no semicolons, and with regular expressions and templates in it', () => {
