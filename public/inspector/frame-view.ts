@@ -1,10 +1,9 @@
-import { type Catalog, type FramingName, inspectFrame, Legend, printable, titleOf } from '../../src/packets/index.js';
+import { type Inspection, type Legend, printable, titleOf } from '../../src/packets/index.js';
 import { counted, element } from './dom.js';
 import { FieldTree } from './field-tree.js';
+import { STATUS_CLASS } from './frame-label.js';
 import { partsOf } from './frame-parts.js';
 import { HexView } from './hex-view.js';
-
-export const STATUS_CLASS = { matched: 'good', partial: 'warn', unknown: 'bad' };
 
 /** What the bytes at the cursor would be as each common type, for working out a frame that no packet describes. */
 function guessesAt(frame: Uint8Array, at: number): string {
@@ -53,24 +52,19 @@ export class FrameView {
     this.element = element('div', 'frame-view', element('div', 'top', this.#heading, this.#problem), panes);
   }
 
-  /** `problem` replaces the reason that the catalog gives for not reading the frame. */
-  show(
-    catalog: Catalog,
-    frame: Uint8Array,
-    options: { framing?: FramingName; legend?: Legend; problem?: string } = {},
-  ): void {
-    const inspection = inspectFrame(catalog, frame, options.framing);
+  /** `junk` says why these bytes are no frame at all. */
+  show(frame: Uint8Array, inspection: Inspection, legend: Legend, junk?: string): void {
     const { status, problem, packet } = inspection;
-    const parts = partsOf(frame, inspection, options.legend ?? new Legend());
+    const parts = partsOf(frame, inspection, legend);
     const source = packet?.source && `${packet.source.file}:${packet.source.line}`;
     this.#frame = frame;
     this.#heading.replaceChildren(
-      element('h2', '', options.problem ? 'Not a frame' : titleOf(inspection)),
+      element('h2', '', junk ? 'Not a frame' : titleOf(inspection)),
       element('span', `badge ${STATUS_CLASS[status]}`, status),
       element('span', 'faint', [counted(frame.length, 'byte'), source, packet?.doc].filter(Boolean).join(' · ')),
     );
     this.#problem.className = `problem ${STATUS_CLASS[status]}`;
-    this.#problem.textContent = options.problem ?? (problem ? `Stopped at byte ${problem.at}: ${problem.message}` : '');
+    this.#problem.textContent = junk ?? (problem ? `Stopped at byte ${problem.at}: ${problem.message}` : '');
     this.#guesses.textContent = '';
     this.#hex.show(frame, parts);
     this.#tree.show(parts);

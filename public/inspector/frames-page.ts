@@ -6,18 +6,18 @@ import {
   type Inspection,
   type Legend,
   parseHex,
-  titleOf,
 } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
-import { byId, counted, element } from './dom.js';
-import { FrameView, STATUS_CLASS } from './frame-view.js';
+import { byId, type Child, counted, element } from './dom.js';
+import { type Label, labelCells, labelOf } from './frame-label.js';
+import { FrameView } from './frame-view.js';
 import { PickList } from './pick-list.js';
-import { addressOfFrame, addressText } from './type-text.js';
 
 /** A text area takes seconds to lay out megabytes, so a longer paste is treated like a file. */
 const MAX_PASTE = 200_000;
 /** How long the count of a capture's frames may hold the page at a time. */
 const SLICE_MS = 20;
+const NOT_A_FRAME: Label = { title: 'Not a frame', status: 'unknown', words: 'unknown not a frame' };
 
 /** The capture, as a list of frames beside the one that is picked. */
 export class FramesPage {
@@ -38,6 +38,9 @@ export class FramesPage {
   );
   #catalog = catalogOf([]);
   #capture = new Capture(new Uint8Array(), 'feather');
+  /** The labels of the frames that have been checked, so that a new filter reads none again. Equal ones are shared. */
+  #labels: Label[] = [];
+  readonly #sharedLabels = new Map<string, Label>();
   #surveys = 0;
 
   /** `onSource` hears where the capture is from, unless that is the text area. */
@@ -72,12 +75,12 @@ export class FramesPage {
 
   showFrame(): void {
     const index = this.#list.picked;
-    const { framing, problem, length, bytes } = this.#capture;
+    const { problem, length, bytes } = this.#capture;
     byId('welcome', HTMLElement).hidden = bytes.length > 0;
     this.#view.element.hidden = index === undefined;
     if (index === undefined) return;
-    const options = { framing, legend: this.#legend, problem: index === length ? problem?.message : undefined };
-    this.#view.show(this.#catalog, this.#capture.frame(index), options);
+    const junk = index === length ? problem?.message : undefined;
+    this.#view.show(this.#capture.frame(index), this.#inspect(index), this.#legend, junk);
   }
 
   #readHex(text: string, source?: string): void {
@@ -92,6 +95,8 @@ export class FramesPage {
   #cut(bytes: Uint8Array): void {
     const framing = (['feather', 'darkrift'] as const).find((name) => name === this.#framing.value);
     this.#capture = Capture.of(bytes, this.#catalog, framing);
+    this.#labels = [];
+    this.#sharedLabels.clear();
     void this.#survey();
   }
 
@@ -99,20 +104,17 @@ export class FramesPage {
     return inspectFrame(this.#catalog, this.#capture.frame(index), this.#capture.framing);
   }
 
-  #addressOf(index: number, inspection: Inspection): string {
-    if (inspection.packet) return addressText(inspection.packet);
-    return index === this.#capture.length ? '' : addressOfFrame(this.#capture.frame(index), inspection);
+  #labelOf(index: number): Label {
+    if (index === this.#capture.length) return NOT_A_FRAME;
+    const label = labelOf(this.#capture.frame(index), this.#inspect(index));
+    const key = `${label.status} ${label.title} ${label.words}`;
+    if (!this.#sharedLabels.has(key)) this.#sharedLabels.set(key, label);
+    return this.#sharedLabels.get(key) ?? label;
   }
 
-  #row(index: number): HTMLElement[] {
-    const inspection = this.#inspect(index);
-    const { status, packet } = inspection;
-    return [
-      element('span', 'mono faint number', String(index + 1)),
-      element('span', 'title', packet ? titleOf(inspection) : this.#addressOf(index, inspection) || 'Not a frame'),
-      ...(status !== 'matched' ? [element('span', `badge ${STATUS_CLASS[status]}`, status)] : []),
-      element('span', 'mono faint', `${this.#capture.frame(index).length.toLocaleString('en')} B`),
-    ];
+  #row(index: number): Child[] {
+    const cells = labelCells(this.#labelOf(index), this.#capture.frame(index));
+    return [element('span', 'mono faint number', String(index + 1)), ...cells];
   }
 
   /** Lists the frames that pass the filter, and counts problems, a slice at a time so that the page keeps answering. */
@@ -124,19 +126,15 @@ export class FramesPage {
     const isFiltered = query !== '' || problemsOnly;
     const listed: number[] = [];
     if (!isFiltered) for (let index = 0; index < total; index++) listed.push(index);
-    const isWanted = (index: number, inspection: Inspection): boolean => {
-      if (problemsOnly && inspection.status === 'matched') return false;
-      return `${titleOf(inspection)} ${this.#addressOf(index, inspection)}`.toLowerCase().includes(query);
-    };
     this.#list.show(listed, this.#list.picked);
 
     let [index, problems] = [0, 0];
     while (survey === this.#surveys) {
       for (const deadline = performance.now() + SLICE_MS; index < total; index++) {
         if (index % 16 === 15 && performance.now() > deadline) break;
-        const inspection = this.#inspect(index);
-        if (inspection.status !== 'matched') problems++;
-        if (isFiltered && isWanted(index, inspection)) listed.push(index);
+        const { status, words } = (this.#labels[index] ??= this.#labelOf(index));
+        if (status !== 'matched') problems++;
+        if (isFiltered && !(problemsOnly && status === 'matched') && words.includes(query)) listed.push(index);
       }
       this.#list.grow();
       const progress =

@@ -1,19 +1,27 @@
-import type { AdminCalls } from '../../src/app/index.js';
-import { type Catalog, catalogOf, inspectFrame, type Legend, printable, titleOf } from '../../src/packets/index.js';
+import {
+  type Catalog,
+  catalogOf,
+  inspectFrame,
+  type Inspection,
+  type Legend,
+  printable,
+} from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
-import { byId, counted, element } from './dom.js';
-import { FrameView, STATUS_CLASS } from './frame-view.js';
+import { byId, type Child, counted, element } from './dom.js';
+import { type Label, labelCells, labelOf } from './frame-label.js';
+import { FrameView } from './frame-view.js';
 import { LiveTrace, type Traced } from './live-trace.js';
 import { PickList } from './pick-list.js';
-import { addressOfFrame } from './type-text.js';
-
-type Started = Awaited<ReturnType<AdminCalls['startTrace']>>;
 
 const MOST_UNKNOWN = 50;
 const ARROWS = { in: ['↑', 'From the client'], out: ['↓', 'To the client'] } as const;
 
-const decodable = ({ framing }: Traced) => (['darkrift', 'feather'] as const).find((name) => name === framing);
 const textOf = ({ bytes }: Traced) => printable(new TextDecoder().decode(bytes));
+
+function labelOfText(frame: Traced): Label {
+  const title = textOf(frame).slice(0, 200);
+  return { title, status: 'matched', words: title.toLowerCase() };
+}
 
 /** One session's frames as they pass, as a list beside the one that is picked. */
 export class TracePage {
@@ -34,7 +42,7 @@ export class TracePage {
   );
   #catalog = catalogOf([]);
   /** Each frame's name, worked out once for a catalog. */
-  #labels = new WeakMap<Traced, { title: string; status: keyof typeof STATUS_CLASS }>();
+  #labels = new WeakMap<Traced, Label>();
   #shown?: Traced;
   #session = '';
   #trace?: LiveTrace;
@@ -79,56 +87,53 @@ export class TracePage {
     if (!this.#trace) return;
     const { frames, skipped, isLive, ending, started } = this.#trace;
     const query = this.search.value.trim().toLowerCase();
-    const listed = frames.filter((frame) => !query || this.#labelOf(frame).title.toLowerCase().includes(query));
+    const listed = frames.filter((frame) => !query || this.#labelOf(frame).words.includes(query));
     this.#list.update(listed, this.#follow.checked ? listed.at(-1) : undefined);
     const state = isLive ? 'Live' : ending === undefined ? 'Stopped' : messageOf(ending).replace(/\.$/, '');
     const parts = [state, counted(frames.length, 'frame'), skipped && `${skipped.toLocaleString('en')} skipped`];
     this.#status.textContent = parts.filter(Boolean).join(' · ');
     this.#status.className = isLive ? 'good' : ending === undefined ? 'faint' : 'bad';
     this.#toggle.textContent = isLive ? 'Stop' : 'Start again';
-    byId('trace-title', HTMLElement).textContent = started ? headingOf(started) : this.#session;
+    byId('trace-title', HTMLElement).textContent = started
+      ? `${started.identity ?? started.address} in ${started.channel}`
+      : this.#session;
   }
 
-  #labelOf(frame: Traced) {
+  /** Nothing for a framing that has no packets, such as lines. */
+  #inspect({ bytes, framing, direction }: Traced): Inspection | undefined {
+    if (framing !== 'darkrift' && framing !== 'feather') return undefined;
+    return inspectFrame(this.#catalog, bytes, framing, direction === 'in' ? 'client' : 'server');
+  }
+
+  #labelOf(frame: Traced): Label {
     let label = this.#labels.get(frame);
     if (label) return label;
-    const framing = decodable(frame);
-    const inspection = framing && inspectFrame(this.#catalog, frame.bytes, framing);
-    const title = !inspection
-      ? textOf(frame)
-      : inspection.packet
-        ? titleOf(inspection)
-        : addressOfFrame(frame.bytes, inspection);
-    label = { title: title.slice(0, 200), status: inspection?.status ?? 'matched' };
+    const inspection = this.#inspect(frame);
+    label = inspection ? labelOf(frame.bytes, inspection) : labelOfText(frame);
     this.#labels.set(frame, label);
-    if (label.status === 'unknown' && !this.#unknown.has(title) && this.#unknown.size < MOST_UNKNOWN) {
-      this.#unknown.add(title);
+    if (label.status === 'unknown' && !this.#unknown.has(label.title) && this.#unknown.size < MOST_UNKNOWN) {
+      this.#unknown.add(label.title);
       this.#onUnknown();
     }
     return label;
   }
 
-  #row(frame: Traced): HTMLElement[] {
-    const { title, status } = this.#labelOf(frame);
+  #row(frame: Traced): Child[] {
     const [arrow, way] = ARROWS[frame.direction];
     return [
       element('span', 'mono faint', (frame.at / 1000).toFixed(2)),
       Object.assign(element('span', `way ${frame.direction}`, arrow), { title: way, role: 'img', ariaLabel: way }),
-      element('span', 'title', title),
-      ...(status !== 'matched' ? [element('span', `badge ${STATUS_CLASS[status]}`, status)] : []),
-      element('span', 'mono faint', `${frame.bytes.length.toLocaleString('en')} B`),
+      ...labelCells(this.#labelOf(frame), frame.bytes),
     ];
   }
 
   #show(frame: Traced | undefined): void {
     if (frame && frame === this.#shown) return;
     this.#shown = frame;
-    const framing = frame && decodable(frame);
-    this.#view.element.hidden = !framing;
-    this.#text.hidden = Boolean(framing);
-    if (framing) this.#view.show(this.#catalog, frame.bytes, { framing, legend: this.#legend });
+    const inspection = frame && this.#inspect(frame);
+    this.#view.element.hidden = !inspection;
+    this.#text.hidden = Boolean(inspection);
+    if (inspection) this.#view.show(frame.bytes, inspection, this.#legend);
     else this.#text.textContent = frame ? textOf(frame) : 'Frames appear here as the session sends and receives them.';
   }
 }
-
-const headingOf = ({ identity, address, channel }: Started) => `${identity ?? address} in ${channel}`;

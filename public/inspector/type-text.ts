@@ -1,11 +1,4 @@
-import {
-  darkrift,
-  type FieldType,
-  type Inspection,
-  type Length,
-  type PacketDescription,
-  toHex,
-} from '../../src/packets/index.js';
+import type { FieldType, Length, PacketDescription } from '../../src/packets/index.js';
 
 function lengthText(length: Length): string {
   if (length === 'rest') return '[…]';
@@ -36,9 +29,3 @@ export function typeText(type: FieldType): string {
 /** A Feather header, or a DarkRift tag and subject. */
 export const addressText = (packet: PacketDescription): string =>
   packet.framing === 'feather' ? packet.header : `${packet.tag}:${packet.subject}`;
-
-/** The header, or tag and subject, which is all that tells unknown frames apart. */
-export function addressOfFrame(frame: Uint8Array, { framing, body }: Inspection): string {
-  if (framing === 'darkrift') return `${darkrift.tag(frame)}:${darkrift.subject(frame)}`;
-  return toHex(frame.subarray(body.start, Math.min(body.start + 2, body.end)));
-}

@@ -1,6 +1,8 @@
 import type { Catalog, PacketDescription } from './description.js';
 
-const headerLength = (packet: PacketDescription): number => (packet.framing === 'feather' ? packet.header.length : 0);
+/** In hex digits. */
+export const headerLength = (packet: PacketDescription): number =>
+  packet.framing === 'feather' ? packet.header.length : 0;
 
 /** The catalog of declared packets or their descriptions: longest header first, otherwise in the order given. */
 export function catalogOf(packets: Iterable<PacketDescription | { description: PacketDescription }>): Catalog {

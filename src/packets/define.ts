@@ -3,7 +3,7 @@ import { toHex } from './bytes.js';
 import type { Codec } from './codecs/codec.js';
 import { structCodec } from './codecs/containers.js';
 import { refuse, shown } from './codecs/misfit.js';
-import { bodyVersionOf, type FieldType, type PacketAddress, type Signature } from './description.js';
+import { bodyVersionOf, leavesOf, type PacketAddress, type Signature } from './description.js';
 import { envelopeOf, FeatherEnvelope } from './envelope.js';
 import { layOut, orderedEntries, type Field, type Fields, type FieldsIn, type FieldsOut, type Flat } from './field.js';
 import { createPacket, Layout, type Packet } from './packet.js';
@@ -89,13 +89,8 @@ function variantBodies(shared: Fields, variants: Variants): { signature: Signatu
   });
 }
 
-function holdsObject(type: FieldType): boolean {
-  if (type.kind === 'struct') return type.fields.some((member) => holdsObject(member.type));
-  return type.kind === 'array' ? holdsObject(type.of) : type.kind === 'object';
-}
-
 function versionOf({ framing }: PacketAddress, signatures: Signature[]): number {
-  if (!signatures.some(({ fields }) => holdsObject({ kind: 'struct', fields }))) return 1;
+  if (!signatures.some(({ fields }) => leavesOf(fields).some(({ kind }) => kind === 'object'))) return 1;
   const isAlone = (signature: Signature) => signature.fields.length === 1 && bodyVersionOf(signature) === 0;
   if (framing === 'darkrift' && signatures.every(isAlone)) return 0;
   return refuse('A BinaryFormatter field is the whole body of a DarkRift packet, so it must be the only field.');

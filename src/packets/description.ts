@@ -88,3 +88,10 @@ export interface Catalog {
 
 /** The DarkRift body version of a layout: 0 for a BinaryFormatter stream, else 1. */
 export const bodyVersionOf = ({ fields }: Signature): number => (fields[0]?.type.kind === 'object' ? 0 : 1);
+
+/** The types of all the values in these fields that have no parts. */
+export const leavesOf = (fields: readonly Pick<FieldDescription, 'type'>[]): LeafType[] =>
+  fields.flatMap(({ type }) => {
+    if (type.kind === 'struct') return leavesOf(type.fields);
+    return type.kind === 'array' ? leavesOf([{ type: type.of }]) : type;
+  });

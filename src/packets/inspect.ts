@@ -1,5 +1,6 @@
 import { AddressMap } from './address-map.js';
 import { toHex } from './bytes.js';
+import { headerLength } from './catalog.js';
 import { readItems, readMember, readOrRewind } from './codecs/containers.js';
 import { caught, within } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
@@ -117,6 +118,10 @@ function attempt(frame: Uint8Array, candidate: Candidate, body: Inspection['body
   }
 }
 
+/** A longer header still comes first. Then a side's own packets, those of either side, and the other side's. */
+const rank = ({ packet }: Candidate, from: string): number =>
+  (packet.sentBy === from ? 0 : packet.sentBy ? 2 : 1) - 3 * headerLength(packet);
+
 function unknown(framing: FramingName, start: number, end: number, message: string): Inspection {
   return { status: 'unknown', framing, body: { start, end }, fields: [], problem: { at: start, message } };
 }
@@ -136,15 +141,22 @@ function unlisted(framing: FramingName, frame: Uint8Array): Inspection {
  * What a catalog makes of one whole frame: longest header first, and the first signature that uses up the body.
  * It never throws for a bad frame. The catalog is indexed at first use and must not change afterwards.
  * Left out, `framing` is the catalog's, or in a mixed catalog the one that the frame's size fits.
+ * With `from`, the side that sent the frame, its packets are tried first. A relay may pass on the other side's.
  */
-export function inspectFrame(catalog: Catalog, frame: Uint8Array, framing?: FramingName): Inspection {
+export function inspectFrame(
+  catalog: Catalog,
+  frame: Uint8Array,
+  framing?: FramingName,
+  from?: 'server' | 'client',
+): Inspection {
   const index = indexOf(catalog);
   const isDarkrift = index.framings.size === 1 ? index.framings.has('darkrift') : isDarkriftFrame(frame);
   framing ??= isDarkrift ? 'darkrift' : 'feather';
   if (!(framing === 'darkrift' ? isDarkriftFrame(frame) : isFeatherFrame(frame))) {
     return unknown(framing, 0, frame.length, `These ${frame.length} bytes are not one whole ${framing} frame.`);
   }
-  const candidates = index.candidates.find(framing, frame);
+  const found = index.candidates.find(framing, frame);
+  const candidates = from ? found.toSorted((a, b) => rank(a, from) - rank(b, from)) : found;
   for (const candidate of candidates) {
     const body = bodyOf(frame, candidate.packet);
     if (!planOf(candidate).screen(frame, body.start, body.end)) continue;

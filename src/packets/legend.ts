@@ -22,8 +22,9 @@ const keyOf = (name: string): string =>
 const mainText = (row: Map<string, string> | undefined): string | undefined =>
   MAIN_COLUMNS.map((column) => row?.get(column)).find(Boolean) ?? row?.values().next().value;
 
+/** An array's items all have one description, so the first speaks for them all, however many there are. */
 const marked = (fields: readonly InspectedField[], mark: string): InspectedField | undefined =>
-  fields.find(({ field }) => field.mark === mark);
+  (fields[0]?.field === fields[1]?.field ? fields.slice(0, 1) : fields).find(({ field }) => field.mark === mark);
 
 /** The user's tables and display functions, which say what the values in a frame stand for. */
 export class Legend {
@@ -112,11 +113,14 @@ export function valueText(value: PlainValue): string {
   return printable(JSON.stringify(value, plainValueToJson));
 }
 
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}]/gu;
+const escaped = (char: string): string =>
+  char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** `text` with its control characters, and those that reorder a line, written as escapes. */
 export const printable = (text: string): string =>
-  text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (char) =>
-    char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  // Searching costs far less than replacing nothing.
+  text.search(UNPRINTABLE) < 0 ? text : text.replace(UNPRINTABLE, escaped);
 
 /** What to call a frame: its packet and variant. */
 export const titleOf = ({ packet, signature }: Pick<Inspection, 'packet' | 'signature'>): string =>

@@ -6,6 +6,7 @@ import { loadCatalog } from '../../src/cli/packets/load-catalog.js';
 import { binaryFormatter, catalogOf, definePacket, t, toHex } from '../../src/packets/index.js';
 import { BANNER, BUFFS, FRAMES, PET, PING, SAMPLE } from '../annotations/sample.js';
 import { hasBrowser, useBrowser } from '../support/browser.js';
+import { joinTcp } from '../support/clients.js';
 import { plugin, startGate, TOKEN } from '../support/gate.js';
 import { packets, project } from '../support/packets-command.js';
 
@@ -146,6 +147,26 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     await page.reload();
     await page.fill('#hex', toHex(Say.encode({ text: 'hi' })));
     await fields(page).toEqual(['text "hi" string']);
+  });
+
+  test('names a traced frame by the side that sent it, and filters by address', async () => {
+    const [Ask, Answer] = Object.entries({ Ask: 'client', Answer: 'server' }).map(([name, sentBy]) =>
+      definePacket({ name, sentBy, tag: 4, subject: 2, fields: { id: t.u32 } }),
+    );
+    const answering = plugin(({ use }) => void use(Game).on(Ask, (value, to) => to.send(Answer, value)));
+    const gate = await startGate({ plugins: [answering] });
+    const client = await joinTcp(gate);
+    const sessions = await fetch(`${gate.url}/admin/sessions`, { headers: { authorization: `Bearer ${TOKEN}` } });
+    const [{ id }] = await sessions.json();
+    const page = await open(`${gate.url}/inspector/#trace=${encodeURIComponent(id)}`);
+    await page.fill('#token', TOKEN);
+    await page.keyboard.press('Enter');
+    await shown(page, '#trace-title').toEqual([expect.stringContaining(' in ')]);
+    await choose(page, { 'game.json': JSON.stringify(catalogOf([Ask, Answer])) });
+    await page.getByText('game.json').waitFor();
+    await page.fill('#trace-search', '4:2');
+    client.send(Ask.encode({ id: 1 }));
+    await shown(page, '#trace-list .title').toEqual(['Ask', 'Answer']);
   });
 
   test('searches 2,000 packets, and draws only those in view', async () => {

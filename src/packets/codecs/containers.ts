@@ -107,9 +107,9 @@ export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]
   };
 }
 
-/** A quick test of whether a body could be this struct, by its size and any fixed bytes at a known place. */
-export function screenOf({ min, size, members }: StructCodec): (bytes: Uint8Array, at: number, end: number) => boolean {
-  const marks: { offset: number; byte: number }[] = [];
+/** The first byte of each run of fixed bytes whose place is known. */
+export function marksOf(members: readonly Member[]): { offset: number; byte: number }[] {
+  const marks = [];
   let offset = 0;
   for (const { codec } of members) {
     if (codec.size !== 'fixed') break;
@@ -117,6 +117,12 @@ export function screenOf({ min, size, members }: StructCodec): (bytes: Uint8Arra
     if (byte !== undefined) marks.push({ offset, byte });
     offset += codec.min;
   }
+  return marks;
+}
+
+/** A quick test of whether a body could be this struct, by its size and its marks. */
+export function screenOf({ min, size, members }: StructCodec): (bytes: Uint8Array, at: number, end: number) => boolean {
+  const marks = marksOf(members);
   const max = size === 'fixed' ? min : Infinity;
   return (bytes, at, end) =>
     end - at >= min && end - at <= max && marks.every((mark) => bytes[at + mark.offset] === mark.byte);

@@ -1,3 +1,4 @@
+import { marksOf, type StructCodec } from '../codecs/containers.js';
 import { bodyVersionOf, type PacketDescription } from '../description.js';
 import { planSignature } from '../plan.js';
 import { RUNTIME } from './code.js';
@@ -7,18 +8,10 @@ import { block, literal, Names, spaced, summary } from './text.js';
 /** What a packet's class has besides its fields. A class cannot have a member's name, so no packet gets one either. */
 export const PACKET_MEMBERS = ['Packet', 'Declaration', 'Encode', 'Write'] as const;
 
-/** A test of whether a body could be this layout, by its size and any fixed bytes at a known place. */
-function screenOf(layout: readonly Member[]): string {
-  const min = layout.reduce((sum, { plan }) => sum + plan.codec.min, 0);
-  const tests = [`reader.Left ${layout.every(({ plan }) => plan.codec.size === 'fixed') ? '==' : '>='} ${min}`];
-  let offset = 0;
-  for (const { codec } of layout.map(({ plan }) => plan)) {
-    if (codec.size !== 'fixed') break;
-    const byte = codec.blank?.bytes?.[0];
-    if (byte !== undefined) tests.push(`reader.Peek(${offset}) == ${byte}`);
-    offset += codec.min;
-  }
-  return `reader => ${tests.join(' && ')}`;
+/** The test that the server's `screenOf` makes. */
+function screenOf({ min, size, members }: StructCodec): string {
+  const marks = marksOf(members).map(({ offset, byte }) => ` && reader.Peek(${offset}) == ${byte}`);
+  return `reader => reader.Left ${size === 'fixed' ? '==' : '>='} ${min}${marks.join('')}`;
 }
 
 function declarationOf(packet: PacketDescription, name: string, layouts: string[]): string[][] {
@@ -59,18 +52,18 @@ export function packetClass(packet: PacketDescription, name: string): string[] {
   const hasVariants = packet.signatures.length > 1 || packet.signatures.some((one) => one.name !== undefined);
   const variants = packet.signatures.map((signature, index) => ({
     signature,
-    layout: planSignature(signature).members,
+    plan: planSignature(signature),
     name: hasVariants ? names.add(signature.name ?? `${index + 1}`, 'Variant') : name,
     version: bodyVersionOf(signature),
   }));
   const shared = hasVariants ? sharedCount(packet) : Infinity;
-  const base = new Members(names, variants[0]?.layout.slice(0, shared) ?? []);
+  const base = new Members(names, variants[0]?.plan.members.slice(0, shared) ?? []);
 
-  const layouts = variants.map(({ signature, layout, name: own, version }) => {
+  const layouts = variants.map(({ signature, plan, name: own, version }) => {
     const read = hasVariants ? `${own}.ReadFrom` : 'ReadFrom';
-    return `new ${RUNTIME}.Layout<${name}>(${literal(signature.name)}, ${version}, ${screenOf(layout)}, ${read})`;
+    return `new ${RUNTIME}.Layout<${name}>(${literal(signature.name)}, ${version}, ${screenOf(plan.codec)}, ${read})`;
   });
-  const bodies = variants.flatMap(({ layout, name: own, version }) => {
+  const bodies = variants.flatMap(({ plan: { members: layout }, name: own, version }) => {
     if (!hasVariants) return bodyOf(name, base, layout, version);
     const members = new Members(names.inherited(name), layout.slice(shared), base);
     const body = spaced([members.fields, ...members.structs, ...bodyOf(own, members, layout, version)]);
