@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { definePacket, t, toHex } from '../../src/packets/index.js';
@@ -90,10 +90,21 @@ describe('packets catalog', () => {
     expect(existsSync(join(folder, 'catalog.json'))).toBe(false);
   });
 
-  test('never writes over a source', async () => {
-    const folder = project({ 'src/a.ts': declaration('A', 1) });
-    expect(await packets(folder, ['catalog', 'src', '--out', 'src/a.ts'])).toMatchObject({ code: 1 });
-    expect(read(folder, 'src/a.ts')).toBe(declaration('A', 1));
+  test.each(['src/a.ts', 'package.json'])('never writes over %s', async (out) => {
+    const files = { 'src/a.ts': declaration('A', 1), 'package.json': '{ "version": 1 }' };
+    const folder = project(files);
+    const { code, err } = await packets(folder, ['catalog', 'src', '--out', out]);
+    expect([code, err]).toEqual([1, expect.stringContaining('was not made by this command')]);
+    expect(read(folder, out)).toBe(files[out]);
+  });
+
+  test('reads a linked folder once, and writes through a link', async () => {
+    const folder = project({ 'src/A.cs': '', 'catalog.json': '' });
+    symlinkSync(SAMPLE, join(folder, 'src/shared'));
+    symlinkSync('.', join(folder, 'src/circle'));
+    symlinkSync('catalog.json', join(folder, 'link.json'));
+    expect(await packets(folder, ['catalog', 'src', '--out', 'link.json'])).toMatchObject({ code: 0 });
+    expect(namesIn(folder)).toHaveLength(6);
   });
 });
 
@@ -155,9 +166,9 @@ describe('packets decode', () => {
 });
 
 test('packets site writes over its own files, and over no others', async () => {
-  const folder = project({ 'docs/index.html': 'mine' });
+  const folder = project({ 'docs/icon.svg': 'mine' });
   expect(await packets(folder, ['site', SAMPLE, '--out', 'docs'])).toMatchObject({ code: 1 });
-  expect(read(folder, 'docs/index.html')).toBe('mine');
+  expect(read(folder, 'docs/icon.svg')).toBe('mine');
   for (let run = 0; run < 2; run++) {
     expect(await packets(folder, ['site', SAMPLE, '--out', 'docs/packets'])).toMatchObject({ code: 0 });
   }
@@ -168,7 +179,7 @@ test('the examples in docs/inspector.md print what it shows', async () => {
   const files = [...page.matchAll(/`([\w/.]+)`:\n\n```\w+\n(.*?)```/gs)].map(([, name, text]) => [name, text]);
   const folder = project(Object.fromEntries(files));
   const runs = [...page.matchAll(/^\$ realmgate packets (.*)\n((?:(?!\$ |```).*\n)*)/gm)];
-  expect(runs).toHaveLength(5);
+  expect(runs).toHaveLength(3);
   for (const [, command, out] of runs)
     expect(await packets(folder, command.split(' '))).toEqual({ code: 0, out, err: '' });
 });

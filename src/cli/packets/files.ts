@@ -1,4 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 
@@ -6,6 +16,7 @@ export const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const isCode = (name: string): boolean => SCRIPT.test(name) || /\.cs$/i.test(name);
 const SKIPPED_FOLDER = /^(?:\..*|node_modules|dist|obj)$/;
 const SKIPPED_FILE = /^\.|\.(?:d|test|spec)\.\w+$/;
+const IF_THERE = { throwIfNoEntry: false } as const;
 
 /** Runs a file system call on a path that the user gave, and names that path if it fails. */
 export function onPath<T>(verb: 'read' | 'write', path: string, call: (path: string) => T): T {
@@ -22,9 +33,15 @@ export const readBytes = (path: string): Uint8Array => onPath('read', path, () =
 export const readText = (path: string): string => new TextDecoder().decode(readBytes(path));
 export const isFolder = (path: string): boolean => onPath('read', path, () => statSync(path).isDirectory());
 
+/** The text of an earlier output, if there is one. */
+export const savedText = (path: string): string | undefined =>
+  onPath('read', path, () => (statSync(path, IF_THERE)?.isFile() ? readText(path) : undefined));
+
 /** Whoever reads the file while --watch runs never sees half of it. */
 export function writeWhole(path: string, text: string): void {
   onPath('write', path, () => {
+    // Renaming would replace a link or a device.
+    if (lstatSync(path, IF_THERE)?.isFile() === false) return writeFileSync(path, text);
     mkdirSync(dirname(path), { recursive: true });
     const draft = `${path}.${process.pid}.tmp`;
     writeFileSync(draft, text);
@@ -36,11 +53,16 @@ export function writeWhole(path: string, text: string): void {
 export function findSources(paths: readonly string[]): { files: string[]; folders: string[] } {
   const files = new Map<string, string>();
   const folders = new Set<string>();
+  const visited = new Set<string>();
   const visit = (folder: string): void => {
+    // A link may lead back to a folder above it.
+    const real = onPath('read', folder, () => realpathSync(folder));
+    if (visited.has(real)) return;
+    visited.add(real);
     folders.add(resolve(folder));
     for (const entry of onPath('read', folder, () => readdirSync(folder, { withFileTypes: true }))) {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) {
+      if (entry.isSymbolicLink() ? existsSync(path) && isFolder(path) : entry.isDirectory()) {
         if (!SKIPPED_FOLDER.test(entry.name)) visit(path);
       } else if (isCode(entry.name) && !SKIPPED_FILE.test(entry.name)) files.set(resolve(path), path);
     }

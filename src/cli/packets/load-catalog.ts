@@ -1,17 +1,18 @@
 import { dirname, relative, resolve, sep } from 'node:path';
-import * as realmgate from 'realmgate';
 import { declaresPackets, readAnnotations, type Source } from '../../annotations/index.js';
 import { isPacket, type PacketDescription } from '../../packets/index.js';
 import * as packets from '../../packets/public.js';
 import { loadModule } from '../../plugins/index.js';
-import * as rules from '../../rules/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { findSources, readText, SCRIPT } from './files.js';
 
-/** Runs a script and gives its exports, with `library` standing for `realmgate/packets`. */
-export async function runScript(path: string, library: object = packets): Promise<Record<string, unknown>> {
+/** Runs a script and gives its exports, with `libraries` standing for the packages of those names. */
+export async function runScript(
+  path: string,
+  libraries: Record<string, object> = {},
+): Promise<Record<string, unknown>> {
   try {
-    return await loadModule(resolve(path), { realmgate, 'realmgate/rules': rules, 'realmgate/packets': library });
+    return await loadModule(resolve(path), { 'realmgate/packets': packets, ...libraries });
   } catch (cause) {
     if (cause instanceof RealmgateError && cause.code === 'plugin') throw cause;
     throw new RealmgateError('invalid', `${path}: ${messageOf(cause)}`, { cause });
@@ -26,7 +27,9 @@ async function declaredIn(path: string): Promise<PacketDescription[]> {
     declared.push(packet);
     return packet;
   };
-  const exports = await runScript(path, { ...packets, definePacket });
+  // The script may be a plugin. The server takes most of a second to load, so only a script pays for it.
+  const { libraries } = await import('../../app/index.js');
+  const exports = await runScript(path, { ...(await libraries()), 'realmgate/packets': { ...packets, definePacket } });
   return [...declared, ...Object.values(exports).filter(isPacket)].map(({ description }) => description);
 }
 

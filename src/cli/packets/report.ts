@@ -23,6 +23,9 @@ interface FieldReport {
   index?: number;
 }
 
+const { sender, distribution, destination, tag, subject } = darkrift;
+const DARKRIFT_HEADER = Object.entries({ sender, distribution, destination, tag, subject });
+
 const hasData = ({ value, children }: InspectedField): boolean => value !== undefined || children !== undefined;
 
 function valueOf({ value = null, children, field }: InspectedField): unknown {
@@ -50,14 +53,12 @@ function fieldReports(fields: InspectedField[], legend: Legend, outer: Scopes): 
 
 export function jsonReport(inspection: Inspection, frame: Uint8Array, offset: number, legend: Legend): object {
   const { packet, signature, status, problem, framing, fields } = inspection;
-  const { sender, distribution, destination, tag, subject } = darkrift;
-  const header = Object.entries({ sender, distribution, destination, tag, subject });
   return {
     name: packet?.name ?? null,
     variant: signature?.name,
     status,
     offset,
-    ...(framing === 'darkrift' && Object.fromEntries(header.map(([name, read]) => [name, read(frame)]))),
+    ...(framing === 'darkrift' && Object.fromEntries(DARKRIFT_HEADER.map(([name, read]) => [name, read(frame)]))),
     fields: fieldReports(fields, legend, []),
     problem: problem && { ...problem, unread: toHex(frame.subarray(problem.at, inspection.body.end)) },
   };

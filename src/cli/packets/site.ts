@@ -1,4 +1,4 @@
-import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
@@ -40,9 +40,9 @@ async function writeSite(paths: string[], options: Options): Promise<void> {
   if (sources.length === 0) throw new RealmgateError('invalid', 'Give a catalog, or sources to build one from.');
   const index = join(out, 'index.html');
   const isOurs = existsSync(index) && readText(index).includes(OUR_TITLE);
-  const taken = ['index.html', 'main.js', 'site.js', 'theme.css'].find((name) => existsSync(join(out, name)));
+  const taken = [...readdirSync(join(PAGES, 'inspector')), 'theme.css'].find((name) => existsSync(join(out, name)));
   if (taken && !isOurs) {
-    throw new RealmgateError('conflict', `${out} has a ${taken} of its own. Choose another folder for --out.`);
+    throw new RealmgateError('conflict', `${out} has its own ${taken}. Choose another folder for --out.`);
   }
 
   const catalog = await loadCatalog(sources);

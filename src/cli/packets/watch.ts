@@ -16,16 +16,13 @@ function stampOf(file: string): string {
  * and the watch goes on. Folders are watched one by one, which leaves out node_modules and survives saving by rename.
  */
 export async function watchSources(paths: string[], build: () => Promise<void>): Promise<never> {
-  let watchers: FSWatcher[] = [];
   let built: string | undefined;
   for (;;) {
     let wake = (): void => undefined;
     const changed = new Promise<void>((resolve) => (wake = resolve));
+    const watchers: FSWatcher[] = [];
     try {
-      const { folders } = findSources(paths);
-      const stale = watchers;
-      watchers = folders.map((folder) => watch(folder, wake).on('error', wake));
-      for (const watcher of stale) watcher.close();
+      for (const folder of findSources(paths).folders) watchers.push(watch(folder, wake).on('error', wake));
       // Listed again now that the folders are watched, so that no new file slips between the two.
       const stamp = findSources(paths).files.map(stampOf).join();
       if (stamp !== built) {
@@ -37,6 +34,7 @@ export async function watchSources(paths: string[], build: () => Promise<void>):
       // A path is gone, as in the middle of a checkout, and no event will say that it is back.
       if (built !== messageOf(error)) console.error((built = messageOf(error)));
     }
+    for (const watcher of watchers) watcher.close();
     await setTimeout(SETTLE_MS);
   }
 }
