@@ -17,7 +17,7 @@ import type { PlayersConfig } from './settings.js';
 function endBannedSessions(game: Game, { policy, logins }: Parts): void {
   for (const { sessions } of game.channels.values()) {
     for (const session of sessions.values()) {
-      const ban = policy.banOf(session.identity?.id) ?? policy.banOf(logins.residentOf(session)?.player.id);
+      const ban = policy.banOf(session.identity?.id) ?? policy.banOf(logins.residentOf(session)?.id);
       if (ban) session.close('banned', ban.message);
     }
   }
@@ -29,7 +29,7 @@ function addMeters(meters: Meters, { roster }: Parts): void {
   meters.add({
     name: 'realmgate_players_unsaved',
     help: 'Players whose last save failed',
-    read: count(({ hasFailedToSave }) => hasFailedToSave),
+    read: count(({ saver }) => saver.hasFailed),
   });
 }
 
@@ -63,7 +63,7 @@ export function playersPlugin(config: PlayersConfig): Plugin {
       // The sessions have ended by now, and the features' plugins are still there for their `logout`.
       async beforeShut() {
         const unsaved = (await parts?.roster.stop()) ?? [];
-        await parts?.reach.idle;
+        await parts?.updates.idle;
         if (unsaved.length > 0) throw await keepUnsaved(use(Data).folder, unsaved);
       },
     };

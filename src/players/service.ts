@@ -2,8 +2,6 @@ import type { Game, Session } from '../game/index.js';
 import type { Packet } from '../packets/index.js';
 import type { Scope } from '../plugins/index.js';
 import { RealmgateError, refuse } from '../wire/index.js';
-import { Copy } from './copy.js';
-import { noSuchPlayer } from './data/document.js';
 import { defineFeature, type Feature, type PlayerEvent } from './feature.js';
 import type { Parts } from './parts.js';
 import type { FeatureHooks, Guard, Handler, Player, Players } from './players.js';
@@ -12,7 +10,7 @@ const CHECK_FAILED = refuse('unavailable', 'A check could not run. Try again sho
 
 /** Players as one plugin sees them. */
 export function playersFor(scope: Scope, parts: Parts, game: () => Game): Players {
-  const { registry, roster, reach, logins, identities, rulebook, choosers, swaps } = parts;
+  const { registry, roster, reach, updates, logins, identities, rulebook, choosers, swaps } = parts;
   const { values, sets, functions } = rulebook.vocabulary;
 
   const declare = (source: string, owner = scope) => swaps.after(owner, rulebook.declare(owner, source));
@@ -58,12 +56,8 @@ export function playersFor(scope: Scope, parts: Parts, game: () => Game): Player
     of: (session) => logins.residentOf(session)?.player,
     find,
     online: () => roster.all().flatMap(({ isOnline, player }) => (isOnline ? player : [])),
-    update: (id, change) => reach.update(id, change),
-    async read(id, look) {
-      const found = await reach.peek(id);
-      if (!found) throw noSuchPlayer(id);
-      return look(new Copy(id, found.features, registry));
-    },
+    update: (id, change) => updates.run(id, change),
+    read: async (id, look) => look(await reach.copyOf(id)),
     verify: (verifier) => scope.keep(identities.verifiers, scope.guard(verifier, CHECK_FAILED)),
     choose: (chooser) => choosers.add(scope, 'player', chooser),
     login: (session, who) => logins.logIn(session, who),

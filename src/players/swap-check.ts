@@ -41,12 +41,12 @@ export class SwapCheck {
 
   #rehearse(feature: Feature): void {
     for (const resident of this.#roster.all()) {
-      const open = resident.data.declarationOf(feature.name);
+      const open = resident.data.parts.get(feature.name)?.feature;
       if (resident.isGone || (open && versionOf(open) === versionOf(feature))) continue;
       try {
-        new PlayerData(resident.snapshot()).open(feature);
+        new PlayerData(resident.saver.snapshot()).open(feature);
       } catch (cause) {
-        const message = `The online player ${JSON.stringify(resident.player.id)} stands in the way. ${messageOf(cause)}`;
+        const message = `The online player ${JSON.stringify(resident.id)} stands in the way. ${messageOf(cause)}`;
         throw new RealmgateError('plugin', message, { cause });
       }
     }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { defineEvent, defineFeature, Game, Players, RedPoints } from 'realmgate';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryStore } from '../../src/store/index.ts';
+import { Inbox } from '../support/clients.ts';
 import { scratch } from '../support/scratch.ts';
 import { act, Act, Bag, closed, Done, Hero, nextDone, startGame } from './support.ts';
 
@@ -51,6 +52,25 @@ test.each([
   isBroken = false;
   await gate.join('ann');
   expect(gate.players.find('ann').get(Bag).gold).toBe(100);
+});
+
+test.each([
+  ['throws', () => Promise.reject(new Error('no'))],
+  ['hangs', () => new Promise(() => {})],
+])('a create hook that %s for a player who is online already leaves nothing half-made', async (_, fault) => {
+  let isBroken = true;
+  const create = (hero, player) => (hero.level++, (player.get(Bag).gold += 100), isBroken && fault());
+  const logout = (bag) => bag.items.push('bye');
+  const gate = await startGame((players) => players.add(Bag, { logout }), { limits: { turn_seconds: 0.2 } });
+  const ann = await gate.join('ann');
+  gate.players.find('ann').get(Bag).gold = 5;
+  gate.players.add(Hero, { create });
+  expect((await closed(ann)).reason).toBe('unavailable');
+  await expect.poll(() => gate.stored('ann', 'bag')).toEqual({ gold: 5, items: ['bye'] });
+  isBroken = false;
+  await gate.join('ann');
+  const player = gate.players.find('ann');
+  expect([player.get(Hero).level, player.get(Bag)]).toEqual([2, { gold: 105, items: ['bye'] }]);
 });
 
 test('resets follow the wall clock of the time zone, once each, online and after an absence', async () => {
@@ -161,6 +181,15 @@ test('red points are sent whole at login, then as one notice of those that chang
   isEventOn = true;
   gate.use(RedPoints).refresh();
   expect((await ann.notices.next()).points).toEqual({ event: 1 });
+});
+
+test('listeners hear of an update long before the next save is due', async () => {
+  const heard = new Inbox();
+  const listen = (players) => (players.add(Bag), players.onChange((_, features) => heard.push([...features])));
+  const gate = await startGame(listen, { players: { save_seconds: 300 } });
+  await gate.join('ann');
+  await gate.players.update('ann', (player) => player.get(Bag).gold++);
+  expect(await heard.next()).toEqual(['bag']);
 });
 
 test('a reload upgrades online players in place, and one that cannot is refused', async () => {

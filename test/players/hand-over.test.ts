@@ -1,4 +1,4 @@
-import { Admission, refuse } from 'realmgate';
+import { Admission, defineEvent, refuse } from 'realmgate';
 import { describe, expect, test } from 'vitest';
 import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
@@ -110,6 +110,21 @@ describe.each(Object.keys(layouts))('in %s', (layout) => {
     await expect(b.players.update('nobody', () => {})).rejects.toMatchObject({ code: 'not_found' });
     expect(items).toEqual([2n ** 63n]);
   });
+
+  test('an update that replaces an object leaves the other places where it stands alone', async () => {
+    const { a, b } = await start();
+    await a.join('ann');
+    const [sword, shield] = [{ kind: 'sword' }, { kind: 'shield' }];
+    const bag = Object.assign(a.players.find('ann').get(Bag), { items: [sword, shield], wielded: sword });
+    await b.players.update('ann', (player) => (player.get(Bag).wielded = { kind: 'axe' }));
+    expect(await a.stored('ann', 'bag')).toMatchObject({
+      items: [{ kind: 'sword' }, { kind: 'shield' }],
+      wielded: { kind: 'axe' },
+    });
+    await b.players.update('ann', (player) => (player.get(Bag).items.reverse()[0].wear = 1));
+    expect(bag.items[0]).toBe(shield);
+    expect([sword, shield]).toEqual([{ kind: 'sword' }, { kind: 'shield', wear: 1 }]);
+  });
 });
 
 test("handlers that update each other's players, or their own, do not deadlock", async () => {
@@ -132,6 +147,27 @@ test('a process that cannot load the data refuses, and the old session goes on',
   await a.join('ann');
   await expect(b.join('ann')).rejects.toThrow('cannot be logged in');
   expect(a.players.find('ann').session.hasEnded).toBe(false);
+});
+
+test('a load hook that throws after a hand-over costs the old session, and none of its data', async () => {
+  const broken = (players) => players.add(Bag, { load: (bag) => ((bag.gold = 0), Promise.reject(new Error('no'))) });
+  const { a, b } = await startPair(undefined, { setUp: broken });
+  const old = await a.join('ann');
+  a.players.find('ann').get(Bag).gold = 5;
+  await expect(b.join('ann')).rejects.toThrow('cannot be logged in');
+  expect((await closed(old)).reason).toBe('replaced');
+  await a.join('ann');
+  expect(a.players.find('ann').get(Bag).gold).toBe(5);
+});
+
+test('an update refuses to emit to an async listener, whose late changes would be lost', async () => {
+  const Won = defineEvent('won');
+  const gate = await startGame((players) => {
+    players.add(Bag);
+    players.onEvent(Won, async (_, player) => (player.get(Bag).gold += await 10));
+  });
+  await gate.join('ann');
+  await expect(gate.players.update('ann', (player) => player.emit(Won))).rejects.toThrow('async listener');
 });
 
 test('a holder that has lost the store keeps its player', async () => {

@@ -1,5 +1,5 @@
 import { Players } from 'realmgate';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { PLAYERS_TABLE, MemoryStore, Store } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { joinIo } from '../support/clients.ts';
@@ -96,6 +96,42 @@ test.each([
   expect(gate.players.find('ann').get(Hero).level).toBe(2);
 });
 
+test('of two saves at once that the store refuses, neither claims to be durable', async () => {
+  const gate = await startGame(undefined, slowSaves);
+  await gate.join('ann');
+  const ann = gate.players.find('ann');
+  ann.get(Bag).items.push('x'.repeat(5 << 20));
+  const outcomes = await Promise.allSettled([ann.save(), ann.save(), Promise.resolve().then(() => ann.save())]);
+  expect(outcomes.map(({ reason }) => reason?.code)).toEqual(['invalid', 'invalid', 'invalid']);
+});
+
+test('a player who cannot be saved for a minute on end is sent off', async () => {
+  const now = performance.now.bind(performance);
+  let skipped = 0;
+  // Not a mock, which would record every call.
+  performance.now = () => now() + skipped;
+  onTestFinished(() => void delete performance.now);
+  const gate = await startGame();
+  const client = await gate.join('ann');
+  const bag = gate.players.find('ann').get(Bag);
+  async function spoilAndSkip(seconds) {
+    const before = gate.logs.length;
+    bag.gold = NaN;
+    await expect.poll(() => gate.logs.slice(before).map(({ msg }) => msg)).toContain('A player cannot be saved');
+    skipped += seconds * 1000;
+  }
+  for (const gold of [1, 2, 3]) {
+    await spoilAndSkip(30);
+    bag.gold = gold;
+    await expect.poll(async () => (await gate.stored('ann', 'bag'))?.gold).toBe(gold);
+  }
+  expect(client.notices.all).toEqual([]);
+  await spoilAndSkip(61);
+  expect(await closed(client)).toMatchObject({ reason: 'unavailable', message: 'Your progress cannot be saved.' });
+  await expect.poll(() => gate.logs.find(({ unsaved }) => unsaved)?.unsaved).toContain('gold: NaN');
+  expect((await gate.stored('ann', 'bag')).gold).toBe(3);
+});
+
 test('data of a feature that is not loaded is kept', async () => {
   const store = new MemoryStore();
   const full = await startGame(undefined, { store });
@@ -175,7 +211,7 @@ test('a process whose lease was taken writes nothing, and ends the session', asy
 test('an idle player who was taken during an outage is let go when the store is back', async () => {
   const inner = new MemoryStore({ shared: true });
   const store = new FailingStore(inner);
-  const gate = await startGame(undefined, { store });
+  const gate = await startGame(undefined, { store, ...slowSaves });
   const client = await gate.join('ann');
   await gate.players.find('ann').save();
   store.fail();

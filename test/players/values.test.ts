@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Calendar } from '../../src/players/data/calendar.ts';
-import { overwrite } from '../../src/players/data/overwrite.ts';
+import { Draft } from '../../src/players/data/draft.ts';
+import { objectsIn, overwrite } from '../../src/players/data/overwrite.ts';
+import { PlayerData } from '../../src/players/data/player-data.ts';
 import { decode, encode } from '../../src/players/data/values.ts';
 
 const key = fc.constantFrom('a', 'b', '', '$', 'value', '__proto__', 'constructor');
@@ -22,6 +24,7 @@ const { value, record } = fc.letrec((tie) => ({
   ),
 }));
 const runs = { seed: 7, numRuns: 1000 };
+const copyOf = (original) => decode(encode(original, undefined, 'x'));
 
 test('a value comes back from its JSON as it was, whatever was encoded before it', () => {
   fc.assert(
@@ -40,9 +43,44 @@ test('a value comes back from its JSON as it was, whatever was encoded before it
 test('overwriting makes one value equal to another', () => {
   fc.assert(
     fc.property(record, record, (target, source) => {
-      const copy = decode(encode(target, undefined, 'x'));
+      const copy = copyOf(target);
       overwrite(copy, source);
       expect(isDeepStrictEqual(copy, source)).toBe(true);
+    }),
+    runs,
+  );
+});
+
+/** Moves, replaces or deletes a member of the nth object, and takes what it puts there from the data or from outside. */
+function edit(data, [nth, name, source]) {
+  const objects = objectsIn(data);
+  const target = objects[nth % objects.length];
+  const member = typeof source === 'number' ? objects[source % objects.length] : copyOf(source[0]);
+  if (objectsIn(member).includes(target)) return void (Array.isArray(target) ? target.shift() : delete target[name]);
+  if (target instanceof Date) target.setTime(nth);
+  else if (target instanceof Uint8Array) target.fill(nth);
+  else if (Array.isArray(target)) target.unshift(member);
+  else if (target instanceof Set) target.add(member);
+  else if (target instanceof Map) target.set(name, member);
+  else Object.defineProperty(target, name, { value: member, writable: true, enumerable: true, configurable: true });
+}
+
+test('an amendment leaves live data as the change itself would have, with the same objects in it', () => {
+  const feature = { name: 'x', defaults: {} };
+  const edits = fc.array(fc.tuple(fc.nat(30), key, fc.oneof(fc.nat(30), fc.tuple(value))), { maxLength: 4 });
+  const survivors = (data, olds) =>
+    objectsIn(data).map((one) => (one instanceof Date || one instanceof Uint8Array ? 'leaf' : olds.indexOf(one)));
+  fc.assert(
+    fc.property(record, edits, (start, steps) => {
+      const stored = { x: { version: 1, day: null, data: encode(start, undefined, 'x') } };
+      const [live, draft] = [new PlayerData(stored), new Draft(stored)];
+      const [mine, theirs] = [live.open(feature).data, draft.open(feature).data];
+      const [myOlds, theirOlds] = [objectsIn(mine), objectsIn(theirs)];
+      for (const step of steps) edit(theirs, step);
+      fc.pre(draft.capture() !== stored);
+      expect(live.amend(JSON.parse(JSON.stringify(draft.amendment())))).toBe(true);
+      expect(isDeepStrictEqual(mine, theirs)).toBe(true);
+      expect(survivors(mine, myOlds)).toEqual(survivors(theirs, theirOlds));
     }),
     runs,
   );

@@ -3,7 +3,7 @@ import { faultsOf } from '../../plugins/index.js';
 import { PLAYERS_TABLE, type Json, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 
-const entry = z.object({
+export const entry = z.object({
   version: z.int().min(1),
   /** The day of its last reset, or null until its `create` hook has run. */
   day: z.iso.date().nullable(),

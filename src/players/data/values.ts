@@ -109,7 +109,10 @@ export function decode(json: Json): unknown {
   if (typeof json !== 'object' || json === null) return json;
   if (Array.isArray(json)) return json.map(decode);
   if (json.$ !== undefined) return untagged(json.$, decode(json.value ?? null));
-  return Object.fromEntries(Object.entries(json).map(([key, member]) => [key, decode(member)]));
+  // A spread copies the shape whole, which is faster and smaller than adding members one by one.
+  const members: Record<string, unknown> = { ...json };
+  for (const key in json) if (typeof json[key] === 'object') members[key] = decode(json[key]);
+  return members;
 }
 
 const isPairs = (value: unknown): value is [string, unknown][] => isList(value) && value.every(isList);

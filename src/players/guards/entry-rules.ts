@@ -4,8 +4,9 @@ import type { ChannelRow, Directory, Processes } from '../../directory/index.js'
 import type { SparingLog } from '../../plugins/index.js';
 import { RuleError } from '../../rules/index.js';
 import { refuse, type Refusal } from '../../wire/index.js';
-import { Copy } from '../copy.js';
-import type { Reach } from '../holding/reach.js';
+import { PlayerData } from '../data/player-data.js';
+import { Copy } from '../reaching/copy.js';
+import type { Reach } from '../reaching/reach.js';
 import type { Registry } from '../registry.js';
 import type { Rulebook } from './rulebook.js';
 
@@ -54,7 +55,8 @@ export class EntryRules {
     for (const { source, message } of rules) {
       try {
         if (player !== undefined && rulebook.needsData(source)) stored ??= await reach.peek(player);
-        const why = rulebook.rule(source).explain(new Copy(player ?? '', stored?.features ?? {}, registry, identity));
+        const copy = new Copy(player ?? '', new PlayerData(stored?.features ?? {}), registry, identity);
+        const why = rulebook.rule(source).explain(copy);
         if (why !== undefined) return refuse('rule', message || why);
       } catch (error) {
         if (!(error instanceof RuleError)) throw error;

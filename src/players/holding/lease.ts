@@ -3,126 +3,113 @@ import { PLAYERS_TABLE, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { readDocument, type Entries, type PlayerDocument } from '../data/document.js';
 
-const stamped = (doc: Omit<PlayerDocument, 'stamp' | 'saved_at'>): PlayerDocument => ({
-  ...doc,
-  stamp: randomUUID(),
-  saved_at: new Date().toISOString(),
-});
+type Fields = Omit<PlayerDocument, 'stamp' | 'saved_at'>;
 
-/** Writes a player over the document that was read, if that is still the latest. It starts a new epoch. */
-export async function supersede(
-  store: Store,
-  found: PlayerDocument | undefined,
-  fields: Pick<PlayerDocument, 'id' | 'holder' | 'features'>,
-): Promise<PlayerDocument | undefined> {
-  const doc = stamped({ ...fields, epoch: (found?.epoch ?? 0) + 1 });
+export const isInvalid = (error: unknown): boolean => error instanceof RealmgateError && error.code === 'invalid';
+
+/** Writes a player over the document that was read, if that is still the latest. */
+async function replace(store: Store, found: PlayerDocument | undefined, { id, epoch, holder, features }: Fields) {
+  const doc = { id, epoch, holder, stamp: randomUUID(), saved_at: new Date().toISOString(), features };
   const [isWritten] = await store.put(PLAYERS_TABLE, [{ doc, expect: found ? { stamp: found.stamp } : 'absent' }]);
   return isWritten ? doc : undefined;
 }
 
-/** The right to write one player. */
+/** The same in a new epoch, which ends any lease of the old one. */
+export const supersede = (
+  store: Store,
+  found: PlayerDocument | undefined,
+  { id, holder, features }: Omit<Fields, 'epoch'>,
+): Promise<PlayerDocument | undefined> =>
+  replace(store, found, { id, epoch: (found?.epoch ?? 0) + 1, holder, features });
+
+/** The right to write one player. Its writes go one at a time. */
 export class Lease {
   /** Another process has taken the player, so nothing more is written. */
   isLost = false;
-  isSealed = false;
+  /** The last state has been given. */
+  isEnding = false;
+  /** The latest whole state that the store has not refused. */
+  latest: Entries;
   readonly #store: Store;
-  /** As last known to be stored. */
-  #doc: PlayerDocument;
-  #wanted: Entries;
-  /** The store may hold something other than `#doc`. */
-  #isInDoubt = false;
-  /** Counts the calls of `doubt`, which a write that was already under way does not settle. */
+  /** As last known. */
+  #stored: PlayerDocument;
+  /** A write settles the doubts that came before it, and itself is one until it is answered. */
   #doubts = 0;
-  #writing?: Promise<void>;
-  #next?: Promise<void>;
+  #settled = 0;
+  #idle: Promise<unknown> = Promise.resolve();
+  /** The write that has yet to start, which saves share. */
+  #next?: { features: Entries; written: Promise<void> };
 
   constructor(store: Store, doc: PlayerDocument) {
     this.#store = store;
-    this.#doc = doc;
-    this.#wanted = doc.features;
+    this.#stored = doc;
+    this.latest = doc.features;
   }
 
+  /** The document with the latest state. */
+  get document(): PlayerDocument {
+    return { ...this.#stored, features: this.latest };
+  }
+
+  /** The store may hold something other than what is known. */
   get isInDoubt(): boolean {
-    return this.#isInDoubt;
-  }
-
-  /** The latest whole state. */
-  get latest(): PlayerDocument {
-    return { ...this.#doc, features: this.#wanted };
-  }
-
-  isBehind(features: Entries): boolean {
-    return this.#isInDoubt || features !== this.#doc.features;
+    return this.#doubts !== this.#settled;
   }
 
   /** Makes the next save write even if nothing has changed, which shows whether the lease still holds. */
   doubt(): void {
     this.#doubts++;
-    this.#isInDoubt = true;
   }
 
-  /** Resolves once this state, or a later one, is durable. Saves that wait behind a write share the next. */
+  isSaved(features: Entries): boolean {
+    return features === this.#stored.features && !this.isInDoubt;
+  }
+
+  /** Resolves once this state, or a later one, is durable. */
   save(features: Entries): Promise<void> {
-    this.#wanted = features;
-    return this.#flush();
-  }
-
-  /** Sets the last state. Nothing may be saved from here on. */
-  seal(features: Entries): void {
-    this.#wanted = features;
-    this.isSealed = true;
+    this.latest = features;
+    if (this.#next) return Object.assign(this.#next, { features }).written;
+    const written: Promise<void> = this.#idle.then(() => {
+      this.#next = undefined;
+      return this.#write(next.features);
+    });
+    const next = (this.#next = { features, written });
+    this.#idle = written.catch(() => undefined);
+    return written;
   }
 
   /** Writes the last state and lets go, in one step. */
-  async release(): Promise<void> {
-    await Promise.allSettled([this.#writing, this.#next]);
-    await this.#write(null);
-  }
-
-  #flush(): Promise<void> {
-    if (this.#writing) {
-      const again = () => {
-        this.#next = undefined;
-        return this.#flush();
-      };
-      return (this.#next ??= this.#writing.then(again, again));
-    }
-    if (!this.isLost && !this.isBehind(this.#wanted)) return Promise.resolve();
-    return (this.#writing = this.#write(this.#doc.holder).finally(() => (this.#writing = undefined)));
+  release(features: Entries): Promise<void> {
+    this.isEnding = true;
+    this.doubt();
+    return this.save(features);
   }
 
   /**
    * A write that timed out may land at any later time. Each write expects the stamp of the one before, so a straggler
    * either comes first, and is noticed here, or finds its stamp gone.
    */
-  async #write(holder: string | null): Promise<void> {
-    const { id, epoch } = this.#doc;
-    const features = this.#wanted;
+  async #write(features: Entries): Promise<void> {
+    const { id, epoch } = this.#stored;
+    const holder = this.isEnding ? null : this.#stored.holder;
     while (!this.isLost) {
-      const doc = stamped({ id, epoch, holder, features });
-      const [wasInDoubt, doubts] = [this.#isInDoubt, this.#doubts];
-      this.#isInDoubt = true;
-      const [isWritten] = await this.#store
-        .put(PLAYERS_TABLE, [{ doc, expect: { stamp: this.#doc.stamp } }])
-        .catch((error: unknown) => {
-          // The store will never take this state, so the last that it did take is the one to let go with.
-          if (isInvalid(error)) this.#isInDoubt = wasInDoubt;
-          if (isInvalid(error) && this.#wanted === features) this.#wanted = this.#doc.features;
-          throw error;
-        });
-      if (isWritten) {
-        this.#doc = doc;
-        this.#isInDoubt = this.#doubts !== doubts;
+      if (this.isSaved(features)) return;
+      const doubts = ++this.#doubts;
+      const doc = await replace(this.#store, this.#stored, { id, epoch, holder, features }).catch((error: unknown) => {
+        if (isInvalid(error) && this.latest === features) this.latest = this.#stored.features;
+        throw error;
+      });
+      if (doc) {
+        [this.#stored, this.#settled] = [doc, doubts];
         return;
       }
       const found = await readDocument(this.#store, id);
       if (found?.epoch !== epoch) this.isLost = true;
-      else if (found.holder === this.#doc.holder) this.#doc = found;
+      // An earlier save has landed, or else an earlier release.
+      else if (found.holder === this.#stored.holder) this.#stored = found;
       else if (holder === null) return;
       else this.isLost = true;
     }
     throw new RealmgateError('conflict', `Another process has taken over the player ${JSON.stringify(id)}.`);
   }
 }
-
-export const isInvalid = (error: unknown): boolean => error instanceof RealmgateError && error.code === 'invalid';

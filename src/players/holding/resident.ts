@@ -1,82 +1,56 @@
-import { inspect } from 'node:util';
-import type { Logger } from 'pino';
 import type { Identity } from '../../admission/index.js';
 import type { Session } from '../../game/index.js';
-import type { SparingLog } from '../../plugins/index.js';
-import { messageOf, RealmgateError, type CloseReason } from '../../wire/index.js';
-import type { Calendar } from '../data/calendar.js';
-import type { Entries } from '../data/document.js';
-import { PlayerData, type Part } from '../data/player-data.js';
-import type { Registry } from '../registry.js';
-import type { PlayersLimits } from '../settings.js';
-import { isInvalid, type Lease } from './lease.js';
-import { LivePlayer, type Holder } from './live-player.js';
-import { Turns } from './turns.js';
+import { within } from '../../plugins/index.js';
+import { RealmgateError, type CloseReason } from '../../wire/index.js';
+import type { Part, PlayerData } from '../data/player-data.js';
+import { Hooks } from '../live/hooks.js';
+import { LivePlayer, type Holder } from '../live/live-player.js';
+import { inOrder, Turns } from '../live/turns.js';
+import type { House } from './house.js';
+import type { Lease } from './lease.js';
+import { Saver } from './saver.js';
+import { REPLACED, type Stay } from './stay.js';
 
-/** How long a player may play on with data that cannot be saved, all of which is at risk. */
-const UNSAVABLE_MS = 60_000;
-export const REPLACED = ['replaced', 'You logged in somewhere else.'] as const;
-
-/** One login's hold on a player, from before it has a session until that has ended. */
-export interface Stay {
-  readonly identity: Identity;
-  readonly hasEnded: boolean;
-  end(reason: CloseReason, message: string): void;
+function tookTooLong(): never {
+  throw new RealmgateError('unavailable', 'A create or load hook ran past limits.turn_seconds.');
 }
 
-/** What the residents of a process share. */
-export interface House {
-  readonly registry: Registry;
-  readonly calendar: Calendar;
-  readonly limits: PlayersLimits;
-  readonly log: Logger;
-  readonly complain: SparingLog;
-  /** Those whose data has been asked for lately, while anyone listens for changes. */
-  readonly touched: Set<Resident>;
-}
-
-/** A player that this process holds: its lease, its logins and its saving. */
+/** A player that this process holds. It puts the logins, hooks, handlers and saves of that player in turn. */
 export class Resident implements Holder {
+  readonly id: string;
   readonly player: LivePlayer;
-  readonly data: PlayerData;
   readonly turns: Turns;
-  readonly lease: Lease;
+  readonly saver: Saver;
+  /** The login that has the session, and any that are about to replace it. */
   readonly stays = new Set<Stay>();
   isGone = false;
-  hasFailedToSave = false;
+  readonly #hooks: Hooks;
   readonly #house: House;
-  readonly #touched = new Set<Part>();
   #seated?: Stay;
   #isVisitDue = false;
-  #unsavableSince?: number;
 
-  constructor(lease: Lease, identity: Identity, house: House) {
-    const { id, features } = lease.latest;
-    this.lease = lease;
-    this.data = new PlayerData(features);
+  constructor(id: string, identity: Identity, lease: Lease, house: House) {
+    this.id = id;
+    this.player = new LivePlayer(id, identity, this, house.registry);
     this.turns = new Turns(house.limits.turn_seconds, () =>
       house.complain({ player: id }, 'A handler ran past limits.turn_seconds, so the next one starts'),
     );
-    this.player = new LivePlayer(id, identity, this, house);
+    this.saver = new Saver(lease, this, house);
+    this.#hooks = new Hooks(this.player, house.registry, house.calendar);
     this.#house = house;
+  }
+
+  get data(): PlayerData {
+    return this.saver.data;
   }
 
   get isOnline(): boolean {
     return this.#seated !== undefined;
   }
 
-  /** Runs the hooks that come before a session. If one fails, nothing that they did is kept. */
-  async load(): Promise<void> {
-    try {
-      await new Promise((resolve, reject) => {
-        this.player.run(() => this.player.catchUp()).then(resolve, reject);
-        this.turns.add(() => setImmediate(reject, new RealmgateError('unavailable', 'A hook took too long.')));
-      });
-    } catch (error) {
-      this.isGone = true;
-      this.lease.seal(this.lease.latest.features);
-      throw error;
-    }
+  /** Runs the hooks that come before any session. If one fails, the player goes as they came. */
+  load(): Promise<void> {
+    return this.#load(() => (this.isGone = true));
   }
 
   /** Gives a login its session, and ends the one before. */
@@ -84,14 +58,16 @@ export class Resident implements Holder {
     this.#seated?.end(...REPLACED);
     this.#seated = stay;
     this.#catchUp();
-    this.turns.add(() => this.player.logIn(session));
+    this.turns.add(() => inOrder(this.#hooks.logIn(session)));
   }
 
-  unseat(stay: Stay, reason: CloseReason): void {
-    this.stays.delete(stay);
-    if (this.#seated !== stay) return;
+  /** Says whether the stay was here. */
+  unseat(stay: Stay, reason: CloseReason): boolean {
+    const wasHere = this.stays.delete(stay);
+    if (this.#seated !== stay) return wasHere;
     this.#seated = undefined;
-    this.turns.add(() => this.player.logOut(reason));
+    this.turns.add(() => inOrder(this.#hooks.logOut(reason)));
+    return wasHere;
   }
 
   evict(reason: CloseReason, message: string): void {
@@ -107,29 +83,14 @@ export class Resident implements Holder {
   }
 
   touch(part: Part): void {
-    if (this.#house.registry.changes.size === 0) return;
-    this.#touched.add(part);
-    this.#house.touched.add(this);
+    this.#house.changes.touch(this, part);
   }
 
-  async save(features = this.data.capture()): Promise<void> {
-    try {
-      await this.lease.save(features);
-      this.hasFailedToSave = false;
-      this.#unsavableSince = undefined;
-    } catch (error) {
-      if (this.lease.isLost) this.evict(...REPLACED);
-      throw error;
-    }
-  }
-
-  /** Its latest whole state. */
-  snapshot(): Entries {
-    try {
-      return this.data.capture();
-    } catch {
-      return this.lease.latest.features;
-    }
+  save(): Promise<void> {
+    const saved = this.saver.save();
+    // An update changes data without asking for it.
+    for (const part of this.data.parts.values()) if (part.hasNews) this.touch(part);
+    return saved;
   }
 
   /** Writes behind. It goes between handlers, so that none is caught half-way. */
@@ -140,83 +101,42 @@ export class Resident implements Holder {
     this.turns.addFirst(() => {
       this.#isVisitDue = false;
       if (this.isGone) return;
-      this.save().catch((error: unknown) => this.#noteFailure(error));
-      this.#announce();
+      this.saver.writeBehind();
+      this.#house.changes.announce(this);
     });
   }
 
-  /** Looks only at the features that were asked for, to tell listeners of a change before the next visit would. */
-  glance(): void {
-    if (this.isGone) return;
-    if (this.turns.isBusy) return void this.#house.touched.add(this);
-    try {
-      for (const part of this.#touched) this.data.look(part);
-    } catch {
-      // The next visit reports it.
-    }
-    this.#touched.clear();
-    this.#announce();
-  }
-
-  /** Takes its last state, once its handlers have run. Says whether it did, which it does not if someone has come. */
+  /** Closes it to changes once its handlers have run, unless a login has come meanwhile. Says whether it did. */
   depart(): Promise<boolean> {
-    return new Promise((resolve) => {
-      this.turns.add(() => {
-        if (this.stays.size === 0) this.isGone = true;
-        resolve(this.isGone);
-      });
-    });
+    return new Promise((resolve) => this.turns.add(() => void resolve((this.isGone ||= this.stays.size === 0))));
   }
 
-  /** Writes its last state and gives up the lease. If the store cannot answer, call it again. */
-  async release(): Promise<void> {
-    try {
-      if (!this.lease.isSealed) this.lease.seal(this.data.capture());
-      await this.lease.release();
-    } catch (error) {
-      this.hasFailedToSave = true;
-      if (!isInvalid(error)) throw error;
-      const unsaved = inspect(this.data.values(), { depth: 8, maxArrayLength: 1000, breakLength: Infinity });
-      const details = { player: this.player.id, cause: messageOf(error), unsaved: unsaved.slice(0, 1_000_000) };
-      this.#house.log.error(details, 'A player left with data that cannot be saved, so their last save stands');
-      this.lease.seal(this.lease.latest.features);
-      await this.lease.release();
-    }
-  }
-
+  /** Follows reloads and the calendar. */
   #catchUp(): void {
-    if (!this.isOnline || !this.player.isBehind) return;
-    const fail = (err: unknown) => {
-      this.#house.complain({ player: this.player.id, err }, 'A feature could not be loaded for an online player');
-      this.evict('unavailable', 'Your data could not be loaded.');
-    };
-    this.turns.add(() => {
+    if (!this.isOnline) return;
+    const { isLoadDue, isResetDue } = this.#hooks;
+    if (isLoadDue) {
+      this.#load(() => this.evict('unavailable', 'Your data could not be loaded.')).catch((err: unknown) =>
+        this.#house.complain({ player: this.id, err }, 'A feature could not be loaded for an online player'),
+      );
+    }
+    if (isLoadDue || isResetDue) this.turns.add(() => inOrder(this.#hooks.reset(this.data)));
+  }
+
+  /** Loads the features that it lacks. If that fails, nothing that their hooks did is kept. */
+  #load(giveUp: () => void): Promise<void> {
+    return this.turns.run(async () => {
+      if (!this.#hooks.isLoadDue) return;
+      // This is the state to go back to.
+      this.saver.writeBehind();
       try {
-        const result = this.player.catchUp();
-        return result instanceof Promise && result.catch(fail);
+        const pending = inOrder(this.#hooks.load(this.data));
+        if (pending) await within(this.#house.limits.turn_seconds * 1000, pending, tookTooLong);
       } catch (error) {
-        return fail(error);
+        this.saver.rollBack();
+        giveUp();
+        throw error;
       }
     });
-  }
-
-  #announce(): void {
-    const { changed } = this.data;
-    const { changes } = this.#house.registry;
-    if (changed.size === 0) return;
-    const features = changes.size > 0 && this.isOnline ? new Set(changed) : undefined;
-    changed.clear();
-    if (features) for (const listener of changes) this.turns.add(() => listener(this.player, features));
-  }
-
-  #noteFailure(error: unknown): void {
-    const details = { player: this.player.id, cause: messageOf(error) };
-    this.hasFailedToSave = true;
-    // The store reports its own outage, and the next visit tries again.
-    if (!isInvalid(error)) return this.#house.log.debug(details, 'A save was put off');
-    this.#house.complain(details, 'A player cannot be saved');
-    this.#unsavableSince ??= performance.now();
-    if (performance.now() - this.#unsavableSince > UNSAVABLE_MS)
-      this.evict('unavailable', 'Your progress cannot be saved.');
   }
 }

@@ -1,23 +1,24 @@
 import type { Store } from '../../store/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
 import type { PlayerDocument } from '../data/document.js';
+import type { House } from './house.js';
 import { isInvalid, type Lease } from './lease.js';
 import { Locks } from './locks.js';
-import { REPLACED, Resident, type House, type Stay } from './resident.js';
+import { Resident } from './resident.js';
+import { REPLACED, type Stay } from './stay.js';
 import { PAUSE_MS, Sweep } from './sweep.js';
 
-/** Listeners hear of a handler's change within about this long. */
-const GLANCE_MS = 100;
-
-/** The players that this process holds. Taking and giving up a player's lease happen one at a time. */
+/**
+ * The players that this process holds. One comes by `enter` and goes by `#dismiss`, each under that player's lock, and
+ * stays listed until the store has the last state.
+ */
 export class Roster {
-  readonly locks = new Locks();
+  readonly #locks = new Locks();
   readonly #residents = new Map<string, Resident>();
-  readonly #homes = new WeakMap<Stay, Resident>();
   readonly #house: House;
   readonly #store: Store;
   readonly #sweep: Sweep<Resident>;
-  #nextGlance = 0;
+  #wasStoreDown = false;
   #isStopping = false;
 
   constructor(house: House, store: Store, saveSeconds: number) {
@@ -26,7 +27,7 @@ export class Roster {
     this.#sweep = new Sweep(
       saveSeconds,
       (resident) => this.#visit(resident),
-      (hasPaused) => this.#tick(hasPaused),
+      (hasPaused) => this.#doubtIfCutOff(hasPaused),
     );
   }
 
@@ -39,33 +40,43 @@ export class Roster {
     return [...this.#residents.values()];
   }
 
-  /** Holds a player for a login. One who is here already is shared, and so starts from the very same data. */
-  enter(id: string, stay: Stay, takeLease: () => Promise<Lease>): Promise<Resident> {
-    return this.locks.run(id, async () => {
+  /** The player if they are here, or nothing once this process is sure to have let go of them. */
+  async present(id: string): Promise<Resident | undefined> {
+    const resident = this.#residents.get(id);
+    return resident?.isGone === false ? resident : this.#locks.run(id, () => this.#confirmed(id));
+  }
+
+  /** Runs a task while no login can bring the player here. Gives nothing if one has. */
+  whileAbsent<Result>(id: string, task: () => Promise<Result>): Promise<Result | undefined> {
+    return this.#locks.run(id, () => (this.#residents.has(id) ? undefined : task()));
+  }
+
+  /**
+   * Holds a player for a login, until `leave`. One who is here already is shared, and so starts from the very same
+   * data. Gives nothing if `takeLease` does.
+   */
+  enter(id: string, stay: Stay, takeLease: () => Promise<Lease | undefined>): Promise<Resident | undefined> {
+    return this.#locks.run(id, async () => {
       const began = performance.now();
       const present = await this.#confirmed(id);
       if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate is stopping.');
-      const resident = present ?? (await this.#load(id, stay, await takeLease()));
+      const lease = present ? present.saver.lease : await takeLease();
+      if (!lease) return undefined;
+      const resident = present ?? (await this.#load(new Resident(id, stay.identity, lease, this.#house)));
       // The sweep cannot notice a pause for a player that it did not have yet.
-      if (performance.now() - began > PAUSE_MS) resident.lease.doubt();
+      if (performance.now() - began > PAUSE_MS) lease.doubt();
       resident.stays.add(stay);
-      this.#homes.set(stay, resident);
-      if (stay.hasEnded) this.leave(stay, 'dropped');
       return resident;
     });
   }
 
-  leave(stay: Stay, reason: CloseReason): void {
-    const resident = this.#homes.get(stay);
-    if (!resident) return;
-    this.#homes.delete(stay);
-    resident.unseat(stay, reason);
-    if (resident.stays.size === 0) this.#dismissSoon(resident);
+  leave(resident: Resident, stay: Stay, reason: CloseReason): void {
+    if (resident.unseat(stay, reason) && resident.stays.size === 0) this.#dismissSoon(resident);
   }
 
   /** Ends a player's session, writes their last state and lets go, for a login in another process. */
   handOver(id: string): Promise<void> {
-    return this.locks.run(id, async () => {
+    return this.#locks.run(id, async () => {
       const resident = this.#residents.get(id);
       if (!resident) return;
       // The login is going to fail, so the session here goes on.
@@ -75,27 +86,19 @@ export class Roster {
     });
   }
 
-  /** The player if they are here, or nothing once this process is sure to have let go of them. */
-  async present(id: string): Promise<Resident | undefined> {
-    const resident = this.#residents.get(id);
-    return resident?.isGone === false ? resident : this.locks.run(id, () => this.#confirmed(id));
-  }
-
-  /** Lets go of everyone, and gives the last states that the store did not take. */
+  /** Lets go of everyone, and gives the last states that the store did not take. Those players stay listed. */
   async stop(): Promise<PlayerDocument[]> {
     this.#isStopping = true;
-    await this.locks.idle;
+    await this.#locks.idle;
     for (const resident of this.all()) resident.evict('stopping', 'The server is shutting down.');
-    for (const resident of this.all()) if (!this.locks.has(resident.player.id)) this.#dismissSoon(resident);
-    await this.locks.idle;
-    const left = this.all();
-    for (const resident of left) this.#forget(resident);
-    return left.map(({ lease }) => lease.latest);
+    for (const resident of this.all()) if (!this.#locks.has(resident.id)) this.#dismissSoon(resident);
+    await this.#locks.idle;
+    for (const resident of this.all()) this.#sweep.delete(resident);
+    return this.all().map(({ saver }) => saver.lease.document);
   }
 
-  async #load(id: string, stay: Stay, lease: Lease): Promise<Resident> {
-    const resident = new Resident(lease, stay.identity, this.#house);
-    this.#residents.set(id, resident);
+  async #load(resident: Resident): Promise<Resident> {
+    this.#residents.set(resident.id, resident);
     try {
       await resident.load();
       return resident;
@@ -111,9 +114,9 @@ export class Roster {
   async #confirmed(id: string): Promise<Resident | undefined> {
     const resident = this.#residents.get(id);
     if (!resident) return undefined;
-    const { lease } = resident;
+    const { lease } = resident.saver;
     if (!resident.isGone && lease.isInDoubt) {
-      await resident.save(lease.latest.features).catch((error: unknown) => {
+      await resident.saver.save(lease.latest).catch((error: unknown) => {
         if (!lease.isLost && !isInvalid(error)) throw error;
       });
     }
@@ -124,44 +127,35 @@ export class Roster {
 
   #dismissSoon(resident: Resident): void {
     // If the store cannot answer, the sweep tries again.
-    this.locks.run(resident.player.id, () => this.#dismiss(resident)).catch(() => undefined);
+    this.#locks.run(resident.id, () => this.#dismiss(resident)).catch(() => undefined);
   }
 
   async #dismiss(resident: Resident): Promise<void> {
-    const { id } = resident.player;
+    const { id, saver } = resident;
     if (this.#residents.get(id) !== resident || !(await resident.depart())) return;
-    try {
-      await resident.release();
-    } catch (error) {
-      if (!resident.lease.isLost) throw error;
+    await saver.release().catch((error: unknown) => {
+      if (!saver.lease.isLost) throw error;
       this.#house.complain(
         { player: id },
         'Another process has taken a player. Changes not yet saved here are dropped',
       );
-    }
-    this.#forget(resident);
-  }
-
-  #forget(resident: Resident): void {
-    this.#residents.delete(resident.player.id);
+    });
+    this.#residents.delete(id);
     this.#sweep.delete(resident);
   }
 
   #visit(resident: Resident): void {
     if (!resident.isGone) resident.visit();
-    else if (!this.locks.has(resident.player.id) && !this.#isStopping) this.#dismissSoon(resident);
+    else if (!this.#locks.has(resident.id) && !this.#isStopping) this.#dismissSoon(resident);
   }
 
-  #tick(hasPaused: boolean): void {
-    const now = performance.now();
-    const isDue = now >= this.#nextGlance;
-    // Others may have taken this process for dead, and a player with nothing to save would never find out.
-    if (this.#store.shared && (hasPaused || (isDue && this.#store.problem)))
-      for (const { lease } of this.#residents.values()) lease.doubt();
-    if (!isDue) return;
-    this.#nextGlance = now + GLANCE_MS;
-    const touched = [...this.#house.touched];
-    this.#house.touched.clear();
-    for (const resident of touched) resident.glance();
+  /** Others may have taken this process for dead, and a player with nothing to save would never find out. */
+  #doubtIfCutOff(hasPaused: boolean): void {
+    const isStoreDown = this.#store.problem !== undefined;
+    if (this.#store.shared && (hasPaused || isStoreDown !== this.#wasStoreDown)) {
+      for (const { saver } of this.#residents.values()) saver.lease.doubt();
+      this.#sweep.hurry();
+    }
+    this.#wasStoreDown = isStoreDown;
   }
 }

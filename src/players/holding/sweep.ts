@@ -41,6 +41,11 @@ export class Sweep<Member> {
     this.#timer = undefined;
   }
 
+  /** Visits everyone from the next tick on, however long the period is. */
+  hurry(): void {
+    for (const member of this.#homes.keys()) this.#due.add(member);
+  }
+
   /** It goes by the clock, so late ticks do not stretch a round. */
   #tick(): void {
     const [last, now] = [this.#lastTick, tickNow()];

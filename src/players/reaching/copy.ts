@@ -1,10 +1,9 @@
-import type { Identity } from '../admission/index.js';
-import { RealmgateError } from '../wire/index.js';
-import type { Entries } from './data/document.js';
-import { PlayerData } from './data/player-data.js';
-import type { Feature, PlayerEvent } from './feature.js';
-import type { Player } from './players.js';
-import type { Registry } from './registry.js';
+import type { Identity } from '../../admission/index.js';
+import { RealmgateError } from '../../wire/index.js';
+import type { PlayerData } from '../data/player-data.js';
+import type { Feature, PlayerEvent } from '../feature.js';
+import type { Player } from '../players.js';
+import type { Registry } from '../registry.js';
 
 const notLive = (call: string) =>
   new RealmgateError('invalid', `This is a copy of a player, so it has no ${call}(). An update saves it by itself.`);
@@ -13,23 +12,23 @@ const notLive = (call: string) =>
 export class Copy implements Player {
   readonly session = undefined;
   readonly identity: Identity | undefined;
-  readonly data: PlayerData;
+  readonly #data: PlayerData;
   readonly #registry: Registry;
 
   constructor(
     readonly id: string,
-    stored: Entries,
+    data: PlayerData,
     registry: Registry,
     identity?: Identity,
   ) {
     this.identity = identity;
-    this.data = new PlayerData(stored);
+    this.#data = data;
     this.#registry = registry;
   }
 
   get<Data extends object>(feature: Feature<Data>): Data;
   get(feature: Feature): object {
-    return this.data.open(this.#registry.features.get(feature.name)?.feature ?? feature).data;
+    return this.#data.open(this.#registry.features.get(feature.name)?.feature ?? feature).data;
   }
 
   send(): void {
@@ -37,7 +36,11 @@ export class Copy implements Player {
   }
 
   emit({ name }: PlayerEvent, payload: unknown): void {
-    for (const listener of [...this.#registry.listenersOf(name)]) listener(payload, this);
+    for (const listener of [...this.#registry.listenersOf(name)]) {
+      // What it did after its first `await` would be lost with the copy.
+      if (listener(payload, this) instanceof Promise)
+        throw new RealmgateError('invalid', `The event "${name}" has an async listener, so an update cannot emit it.`);
+    }
   }
 
   save(): Promise<never> {

@@ -33,6 +33,17 @@ export class Turns {
     this.#advance();
   }
 
+  /** Adds a task that may throw, and gives its outcome. */
+  run<Result>(task: () => Result | Promise<Result>): Promise<Result> {
+    return new Promise((resolve) => {
+      this.add(() => {
+        const result = (async () => task())();
+        resolve(result);
+        return result;
+      });
+    });
+  }
+
   /** Keeps the next task waiting for a result that is a promise. One that hangs must not block the player for good. */
   extend(result: unknown): void {
     if (!(result instanceof Promise)) return;
@@ -64,11 +75,9 @@ export class Turns {
   }
 }
 
-/** Runs steps in order, and gives a promise only if one of them does. */
-export function inOrder(steps: Task[]): unknown {
-  for (const [index, step] of steps.entries()) {
-    const result = step();
-    if (result instanceof Promise) return result.then(() => inOrder(steps.slice(index + 1)));
-  }
+/** Runs steps in order, waiting for each that yields a promise. It gives a promise only if one of them does. */
+export function inOrder(steps: Iterator<unknown>): Promise<void> | undefined {
+  for (let step = steps.next(); !step.done; step = steps.next())
+    if (step.value instanceof Promise) return step.value.then(() => inOrder(steps));
   return undefined;
 }

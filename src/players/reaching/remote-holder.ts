@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Processes } from '../../directory/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { entries, type Entries } from '../data/document.js';
-import { amendment, type Amendment } from '../data/player-data.js';
+import { entries, type Entries, type PlayerDocument } from '../data/document.js';
+import { amendment, type Amendment } from '../data/draft.js';
+import type { Roster } from '../holding/roster.js';
 import { loan, type Loan, type Loans } from './loans.js';
-import type { Roster } from './roster.js';
 
 /** For a question that a running process answers from memory. */
 const PROMPT_SECONDS = 3;
@@ -16,15 +16,22 @@ const giveBack = about.extend({ number: z.int(), amendment: amendment.optional()
 export function answerAsHolder(processes: Processes, roster: Roster, loans: Loans): void {
   const answer = (topic: string, handler: (id: string) => unknown) =>
     processes.answer(topic, async (message) => (await handler(about.parse(message).id)) ?? null);
-  answer('players.peek', (id) => roster.get(id)?.snapshot());
+  answer('players.peek', (id) => roster.get(id)?.saver.snapshot());
   answer('players.hand_over', (id) => roster.handOver(id));
-  answer('players.taken', (id) => roster.get(id)?.lease.doubt());
+  answer('players.taken', (id) => {
+    roster.get(id)?.saver.lease.doubt();
+    roster.get(id)?.visit();
+  });
   answer('players.lend', (id) => loans.lend(id));
   processes.answer('players.give_back', (message) => {
     const { id, number, amendment } = giveBack.parse(message);
     return loans.takeBack(id, number, amendment);
   });
 }
+
+/** The other process that a document names as its holder, if any. */
+export const holderOf = (doc: PlayerDocument | undefined, processes: Processes): RemoteHolder | undefined =>
+  doc?.holder && doc.holder !== processes.self ? new RemoteHolder(processes, doc.holder, doc.id) : undefined;
 
 /** Another process, as the holder of one player. */
 export class RemoteHolder {

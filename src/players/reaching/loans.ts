@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { entries } from '../data/document.js';
-import type { Amendment } from '../data/player-data.js';
-import type { Roster } from './roster.js';
+import type { Amendment } from '../data/draft.js';
+import type { Roster } from '../holding/roster.js';
 
 /**
  * How long a loan waits for the handler in hand, and how long handlers wait for a loan. Waiting for good would
@@ -39,7 +39,7 @@ export class Loans {
         return isWaiting && this.#untilReturned(number);
       });
     });
-    return { number, features: resident.snapshot() };
+    return { number, features: resident.saver.snapshot() };
   }
 
   /** Ends a loan. Says whether the amendment, if any, was made and saved; it is not if the data has moved on. */
@@ -52,7 +52,7 @@ export class Loans {
       await resident.save();
       return true;
     } catch (error) {
-      if (resident.lease.isLost) return false;
+      if (resident.saver.lease.isLost) return false;
       throw error;
     }
   }

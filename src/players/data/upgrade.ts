@@ -1,0 +1,40 @@
+import type { Json } from '../../store/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
+import { versionOf, type Feature } from '../feature.js';
+import type { Entry } from './document.js';
+import { decode, encode, isPlain } from './values.js';
+
+type Data = Record<string, unknown>;
+
+const encodedDefaults = new WeakMap<Feature, Json>();
+
+/** The JSON of a feature's defaults. Players share the parts of it that they have not changed. */
+export function defaultsOf(feature: Feature): Json {
+  let json = encodedDefaults.get(feature);
+  if (!json) encodedDefaults.set(feature, (json = encode(feature.defaults, undefined, feature.name)));
+  return json;
+}
+
+/** Stored data as this declaration has it. */
+export function upgraded(feature: Feature, { version, data }: Entry): Data {
+  const { name, upgrades = [] } = feature;
+  const fault = (cause: string) => new RealmgateError('data', `The data of the feature "${name}" ${cause}.`);
+  if (version > versionOf(feature))
+    throw fault(`has version ${version}, and this code knows only ${versionOf(feature)}`);
+  try {
+    return upgrades.slice(version - 1).reduce((old, upgrade) => objectOf(upgrade(old) ?? old), objectOf(decode(data)));
+  } catch (error) {
+    throw fault(`cannot be loaded from version ${version}: ${messageOf(error)}`);
+  }
+}
+
+/** Adds the top-level fields that the data lacks. */
+export function withDefaults(feature: Feature, data: Data): Data {
+  const isWhole = Object.keys(feature.defaults).every((key) => Object.hasOwn(data, key));
+  return isWhole ? { ...data } : { ...objectOf(decode(defaultsOf(feature))), ...data };
+}
+
+function objectOf(value: unknown): Data {
+  if (isPlain(value)) return value;
+  throw new TypeError('it is not a plain object');
+}
