@@ -4,9 +4,22 @@ import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { Admission, Game, refuse } from 'realmgate';
 import { expect, onTestFinished, test } from 'vitest';
 import { MemoryStore, META_TABLE, PLAYERS_TABLE } from '../../src/store/index.ts';
-import { frame, joinIo, lobby, redeem, tcp, textOf } from '../support/clients.ts';
+import { frame, Inbox, joinIo, lobby, redeem, tcp, textOf } from '../support/clients.ts';
 import { channel, createGate } from '../support/gate.ts';
-import { act, Act, auth, Bag, closed, Done, failingStore, SECRET, startGame, startPair, tokenOf } from './support.ts';
+import {
+  act,
+  Act,
+  auth,
+  Bag,
+  closed,
+  Done,
+  failingStore,
+  nextDone,
+  SECRET,
+  startGame,
+  startPair,
+  tokenOf,
+} from './support.ts';
 
 const guestOf = async (gate) => (await gate.http('POST', '/lobby/guests')).body;
 
@@ -26,6 +39,17 @@ test('a JWT needs the right key, algorithm, issuer and audience, a subject and a
   for (const token of bad) expect((await gate.ticket({ token })).reason).toBe('auth');
   await joinIo(gate, { token: await signed({ sub: 42 }) });
   expect(gate.players.find('42').identity.claims.iss).toBe('us');
+});
+
+test.each([[['HS512']], [['HS256', 'HS512']]])('a secret verifies with the algorithms %j', async (algorithms) => {
+  const gate = await startGame(undefined, { auth: { jwt: { secret: SECRET, algorithms } } });
+  for (const alg of ['HS256', 'HS384', 'HS512']) {
+    const token = await new SignJWT({ sub: 'ann' })
+      .setExpirationTime('1h')
+      .setProtectedHeader({ alg })
+      .sign(Buffer.from(SECRET));
+    expect((await gate.ticket({ token })).reason).toBe(algorithms.includes(alg) ? undefined : 'auth');
+  }
 });
 
 test.each([
@@ -174,8 +198,8 @@ test.each([
   expect((await (await lobby(a)).join({ ticket: ann.answer.ticket, received: 0 })).reason).toBe('ticket');
 });
 
-test('on a guarded open channel nothing is relayed before the login, and one that never comes is closed', async () => {
-  const answers = [];
+test('on a guarded open channel nothing is relayed before the login', async () => {
+  const answers = new Inbox();
   const gate = await startGame(
     (players, { use }) => {
       players.add(Bag, { login: (_, player) => player.send(Done, { n: 0 }) });
@@ -183,26 +207,33 @@ test('on a guarded open channel nothing is relayed before the login, and one tha
         answers.push(await players.login(session, { id: `p${n}`, claims: { n } })),
       );
     },
-    { channels: [channel('one', { admission: 'open', rule: 'claims.n < 10' })], limits: { login_seconds: 2 } },
+    { channels: [channel('one', { admission: 'open', rule: 'claims.n < 10' })] },
   );
   const { port } = await gate.row('one');
   const [ann, bob, eve] = await Promise.all([1, 2, 3].map(() => tcp(port)));
-  for (const [client, n] of [
-    [ann, 1],
-    [bob, 2],
-    [eve, 66],
-    [ann, 3],
-  ]) {
-    const count = answers.length;
+  async function logIn(client, n) {
     client.send(act(n));
-    await expect.poll(() => answers.length).toBe(count + 1);
+    return (await answers.next())?.reason;
   }
-  expect(answers.map((refusal) => refusal?.reason)).toEqual([undefined, undefined, 'rule', 'request']);
+  expect([await logIn(ann, 1), await logIn(bob, 2), await logIn(ann, 3)]).toEqual([undefined, undefined, 'request']);
   for (const client of [bob, eve]) await client.read(4).then(() => client.cut());
   eve.send(frame('from eve'));
+  expect(await logIn(eve, 66)).toBe('rule');
   ann.send(frame('from ann'));
-  await eve.closed;
-  expect(bob.frames.all.slice(1).map(textOf)).toEqual(['from ann']);
-  expect(eve.frames.all.map(textOf)).not.toContain('from ann');
-  expect(gate.players.online()).toHaveLength(2);
+  await nextDone(bob);
+  expect(textOf(await bob.frames.next())).toBe('from ann');
+  await logIn(eve, 4);
+  await nextDone(eve);
+  expect(eve.frames.all).toHaveLength(1);
+});
+
+test('a session on a guarded open channel that never logs in is closed', async () => {
+  const channels = [channel('one', { admission: 'open' })];
+  const gate = await startGame(undefined, { channels, limits: { login_seconds: 0.05 } });
+  const reasons = new Inbox();
+  gate.use(Game).onLeave((_, reason) => reasons.push(reason));
+  await (
+    await tcp((await gate.row('one')).port)
+  ).closed;
+  expect(await reasons.next()).toBe('kicked');
 });

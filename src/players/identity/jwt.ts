@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { refuse, type Refusal } from '../../wire/index.js';
 import type { Credentials } from '../players.js';
 
+type Key = CryptoKey | Uint8Array | JWTVerifyGetKey;
+
 const BY_SECRET = ['HS256', 'HS384', 'HS512'];
 const BY_KEY = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519'];
 /** One token lets its holder try secrets offline, at billions a second. RFC 7518 asks for this many bytes. */
@@ -44,15 +46,11 @@ const EXPIRED = Object.freeze(refuse('auth', 'Your login has expired. Log in aga
 /** Faults of the key set. Any other of jose's is the token's. */
 const NOT_THE_TOKEN = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID', 'ERR_JWK_INVALID'];
 
-/** Importing a secret costs more than a check, so it is done once for each algorithm. */
-function keyOf(secret: string): JWTVerifyGetKey {
-  const keys = new Map<string, Promise<CryptoKey>>();
-  return ({ alg }) => {
-    const kind = { name: 'HMAC', hash: `SHA-${alg.slice(2)}` };
-    const key = keys.get(alg) ?? crypto.subtle.importKey('raw', Buffer.from(secret), kind, false, ['verify']);
-    keys.set(alg, key);
-    return key;
-  };
+/** Importing a secret costs more than a check, so it is done once. An imported key serves only one algorithm. */
+function keyOf(secret: string, [only, ...others]: string[]): Key | Promise<Key> {
+  const bytes = Buffer.from(secret);
+  if (!only || others.length > 0) return bytes;
+  return crypto.subtle.importKey('raw', bytes, { name: 'HMAC', hash: `SHA-${only.slice(2)}` }, false, ['verify']);
 }
 
 /** Gives a function that verifies a token. It rejects if the keys cannot be had. */
@@ -63,14 +61,14 @@ export function jwtVerifier(
   const { secret = '', jwks_url, issuer, audience, leeway_seconds: clockTolerance } = settings;
   const { algorithms = jwks_url ? BY_KEY : ['HS256'] } = settings;
   const library = import('jose');
-  let key: JWTVerifyGetKey | undefined;
+  let key: Key | Promise<Key> | undefined;
   const options = { algorithms, issuer, audience, clockTolerance, requiredClaims: ['sub', 'exp'] };
 
   return async (token) => {
     const { createRemoteJWKSet, errors, jwtVerify } = await library;
-    key ??= jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : keyOf(secret);
+    key ??= jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : keyOf(secret, algorithms);
     try {
-      const { payload } = await jwtVerify(token, key, options);
+      const { payload } = await jwtVerify(token, await key, options);
       // Many login services put a row's number there.
       const sub: unknown = payload.sub;
       return typeof sub === 'string' || Number.isSafeInteger(sub) ? { id: String(sub), claims: payload } : BAD_TOKEN;
