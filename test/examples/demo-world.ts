@@ -2,10 +2,10 @@ import { onTestFinished } from 'vitest';
 import { createRealmgate, readConfig } from 'realmgate';
 
 /** The example world on free ports, with its data in this folder. */
-export async function startWorld(data, port = 0) {
+export async function startWorld(data) {
   const config = readConfig('examples/realmgate.yaml');
   const channels = config.channels.map((channel) => ({ ...channel, port: 0 }));
-  const gate = createRealmgate({ ...config, data, channels, listen: { port }, log_level: 'silent' });
+  const gate = createRealmgate({ ...config, data, channels, listen: { port: 0 }, log_level: 'silent' });
   onTestFinished(() => gate.stop());
   await gate.start();
   return gate;

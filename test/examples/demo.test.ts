@@ -9,6 +9,7 @@ import { frame, Inbox, joinTcp } from '../support/clients.js';
 import { startGate } from '../support/gate.js';
 import { hasMono, joinCsharp } from '../support/mono.js';
 import { scratch } from '../support/scratch.js';
+import { steadyPort } from '../support/steady-port.js';
 import { enter, startWorld } from './demo-world.js';
 
 const open = useBrowser();
@@ -158,12 +159,13 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
   test('the list follows the server through a restart, and the player is the same afterwards', async () => {
     const data = scratch();
     const gate = await startWorld(data);
-    const port = Number(new URL(gate.url).port);
-    const page = await enter(open, gate, 'Ann');
+    const front = await steadyPort();
+    front.leadTo(gate);
+    const page = await enter(open, front, 'Ann');
     gate.use(Players).online()[0].get(Jar).caught = 40;
     await gate.stop();
     await expect.poll(() => page.textContent('#channels')).toBe('Looking for the server…');
-    await startWorld(data, port);
+    front.leadTo(await startWorld(data));
     await page.click('#channel-grove');
     await expect.poll(() => page.textContent('#channels-button')).toBe('Borealis: The Grove');
     await expect.poll(async () => Number(await page.textContent('#caught'))).toBeGreaterThanOrEqual(40);

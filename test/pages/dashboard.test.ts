@@ -8,6 +8,7 @@ import { hasBrowser, useBrowser } from '../support/browser.js';
 import { joinIo, joinTcp, lobby, tcp } from '../support/clients.js';
 import { channel, plugin, startGate, TOKEN } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
+import { steadyPort } from '../support/steady-port.js';
 
 const open = useBrowser();
 const PHONE = { viewport: { width: 360, height: 740 } };
@@ -242,14 +243,16 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
 
   test('says when the server is not ready or lost, and carries on when it is back', async () => {
     const gate = await startGate();
-    const page = await openDashboard(gate);
-    const { port } = new URL(gate.url);
+    const front = await steadyPort();
+    front.leadTo(gate);
+    const page = await open(gate.use(Admin).link().replace(gate.url, front.url));
+    await shows(rowOf(page, 'one')).toContain('Open');
     gate.use(Health).check(() => 'The disk is full.');
     await shows(page.getByRole('alert')).toBe('The disk is full.');
     await gate.stop();
     await shows(page.getByRole('alert')).toMatch(/^Lost the server. This is how it stood at/);
     expect(await page.title()).toBe('No connection · Realmgate');
-    await startGate({ listen: { port: Number(port) }, channels: [channel('two')] });
+    front.leadTo(await startGate({ channels: [channel('two')] }));
     await shows(rowOf(page, 'two')).toContain('Open');
     await shows(page.getByRole('alert')).toBe('');
   });

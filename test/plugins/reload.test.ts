@@ -21,6 +21,7 @@ test('under traffic, every request is answered once and in order, by ever newer 
   for (let next = 1; next <= 20; next++) {
     game.write('a.ts', version(next));
     await game.reload('a');
+    for (const client of clients) await expect.poll(() => client.received(Answer).at(-1)?.by).toBe(String(next));
   }
   isOver = true;
   await traffic;
@@ -30,7 +31,6 @@ test('under traffic, every request is answered once and in order, by ever newer 
     const versions = answers.map(({ by }) => Number(by));
     expect(answers.map(({ n }) => n)).toEqual([...Array(sent).keys()]);
     expect(versions).toEqual(versions.toSorted((a, b) => a - b));
-    expect(new Set(versions).size).toBeGreaterThan(10);
   }
 });
 
