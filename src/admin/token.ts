@@ -1,8 +1,8 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { META_TABLE, writeDurably, type Store } from '../store/index.js';
-import { RealmgateError } from '../wire/index.js';
+import { messageOf, RealmgateError } from '../wire/index.js';
 
 export const TOKEN_FILE = 'admin-token';
 const SHARED_ID = 'admin_token';
@@ -18,14 +18,25 @@ function checked(token: string, source: string): string {
   throw new RealmgateError('config', `${source} is empty, or holds a space or a letter that a header cannot carry.`);
 }
 
+/** A file that cannot be read is not replaced, since the operator's tools hold its token. */
+function readToken(file: string): string {
+  try {
+    return checked(readFileSync(file, 'utf8'), file);
+  } catch (error) {
+    throw error instanceof RealmgateError
+      ? error
+      : new RealmgateError('data', `Cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
 /** The token that was given; else the one that the processes of a shared store agree on; else the one in `data`. */
 export async function findToken(given: string | undefined, store: Store, folder: string | undefined): Promise<string> {
   if (given !== undefined) return checked(given, 'REALMGATE_ADMIN_TOKEN');
   const file = folder && join(folder, TOKEN_FILE);
-  const kept = file && (await readFile(file, 'utf8').catch(() => undefined));
-  let token = file && kept !== undefined ? checked(kept, file) : randomToken();
+  const kept = file && existsSync(file) ? readToken(file) : undefined;
+  let token = kept ?? randomToken();
   if (store.shared) token = await agreeOn(token, store);
-  if (file && kept?.trim() !== token) await writeDurably(file, `${token}\n`);
+  if (file && kept !== token) await writeDurably(file, `${token}\n`);
   return token;
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin, createRealmgate, Http } from 'realmgate';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -60,6 +60,15 @@ test('a token file works as an editor saves it', async () => {
   const data = scratch();
   writeFileSync(join(data, 'admin-token'), '\uFEFF my-own-token \r\n');
   expect(await statusOf(`${(await start({ data })).url}/admin/hosts`, 'my-own-token')).toBe(200);
+});
+
+test('a token file that cannot be read stops the start', async () => {
+  const data = scratch();
+  mkdirSync(join(data, 'admin-token'));
+  await expect(start({ data })).rejects.toMatchObject({
+    code: 'data',
+    message: expect.stringContaining('Cannot read'),
+  });
 });
 
 test.each(['', '  ', 'two words', 'pässword'])('the token %j stops the start', async (token) => {

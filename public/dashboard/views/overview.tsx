@@ -1,5 +1,4 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { codeOf } from '../../admin-api.js';
 import { addExternal, announce } from '../actions.js';
 import { Charts } from '../charts.js';
 import { whole } from '../format.js';
@@ -28,11 +27,8 @@ function Hosts() {
   const [chosenFolds, setFolds] = useState(new Map<string, boolean>());
   useLayoutEffect(() => setFolds(new Map()), [search, only]);
 
-  // With no process that runs a game, nothing answers for queues and drains.
-  const ofGames = <T,>({ data, error }: { data?: T[]; error?: unknown }) =>
-    codeOf(error) === 'not_found' ? [] : (data ?? []);
-  const error = [hosts, channels, queues, drains].find((one) => one.error && codeOf(one.error) !== 'not_found')?.error;
-  const all = hosts.data && channels.data && statesOf(hosts.data, channels.data, ofGames(queues), ofGames(drains));
+  const error = hosts.error ?? channels.error ?? queues.error ?? drains.error;
+  const all = hosts.data && channels.data && statesOf(hosts.data, channels.data, queues.data ?? [], drains.data ?? []);
 
   const wanted = search.trim().toLowerCase();
   const isWanted = ({ word, channel: { id, host, name } }: ChannelState) =>

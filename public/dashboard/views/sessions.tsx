@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { codeOf, route } from '../../admin-api.js';
+import { route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
 import { ask } from '../form.js';
 import { age } from '../format.js';
@@ -81,7 +81,7 @@ export function Sessions() {
     route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${sought}` + inChannel,
     isPaused,
   );
-  const found = codeOf(polled.error) === 'not_found' ? [] : polled.data;
+  const found = polled.data;
   return (
     <>
       <div class="bar tools">
