@@ -52,6 +52,9 @@ export class Events {
   }
 }
 
+/** The directory keeps the list only as the text that it sends. */
+const parseList: (text: string) => ServerList = JSON.parse;
+
 /** Feeds the events of one role. The list is the same in all, so only the `front` one reports it. */
 export function eventsPlugin(events: Events, front: boolean): Plugin {
   const module: Module = ({ use, has, after }) => {
@@ -61,7 +64,7 @@ export function eventsPlugin(events: Events, front: boolean): Plugin {
     function tellList() {
       isDue = false;
       const text = use(Directory).listText(new URL(use(Http).url).hostname);
-      if (text !== told) events.emit('channels', JSON.parse((told = text)) as ServerList);
+      if (text !== told) events.emit('channels', parseList((told = text)));
     }
     function listChanged() {
       if (isDue || !events.has('channels')) return;

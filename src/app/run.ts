@@ -1,21 +1,19 @@
-import { mkdirSync } from 'node:fs';
 import type { Logger } from 'pino';
-import { definePlugin, Runtime, type Plugin, type PluginSource, type Service } from '../plugins/index.js';
-import { Data, dataPlugin, Store, storePlugin } from '../store/index.js';
+import { Runtime, type Plugin, type PluginSource, type RuntimeOptions, type Service } from '../plugins/index.js';
+import { Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { builtIns } from './built-ins.js';
 import type { Config } from './config.js';
 import { consolePlugin } from './console/plugin.js';
 import { eventsPlugin, type Events } from './events.js';
 import { findPlugins } from './plugin-finder.js';
-import { castAll, castOne, isOptional, type Choice, type Part } from './roles/casting.js';
+import { castAll, castOne, isInPart, type Choice, type Part } from './roles/casting.js';
+import { createKeeper, isKept, lentBy } from './roles/keeper.js';
 import { configuredSources, roleSources } from './roles/role-sources.js';
 
 const NO_SHARED_STORE =
   'Roles in separate processes meet through a shared store, and this process has one of its own. ' +
   'Set `store: rethinkdb://…`, or leave out Server= to run all roles in one process.';
-
-const isStorage = (name: string) => name === 'data' || name === 'store';
 
 export interface Setup extends Choice {
   config: Config;
@@ -56,20 +54,16 @@ export class Run {
   }
 
   async #start(): Promise<void> {
-    const { config, roles, role, log } = this.#setup;
-    if (role !== undefined && !roles)
-      throw new RealmgateError(
-        'config',
-        `There is no role "${role}": roles come from a Plugin.xml, and none was found.`,
-      );
-    if (!roles) return this.#launch(this.#runtimeOf(config, log, () => configuredSources(config)));
+    const { config, roles, role, log, adminToken } = this.#setup;
+    if (roles && role === undefined) return this.#startAll(castAll(config, this.#setup));
     if (role !== undefined) return this.#startOne(castOne(role, config, this.#setup));
-    return this.#startAll(castAll(config, this.#setup));
+    const sources = () => configuredSources(config);
+    return this.#launch(this.#assemble(config, builtIns(config, adminToken), log, { sources }));
   }
 
   async #startOne(part: Part): Promise<void> {
     const { config, log, id } = this.#setup;
-    const runtime = this.#runtimeFor(part, log);
+    const runtime = this.#assemble(part.config, this.#builtInsOf(part), log, { sources: () => this.#sourcesOf(part) });
     await this.#launch(runtime).catch((error: unknown) => {
       // Most likely another role's process holds the folder.
       if (config.store !== undefined || !(error instanceof RealmgateError) || error.code !== 'data') throw error;
@@ -82,20 +76,15 @@ export class Run {
 
   async #startAll(parts: Part[]): Promise<void> {
     const { config, log } = this.#setup;
-    // Any role may bring the plugin that replaces the store.
-    const sources = async () => {
-      const [first = [], ...others] = await Promise.all(parts.map((part) => this.#sourcesOf(part)));
-      const files = new Map([first, ...others].flat().map((source) => [source.files[0], source]));
-      files.delete(undefined);
-      return [...first.filter((source) => source.files.length === 0), ...files.values()];
-    };
-    const keeper = new Runtime([dataPlugin(config), storePlugin(config)], log, { sources, accept: isStorage });
+    const keeper = createKeeper(config, log, () => Promise.all(parts.map((part) => this.#sourcesOf(part))));
     await this.#launch(keeper);
-    const store = Object.create(keeper.use(Store), { shared: { value: true } }) as Store;
-    const hasFolder = keeper.use(Data).folder !== undefined;
     const runtimes = parts.map((part) => {
-      const lent = [folderPlugin(hasFolder ? part.config.data : undefined), storePlugin({ ...config, store })];
-      return this.#runtimeFor(part, log.child({ role: part.role.name }), lent);
+      const lent = lentBy(keeper, part.config);
+      const plugins = this.#builtInsOf(part).map((own) => lent.find(({ name }) => name === own.name) ?? own);
+      return this.#assemble(part.config, plugins, log.child({ role: part.role.name }), {
+        sources: () => this.#sourcesOf(part),
+        accept: (name) => !isKept(name),
+      });
     });
     // The front goes last, so that its first list is whole.
     for (const runtime of runtimes.toReversed()) await this.#launch(runtime);
@@ -106,48 +95,19 @@ export class Run {
     return roleSources(role, this.#setup.roles ?? [], config, names);
   }
 
-  #runtimeFor(part: Part, log: Logger, lent: Plugin[] = []): Runtime {
-    // The gateway answers to the names of every role's channels.
-    const names = [...part.config.listen.names, ...this.#setup.config.channels.flatMap(({ ip }) => ip ?? [])];
-    const config_path = part.role.configPath ?? part.config.config_path;
-    const config = { ...part.config, config_path, listen: { ...part.config.listen, names } };
-    const pick = (plugin: Plugin) =>
-      isOptional(plugin.name) && !part.builtIns.has(plugin.name)
-        ? []
-        : (lent.find(({ name }) => name === plugin.name) ?? plugin);
-    return this.#runtimeOf(
-      config,
-      log,
-      () => this.#sourcesOf(part),
-      pick,
-      (name) => lent.length === 0 || !isStorage(name),
-    );
+  #builtInsOf(part: Part): Plugin[] {
+    return builtIns(part.config, this.#setup.adminToken).filter(({ name }) => isInPart(name, part));
   }
 
-  #runtimeOf(
-    config: Config,
-    log: Logger,
-    sources: () => Promise<PluginSource[]>,
-    pick = (plugin: Plugin): Plugin | never[] => plugin,
-    accept?: (name: string) => boolean,
-  ): Runtime {
-    const { events, adminToken } = this.#setup;
-    const askToStop = () => {
-      // Later, so that the answer to the operator is on its way first.
-      if (events.has('stopRequest')) setImmediate(() => events.emit('stopRequest'));
-      return events.has('stopRequest');
-    };
-    const plugins = [
-      ...builtIns(config, adminToken).flatMap(pick),
-      consolePlugin(askToStop),
-      eventsPlugin(events, this.#serving.length === 0),
-    ];
-    const runtime = new Runtime(plugins, log, {
+  /** A runtime that serves. The first one is the front. */
+  #assemble(config: Config, plugins: Plugin[], log: Logger, options: RuntimeOptions): Runtime {
+    const { events } = this.#setup;
+    const isFront = this.#serving.length === 0;
+    const runtime = new Runtime([...plugins, consolePlugin(events), eventsPlugin(events, isFront)], log, {
       configPath: config.config_path,
       tickRate: config.tick_rate,
-      sources,
-      accept,
       find: (entry) => findPlugins(entry, config.root),
+      ...options,
     });
     this.#serving.push(runtime);
     return runtime;
@@ -172,17 +132,3 @@ export class Run {
       throw new RealmgateError('plugin', failures.map(messageOf).join('\n'), { cause: failures[0] });
   }
 }
-
-/** `Data` for a role whose process holds the lock already. */
-const folderPlugin = (folder: string | undefined): Plugin =>
-  definePlugin({
-    name: 'data',
-    modules: [
-      ({ provide }) => ({
-        awake() {
-          if (folder) mkdirSync(folder, { recursive: true, mode: 0o700 });
-          provide(Data, { folder });
-        },
-      }),
-    ],
-  });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Commands, defineOperation, leftOut, Operations, Plugins, wordsOf } from '../../plugins/index.js';
 import type { Context, PluginInfo } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
+import type { Events } from '../events.js';
 
 const plugin = z.object({
   name: z.string(),
@@ -74,8 +75,8 @@ export const consoleOperations = {
   }),
 };
 
-/** `self` is this process's id. `askToStop` says whether anyone heard. */
-export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: string, askToStop: () => boolean): void {
+/** `self` is this process's id. */
+export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: string, events: Events): void {
   const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
   const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand, stop } = consoleOperations;
   const view = (info: PluginInfo) => ({ ...info, process: self });
@@ -103,8 +104,11 @@ export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: str
     return { loaded };
   });
   operations.handle(stop, () => {
-    if (askToStop()) return { stopping: self };
-    throw new RealmgateError('forbidden', 'The program that embeds this Realmgate decides when it stops.');
+    if (!events.has('stopRequest'))
+      throw new RealmgateError('forbidden', 'The program that embeds this Realmgate decides when it stops.');
+    // Later, so that the answer to the operator is on its way first.
+    setImmediate(() => events.emit('stopRequest'));
+    return { stopping: self };
   });
   operations.handle(runCommand, async ({ line, process }) => ({ output: await runLine(line, process) }));
 }

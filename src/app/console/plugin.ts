@@ -1,15 +1,16 @@
 import { Processes } from '../../directory/index.js';
 import { Commands, Operations, type Module, type Plugin } from '../../plugins/index.js';
 import { builtInOperations } from '../built-ins.js';
+import type { Events } from '../events.js';
 import { deriveCommands } from './derived-commands.js';
 import { handleConsoleOperations } from './operations.js';
 import { ownCommands } from './own-commands.js';
 
-/** The commands, and the operations on plugins. `askToStop` says whether anyone heard. */
-export function consolePlugin(askToStop: () => boolean): Plugin {
+/** The commands, and the operations on a process itself. */
+export function consolePlugin(events: Events): Plugin {
   const module: Module = (context) => ({
     init() {
-      handleConsoleOperations(context, context.use(Processes).self, askToStop);
+      handleConsoleOperations(context, context.use(Processes).self, events);
       deriveCommands(context.use(Operations), context.use(Commands));
       for (const [name, command] of Object.entries(ownCommands(context))) context.command(name, command);
     },

@@ -15,8 +15,6 @@ const NEEDS = new Map([
   ['admin', ['admission', 'players']],
 ]);
 
-export const isOptional = (builtIn: string): boolean => NEEDS.has(builtIn);
-
 /** Which roles to run. */
 export interface Choice {
   roles?: Role[];
@@ -32,6 +30,8 @@ export interface Part {
   builtIns: Set<string>;
   config: Config;
 }
+
+export const isInPart = (builtIn: string, part: Part): boolean => !NEEDS.has(builtIn) || part.builtIns.has(builtIn);
 
 const same = (a: string | number, b: string | number) =>
   String(a).toLowerCase() === String(b).toLowerCase() || Number(a) === Number(b);
@@ -83,13 +83,22 @@ function listenerOf(builtIns: Set<string>, config: Config): Pick<Config, 'listen
   return listen.admin ? { ...free, listen: { ...free.listen, admin: listen.admin } } : { listen, cluster };
 }
 
+function partOf(role: Role, builtIns: Set<string>, whole: Config, own: Partial<Config>): Part {
+  const config = { ...whole, ...own, config_path: role.configPath ?? whole.config_path };
+  // The gateway answers to the names of every role's channels.
+  const names = [...config.listen.names, ...whole.channels.flatMap(({ ip }) => ip ?? [])];
+  return { role, builtIns, config: { ...config, listen: { ...config.listen, names } } };
+}
+
 /** One role as a process of its own. Where others can share its store, it leaves `data` itself to none of them. */
 export function castOne(name: string, config: Config, choice: Choice): Part {
-  const role = roleNamed(name, choice.roles ?? []);
+  if (!choice.roles)
+    throw new RealmgateError('config', `There is no role "${name}": roles come from a Plugin.xml, and none was found.`);
+  const role = roleNamed(name, choice.roles);
   const builtIns = builtInsOf(role);
   const channels = channelsOf(role, config, choice, builtIns.has('game') ? role : undefined);
   const data = config.store === undefined ? config.data : join(config.data, instanceName(role.name, choice.id));
-  return { role, builtIns, config: { ...config, ...listenerOf(builtIns, config), channels, data } };
+  return partOf(role, builtIns, config, { ...listenerOf(builtIns, config), channels, data });
 }
 
 /** Every role in one process. The first part is the front: it has the port, `data` itself and all admin routes. */
@@ -109,7 +118,7 @@ export function castAll(config: Config, choice: Choice): Part[] {
       if (role === front && roles.some(has('admin'))) builtIns.add('admin');
       const own =
         role === front ? listenerOf(builtIns, config) : { ...onFreePort(config), data: join(config.data, role.name) };
-      return { role, builtIns, config: { ...config, ...own, channels: channelsOf(role, config, choice, player) } };
+      return partOf(role, builtIns, config, { ...own, channels: channelsOf(role, config, choice, player) });
     });
 }
 
