@@ -5,20 +5,15 @@ import { Http, type Module } from 'realmgate';
 
 const beside = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-async function bundle(): Promise<string | undefined> {
-  const { outputFiles } = await build({ entryPoints: [beside('browser/main.ts')], bundle: true, write: false });
-  return outputFiles[0]?.text;
-}
-
 export const page: Module = ({ use }) => ({
-  init() {
-    const http = use(Http);
-    let script: ReturnType<typeof bundle> | undefined;
-    http.files('/demo/', beside('page'));
-    http.route({
+  async init() {
+    const { outputFiles } = await build({ entryPoints: [beside('browser/main.ts')], bundle: true, write: false });
+    const script = outputFiles[0]?.text;
+    use(Http).files('/demo/', beside('page'));
+    use(Http).route({
       method: 'GET',
       url: '/demo/main.js',
-      handler: async (_, reply) => reply.type('text/javascript; charset=utf-8').send(await (script ??= bundle())),
+      handler: (_, reply) => reply.type('text/javascript; charset=utf-8').send(script),
     });
   },
 });

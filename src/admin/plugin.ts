@@ -5,7 +5,6 @@ import { Data, Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Admin } from './admin.js';
 import { Links } from './links.js';
-import { metricsRoute } from './metrics.js';
 import { serveDescription, servePages } from './pages.js';
 import { routeOf } from './rest.js';
 import { findToken, isSameToken } from './token.js';
@@ -50,6 +49,8 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
         links = new Links(token);
         const callerOf: Http['callerOf'] = (request) => http.callerOf(request);
         operations.each((operation) => guard(routeOf(operation, operations, callerOf)));
+        // Only a role that serves metrics pays for loading their library.
+        const { metricsRoute } = await import('./metrics.js');
         guard(metricsRoute(operations, callerOf));
         // So that a stranger cannot tell which routes exist.
         guard({

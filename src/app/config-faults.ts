@@ -6,6 +6,9 @@ const MOST_FAULTS = 10;
 /** Says where a key stands, such as `realmgate.yaml:12`. */
 export type Locate = (path: PropertyKey[]) => string;
 
+export const faultAt = (path: PropertyKey[], message: string, locate?: Locate): string =>
+  [locate?.(path), z.core.toDotPath(path) || 'The configuration', message].filter(Boolean).join(': ');
+
 /** The keys that a schema allows at a path. */
 function keysAt(schema: z.core.$ZodType | undefined, path: PropertyKey[]): string[] {
   if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
@@ -20,8 +23,7 @@ function keysAt(schema: z.core.$ZodType | undefined, path: PropertyKey[]): strin
 
 /** A line for each fault, naming its key. Values stay out of it, since some are secrets. */
 export function describeFaults(schema: z.ZodType, { issues }: z.ZodError, locate?: Locate): string {
-  const line = (path: PropertyKey[], message: string) =>
-    [locate?.(path), z.core.toDotPath(path) || 'The configuration', message].filter(Boolean).join(': ');
+  const line = (path: PropertyKey[], message: string) => faultAt(path, message, locate);
   // A misspelt key also shows as a missing one, and is the better thing to say first.
   const unknown = issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'

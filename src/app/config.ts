@@ -25,7 +25,6 @@ export const configSchema = z.strictObject({
   limits: z
     .strictObject({
       ...netLimits,
-
       ...gatewayLimits,
       ...admissionLimits,
       ...gameLimits,

@@ -1,9 +1,9 @@
 export type { AdminCalls } from './admin-calls.js';
-export { DEFAULT_CONFIG_FILE, readConfig } from './config-file.js';
+export { DEFAULT_CONFIG_FILE, readAdminAddress, readConfig, readConfigKeys } from './config-file.js';
 export type { Config, RealmgateConfig } from './config.js';
 export { consoleOperations } from './console/operations.js';
 export type { RealmgateEvents } from './events.js';
 export { libraries } from './libraries.js';
 export { DEFAULT_ROLES_FILE, readRoles, type Role } from './roles/roles-file.js';
-export { instanceName } from './roles/casting.js';
+export { instanceName, type Choice } from './roles/casting.js';
 export { createRealmgate, type Realmgate, type RealmgateOptions } from './realmgate.js';

@@ -1,8 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command } from 'commander';
 import { z } from 'zod';
-import type { Config } from '../app/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { Terminal } from './terminal.js';
 
@@ -14,29 +11,14 @@ interface Target {
   token: string;
 }
 
-async function urlIn({ listen, tls }: Config): Promise<string> {
-  const { authority } = await import('../net/index.js');
-  const { host, port } = listen.admin ?? listen;
-  if (port === 0) throw new RealmgateError('config', 'The server listens on any free port, so give its --url.');
-  return `${tls ? 'https' : 'http'}://${authority(host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host, port)}`;
-}
-
-/** It is in `data`, or in a role's folder there. */
-async function tokenIn({ data }: Config): Promise<string> {
-  const { TOKEN_FILE } = await import('../admin/index.js');
-  const folders = ['.', ...(existsSync(data) ? readdirSync(data) : [])];
-  const file = folders.map((folder) => join(data, folder, TOKEN_FILE)).find((path) => existsSync(path));
-  if (file) return readFileSync(file, 'utf8');
-  throw new RealmgateError('unauthorized', `There is no admin token in ${data}. Set REALMGATE_ADMIN_TOKEN.`);
-}
-
 async function targetOf(flags: { config?: string; url?: string }): Promise<Target> {
   const given = process.env.REALMGATE_ADMIN_TOKEN;
   if (flags.url !== undefined && !/^https?:\/\/./.test(flags.url))
     throw new RealmgateError('invalid', `Expected a --url such as http://127.0.0.1:44500, not "${flags.url}".`);
   if (flags.url && given) return { url: flags.url, token: given };
-  const { config } = (await import('./launch.js')).readLaunch([], { config: flags.config });
-  return { url: flags.url ?? (await urlIn(config)), token: given ?? (await tokenIn(config)) };
+  // Reading a configuration loads the whole server, for its schema.
+  const { findToken, findUrl } = await import('./find-server.js');
+  return { url: flags.url ?? findUrl(flags), token: given ?? findToken(flags) };
 }
 
 async function run({ url, token }: Target, line: string): Promise<string> {

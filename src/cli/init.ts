@@ -1,14 +1,14 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { Command } from 'commander';
+import { z } from 'zod';
 import { packagePath } from '../package/index.js';
+import { validate } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
-interface Manifest {
-  scripts?: Record<string, string>;
-  dependencies?: Record<string, string>;
-  devDependencies?: Record<string, string>;
-}
+const fields = z.record(z.string(), z.unknown());
+const section = z.record(z.string(), z.string()).default({});
+const sections = z.object({ scripts: section, dependencies: section, devDependencies: section });
 
 const STARTER = packagePath('examples/starter');
 const SCRIPTS = { dev: 'realmgate dev', start: 'realmgate start', test: 'node --test' };
@@ -25,9 +25,10 @@ const EDITOR_SETTINGS = {
 
 const json = (value: object) => `${JSON.stringify(value, undefined, 2)}\n`;
 
-function readManifest(path: string): Manifest {
+function readManifest(path: string) {
   try {
-    return existsSync(path) ? (JSON.parse(new TextDecoder().decode(readFileSync(path))) as Manifest) : {};
+    const all = validate(fields, existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {});
+    return { all, ...validate(sections, all) };
   } catch (error) {
     throw new RealmgateError('invalid', `Cannot read ${path}: ${messageOf(error)}`);
   }
@@ -41,13 +42,13 @@ function manifestFor(folder: string): object {
       .toLowerCase()
       .replace(/[^\w.-]+/g, '-')
       .replace(/^[._-]+/, '') || 'game';
-  const scripts = Object.entries(given.scripts ?? {}).filter(([, script]) => !script.includes('no test specified'));
+  const scripts = Object.entries(given.scripts).filter(([, script]) => !script.includes('no test specified'));
   // The package is on no registry, where its name could be anyone's.
-  const realmgate = given.devDependencies?.realmgate ? undefined : `file:${relative(folder, packagePath('.'))}`;
+  const realmgate = given.devDependencies.realmgate ? undefined : `file:${relative(folder, packagePath('.'))}`;
   return {
     name,
     private: true,
-    ...given,
+    ...given.all,
     scripts: { ...SCRIPTS, ...Object.fromEntries(scripts) },
     dependencies: { realmgate, ...given.dependencies },
   };

@@ -6,8 +6,8 @@ import {
   DEFAULT_ROLES_FILE,
   readConfig,
   readRoles,
+  type Choice,
   type Config,
-  type Role,
 } from '../app/index.js';
 import { packagePath } from '../package/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
@@ -26,11 +26,8 @@ export interface LaunchFlags {
 }
 
 /** What the command line and the files that it names ask for. */
-export interface Launch {
+export interface Launch extends Choice {
   config: Config;
-  roles?: Role[];
-  role?: string;
-  id?: string;
   /** There is no configuration, and this file stands in. */
   example?: string;
   /** The files that it was read from, or would be if they were there. */
@@ -54,7 +51,7 @@ export const withLaunchFlags = (command: Command): Command =>
     .option('--id <id>', 'tells one process of a role from another')
     .option('-p, --port <port>', 'in place of listen.port', portOf);
 
-function withWords(flags: LaunchFlags, words: string[]): LaunchFlags {
+export function withWords(flags: LaunchFlags, words: string[]): LaunchFlags {
   const all = { ...flags };
   for (const word of words) {
     const [, name = word, value = ''] = /^([^=]*)=(.*)$/s.exec(word) ?? [];
@@ -67,23 +64,32 @@ function withWords(flags: LaunchFlags, words: string[]): LaunchFlags {
   return all;
 }
 
+/** The configuration that the flags stand for, and the folder of its paths if that is not the file's own. */
+export function configFileOf({ config }: LaunchFlags): [file: string, folder?: string] {
+  if (config !== undefined || existsSync(DEFAULT_CONFIG_FILE)) return [config ?? DEFAULT_CONFIG_FILE];
+  // The example's data belongs in the working folder.
+  return [EXAMPLE, process.cwd()];
+}
+
+const rolesFilesOf = ({ config = '.', roles }: LaunchFlags) =>
+  roles === undefined ? [join(dirname(config), DEFAULT_ROLES_FILE), DEFAULT_ROLES_FILE] : [roles];
+
+/** The roles, and the chosen one as they spell it. */
+export function choiceOf(flags: LaunchFlags): Choice {
+  const file = flags.roles ?? rolesFilesOf(flags).find((one) => existsSync(one));
+  const roles = file === undefined ? undefined : readRoles(file);
+  const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;
+  return { roles, role, id: flags.id };
+}
+
 export function readLaunch(words: string[], given: LaunchFlags): Launch {
   const flags = withWords(given, words);
-  const beside = [DEFAULT_ROLES_FILE, join(dirname(flags.config ?? '.'), DEFAULT_ROLES_FILE)];
-  const rolesFile = flags.roles ?? beside.toReversed().find((file) => existsSync(file));
-  const example = flags.config === undefined && !existsSync(DEFAULT_CONFIG_FILE) ? EXAMPLE : undefined;
-  const config = example ? readConfig(example, process.cwd()) : readConfig(flags.config);
-  // The example's data belongs in the working folder, and its plugins lie in the package.
+  const [file, folder] = configFileOf(flags);
+  const example = folder === undefined ? undefined : file;
+  const config = readConfig(file, folder);
+  // The example's plugins lie in the package.
   if (example) config.root = dirname(example);
-  const roles = rolesFile === undefined ? undefined : readRoles(rolesFile);
   config.listen.port = flags.port ?? config.listen.port;
-  const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;
-  return {
-    config,
-    roles,
-    role,
-    id: flags.id,
-    example,
-    files: [flags.config ?? DEFAULT_CONFIG_FILE, ...(flags.roles ? [flags.roles] : beside)],
-  };
+  const files = [flags.config ?? DEFAULT_CONFIG_FILE, ...rolesFilesOf(flags)];
+  return { ...choiceOf(flags), config, example, files };
 }

@@ -19,7 +19,8 @@ export function startCommand(): Command {
     .option('--log-file <file>', 'with -d (default: realmgate.log in the data folder)')
     .action(async (words: string[], flags: Flags) => {
       const launch = readLaunch(words, flags);
-      const [pidFile, logFile] = [fileOf(launch, 'pid', flags.pidFile), fileOf(launch, 'log', flags.logFile)];
+      const pidFile = fileOf(launch.config.data, launch, 'pid', flags.pidFile);
+      const logFile = fileOf(launch.config.data, launch, 'log', flags.logFile);
       if (!flags.daemon) await serve(launch, flags);
       else if (isDetached(pidFile)) await runDetached(pidFile, (onStart) => serve(launch, { console: false, onStart }));
       else

@@ -2,9 +2,10 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { readConfigKeys } from '../app/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { fileOf, readPidFile } from './daemon.js';
-import { readLaunch, withLaunchFlags, type LaunchFlags } from './launch.js';
+import { choiceOf, configFileOf, withLaunchFlags, withWords, type LaunchFlags } from './launch.js';
 
 const PATIENCE_SECONDS = 120;
 
@@ -31,14 +32,14 @@ export function stopCommand(): Command {
   return withLaunchFlags(new Command('stop'))
     .description('Stop the servers that were started with -d from this configuration, or one role, and wait for them')
     .option('--pid-file <file>', 'the one that "realmgate start" was given')
-    .action(async (words: string[], flags: LaunchFlags & { pidFile?: string }) => {
-      const launch = readLaunch(words, flags);
-      const own = fileOf(launch, 'pid', flags.pidFile);
-      const { data } = launch.config;
+    .action(async (words: string[], { pidFile, ...given }: LaunchFlags & { pidFile?: string }) => {
+      const flags = withWords(given, words);
+      const { data } = readConfigKeys(['data'], ...configFileOf(flags));
+      const own = fileOf(data, choiceOf(flags), 'pid', pidFile);
       // With no ID, every process of the role; with no role, every process.
       const isMeant = (file: string) =>
-        !launch.id && file.startsWith(own.replace(/\.pid$/, '-')) && file.endsWith('.pid');
-      const others = flags.pidFile || !existsSync(data) ? [] : readdirSync(data).map((name) => join(data, name));
+        !flags.id && file.startsWith(own.replace(/\.pid$/, '-')) && file.endsWith('.pid');
+      const others = pidFile || !existsSync(data) ? [] : readdirSync(data).map((name) => join(data, name));
       const files = [own, ...others.filter(isMeant)].filter((file) => existsSync(file));
       if (files.length === 0) throw new RealmgateError('not_found', `Realmgate is not running: there is no ${own}.`);
       const stops = files.map(stop);

@@ -5,8 +5,17 @@ const require = createRequire(import.meta.url);
 // By name, which holds from the sources and from dist/ alike.
 const MANIFEST = 'realmgate/package.json';
 
-/** This package's own package.json. */
-export const manifest = require(MANIFEST) as { version: string; description: string };
-
 /** The path of something that ships with this package, such as `examples/starter`. */
 export const packagePath = (path: string): string => join(require.resolve(MANIFEST), '..', path);
+
+interface Loadable {
+  'fast-xml-parser': typeof import('fast-xml-parser');
+  yaml: typeof import('yaml');
+  [MANIFEST]: { version: string; description: string };
+}
+
+/** Loads a dependency that only some programs need, in code that cannot wait. Never call it for a client's request. */
+export const load: <Name extends keyof Loadable>(name: Name) => Loadable[Name] = require;
+
+/** This package's own package.json. */
+export const manifest = load(MANIFEST);

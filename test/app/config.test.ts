@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readConfig } from 'realmgate';
 import { afterEach, expect, test, vi } from 'vitest';
+import { readAdminAddress, readConfigKeys } from '../../src/app/index.ts';
 import { scratch } from '../support/scratch.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -56,6 +57,23 @@ test('text that looks like a number stays as it was typed, also through anchors'
   ]);
 });
 
+test('one anchored value can be text under one key and a number under another', () => {
+  const { channels } = read('channels: [{ id: &port 6000, host: Aurora, port: *port }]');
+  expect(channels).toMatchObject([{ id: '6000', port: 6000 }]);
+});
+
+test('a part of the file needs only its own variables, and a misspelt key is still refused', () => {
+  const file = join(scratch(), 'realmgate.yaml');
+  vi.stubEnv('PORT', '7000');
+  writeFileSync(file, 'listen: { port: "${PORT}", names: ["${UNSET}"] }\ntls:\n  cert: ${UNSET}\ndata: saves');
+  expect(readAdminAddress(file)).toMatchObject({ host: '127.0.0.1', port: 7000, isTls: true });
+  expect(readConfigKeys(['data'], file).data).toBe(join(file, '../saves'));
+  writeFileSync(file, 'listen: { port: "${UNSET}", admin: { port: 7001 } }\ndta: saves');
+  expect(readAdminAddress(file)).toMatchObject({ port: 7001, isTls: false });
+  expect(() => readConfigKeys(['data'], file)).toThrow(':2: dta: Unknown key.');
+  expect(() => readConfigKeys(['listen'], file)).toThrow(':1: listen.port: The environment variable UNSET');
+});
+
 test("a variable's text is only ever a value", () => {
   vi.stubEnv('PORT', '7000');
   vi.stubEnv('NAME', 'a"\nrelay: true # $& ${PORT}');
@@ -71,7 +89,10 @@ test.each([
   [`${FILE}  - id: two`, ':6: channels[1].host: This needs a value.'],
   [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This is not a valid semver range.'],
   [`${FILE}    admission: free`, ':6: channels[0].admission: '],
-  [`${FILE}    name: \${NOT_SET_ANYWHERE}`, ':6: name: The environment variable NOT_SET_ANYWHERE is not set.'],
+  [
+    `${FILE}    name: \${NOT_SET_ANYWHERE}`,
+    ':6: channels[0].name: The environment variable NOT_SET_ANYWHERE is not set.',
+  ],
   [`${FILE}    port: 6001`, ':6: Map keys must be unique'],
   [`${FILE}\tname: x`, ':6: Tabs are not allowed'],
   [`${FILE}trust_proxy: [everyone]`, ':6: trust_proxy[0]: Expected an IP address'],

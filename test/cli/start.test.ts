@@ -108,6 +108,15 @@ test('-d serves in the background until realmgate stop', async () => {
   expect(existsSync(join(root, 'data/realmgate.pid'))).toBe(false);
 });
 
+test("console and stop need none of the server's secrets", async () => {
+  const secrets = 'auth: { jwt: { secret: "${ONLY_THE_SERVER_HAS_THIS}" } }';
+  const { root, write } = project({ 'realmgate.yaml': CONFIG });
+  const { port } = new URL(await startDetached(root));
+  write('realmgate.yaml', `listen: { port: ${port} }\n${secrets}`);
+  expect(await cli(root, ['console', 'status'])).toMatchObject({ code: 0, out: expect.stringContaining('ready') });
+  expect(await cli(root, ['stop'])).toMatchObject({ code: 0, err: '' });
+});
+
 test('-d reports a failed start, and realmgate stop a failed save', async () => {
   const { root, write } = withPlugin(UNSAVED);
   await startDetached(root);

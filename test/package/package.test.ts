@@ -78,6 +78,13 @@ test('every entry loads from CommonJS, and the program ends by itself', async ()
   expect(await node('launcher.cjs')).toEqual({ code: 0, output: '1\n' });
 });
 
+test('importing it loads no library that only a file, a plugin or the admin routes need', async () => {
+  const script = `require('realmgate'); console.log(Object.keys(require.cache).join())`;
+  const { output } = await node('--input-type=commonjs', '-e', script);
+  expect(output).toMatch(/node_modules.pino./);
+  expect(output).not.toMatch(/node_modules.(yaml|fast-xml-parser|prom-client|esbuild|pino-pretty)\W/);
+});
+
 test('a launcher can be bundled as the docs say', async () => {
   writeFileSync(join(project, 'main.cjs'), LAUNCHER);
   const [, external] = /--external:(\S+)/.exec(readFileSync('docs/embedding.md', 'utf8'));

@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
-import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
+import { load } from '../../package/index.js';
 import { messageOf, RealmgateError, suggest } from '../../wire/index.js';
-import { readText } from '../config-file.js';
+import { readText } from '../yaml-file.js';
 
 export const DEFAULT_ROLES_FILE = 'Plugin.xml';
 
@@ -32,9 +32,10 @@ function elementsOf(nodes: unknown): Element[] {
 }
 
 function documentOf(file: string): Element[] {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- The parser alone lets unclosed elements through.
+  const { XMLParser, XMLValidator } = load('fast-xml-parser');
   // An editor may leave a blank line above the declaration, where XML allows none.
   const text = readText(file).replace(/^(\s*)<\?xml[^>]*\?>/i, '$1');
-  // eslint-disable-next-line @typescript-eslint/no-deprecated -- The parser alone lets unclosed elements through.
   const verdict = XMLValidator.validate(text);
   if (verdict !== true) throw new RealmgateError('config', `${file}:${verdict.err.line}: ${verdict.err.msg}`);
   const options = {

@@ -5,10 +5,15 @@ import { pathToFileURL } from 'node:url';
 import type { Message, Plugin } from 'esbuild';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 
+/** The modules that stand for package names. One given as a function is loaded only if the code imports it. */
+export type Provided = Record<string, object>;
+
 export interface Bundle {
   /** CommonJS. */
   code: string;
   map: string;
+  /** The provided modules that it requires. */
+  modules: Map<string, object>;
 }
 
 const SCRIPT = /\.[cm]?[jt]s$/;
@@ -16,23 +21,26 @@ const PACKAGE = /^[^./]/;
 const INSTALLED = /[\\/]node_modules[\\/]/;
 const SHIM = 'package';
 
+const isLoader = (given: object): given is () => Promise<object> => typeof given === 'function';
+
 /** Leaves installed packages to Node, which loads each once, and finds them as their importer's `import` would. */
-const packages = (provided: Record<string, object>): Plugin => ({
+const packages = (provided: Provided, modules: Bundle['modules']): Plugin => ({
   name: 'packages',
   setup(build) {
     build.onResolve({ filter: PACKAGE }, async ({ path, kind, resolveDir, namespace, pluginData }) => {
       if (pluginData === SHIM || kind === 'entry-point') return undefined;
       if (namespace === SHIM || isBuiltin(path)) return { path, external: true };
-      const isProvided = Object.hasOwn(provided, path);
-      const found = isProvided ? { path } : await build.resolve(path, { kind, resolveDir, pluginData: SHIM });
-      if (!isProvided && !INSTALLED.test(found.path)) return undefined;
+      const given = Object.hasOwn(provided, path) ? provided[path] : undefined;
+      if (given) modules.set(path, isLoader(given) ? await given() : given);
+      const found = given ? { path } : await build.resolve(path, { kind, resolveDir, pluginData: SHIM });
+      if (!given && !INSTALLED.test(found.path)) return undefined;
       return kind === 'require-call' ? { path: found.path, external: true } : { path: found.path, namespace: SHIM };
     });
     build.onResolve({ filter: /./, namespace: SHIM }, ({ path }) => ({ path, external: true }));
     // Imported directly, esbuild would take an ES module for CommonJS, and give the whole of it as its default export.
     // A provided module's names are listed, so that importing one that it lacks is an error with a line.
     build.onLoad({ filter: /./, namespace: SHIM }, ({ path }) => {
-      const known = provided[path];
+      const known = modules.get(path);
       const lists = known ? [`{ ${Object.keys(known).join(', ')} }`] : ['*', '{ default }'];
       return { contents: lists.map((list) => `export ${list} from ${JSON.stringify(path)};`).join('') };
     });
@@ -62,9 +70,10 @@ function describe({ location, text }: Message, folder: string): string {
 const hasMessages = (error: unknown): error is { errors: Message[] } => error instanceof Error && 'errors' in error;
 
 /** One script from a file and its own imports. `files` gets their paths, also when they do not compile. */
-export async function bundle(path: string, provided: Record<string, object>, files: Set<string>): Promise<Bundle> {
+export async function bundle(path: string, provided: Provided, files: Set<string>): Promise<Bundle> {
   const { build } = await import('esbuild');
   const folder = dirname(path);
+  const modules: Bundle['modules'] = new Map();
   try {
     const { outputFiles } = await build({
       entryPoints: [path],
@@ -80,10 +89,10 @@ export async function bundle(path: string, provided: Record<string, object>, fil
       logLevel: 'silent',
       banner: { js: '"use strict";' },
       define: { 'import.meta': '__meta', __dirname: '__meta.dirname', __filename: '__meta.filename' },
-      plugins: [packages(provided), sources(files)],
+      plugins: [packages(provided, modules), sources(files)],
     });
     const textOf = (ending: string) => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
-    return { code: textOf('.cjs'), map: textOf('.cjs.map') };
+    return { code: textOf('.cjs'), map: textOf('.cjs.map'), modules };
   } catch (error) {
     const faults = hasMessages(error)
       ? error.errors.slice(0, 5).map((one) => describe(one, folder))

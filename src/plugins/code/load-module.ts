@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { compileFunction } from 'node:vm';
-import { bundle } from './bundle.js';
+import { bundle, type Provided } from './bundle.js';
 import { SourceMaps } from './source-maps.js';
 
 /**
@@ -10,12 +10,12 @@ import { SourceMaps } from './source-maps.js';
  */
 export async function loadModule(
   path: string,
-  provided: Record<string, object>,
+  provided: Provided,
   { maps = new SourceMaps(), files = new Set<string>() } = {},
 ): Promise<Record<string, unknown>> {
-  const { code, map } = await bundle(path, provided, files);
+  const { code, map, modules } = await bundle(path, provided, files);
   const requireBeside = createRequire(path);
-  const require = (name: string): unknown => (Object.hasOwn(provided, name) ? provided[name] : requireBeside(name));
+  const require = (name: string): unknown => modules.get(name) ?? requireBeside(name);
   const module = { exports: {} };
   const run = compileFunction(code, ['module', 'exports', 'require'], { filename: maps.add(path, map) });
   try {
