@@ -9,13 +9,7 @@ import {
   type SourceMaps,
 } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-
-/** The package's entries as this program has them, so that a plugin needs none installed and shares their classes. */
-const LIBRARIES = {
-  realmgate: () => import('../index.js'),
-  'realmgate/rules': () => import('../rules/index.js'),
-  'realmgate/client': () => import('../client/index.js'),
-};
+import { libraries } from './libraries.js';
 
 /** Makes each packet that a plugin's files declare, whenever they do, known to the game. */
 function declaring(): { definePacket: (declaration: packets.PacketDeclaration) => packets.Packet; module: Module } {
@@ -53,7 +47,7 @@ export class PluginFile implements PluginSource {
 
   async load(maps: SourceMaps): Promise<Plugin> {
     const { definePacket, module } = declaring();
-    const provided = { ...LIBRARIES, 'realmgate/packets': { ...packets, definePacket } };
+    const provided = { ...libraries, 'realmgate/packets': { ...packets, definePacket } };
     const files = new Set([this.#path]);
     const exports = await loadModule(this.#path, provided, { maps, files })
       .catch((error: unknown) => {

@@ -29,7 +29,7 @@ async function declaredIn(path: string): Promise<PacketDescription[]> {
   };
   // The script may be a plugin. The server takes most of a second to load, so only a script pays for it.
   const { libraries } = await import('../../app/index.js');
-  const exports = await runScript(path, { ...(await libraries()), 'realmgate/packets': { ...packets, definePacket } });
+  const exports = await runScript(path, { ...libraries, 'realmgate/packets': { ...packets, definePacket } });
   return [...declared, ...Object.values(exports).filter(isPacket)].map(({ description }) => description);
 }
 
