@@ -29,13 +29,16 @@ const world = (n) => ({ tick: n + 1, entities: Array.from({ length: 100 }, (_, i
 // Through JSON, so that the text is flat in memory, as text from a socket or a database is.
 const chat = (name, text) => (n) => JSON.parse(JSON.stringify({ from: n + 1, name: name + n, text: text + n }));
 
+/** Every 64 MB of buffers sets off a full collection. A shorter round would hold one or none, by luck. */
+const LONG_ROUND = 150_000;
+
 const CASES = [
   ['small numeric', 'Entity', entity],
   ['100 entities', 'World', world],
   ['short text', 'Chat', chat('Aria', 'good game ')],
   ['chat line', 'Chat', chat('Aria', 'Anyone up for the north gate raid? We need two healers and a tank, level ')],
   ['Chinese chat line', 'Chat', chat('云舟', '今晚八点北门集合，还缺两个治疗和一个坦克，等级 ')],
-  ['2 KB of text', 'Chat', chat('Herald', 'The realm closes at dawn for maintenance. '.repeat(48))],
+  ['2 KB of text', 'Chat', chat('Herald', 'The realm closes at dawn for maintenance. '.repeat(48)), LONG_ROUND],
 ];
 const VALUES = 16;
 
@@ -64,9 +67,9 @@ function timerOf(call, inputs) {
 }
 
 /** The median time of each, in rounds that take turns. */
-function race(timers, rounds, roundMs) {
+function race(timers, rounds, roundMs, leastCalls) {
   const runs = Object.entries(timers).map(([name, time]) => {
-    let count = 100;
+    let count = leastCalls;
     while (time(count) * count < roundMs * 1e6) count *= 2;
     return { name, time, count, times: [] };
   });
@@ -77,7 +80,7 @@ function race(timers, rounds, roundMs) {
 /** One row a case and direction: nanoseconds a call, and the faster peer's time over Realmgate's as `lead`. */
 export function benchCodecs(peersFolder, { rounds = 9, roundMs = 20 } = {}) {
   const require = createRequire(resolve(peersFolder, 'package.json'));
-  return CASES.flatMap(([name, message, make]) => {
+  return CASES.flatMap(([name, message, make, leastCalls = 100]) => {
     const values = Array.from({ length: VALUES }, (_, n) => make(n));
     const timers = { encode: {}, decode: {} };
     for (const [library, { encode, decode }] of Object.entries(codecsOf(require, message))) {
@@ -87,7 +90,7 @@ export function benchCodecs(peersFolder, { rounds = 9, roundMs = 20 } = {}) {
       timers.decode[library] = timerOf(decode, frames);
     }
     return Object.entries(timers).map(([direction, entrants]) => {
-      const times = race(entrants, rounds, roundMs);
+      const times = race(entrants, rounds, roundMs, leastCalls);
       return { case: name, direction, ...times, lead: Math.min(times.protobufjs, times.msgpackr) / times.realmgate };
     });
   });

@@ -4,7 +4,6 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { PacketStream, toHex } from 'realmgate/packets';
 import { readAnnotations } from '../../dist/src/annotations/index.js';
 import { findProgram } from '../../test/support/programs.ts';
@@ -169,6 +168,8 @@ export function captures() {
     const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
     if (!executablePath) return [...rows, { job: 'Inspector: skipped, as there is no Chromium on the PATH' }];
     run('site catalog.json --out site');
+    // Loaded late: it would swell the heap, and so slow each collection, in the jobs that run in this process.
+    const { chromium } = await import('playwright-core');
     const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
     try {
       return [...rows, ...(await compare(sizes, 'MB', (megabytes) => inspect(browser, folder, megabytes)))];
