@@ -162,7 +162,7 @@ namespace Realmgate
             string reason = answer.Groups[3].Value;
             if (reason != "") throw new RefusedException(reason, "The channel turned the ticket down (" + reason + ").");
             Session = int.Parse(answer.Groups[1].Value);
-            ServerHas = long.Parse("0" + answer.Groups[2].Value);
+            if (received != null) ServerHas = long.Parse("0" + answer.Groups[2].Value);
         }
 
         static void Try(Action action)

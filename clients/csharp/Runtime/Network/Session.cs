@@ -60,8 +60,8 @@ namespace Realmgate
         /// <summary>Waits so long for a session that is leaving, and then ends it.</summary>
         public void Finish(int milliseconds)
         {
-            life.Token.WaitHandle.WaitOne(milliseconds);
-            End("left", "");
+            // Closing can block on some runtimes, and this is the game's thread.
+            if (!life.Token.WaitHandle.WaitOne(milliseconds)) Background.Start("close", () => End("left", ""));
             Successor()?.Finish(milliseconds);
         }
 
@@ -77,6 +77,8 @@ namespace Realmgate
                 Link first = dialler.Join(Inbox, life.Token);
                 Directions to = dialler.Directions;
                 var seat = new Seat { Session = first?.Session ?? 0, Channel = to.Channel, IsExternal = first == null, Ip = to.Ip, Port = to.Port };
+                // The writer starts before the game hears of its seat, since Mono can crash if a thread starts as the game quits.
+                if (first != null && !Attach(first)) return;
                 Inbox.Post(listener => listener.OnSeat(seat));
                 if (first != null) Play(first);
             }
@@ -104,7 +106,7 @@ namespace Realmgate
             bool hasPings = settings.Protocol.Ping != null;
             // A session that cannot resume has only this link, so it also waits as long as another would try.
             int patience = dialler.IsResumable ? settings.TimeoutMs : hasPings ? settings.TimeoutMs + settings.RetryMs : 0;
-            while (Attach(current))
+            do
             {
                 current.SetPatience(patience);
                 double heardAt;
@@ -121,6 +123,7 @@ namespace Realmgate
                 bool mayBeIdle = !hasPings && Background.Now - heardAt >= patience * 0.9;
                 current = (mayBeIdle ? Probe(cutter.Received) : null) ?? Resume(current, cutter.Received);
             }
+            while (Attach(current));
         }
 
         /// <summary>Without pings, only a new link tells a quiet channel from a dead one. The game need not hear of it.</summary>
@@ -206,8 +209,8 @@ namespace Realmgate
                 listener.OnEnd(ending);
             });
             life.Cancel();
-            // Closing can block on some runtimes, and this may be the game's thread.
-            if (last != null) Background.Start("close", last.Close);
+            // On this thread, since the game may be quitting.
+            last?.Close();
         }
     }
 }
