@@ -86,9 +86,9 @@ export class Client {
    */
   async join(target: string | JoinRequest): Promise<Seat | External> {
     const fields = typeof target === 'string' ? { channel: target } : target;
-    const { version, protocol } = this.#settings;
-    const own = { via: undefined, notice_frames: protocol.signal !== undefined };
-    const request = { version, token: this.token, resumable: true, ...fields, ...own };
+    const { version = this.#settings.version, token = this.token, resumable = true } = fields;
+    const own = { via: undefined, notice_frames: this.#settings.protocol.signal !== undefined };
+    const request = { ...fields, version, token, resumable, ...own };
     this.#cancelJoin();
     const joining = { control: new AbortController(), sender: new Sender(this.#settings), isQueued: false };
     this.#joining = joining;
@@ -134,12 +134,15 @@ export class Client {
       if (!protocol.address) throw new RealmgateError('packet', `A ${packet.framing} packet goes only to the server.`);
       protocol.address(frame, to);
     }
+    protocol.check?.(frame);
     this.#sender().send(frame);
   }
 
   /** Sends a copy of a whole frame, as it is. */
   sendFrame(frame: Uint8Array): void {
-    this.#sender().send(new Uint8Array(frame));
+    const copy = new Uint8Array(frame);
+    this.#settings.protocol.check?.(copy);
+    this.#sender().send(copy);
   }
 
   /** Resolves when the server has everything sent so far, and rejects if the session ends first. */

@@ -30,10 +30,12 @@ const isRefusal = (answer: object): answer is Refusal => 'status' in answer && a
 /** Asks the gateway once, and rejects with `Refused` whatever goes wrong. */
 export async function call<Answer extends object>(settings: Settings, path: string, body?: object): Promise<Answer> {
   const { url, timeoutSeconds } = settings;
-  const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-  const answer = await ask<Answer>(new URL(path, url), signal, body).catch((error: unknown) => {
-    throw unreachable(url, error);
-  });
+  const control = new AbortController();
+  // `AbortSignal.timeout` does not keep Node running, and its fetch can lose a request whose connection closes at once.
+  const timer = setTimeout(() => control.abort(new Error('it did not answer in time')), timeoutSeconds * 1000);
+  const answer = await ask<Answer>(new URL(path, url), control.signal, body)
+    .catch((error: unknown) => Promise.reject(unreachable(url, error)))
+    .finally(() => clearTimeout(timer));
   if (isRefusal(answer)) throw new Refused(answer);
   return answer;
 }

@@ -1,6 +1,7 @@
 import { addressDarkrift, darkrift, darkriftFrame, darkriftFraming, Distribution } from '../packets/index.js';
-import { definePacket, featherFraming, SERVER_TAG, ServerSubject, t, type Framing } from '../packets/index.js';
-import type { Notice } from '../wire/index.js';
+import { definePacket, featherFraming, isDarkriftFrame, SERVER_TAG, ServerSubject, t } from '../packets/index.js';
+import type { Framing } from '../packets/index.js';
+import { RealmgateError, type Notice } from '../wire/index.js';
 
 /** Who a packet is for: the server's handlers, `all` (those and every client), the `others`, or one session. */
 export type Recipient = 'server' | 'all' | 'others' | number;
@@ -17,6 +18,8 @@ export interface ClientProtocol {
   sender?(frame: Uint8Array): number;
   /** Addresses an encoded packet, in place. */
   address?(frame: Uint8Array, to: Recipient): void;
+  /** Throws for a frame that the game may not send. */
+  check?(frame: Uint8Array): void;
   /** A frame that the server sends back. It shows that the link is alive and that all before it has arrived. */
   ping?: Uint8Array;
   /** A frame that ends the session. */
@@ -44,6 +47,11 @@ export const darkriftChannel = (): ClientProtocol => ({
   address(frame, to) {
     if (typeof to === 'number') addressDarkrift(frame, 0, Distribution.id, to);
     else addressDarkrift(frame, 0, Distribution[to], 0);
+  },
+  // Either would add or swallow an echo, and so confirm bytes that have not arrived.
+  check(frame) {
+    if (!isDarkriftFrame(frame)) throw new RealmgateError('packet', 'These bytes are not one whole DarkRift frame.');
+    if (darkrift.tag(frame) === SERVER_TAG) throw new RealmgateError('packet', `Tag ${SERVER_TAG} is Realmgate's own.`);
   },
   ping: darkriftFrame({ tag: SERVER_TAG, subject: PING }),
   goodbye: darkriftFrame({ tag: SERVER_TAG, subject: LEFT }),
