@@ -1,4 +1,4 @@
-import { Client, Refused, type ClientOptions, type Recipient } from '../../client/index.js';
+import { Client, Refused, type ClientEventMap, type ClientOptions, type Recipient } from '../../client/index.js';
 import type { Packet } from '../../packets/index.js';
 import type { JoinRequest } from '../../wire/index.js';
 import type { Plan } from './options.js';
@@ -33,7 +33,13 @@ class CountingClient extends Client {
   constructor(url: string, options: ClientOptions, tally: Tally) {
     super(url, options);
     this.#tally = tally;
-    this.on('frame', () => tally.received++);
+    super.on('frame', () => tally.received++);
+  }
+
+  /** A handler's exception is counted. Left uncaught, it would end the whole run with no report. */
+  override on(topic: Packet | keyof ClientEventMap, handler: (...values: never[]) => unknown): () => void {
+    const guarded = (...values: unknown[]) => this.#tally.attempt(() => Reflect.apply(handler, undefined, values));
+    return typeof topic === 'string' ? super.on(topic, guarded) : super.on(topic, guarded);
   }
 
   override send<In>(packet: Packet<In>, value: NoInfer<In>, to?: Recipient): void {
@@ -58,7 +64,7 @@ export class RunningBot {
   #hasAnswer = false;
 
   constructor(plan: Plan, options: ClientOptions, tally: Tally) {
-    const client = (this.#client = new CountingClient(plan.url, options, tally));
+    const client: Client = (this.#client = new CountingClient(plan.url, options, tally));
     this.#plan = plan;
     this.#tally = tally;
     client.on('error', tally.failed);
@@ -132,13 +138,9 @@ export class RunningBot {
       if (!this.#client.seat) return;
       tally.missedTicks += missed + Number(isBusy);
       if (isBusy) return;
-      try {
-        const result = tick();
-        isBusy = result instanceof Promise;
-        if (result instanceof Promise) void result.catch(tally.failed).finally(() => (isBusy = false));
-      } catch (error) {
-        tally.failed(error);
-      }
+      const running = tally.attempt(tick);
+      isBusy = running !== undefined;
+      void running?.then(() => (isBusy = false));
     };
     this.#ticker = setTimeout(run, due - performance.now());
   }

@@ -63,8 +63,7 @@ async function requestsOf({ url, channels, host, token, queue, resumable }: Plan
   return (index: number): JoinRequest => ({
     channel: channels[index % channels.length],
     host_name,
-    // A script may set its client's own.
-    ...(token !== undefined && { token }),
+    token,
     queue,
     resumable,
   });

@@ -88,6 +88,17 @@ export class Tally {
 
   readonly failed = (error: unknown): void => this.count('errors', messageOf(error));
 
+  /** Runs a script's code and counts its failure. If that is still running, it gives a promise that never rejects. */
+  attempt(run: () => unknown): Promise<unknown> | undefined {
+    try {
+      const result = run();
+      if (result instanceof Promise) return result.catch(this.failed);
+    } catch (error) {
+      this.failed(error);
+    }
+    return undefined;
+  }
+
   stop(): void {
     this.#lag.disable();
   }
