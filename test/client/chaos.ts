@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { Game } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
 import { plugin } from '../support/gate.js';
-import { clientOf, startBehindProxy } from './support.js';
+import { clientOf, sessionIn, startBehindProxy } from './support.js';
 
 const Count = definePacket({ name: 'Count', tag: 2, subject: 1, fields: { n: t.u32, filler: t.string } });
 
@@ -20,7 +20,7 @@ export async function countThroughCuts(transport, cuts, seed) {
   const client = clientOf(url, { transport });
   client.on(Count, ({ n }) => atClient.push(n));
   await client.join('one');
-  const [session] = gate.use(Game).channels.get('one').sessions.values();
+  const session = sessionIn(gate);
 
   let sent = 0;
   const traffic = setInterval(() => {

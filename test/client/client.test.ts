@@ -4,9 +4,8 @@ import { Client, featherChannel, Refused } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { frame, Inbox, joinTcp } from '../support/clients.js';
 import { channel, plugin, startGate } from '../support/gate.js';
-import { clientOf, joined, Said, Say, TRANSPORTS } from './support.js';
+import { clientOf, joined, portOf, Said, Say, sessionIn, TRANSPORTS } from './support.js';
 
-const sessionIn = (gate, id = 'one') => [...gate.use(Game).channels.get(id).sessions.values()][0];
 const texts = (client) => client.heard.all.map(({ text }) => text);
 
 test('lists the channels, and follows them as they come and go', async () => {
@@ -26,6 +25,26 @@ test.each([
   ['http://localhost', { timeoutSeconds: 0 }, /timeoutSeconds/],
 ])('names what is wrong with %s %o', (url, options, message) => {
   expect(() => new Client(url, options)).toThrow(message);
+});
+
+test("a request's undefined fields leave the client's own in force", async () => {
+  const gate = await startGate({ channels: [channel('one', { versions: ['2'] })] });
+  const client = clientOf(gate.url, { version: '2' });
+  const guest = await client.createGuest();
+  client.token = guest.token;
+  await client.join({ channel: 'one', token: undefined, version: undefined });
+  expect(sessionIn(gate).identity.id).toBe(guest.id);
+});
+
+test('refuses to send what would upset the count of its pings', async () => {
+  const client = await joined((await startGate()).url);
+  const Ping = definePacket({ name: 'Ping', tag: 255, subject: 3 });
+  expect(() => client.send(Ping, {})).toThrow('Tag 255');
+  expect(() => client.sendFrame(Ping.encode({}))).toThrow('Tag 255');
+  expect(() => client.sendFrame(frame('half').subarray(0, -2))).toThrow('not one whole');
+  client.sendFrame(Say.encode({ text: 'whole' }));
+  await client.flush();
+  expect(client.buffered).toBe(0);
 });
 
 test.each(TRANSPORTS)('over %s, leaving a queue gives up the place at once', async (transport) => {
@@ -241,7 +260,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 
   test('gives the address of an external channel', async () => {
     const gate = await startGate();
-    const port = Number(new URL(gate.url).port);
+    const port = portOf(gate);
     const row = { id: 'far', host: 'Far', name: 'Far', ip: '127.0.0.1', port, max_connections: 5, check: 'tcp' };
     await gate.rest('POST', '/admin/channels', row);
     expect(await clientOf(gate.url, { transport }).join('far')).toEqual({ external: { ip: '127.0.0.1', port } });

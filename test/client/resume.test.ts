@@ -1,13 +1,11 @@
 import { createServer, request as forward } from 'node:http';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Game } from 'realmgate';
 import { Inbox } from '../support/clients.js';
+import { run } from '../support/command.js';
 import { channel, createGate, startGate } from '../support/gate.js';
 import { countThroughCuts } from './chaos.js';
-import { clientOf, joined, Said, Say, startBehindProxy, startProxy, TRANSPORTS } from './support.js';
-
-const sessionIn = (gate) => [...gate.use(Game).channels.get('one').sessions.values()][0];
+import { clientOf, joined, portOf, Said, Say, sessionIn, startBehindProxy, startProxy, TRANSPORTS } from './support.js';
 
 describe.each(TRANSPORTS)('over %s', (transport) => {
   test('each side sees an unbroken sequence through a proxy that swallows and cuts', async () => {
@@ -87,7 +85,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 
   test('keeps its place in the queue across a drop', async () => {
     const gate = await startGate({ channels: [channel('one', { max_connections: 1 })] });
-    const proxy = Object.assign(await startProxy(), { target: Number(new URL(gate.url).port) });
+    const proxy = await startProxy(portOf(gate));
     const seated = await joined(gate.url);
     const [early, late] = [clientOf(proxy.url, { transport }), clientOf(gate.url)];
     const joining = early.join({ channel: 'one', queue: true });
@@ -102,7 +100,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 
   test('clients that fail together try again at scattered times, and get in once the server is back', async () => {
     const gate = await startGate();
-    const proxy = Object.assign(await startProxy(), { target: Number(new URL(gate.url).port), isDown: true });
+    const proxy = Object.assign(await startProxy(portOf(gate)), { isDown: true });
     const clients = Array.from({ length: 30 }, () => clientOf(proxy.url, { transport }));
     const joining = Promise.all(clients.map((client) => client.join('one')));
     const delays = await Promise.all(clients.map(async ({ seen }) => (await seen.retry.next()).delay));
@@ -125,12 +123,21 @@ test('takes up a seat whose welcome was lost, and does not take a second', async
   expect(await gate.count()).toBe(1);
 });
 
+test('a program hears why it got no list from a port that hangs up at once, and does not just end', async () => {
+  const { url } = Object.assign(await startProxy(), { isDown: true });
+  const code = `import { Client } from 'realmgate/client';
+    console.log(await new Client('${url}', { timeoutSeconds: 0.5 }).list().catch((error) => error.reason));`;
+  const program = run(process.execPath, ['--input-type=module', '-e', code]);
+  await program.exited;
+  expect(program.output).toBe('unavailable\n');
+});
+
 test('a watch says that it has lost the server, and comes back with it', async () => {
   const gate = createGate();
   const proxy = await startProxy();
   const start = async () => {
     await gate.start();
-    proxy.target = Number(new URL(gate.url).port);
+    proxy.target = portOf(gate);
   };
   await start();
   const [lists, losses] = [new Inbox(), new Inbox()];

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { onTestFinished } from 'vitest';
+import { connect, createServer, Server } from 'node:net';
+import { onTestFinished, vi } from 'vitest';
+import { Game } from 'realmgate';
 import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { runBots } from 'realmgate/testing';
 import { Inbox } from '../support/clients.js';
 import { channel, startGate } from '../support/gate.js';
-import { freePorts } from '../support/ports.js';
 
 export const TRANSPORTS = ['socket.io', 'tcp'];
 
@@ -32,8 +32,11 @@ export async function joined(url, options, request = 'one') {
   return client;
 }
 
-/** A TCP proxy on a bad network. Set its `target` port before use. */
-export async function startProxy() {
+export const portOf = (gate) => Number(new URL(gate.url).port);
+export const sessionIn = (gate, id = 'one') => [...gate.use(Game).channels.get(id).sessions.values()][0];
+
+/** A TCP proxy on a bad network, in front of the port `target`. */
+export async function startProxy(target = 0) {
   const pairs = new Set();
   const server = createServer({ noDelay: true }, (near) => {
     if (proxy.isDown) return void near.destroy();
@@ -58,7 +61,7 @@ export async function startProxy() {
   const proxy = {
     port,
     url: `http://127.0.0.1:${port}`,
-    target: 0,
+    target,
     isDown: false,
     swallowed: { up: 0, down: 0 },
     /** How many bytes each of the next connections may pass, `up` and `down`. */
@@ -80,10 +83,13 @@ export async function startProxy() {
 export async function startBehindProxy(transport, config = {}, keys = {}) {
   const proxy = await startProxy();
   const isTcp = transport === 'tcp';
-  if (isTcp) [proxy.target] = await freePorts();
-  const address = isTcp ? { port: proxy.port, bind: { port: proxy.target } } : {};
+  const address = isTcp ? { port: proxy.port, bind: { port: 0 } } : {};
+  // The channel tells only the port that it advertises, so its own is read from its listener.
+  const listen = vi.spyOn(Server.prototype, 'listen');
   const gate = await startGate({ channels: [channel('one', { ...address, ...keys })], ...config });
-  if (!isTcp) proxy.target = Number(new URL(gate.url).port);
+  const ports = listen.mock.contexts.flatMap((server) => server.address()?.port ?? []);
+  listen.mockRestore();
+  proxy.target = isTcp ? ports.find((port) => port !== portOf(gate)) : portOf(gate);
   return { gate, proxy, url: isTcp ? gate.url : proxy.url };
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Game } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
-import { startBehindProxy } from '../client/support.js';
+import { sessionIn, startBehindProxy } from '../client/support.js';
 import { plugin } from '../support/gate.js';
 import { joinCsharp } from '../support/mono.js';
 
@@ -16,7 +16,7 @@ export async function countThroughCuts(framing, cuts, seed) {
   const listen = plugin(({ use }) => use(Game).on(Count, ({ n }) => atServer.push(n)));
   const { gate, proxy } = await startBehindProxy('tcp', { plugins: [listen] }, { protocol: framing });
   const client = await joinCsharp(gate, {}, { framing });
-  const [session] = gate.use(Game).channels.get('one').sessions.values();
+  const session = sessionIn(gate);
   const states = () => client.events.all.flatMap(({ state }) => state ?? []);
 
   let sent = 0;

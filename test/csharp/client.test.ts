@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { Admission, Game } from 'realmgate';
+import { Admission } from 'realmgate';
 import { darkrift } from 'realmgate/packets';
+import { portOf, sessionIn, startProxy } from '../client/support.js';
 import { frame, joinTcp, textOf } from '../support/clients.js';
 import { channel, plugin, startGate } from '../support/gate.js';
-import { csharpClient, hasMono, joinCsharp } from '../support/mono.js';
+import { compile, csharpClient, hasMono, joinCsharp, run } from '../support/mono.js';
 
-const sessionIn = (gate, id = 'one') => [...gate.use(Game).channels.get(id).sessions.values()][0];
 const story = ({ events }) => events.all.map(({ event, state, reason, type }) => state ?? reason ?? type ?? event);
 
 describe.skipIf(!hasMono)('the C# client', () => {
@@ -38,15 +38,25 @@ describe.skipIf(!hasMono)('the C# client', () => {
     await expect.poll(() => gate.count()).toBe(1);
   });
 
+  test('lets a game quit without Dispose', async () => {
+    const program = await compile(`class Program { static void Main(string[] words) {
+      var client = new Realmgate.RealmgateClient(words[0]);
+      for (var seat = client.Join("one"); !seat.IsCompleted; client.Poll()) System.Threading.Thread.Sleep(1);
+      System.Console.WriteLine(client.State);
+    } }`);
+    expect(await run(program, [(await startGate()).url]).exited).toEqual(['Seated']);
+  });
+
   test('lists and watches channels with names in any script, and says when the gateway is gone', async () => {
     const gate = await startGate({ channels: [channel('one', { host: '青云 🐉', name: '"一"\\\n' }), channel('two')] });
-    const client = await csharpClient(`${gate.url}/`);
+    const proxy = await startProxy(portOf(gate));
+    const client = await csharpClient(`${proxy.url}/`);
     expect(await client.ask('list')).toEqual(await gate.list());
     await client.ask('watch');
     expect((await client.next('list')).list).toEqual(await gate.list());
     await gate.rest('PATCH', '/admin/channels/two', { is_offline: true });
     expect(Object.keys((await client.next('list')).list)).toEqual(['青云 🐉']);
-    await gate.stop();
+    proxy.isDown = true;
     expect((await client.next('lost')).message).toMatch(/^Cannot reach http:\/\/127\.0\.0\.1:\d+: /);
     expect(await client.ask('list')).toMatchObject({ reason: 'Unavailable' });
   });

@@ -1,13 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { Game } from 'realmgate';
 import { definePacket, Distribution, t } from 'realmgate/packets';
-import { startBehindProxy } from '../client/support.js';
+import { sessionIn, startBehindProxy } from '../client/support.js';
 import { frame, textOf } from '../support/clients.js';
 import { startGate } from '../support/gate.js';
 import { csharpClient, hasMono, joinCsharp } from '../support/mono.js';
 import { countThroughCuts } from './chaos.js';
 
-const sessionIn = (gate) => [...gate.use(Game).channels.get('one').sessions.values()][0];
 const echo = (text) => frame(text, { distribution: Distribution.all });
 const Said = definePacket({ name: 'Said', header: '21', fields: { text: t.string } });
 

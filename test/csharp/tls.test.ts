@@ -29,6 +29,11 @@ describe.skipIf(!hasMono || !openssl)('the C# client over TLS', () => {
     await client.send(frame('secret'.repeat(10_000), { distribution: Distribution.all }));
     expect(textOf(await client.frames.next())).toHaveLength(60_000);
     expect(gate.url).toMatch(/^https:/);
+  });
+
+  test('frees its seat when it leaves', async () => {
+    const { gate, pin } = await startSecure();
+    const client = await joinCsharp(gate, {}, { pin });
     await client.ask('leave');
     await expect.poll(() => gate.count()).toBe(0);
   });
