@@ -1,10 +1,12 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { damageIn } from '../../src/store/embedded/damage.js';
 import { LMDB_OPTIONS, openLmdb } from '../../src/store/embedded/lmdb-file.js';
 import { PLAYERS_TABLE } from '../../src/store/index.js';
 import { scratch } from '../support/scratch.js';
-import { holder, started } from './support.js';
+import { holder, instance, started } from './support.js';
 
 async function filled() {
   const data = scratch();
@@ -47,6 +49,50 @@ test.each([
     message: expect.stringContaining(`${file} cannot be opened: it is damaged`),
   });
   expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+test('finds any block that was zeroed, unless every document can still be read and written', async () => {
+  const data = scratch();
+  const file = join(data, 'store.mdb');
+  const { runtime, store } = await started({ data });
+  const docs = Array.from({ length: 300 }, (_, n) => ({ id: `${n}`, filler: 'x'.repeat(n % 100 ? 200 : 20_000) }));
+  const writes = docs.map((doc) => ({ doc }));
+  for (const some of [writes, writes.slice(0, 50)]) await store().put(PLAYERS_TABLE, some);
+  await runtime.stop();
+  const sound = readFileSync(file);
+  const verdicts = new Set();
+  for (let start = 2 * LMDB_OPTIONS.pageSize; start < sound.length; start += 4096) {
+    writeFileSync(file, Buffer.from(sound).fill(0, start, start + 4096));
+    const gate = instance({ data });
+    try {
+      await gate.runtime.start();
+      expect(await gate.store().list(PLAYERS_TABLE)).toHaveLength(docs.length);
+      await gate.store().put(
+        PLAYERS_TABLE,
+        docs.map(({ id }) => ({ doc: { id } })),
+      );
+      verdicts.add('sound');
+    } catch ({ message }) {
+      verdicts.add(
+        message.replace(file, 'FILE').replace(`byte ${start - (start % LMDB_OPTIONS.pageSize)} `, 'byte N '),
+      );
+    }
+    await gate.runtime.stop();
+  }
+  expect([...verdicts].sort()).toEqual([
+    'The store FILE cannot be opened: it is damaged (the page at byte N is unreadable). Move it away, and import a backup.',
+    'The store FILE cannot be read, and may be damaged: a document is not JSON.',
+    'sound',
+  ]);
+});
+
+test('sees no damage in a file that another process is writing', async () => {
+  const data = scratch();
+  const writer = await holder(data, { size: 3000 });
+  while (writer.lines.length < 300) {
+    expect(damageIn(join(data, 'store.mdb'))).toBeUndefined();
+    await setImmediate();
+  }
 });
 
 test('names the file when a document inside it is damaged', async () => {

@@ -6,7 +6,8 @@ import { renameDurably } from '../durable-file.js';
 import { parseDoc } from '../edits.js';
 import { LocalStore, type Texts } from '../local-store.js';
 import type { Doc } from '../store.js';
-import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
+import { damageIn } from './damage.js';
+import { openLmdb, type LmdbFile } from './lmdb-file.js';
 
 /** After a failed commit, writes are refused untried for this long, since LMDB prints every failure. */
 const BACK_OFF_MS = 2000;

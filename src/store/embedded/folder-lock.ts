@@ -2,7 +2,8 @@ import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ABORT, type Transaction } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { damageIn, openLmdb, type LmdbFile } from './lmdb-file.js';
+import { damageIn } from './damage.js';
+import { openLmdb, type LmdbFile } from './lmdb-file.js';
 
 /**
  * Makes the `data` folder and takes it for one holder, until the returned function is called.
