@@ -1,5 +1,5 @@
 import { definePlugin, defineService, type Module, type Plugin } from '../plugins/index.js';
-import { lockFolder } from './embedded/folder-lock.js';
+import { holdFolder } from './drivers.js';
 import type { StoreConfig } from './settings.js';
 
 /** The folder that this process alone writes to. There is none with `memory` or a store given as an object. */
@@ -17,7 +17,7 @@ export function dataPlugin({ store, data }: StoreConfig): Plugin {
     return {
       async awake() {
         provide(Data, { folder });
-        if (folder) unlock = await lockFolder(folder);
+        if (folder) unlock = await holdFolder(folder);
       },
       shut: () => unlock?.(),
     };

@@ -4,10 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { BuiltInStore } from './built-in-store.js';
-import { EmbeddedStore } from './embedded/embedded-store.js';
-import { lockFolder } from './embedded/folder-lock.js';
+import { holdFolder, openStore } from './drivers.js';
 import { readExport, writeExport, type Row } from './export-file.js';
-import { RethinkStore } from './rethinkdb/rethink-store.js';
 import { whenAvailable } from './retry.js';
 import { isMissingTable, migrate, SCHEMA_ID, TABLES, versionOf } from './schema.js';
 import type { StoreConfig } from './settings.js';
@@ -124,9 +122,9 @@ async function withStore<T>(
   if (url === 'memory' || typeof url === 'object')
     throw new RealmgateError('config', 'This needs the embedded store or RethinkDB, since "memory" keeps nothing.');
   const readOnly = access === 'read';
-  const unlock = url || readOnly ? undefined : await lockFolder(data);
+  const unlock = url || readOnly ? undefined : await holdFolder(data);
   try {
-    const store = await (url ? RethinkStore.open(url) : EmbeddedStore.open(data, { readOnly }));
+    const store = await openStore(url, data, { readOnly });
     return await job(store).finally(() => store.close());
   } finally {
     await unlock?.();

@@ -1,8 +1,7 @@
 import { definePlugin, Health, type Context, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
-import { EmbeddedStore } from './embedded/embedded-store.js';
+import { openStore } from './drivers.js';
 import { MemoryStore } from './memory-store.js';
-import { RethinkStore } from './rethinkdb/rethink-store.js';
 import { whenAvailable } from './retry.js';
 import { migrate, TABLES } from './schema.js';
 import type { StoreConfig } from './settings.js';
@@ -14,8 +13,7 @@ const HEALTH_CHECK_MS = 1000;
 export function storePlugin({ store, data }: StoreConfig): Plugin {
   async function open({ signal }: Context): Promise<Store> {
     if (typeof store === 'object') return store;
-    if (store === undefined) return EmbeddedStore.open(data);
-    return store === 'memory' ? new MemoryStore() : RethinkStore.open(store, { signal });
+    return store === 'memory' ? new MemoryStore() : openStore(store, data, { signal });
   }
   return definePlugin({ name: 'store', modules: [storeModule(open, { close: typeof store !== 'object' })] });
 }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   MemoryStore,
   META_TABLE,
@@ -10,6 +10,7 @@ import {
 } from '../../src/store/index.js';
 import { parseAddress } from '../../src/store/rethinkdb/address.js';
 import { FailingStore } from '../../src/testing/failing-store.js';
+import { scratch } from '../support/scratch.js';
 import { instance, started } from './support.js';
 
 const watcher = (listener) => ({
@@ -33,6 +34,20 @@ test("a plugin's watch outlives its own errors, and ends with it while the given
   await store.remove(SERVERS_TABLE, [{ id: 'a' }]);
   expect(heard).toEqual(['reset', 'put']);
   expect(gate.logged.join()).toContain('oops');
+});
+
+test.each([
+  ['memory', []],
+  [undefined, ['lmdb']],
+])('a start with the store %s loads no driver but %j', async (store, drivers) => {
+  const loaded = [];
+  vi.resetModules();
+  for (const name of ['lmdb', 'rethinkdb-ts']) {
+    vi.doMock(name, (original) => (loaded.push(name), original()));
+    onTestFinished(() => vi.doUnmock(name));
+  }
+  await (await import('./support.js')).started({ store, data: scratch() });
+  expect(loaded).toEqual(drivers);
 });
 
 test('refuses a table that is not in the schema', async () => {
