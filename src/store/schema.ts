@@ -21,6 +21,9 @@ export const TABLES = tablesOf(MIGRATIONS);
 
 export const isMissingTable = (error: unknown): boolean => error instanceof RealmgateError && error.code === 'schema';
 
+/** Processes that start together may each have made the database. `createTables` settles that, or reports it. */
+const isAmbiguous = (error: unknown) => error instanceof RealmgateError && error.code === 'conflict';
+
 /** Refuses a schema from a later Realmgate. `holder` names what has it. */
 export function checkVersion(version: unknown, holder: string, known = MIGRATIONS.length): number {
   if (typeof version !== 'number' || !Number.isInteger(version) || version < 1)
@@ -33,7 +36,7 @@ export function checkVersion(version: unknown, holder: string, known = MIGRATION
 /** The store's schema version, which is 0 before its first migration. */
 export async function versionOf(store: Store, known?: number): Promise<number> {
   const doc = await store.get(META_TABLE, SCHEMA_ID).catch((error: unknown) => {
-    if (!isMissingTable(error)) throw error;
+    if (!isMissingTable(error) && !isAmbiguous(error)) throw error;
   });
   return doc ? checkVersion(doc.version, 'The store', known) : 0;
 }

@@ -29,8 +29,8 @@ export type Change =
 /**
  * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. Writes to one document
  * take effect in the order of the calls. When the store cannot answer, a call rejects promptly with the code
- * `unavailable`; a write that was rejected so may still have landed. A call that holds something which cannot be stored
- * rejects with the code `invalid`, and writes nothing.
+ * `unavailable`; a write that was rejected so may still land, though not on top of a later call's. A call that holds
+ * something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
   /** Whether other processes may be using it too. */

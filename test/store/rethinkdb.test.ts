@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { META_TABLE, migrate, SERVERS_TABLE } from '../../src/store/index.js';
+import { META_TABLE, migrate, SERVERS_TABLE, whenAvailable } from '../../src/store/index.js';
 import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
 import { TableQueries } from '../../src/store/rethinkdb/table-queries.js';
 import { TABLES } from '../../src/store/schema.js';
@@ -32,6 +34,40 @@ function watch(store) {
   return changes;
 }
 
+/** A network that can hold up what is sent on its present connections, and still deliver it once they have closed. */
+async function slowNetwork(port) {
+  const pairs = [];
+  const proxy = createServer((near) => {
+    const far = connect(port, '127.0.0.1');
+    for (const socket of [near, far]) socket.on('error', () => {});
+    near.pipe(far).pipe(near);
+    pairs.push({ near, far });
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    proxy.close();
+    for (const { near, far } of pairs) for (const socket of [near, far]) socket.destroy();
+  });
+  /** Gives the bytes that are held, and the ways to cut the sender off and to deliver them. */
+  function hold() {
+    const { near, far } = pairs.at(-1);
+    const held = [];
+    far.unpipe(near).pause();
+    near
+      .unpipe(far)
+      .on('data', (bytes) => held.push(bytes))
+      .resume();
+    let answers = '';
+    far.on('data', (bytes) => (answers += bytes)).resume();
+    async function deliver() {
+      far.write(Buffer.concat(held));
+      await expect.poll(() => answers).toMatch(/"rows"|took too long/);
+    }
+    return { text: () => held.join(''), cut: () => near.destroy(), deliver };
+  }
+  return { port: proxy.address().port, hold };
+}
+
 describe.skipIf(!rethinkdb)('RethinkDB', () => {
   let server;
   const servers = r.db('game').table(SERVERS_TABLE);
@@ -48,9 +84,13 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
   });
   afterAll(() => server?.stop());
 
-  test('makes each table once when many start together on an empty server', async () => {
+  test('makes each table once when many start together on an empty server, and each finds them ready', async () => {
     const url = server.url('fresh');
-    await Promise.all([1, 2, 3, 4, 5].map(() => started({ store: url, data: scratch() })));
+    async function startAndUse() {
+      const { store } = await started({ store: url, data: scratch() });
+      for (const table of TABLES) await store().remove(table, [{ id: 'none' }]);
+    }
+    await Promise.all([1, 2, 3, 4, 5].map(startAndUse));
     expect(await server.run(r.db('fresh').tableList())).toEqual(TABLES.toSorted());
     expect(await server.run(r.db('fresh').table(META_TABLE))).toEqual([{ id: 'schema', version: 1 }]);
   });
@@ -215,6 +255,21 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       expect(reason).toMatchObject({ ...unavailable, message: expect.stringContaining('within 0.2 s') });
   });
 
+  test('never lets a write that got no answer land on top of a later one', async () => {
+    await game({ id: 'a' });
+    const network = await slowNetwork(server.port);
+    const store = await open(server.url('game').replace(`:${server.port}/`, `:${network.port}/`), { heartbeat: 50 });
+    const put = (word) => store.put(SERVERS_TABLE, [{ doc: { id: 'a', word } }]);
+    const held = network.hold();
+    const older = put('older').catch((error) => error);
+    await expect.poll(held.text).toContain('older');
+    held.cut();
+    expect(await older).toMatchObject(unavailable);
+    await whenAvailable(() => put('newer'), AbortSignal.timeout(30_000));
+    await held.deliver();
+    expect(await server.run(servers)).toEqual([{ id: 'a', word: 'newer' }]);
+  });
+
   test('stops while it is waiting for a frozen server', async () => {
     server.freeze();
     onTestFinished(server.thaw);
@@ -260,6 +315,29 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await first.run(servers.wait());
     await second.kill();
     await expect.poll(() => gate.store().list(SERVERS_TABLE)).toEqual([]);
+  });
+
+  test('starts when two servers have each made the database, and leaves twins that hold tables alone', async () => {
+    const first = await ownServer();
+    const args = [];
+    const second = await ownServer({ args });
+    for (const one of [first, second]) {
+      await one.start();
+      await one.run(r.expr(['game', 'used']).forEach((name) => r.dbCreate(name)));
+    }
+    await second.run(r.db('used').tableCreate(SERVERS_TABLE));
+    await second.shutDown();
+    args.push('--join', `127.0.0.1:${first.clusterPort}`);
+    await second.start();
+    const system = r.db('rethinkdb');
+    const counts = r.expr([
+      system.table('db_config').filter({ name: 'game' }).count(),
+      system.table('table_config').count(),
+    ]);
+    await expect.poll(() => first.run(counts)).toEqual([2, 1]);
+    await started({ store: first.url('game'), data: scratch() });
+    expect(await first.run(r.db('game').tableList())).toEqual(TABLES.toSorted());
+    await expect(started({ store: first.url('used'), data: scratch() })).rejects.toThrow('`used` is ambiguous');
   });
 
   test('leaves a server that answers but has lost the tables, for a fallback', async () => {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { r, type RDatum } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
-import type { Link } from './link.js';
+import type { Link, Query } from './link.js';
 
 const CLAIM = 'realmgate_claim_';
 /** Making tables takes seconds on a slow disk. */
@@ -15,7 +15,8 @@ const failsWith = (error: unknown, ...codes: string[]) => error instanceof Realm
  *
  * Two concurrent `tableCreate`s make two tables of one name, and an empty server has no row to lock. So a process first
  * makes a claim, an empty table with a name of its own, and goes on only if it then sees no other. Of several claims,
- * all but the lowest are withdrawn. Only claims are ever dropped.
+ * all but the lowest are withdrawn. Only claims are ever dropped. A table is listed before it can be used, so everyone
+ * waits until the last claim is gone.
  */
 export async function createTables(
   link: Link,
@@ -26,36 +27,38 @@ export async function createTables(
   const db = r.db(database);
   const mine = CLAIM + randomBytes(8).toString('hex');
   const firstSeen = new Map<string, number>();
-  const drop = (claim: string) =>
-    link.run(db.tableDrop(claim), DEADLINE_MS).catch((error: unknown) => {
-      if (!failsWith(error, 'schema')) throw error;
+  /** Another process may have got there first, or the database may have a twin. The next listing shows either. */
+  const attempt = (query: Query<unknown>) =>
+    link.run(query, DEADLINE_MS).catch((error: unknown) => {
+      if (!failsWith(error, 'conflict', 'schema')) throw error;
     });
+
+  async function outwait(rivals: string[]): Promise<void> {
+    for (const rival of rivals) {
+      const since = firstSeen.get(rival) ?? performance.now();
+      firstSeen.set(rival, since);
+      if (performance.now() - since > abandonedAfter) await attempt(db.tableDrop(rival));
+    }
+    await pause(link.closed);
+  }
+
+  async function create(names: string[]): Promise<void> {
+    const results = await Promise.allSettled(names.map((name) => attempt(db.tableCreate(name))));
+    const failure = results.find((result) => result.status === 'rejected');
+    if (!failure) return;
+    await attempt(db.tableDrop(mine)).catch(() => undefined);
+    throw failure.reason;
+  }
 
   for (;;) {
     const existing = await listTables(link, database);
     const missing = tables.filter((table) => !existing.includes(table));
     const rivals = existing.filter((table) => table.startsWith(CLAIM) && table !== mine);
     const claimed = existing.includes(mine);
-    if (claimed && (!missing.length || rivals.some((rival) => rival < mine))) await drop(mine);
-    else if (!missing.length) break;
-    else if (rivals.length) {
-      for (const rival of rivals) {
-        const since = firstSeen.get(rival) ?? performance.now();
-        firstSeen.set(rival, since);
-        if (performance.now() - since > abandonedAfter) await drop(rival);
-      }
-      await pause(link.closed);
-    } else {
-      const results = await Promise.allSettled(
-        (claimed ? missing : [mine]).map((table) => link.run(db.tableCreate(table), DEADLINE_MS)),
-      );
-      for (const result of results) {
-        // The database may have had a twin, which the next listing settles.
-        if (result.status === 'fulfilled' || failsWith(result.reason, 'conflict', 'schema')) continue;
-        await drop(mine).catch(() => undefined);
-        throw result.reason;
-      }
-    }
+    if (claimed && (!missing.length || rivals.some((rival) => rival < mine))) await attempt(db.tableDrop(mine));
+    else if (rivals.length) await outwait(rivals);
+    else if (missing.length) await create(claimed ? missing : [mine]);
+    else return;
   }
 }
 
@@ -78,7 +81,7 @@ async function createDatabase(link: Link, database: string): Promise<void> {
   });
 }
 
-/** Two servers of a cluster can each make the database. Keeps one, if they hold only claims, and says whether it did. */
+/** Two servers of a cluster can each make the database. Keeps one, if they hold only claims, and says whether one is left. */
 function dropUnusedTwins(database: string) {
   const system = r.db('rethinkdb');
   const used = system
@@ -88,7 +91,7 @@ function dropUnusedTwins(database: string) {
   const twins = system.table('db_config').filter({ name: database }).orderBy('id').skip(1);
   return r.branch(
     used,
-    false,
+    twins.isEmpty(),
     twins.delete().do(() => true),
   );
 }

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
-import { r, type Connection } from 'rethinkdb-ts';
+import { r, type Connection, type RDatum } from 'rethinkdb-ts';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
 import type { Address, Server } from './address.js';
 import { explain } from './failures.js';
+import { ServerClock } from './server-clock.js';
 
 export interface Query<Result> {
   run(connection: Connection): Promise<Result>;
@@ -14,7 +15,7 @@ export interface Query<Result> {
 export const TIMING = {
   /** Between heartbeats. */
   heartbeat: 1000,
-  /** For an answer to a heartbeat or a handshake. Past it, the server counts as frozen. */
+  /** For an answer to a heartbeat or a handshake, and for a write to arrive. Past it, the server counts as frozen. */
   silence: 3000,
   /** For any other answer, from a server that is answering heartbeats. */
   query: 10_000,
@@ -36,6 +37,9 @@ export class Link {
   /** Destroys the socket. The driver's own `close` cannot reach one that is still connecting. */
   #socket = new AbortController();
   #connection?: Connection;
+  #clock = new ServerClock();
+  /** Until then, a write that was sent on a lost connection may still take effect. */
+  #stragglersUntil = 0;
   #server = '';
   #failure?: RealmgateError;
 
@@ -75,6 +79,24 @@ export class Link {
     }
   }
 
+  /**
+   * A write that got no answer may be lying in a buffer or a frozen server, from where it would land on top of a newer
+   * one. So a server refuses a write that arrives late, and no write is sent while an unanswered one could be on time.
+   */
+  async write<Result>(write: RDatum<Result>): Promise<Result> {
+    while (this.#connection && performance.now() < this.#stragglersUntil)
+      await pause(this.closed, this.#stragglersUntil - performance.now());
+    const connection = this.#connection;
+    const expiry = performance.now() + Math.min(this.#timing.silence, this.#timing.query);
+    try {
+      return await this.run(this.#clock.before(expiry, write));
+    } catch (error) {
+      if (connection && connection !== this.#connection)
+        this.#stragglersUntil = Math.max(this.#stragglersUntil, expiry);
+      throw error;
+    }
+  }
+
   explain(error: unknown): RealmgateError {
     return explain(error, this.#server);
   }
@@ -87,6 +109,7 @@ export class Link {
           await this.#connect();
           lastWell = performance.now();
         }
+        await this.run(this.#clock.reading, this.#timing.silence);
         await this.run(this.#heartbeat, this.#timing.silence);
         if (this.#connection) this.#failure = undefined;
         lastWell = performance.now();
@@ -128,6 +151,8 @@ export class Link {
     const servername = isIP(host) ? undefined : host;
     const server = { host, port, tls, ca, servername, noDelay: true, signal: socket.signal };
     const connection = await this.#within(this.#timing.silence, r.connect({ server, user, password, silent: true }));
+    this.#clock = new ServerClock();
+    await this.#within(this.#timing.silence, this.#clock.reading.run(connection));
     socket.signal.throwIfAborted();
     this.#connection = connection.once('close', () => {
       if (this.#socket === socket) this.#drop(new Error('the connection was lost'));

@@ -79,7 +79,7 @@ export class RethinkStore extends BuiltInStore {
   async #write(table: string, batch: Batch, outcomes: Outcomes): Promise<void> {
     const writes = this.#table(table).writes(batch, await this.#keysFor(table, [...batch.keys()]));
     // Both halves end before the next batch starts, even if one fails.
-    const answers = writes.map((write) => this.#link.run(write).catch(unfinished));
+    const answers = writes.map((write) => this.#link.write(write).catch(unfinished));
     await Promise.allSettled(answers);
     const before = new Map<string, { text: string; reason: string | null }>();
     for (const { rows, error } of await Promise.all(answers)) {

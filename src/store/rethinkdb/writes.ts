@@ -2,7 +2,6 @@
 import { r, type RDatum } from 'rethinkdb-ts';
 import type { Edit } from '../edits.js';
 import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../limits.js';
-import type { Query } from './link.js';
 import { ID, toFields, toRow, type Key } from './rows.js';
 
 /** What a write answers. */
@@ -35,7 +34,7 @@ export class WriteInput {
   }
 
   /** The call of `write` with these arguments, or none if there is nothing to write. */
-  queries(write: RDatum): Query<Found>[] {
+  queries(write: RDatum): RDatum<Found>[] {
     if (!this.#targets.length) return [];
     return [r.do(`[${this.#targets.join()}]`, this.#edits, r.expr([...(this.#needed ?? [])]), write)];
   }
@@ -68,13 +67,15 @@ const withinLimit = (row: RDatum) =>
 /** A write's result as `Found`, with only the needed fields if any are named. */
 export function found(write: RDatum, needed: RDatum): RDatum {
   const rowOf = (change: RDatum) => r.branch(needed.isEmpty(), change('old_val'), change('old_val').pluck(needed));
+  // Not `default`: the error that it would catch prints the old and the new row, at a fifth of the write's cost.
+  const refusalOf = (change: RDatum) => r.branch(change.hasFields('error'), change('error'), null);
   return write.do((result: RDatum) => {
     const changes = result('changes')
       .default([])
       .filter((change: RDatum) => change('old_val'));
     const refusals = changes.count((change: RDatum) => change.hasFields('error'));
     return {
-      rows: changes.map((change: RDatum) => [rowOf(change).toJsonString(), change('error').default(null)]),
+      rows: changes.map((change: RDatum) => [rowOf(change).toJsonString(), refusalOf(change)]),
       error: r.branch(result('errors').default(0).gt(refusals), result('first_error'), null),
     };
   });

@@ -1,0 +1,26 @@
+import { r, type Connection, type RDatum } from 'rethinkdb-ts';
+
+/** When the server began the query, in milliseconds. */
+const NOW = r.now().toEpochTime().mul(1000);
+const TOO_LATE = r.error('a write took too long to reach it');
+
+/** One server's clock, which need not agree with this machine's. */
+export class ServerClock {
+  /** What to add to `performance.now()`. It errs on the early side. */
+  #offset = 0;
+
+  /** The query that sets this clock. */
+  readonly reading = {
+    run: async (connection: Connection): Promise<void> => {
+      const asked = performance.now();
+      const time = await NOW.run(connection);
+      // A slow answer says little, so the offset moves only as far as it must to fit.
+      this.#offset = Math.min(Math.max(this.#offset, time - performance.now()), time - asked);
+    },
+  };
+
+  /** The same query, which fails unless the server begins it before this moment of `performance.now()`. */
+  before<Result>(moment: number, query: RDatum<Result>): RDatum<Result> {
+    return r.branch(NOW.lt(moment + this.#offset), query, TOO_LATE);
+  }
+}
