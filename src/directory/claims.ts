@@ -53,7 +53,8 @@ export class Claims {
     this.#leases.set(id, lease);
     const isLost = () => {
       const row = this.#listing.rows.channels.get(id);
-      return row ? row.epoch > lease.epoch : temporary;
+      // A row that was swept away and made anew counts its epochs from the start.
+      return (temporary && row?.owner !== lease.owner) || (row?.epoch ?? 0) > lease.epoch;
     };
     return {
       id,

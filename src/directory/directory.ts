@@ -19,6 +19,7 @@ export interface Directory {
   listText(gatewayName: string): string;
   /** Changes when the list does in more than its counts. */
   readonly outline: string;
+  /** Rows that change together make one call. */
   onChange(listener: (change: DirectoryChange) => void): void;
   /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
   vetRules(vet: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
 import { within } from '../plugins/index.js';
-import { SERVERS_TABLE, type Doc, type Expectation, type Fields, type Store } from '../store/index.js';
+import { SERVERS_TABLE, type Doc, type Expected, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Listing } from './listing.js';
 
 const FEED_WAIT_MS = 5000;
 
-type Expected = Exclude<Expectation, 'absent'>;
-
-/** Changes the `servers` table. A change resolves once it is stored and the feed has brought it back to this process. */
+/** Changes the `servers` table. A change resolves once it is stored and this process acts on it. */
 export class Editor {
   readonly #store: Store;
   readonly #listing: Listing;
@@ -67,7 +65,7 @@ export class Editor {
     try {
       if (!(await write())) return false;
       check();
-      if (await within(FEED_WAIT_MS, seen)) return true;
+      if (await within(FEED_WAIT_MS, seen)) return await this.#listing.announced.then(() => true);
       throw new RealmgateError(
         'unavailable',
         `The change to "${id}" is stored, but the store's feed has not brought it yet.`,

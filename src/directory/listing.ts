@@ -21,6 +21,7 @@ export class Listing {
   /** The channels that this process runs, with their true counts. */
   readonly #ownCounts = new Map<string, number>();
   readonly #processes: Processes;
+  #announcing?: Promise<void>;
   // Each of these is derived when it is next needed.
   #index?: { list: ServerListText; byPort: Map<number, ChannelRow[]> };
   #answer?: { gatewayName: string; text: string };
@@ -34,10 +35,20 @@ export class Listing {
     this.changed(this.rows.apply(change) ? 'rows' : 'counts');
   }
 
+  /** Resolves once the listeners have heard of every change so far. */
+  get announced(): Promise<void> {
+    return this.#announcing ?? Promise.resolve();
+  }
+
   changed(change: DirectoryChange): void {
-    if (change === 'rows') this.#index = undefined;
     this.#answer = undefined;
-    for (const listener of this.listeners) listener(change);
+    if (change === 'counts') return this.#announce(change);
+    this.#index = undefined;
+    // Listeners go through every channel, so they hear of a batch of rows once.
+    this.#announcing ??= new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      this.#announcing = undefined;
+      this.#announce(change);
+    });
   }
 
   /** Sets the count of a channel that this process runs, or with none, says that it no longer does. */
@@ -87,6 +98,10 @@ export class Listing {
       this.#answer = { gatewayName, text: this.#indexed().list.write(gatewayName, (id) => this.countOf(id)) };
     }
     return this.#answer.text;
+  }
+
+  #announce(change: DirectoryChange): void {
+    for (const listener of this.listeners) listener(change);
   }
 
   #indexed() {

@@ -1,5 +1,6 @@
 import { r } from 'rethinkdb-ts';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Directory } from '../../src/directory/index.ts';
 import { MemoryStore } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { frame, joinIo, joinTcp, lobby, textOf } from '../support/clients.ts';
@@ -61,6 +62,14 @@ describe('rows that others write', () => {
     expect((await gate.list()).Aurora[0]).toMatchObject({ port: 7001, connections: 3 });
     expect(await gate.ticket({ channel: 'never' })).toMatchObject({ reason: 'unavailable' });
     expect(gate.logs.map(({ row }) => row)).toEqual(['never', 'good']);
+  });
+
+  test('in one batch are announced once, when all are there', async () => {
+    const { gate, put } = await start();
+    const [directory, sizes] = [gate.use(Directory), []];
+    directory.onChange((change) => change === 'rows' && sizes.push(directory.channels().length));
+    await put(...Array.from({ length: 100 }, (_, n) => row(`far-${n}`)));
+    await expect.poll(() => sizes).toEqual([101]);
   });
 
   test('decide nothing about the seats of a channel that runs here', async () => {

@@ -1,6 +1,7 @@
 import { Game } from 'realmgate';
 import { describe, expect, test } from 'vitest';
 import { MemoryStore, migrate } from '../../src/store/index.ts';
+import { FailingStore } from '../../src/testing/failing-store.ts';
 import { joinIo, joinTcp } from '../support/clients.ts';
 import { channel, createGate, startGate } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
@@ -90,6 +91,18 @@ describe('a channel opened at run time', () => {
     await gate.use(Game).open({ id: 'dungeon', host: 'Aurora' });
     const client = await joinIo(gate, { channel: 'dungeon' });
     await store.remove('servers', [{ id: 'dungeon' }]);
+    expect(await client.notices.next()).toMatchObject({ type: 'closed', reason: 'unavailable' });
+  });
+
+  test('closes when an outage hid that its row was swept away and made anew by another process', async () => {
+    const inner = new MemoryStore();
+    const store = new FailingStore(inner);
+    const gate = await startGate({ store });
+    await gate.use(Game).open({ id: 'dungeon', host: 'Aurora' });
+    const client = await joinIo(gate, { channel: 'dungeon' });
+    store.fail();
+    await inner.patch('servers', 'dungeon', { owner: 'another', epoch: 1 });
+    store.recover();
     expect(await client.notices.next()).toMatchObject({ type: 'closed', reason: 'unavailable' });
   });
 
