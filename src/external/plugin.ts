@@ -1,25 +1,38 @@
 import { isIP } from 'node:net';
 import { Admission, closedDoor, FULL, UNAVAILABLE, wrongVersion, type Door } from '../admission/index.js';
 import { Directory, type ChannelRow } from '../directory/index.js';
-import type { Module, Plugin } from '../plugins/index.js';
+import { sparingLog, type Module, type Plugin } from '../plugins/index.js';
 import { refuse } from '../wire/index.js';
 import { Checker } from './checker.js';
 import { probeTcp, probeVersion } from './probes.js';
 
 const BUSY = refuse('limit', "This channel's server is being asked too often. Try again shortly.");
 
+const FAULTS = {
+  address: "An external channel's ip is not an IP address or a host name",
+  tcp: "An external channel's server takes no connection",
+  version: `An external channel's server did not answer the version check. If it does not speak Socket.IO, it needs check: "tcp"`,
+};
+
 /** Anything more, such as `a@b` or `a/b`, would make a URL lead somewhere else than the row says. */
 const isHost = (ip: string) => isIP(ip) !== 0 || /^[\w.-]+$/.test(ip);
 const serverOf = ({ ip, port, check }: ChannelRow) => `${ip ?? ''} ${port} ${check ?? 'version'}`;
 
 /** The door to other people's servers. It has no seats to give, and only advises: clients can go there directly. */
-const external: Module = ({ use }) => {
+const external: Module = ({ use, log }) => {
   const checkers = new Map<string, Checker>();
+  const warn = sparingLog(log);
+
+  /** A client is told only that the channel is unavailable, so the log says why. */
+  function unavailable({ id, ip, port }: ChannelRow, fault: keyof typeof FAULTS) {
+    warn({ channel: id, ip, port }, FAULTS[fault]);
+    return UNAVAILABLE;
+  }
 
   const admit: Door['admit'] = async (channel, application) => {
     const { ip, port, check, connections, max_connections } = channel;
     const { version } = application.request;
-    if (ip === null || !isHost(ip)) return UNAVAILABLE;
+    if (ip === null || !isHost(ip)) return unavailable(channel, 'address');
     const refusal = await use(Admission).screen(channel, application);
     if (refusal) return refusal;
     if (connections >= max_connections) return FULL;
@@ -31,7 +44,7 @@ const external: Module = ({ use }) => {
       : checker.check(version ?? '', (signal) => probeVersion(ip, port, version, signal)));
     if (verdict === 'accepted') return { status: 1 };
     if (verdict === 'refused') return wrongVersion(use(Directory), { ...channel, versions: null }, version);
-    return verdict ? UNAVAILABLE : BUSY;
+    return verdict ? unavailable(channel, check ?? 'version') : BUSY;
   };
 
   function forgetRemoved(): void {

@@ -86,6 +86,15 @@ test.each([
   await expect.poll(() => sockets.map(({ closed }) => closed)).toEqual([true]);
 });
 
+test('a plain TCP server that was added without check: tcp is named in the log, with that remedy', async () => {
+  const { port } = await listen(createServer((socket) => socket.resume().end(Uint8Array.of(3, 0x49, 0x0e, 0))));
+  const gate = await gateTo(port);
+  expect(await gate.ticket()).toMatchObject({ reason: 'unavailable' });
+  expect(gate.logs).toContainEqual(
+    expect.objectContaining({ channel: 'one', port, msg: expect.stringContaining('check: "tcp"') }),
+  );
+});
+
 test("with check: tcp it only connects, and goes by the row's versions", async () => {
   const server = createServer();
   const { port, sockets } = await listen(server);
