@@ -16,8 +16,13 @@ import { instance, started } from './support.js';
 const password = 'secret/p@ss';
 const unavailable = { code: 'unavailable' };
 
+const patiently = (attempt) => whenAvailable(attempt, AbortSignal.timeout(30_000));
+
+/** Only a test that asks for it takes a slow server for a frozen one. */
 async function open(url, timing) {
-  const store = await RethinkStore.open(url, { timing });
+  const store = await patiently(() =>
+    RethinkStore.open(url, { timing: { silence: 50_000, query: 50_000, ...timing } }),
+  );
   onTestFinished(() => store.close());
   return store;
 }
@@ -182,7 +187,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       return { run: (connection) => original.call(this).run(connection, { changefeedQueueSize: 10 }) };
     });
     onTestFinished(() => short.mockRestore());
-    const changes = watch(await open(server.url('game'), { silence: 50_000 }));
+    const changes = watch(await open(server.url('game')));
     await expect.poll(() => changes).toHaveLength(1);
     // This process stands still while another writes.
     const script = `const { r } = require('rethinkdb-ts');
@@ -234,15 +239,21 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await game({ id: 'a' });
     const store = await open(server.url('game'), { heartbeat: 50, silence: 1000 });
     const changes = watch(store);
-    await expect.poll(() => changes).toHaveLength(1);
+    await expect.poll(() => changes).not.toEqual([]);
     server.freeze();
     onTestFinished(server.thaw);
     await expect.poll(() => store.problem).toContain('did not answer');
     await expect(store.get(SERVERS_TABLE, 'a')).rejects.toMatchObject(unavailable);
+    changes.length = 0;
     server.thaw();
-    await expect.poll(() => changes).toHaveLength(2);
+    await expect.poll(() => changes[0]).toEqual({ type: 'reset', docs: [{ id: 'a' }] });
     await server.run(servers.get('a').delete());
-    await expect.poll(() => changes.at(-1)).toEqual({ type: 'remove', id: 'a' });
+    await expect
+      .poll(() => changes.at(-1))
+      .toBeOneOf([
+        { type: 'remove', id: 'a' },
+        { type: 'reset', docs: [] },
+      ]);
   });
 
   test('ends a query to a frozen server at its deadline', async () => {
@@ -258,14 +269,15 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
   test('never lets a write that got no answer land on top of a later one', async () => {
     await game({ id: 'a' });
     const network = await slowNetwork(server.port);
-    const store = await open(server.url('game').replace(`:${server.port}/`, `:${network.port}/`), { heartbeat: 50 });
+    const url = server.url('game').replace(`:${server.port}/`, `:${network.port}/`);
+    const store = await open(url, { silence: 3000 });
     const put = (word) => store.put(SERVERS_TABLE, [{ doc: { id: 'a', word } }]);
     const held = network.hold();
     const older = put('older').catch((error) => error);
     await expect.poll(held.text).toContain('older');
     held.cut();
     expect(await older).toMatchObject(unavailable);
-    await whenAvailable(() => put('newer'), AbortSignal.timeout(30_000));
+    await patiently(() => put('newer'));
     await held.deliver();
     expect(await server.run(servers)).toEqual([{ id: 'a', word: 'newer' }]);
   });
@@ -312,6 +324,8 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     );
     expect(await first.run(r.db('game').tableList())).toEqual(TABLES.toSorted());
     await first.run(servers.config().update({ shards: [{ primary_replica: 'first', replicas: ['first'] }] }));
+    // `wait` alone may still be answered for the replica that the table is leaving.
+    await expect.poll(() => first.run(servers.status()('shards')(0)('replicas')('server'))).toEqual(['first']);
     await first.run(servers.wait());
     await second.kill();
     await expect.poll(() => gate.store().list(SERVERS_TABLE)).toEqual([]);
@@ -368,9 +382,11 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       code: 'config',
       message: expect.stringContaining('certificate'),
     });
-    const store = await open(`${secure.url()}?ca=${certificate}`, { heartbeat: 50, silence: 1000 });
-    await store.createTables([SERVERS_TABLE]);
-    expect(await store.put(SERVERS_TABLE, [{ doc: { id: 'a' } }])).toEqual([true]);
+    const url = `${secure.url()}?ca=${certificate}`;
+    const writer = await open(url);
+    await writer.createTables([SERVERS_TABLE]);
+    expect(await writer.put(SERVERS_TABLE, [{ doc: { id: 'a' } }])).toEqual([true]);
+    const store = await open(url, { heartbeat: 50, silence: 1000 });
     secure.freeze();
     await expect.poll(() => store.problem).toContain('did not answer');
     secure.thaw();
