@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
-import { r, type Connection, type RDatum } from 'rethinkdb-ts';
+import { r, type Connection } from 'rethinkdb-ts';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
 import type { Address, Server } from './address.js';
@@ -83,7 +83,7 @@ export class Link {
    * A write that got no answer may be lying in a buffer or a frozen server, from where it would land on top of a newer
    * one. So a server refuses a write that arrives late, and no write is sent while an unanswered one could be on time.
    */
-  async write<Result>(write: RDatum<Result>): Promise<Result> {
+  async write<Result>(write: Query<Result>): Promise<Result> {
     while (this.#connection && performance.now() < this.#stragglersUntil)
       await pause(this.closed, this.#stragglersUntil - performance.now());
     const connection = this.#connection;

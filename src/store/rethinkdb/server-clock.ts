@@ -1,8 +1,9 @@
-import { r, type Connection, type RDatum } from 'rethinkdb-ts';
+import { r, type Connection } from 'rethinkdb-ts';
+import type { Query } from './link.js';
 
 /** When the server began the query, in milliseconds. */
 const NOW = r.now().toEpochTime().mul(1000);
-const TOO_LATE = r.error('a write took too long to reach it');
+const TOO_LATE = 'a write took too long to reach it';
 
 /** One server's clock, which need not agree with this machine's. */
 export class ServerClock {
@@ -20,7 +21,7 @@ export class ServerClock {
   };
 
   /** The same query, which fails unless the server begins it before this moment of `performance.now()`. */
-  before<Result>(moment: number, query: RDatum<Result>): RDatum<Result> {
-    return r.branch(NOW.lt(moment + this.#offset), query, TOO_LATE);
+  before<Result>(moment: number, query: Query<Result>): Query<Result> {
+    return r.branch(NOW.lt(moment + this.#offset), query, r.error(TOO_LATE));
   }
 }

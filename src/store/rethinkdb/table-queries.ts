@@ -64,7 +64,7 @@ export class TableQueries {
    * Applies each document's edits to its row in one atomic step. `insert` is the only batched write that can make a
    * row, and it always does, so it takes just the edits that would leave a document where there is none.
    */
-  writes(batch: Batch, keyOf: (id: string) => Key): RDatum<Found>[] {
+  writes(batch: Batch, keyOf: (id: string) => Key): Query<Found>[] {
     const inserts = new WriteInput();
     const replaces = new WriteInput();
     for (const [id, edits] of batch) {

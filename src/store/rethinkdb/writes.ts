@@ -2,6 +2,7 @@
 import { r, type RDatum } from 'rethinkdb-ts';
 import type { Edit } from '../edits.js';
 import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../limits.js';
+import type { Query } from './link.js';
 import { ID, toFields, toRow, type Key } from './rows.js';
 
 /** What a write answers. */
@@ -34,7 +35,7 @@ export class WriteInput {
   }
 
   /** The call of `write` with these arguments, or none if there is nothing to write. */
-  queries(write: RDatum): RDatum<Found>[] {
+  queries(write: RDatum): Query<Found>[] {
     if (!this.#targets.length) return [];
     return [r.do(`[${this.#targets.join()}]`, this.#edits, r.expr([...(this.#needed ?? [])]), write)];
   }
