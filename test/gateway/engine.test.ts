@@ -2,9 +2,10 @@
 import { once } from 'node:events';
 import { Lobby } from 'realmgate';
 import { Socket } from 'socket.io';
+import io2 from 'socket.io-client-v2';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { Inbox, lobby, tcp } from '../support/clients.ts';
+import { frame, Inbox, joinIo, lobby, tcp } from '../support/clients.ts';
 import { plugin, startGate } from '../support/gate.ts';
 
 const nobodyIsExempt = (limits) => startGate({ limits: { exempt: [], ...limits } });
@@ -75,6 +76,33 @@ describe('a client that floods', () => {
     for (let sent = 0; sent < 20_000; sent++) socket.send('42["get_active_servers"]');
     await socket.closed;
     expect(socket.messages.all.length).toBeLessThan(5000);
+  });
+});
+
+describe('the body of a polling client', () => {
+  const BINARY = { 'content-type': 'application/octet-stream' };
+
+  test.each([
+    ['tiny messages', 4, '6\x1e', {}],
+    ['tiny messages, from an old client', 3, '1:6', {}],
+    ['tiny binary messages', 3, Buffer.of(1, 1, 255, 6), BINARY],
+    ['sizes that are no digits', 3, Buffer.of(1, 10, 255), BINARY],
+  ])('is cut short unparsed when it is a megabyte of %s', async (_, version, message, headers) => {
+    const gate = await nobodyIsExempt();
+    const url = `${gate.url}/socket.io/?transport=polling&${await pollingSession(gate, version)}`;
+    await expect(fetch(url, { method: 'POST', headers, body: Buffer.alloc(996_000, message) })).rejects.toThrow();
+    await expect.poll(() => gate.use(Lobby).connections).toBe(0);
+  });
+
+  test.each([
+    ['2.x', io2],
+    ['4.x', undefined],
+  ])('of %s carries the largest frames and a burst of small ones', async (_, open) => {
+    const gate = await nobodyIsExempt();
+    const [sender, reader] = [await joinIo(gate, {}, { transports: ['polling'] }, open), await joinIo(gate)];
+    const sent = [...Array(3).fill(frame(Buffer.alloc(131_000, 0xff))), ...Array(1000).fill(frame('small'))];
+    for (const bytes of sent) sender.send(bytes);
+    await expect.poll(() => reader.frames.all.length).toBe(sent.length);
   });
 });
 
