@@ -35,7 +35,7 @@ export interface Door {
   wait(channel: ChannelRow, ticket: string): Promise<Grant | Refusal>;
   /** Seats a reserved pass, or with `received`, resumes a session. Gives nothing once it has opened the connection. */
   attach(channel: ChannelRow, ticket: string, connection: Connection, received?: number): Promise<Refusal | undefined>;
-  /** Gives up a pass that is not seated, and with `evenIfHeld`, a session that waits to be resumed. */
+  /** Gives up a pass that is not seated, and with `evenIfHeld`, a session's right to be resumed. */
   release(channel: ChannelRow, ticket: string, evenIfHeld?: boolean): void;
 }
 

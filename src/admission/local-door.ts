@@ -1,9 +1,10 @@
 import type { ChannelRow, Claim, Directory } from '../directory/index.js';
+import type { Origin } from '../net/index.js';
 import { refuse } from '../wire/index.js';
 import type { Connection } from './connection.js';
 import { BAD_TICKET, FULL, UNAVAILABLE, type Application, type Door, type Grant } from './door.js';
 import type { Hooks } from './hooks.js';
-import type { Applicant, Pass } from './pass.js';
+import { Pass, type Applicant } from './pass.js';
 import { screen } from './screening.js';
 import { Seats, type Quotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
@@ -50,25 +51,15 @@ export class LocalDoor {
     else this.seats.emptyQueue();
   }
 
-  async admit(application: Application, isOpenAdmission = false): ReturnType<Door['admit']> {
-    const { directory, checks, quotas, limits } = this.#doorway;
-    const channel = this.#openRow();
-    if (!channel) return UNAVAILABLE;
-    const applicant: Applicant = { ...application, channel, isOpenAdmission };
+  async admit(application: Application): ReturnType<Door['admit']> {
+    const taken = await this.#take(application, false);
+    return taken instanceof Pass ? this.#grantFor(taken) : (taken ?? { status: 1 });
+  }
 
-    const refusal = await screen(applicant, directory, checks);
-    if (refusal) return refusal;
-
-    // From here to the seat nothing waits, so no other join can come between.
-    if (!this.#openRow()) return UNAVAILABLE;
-    if (!quotas.passes.allows(applicant)) return TOO_MANY;
-    const { via, queue } = application.request;
-    const hasSeat = this.seats.hasSeatFor(applicant);
-    // Nobody could present a ticket at an open port, so the client is only told the way.
-    if (via === 'tcp' && this.#usher.isOpen) return hasSeat ? { status: 1 } : FULL;
-    if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
-    if (hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
-    return this.#grantFor(this.seats.issue(applicant));
+  /** Takes a client that came straight to an open port from its checks to its seat. */
+  async walkIn(origin: Origin, connection: Connection): ReturnType<Door['attach']> {
+    const taken = await this.#take({ ...origin, request: {} }, true);
+    return taken instanceof Pass ? this.attach(taken.ticket, connection) : taken;
   }
 
   async wait(ticket: string): ReturnType<Door['wait']> {
@@ -101,8 +92,30 @@ export class LocalDoor {
 
   release(ticket: string, evenIfHeld = false): void {
     const pass = this.seats.find(ticket);
-    if (pass?.state === 'waiting' || pass?.state === 'reserved' || (evenIfHeld && pass?.state === 'held'))
-      pass.end('left');
+    if (pass?.state === 'waiting' || pass?.state === 'reserved') pass.end('left');
+    else if (evenIfHeld) pass?.waiveHold();
+  }
+
+  /** Runs the checks and issues a pass. Gives nothing to a client that only has to be told the way. */
+  async #take({ request, address, exempt, identity }: Application, isOpenAdmission: boolean) {
+    const { directory, checks, quotas, limits } = this.#doorway;
+    const channel = this.#openRow();
+    if (!channel) return UNAVAILABLE;
+    const applicant: Applicant = { request, address, exempt, identity, channel, isOpenAdmission };
+
+    const refusal = await screen(applicant, directory, checks);
+    if (refusal) return refusal;
+
+    // From here to the seat nothing waits, so no other join can come between.
+    if (!this.#openRow()) return UNAVAILABLE;
+    if (!quotas.passes.allows(applicant)) return TOO_MANY;
+    const { via, queue } = request;
+    const hasSeat = this.seats.hasSeatFor(applicant);
+    // Nobody could present a ticket at an open port.
+    if (via === 'tcp' && this.#usher.isOpen) return hasSeat ? undefined : FULL;
+    if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
+    if (hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
+    return this.seats.issue(applicant);
   }
 
   #grantFor(pass: Pass): Grant {

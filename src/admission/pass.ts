@@ -26,6 +26,7 @@ export class Pass {
   #state?: PassState;
   #deadline?: NodeJS.Timeout;
   #endListeners?: EndListener[];
+  #mayBeHeld = true;
   readonly #moved: (pass: Pass, from: PassState | undefined) => void;
 
   constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void) {
@@ -49,6 +50,18 @@ export class Pass {
     this.#deadline = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000, this);
     this.#state = state;
     if (from !== state) this.#moved(this, from);
+  }
+
+  /** Keeps the seat of a client that has dropped, for a while. */
+  hold(seconds: number): void {
+    if (this.#mayBeHeld) this.move('held', seconds);
+    else this.end('left');
+  }
+
+  /** The client will not be back. It may say so before its drop is noticed. */
+  waiveHold(): void {
+    this.#mayBeHeld = false;
+    if (this.#state === 'held') this.end('left');
   }
 
   /** Frees the seat or the place. Only the first call counts. */

@@ -20,10 +20,14 @@ export class Drainer {
 
   /** Takes the drains that now apply: the channel's and its host's. */
   follow(drains: Drain[]): void {
-    const wasRunning = this.#running.size > 0;
+    const wasDraining = this.#running.size > 0;
     for (const id of this.#running.keys()) if (!drains.some((drain) => drain.id === id)) this.#stop(id);
     for (const drain of drains) if (!this.#seen.has(drain.id)) this.#start(drain);
-    if (wasRunning && this.#running.size === 0) this.#notify({ type: 'drain_cancelled' });
+    if (wasDraining && !this.isDraining) this.#notify({ type: 'drain_cancelled' });
+  }
+
+  get isDraining(): boolean {
+    return this.#running.size > 0;
   }
 
   /** The drains that are counting down. */

@@ -1,3 +1,5 @@
+import { Buffer } from 'node:buffer';
+import { performance } from 'node:perf_hooks';
 import type { Pacer } from '../net/index.js';
 
 /** Up to this many bytes, copying pieces into one write is cheaper than a system call for each. */
@@ -10,13 +12,19 @@ interface Stretch {
   to: number;
 }
 
+interface Reader {
+  deliver(pieces: Uint8Array[], log: Uint8Array): void;
+  /** As a connection's. A reader that has one joins its pieces by itself. */
+  readonly window?: number | undefined;
+}
+
 /** What one session is owed: the log from `cursor` on, after the `parts` that come before that. */
 export class Mailbox {
   cursor = 0;
   parts?: (Uint8Array | Stretch)[];
-  readonly reader: { deliver(pieces: Uint8Array[]): void; readonly window?: number };
+  readonly reader: Reader;
 
-  constructor(reader: Mailbox['reader']) {
+  constructor(reader: Reader) {
     this.reader = reader;
   }
 }
@@ -98,15 +106,16 @@ export class Outbox {
 
   #deliver(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): void {
     const { parts, reader } = mailbox;
-    this.#asked.sum += reader.window ?? 0;
+    const { window } = reader;
+    this.#asked.sum += window ?? 0;
     this.#asked.readers++;
-    if (!parts) return tail.length > 0 ? reader.deliver([tail]) : undefined;
+    if (!parts) return tail.length > 0 ? reader.deliver([tail], log) : undefined;
     mailbox.parts = undefined;
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
     if (tail.length > 0) pieces.push(tail);
     const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
-    const isWorthCopying = pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
-    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces);
+    const isWorthCopying = window === undefined && pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
+    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces, log);
   }
 
   #catchUp(mailbox: Mailbox): void {

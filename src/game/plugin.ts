@@ -1,6 +1,6 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
-import { addressMatcher, followCertificate, Pacer, Quota, RateLimit, requestRate } from '../net/index.js';
+import { addressMatcher, followCertificate, Pacer, Quota, RateLimit, requestRate, Turnstile } from '../net/index.js';
 import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
@@ -42,6 +42,7 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     isProxy: addressMatcher(config.trust_proxy),
     strangers: new Quota(limits.connections_per_address),
     arrivals: requestRate(limits),
+    turnstile: new Turnstile(),
     countRefusal: (reason) => admission.countRefusal(reason),
   };
   return { config, core, network, directory, admission };
@@ -62,10 +63,7 @@ export function gamePlugin(config: GameConfig): Plugin {
         handleTraces(context, core);
         for (const meter of gameMeters(core, running)) context.use(Meters).add(meter);
         // Someone may enter on a ticket from before a drain began.
-        core.handlers.joins.add((session) => {
-          for (const { seconds_left, message } of running.get(session.channel.id)?.countdowns ?? [])
-            session.notify({ type: 'drain', seconds: seconds_left, message });
-        });
+        core.handlers.joins.add((session) => running.get(session.channel.id)?.warnOfDrains(session));
         directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
         context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().dropDeadPeers());
         if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));

@@ -107,9 +107,9 @@ export class Resumable extends ConnectionWrapper {
     super.receive(bytes);
   }
 
-  override write(bytes: Uint8Array): void {
+  override write(bytes: Uint8Array, shared?: Uint8Array): void {
     this.#sent.append(bytes);
-    if (this.#droppedAt === undefined) return this.inner.write(bytes);
+    if (this.#droppedAt === undefined) return this.inner.write(bytes, shared);
     if (this.#sent.total - this.#droppedAt > this.#limits.resume_bytes) queueMicrotask(() => this.#pass.end('dropped'));
   }
 
@@ -127,6 +127,6 @@ export class Resumable extends ConnectionWrapper {
   override ended(reason: CloseReason): void {
     if (reason !== 'dropped') return super.ended(reason);
     this.#droppedAt = this.#sent.total;
-    this.#pass.move('held', this.#limits.resume_seconds);
+    this.#pass.hold(this.#limits.resume_seconds);
   }
 }

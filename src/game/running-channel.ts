@@ -4,6 +4,7 @@ import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js'
 import { LiveChannel } from './channel.js';
 import type { Core } from './core.js';
 import { Drainer } from './drainer.js';
+import type { Session } from './game.js';
 import type { Duplex } from './protocols/protocols.js';
 import type { ChannelConfig, GameConfig } from './settings.js';
 import { Port, type Network } from './tcp/port.js';
@@ -58,6 +59,12 @@ export class RunningChannel {
 
   notifyAll(notice: Notice): void {
     for (const session of this.channel.sessions.values()) session.notify(notice);
+  }
+
+  warnOfDrains(session: Session): void {
+    if (!this.#open?.drainer.isDraining) return;
+    for (const { seconds_left: seconds, message } of this.countdowns)
+      session.notify({ type: 'drain', seconds, message });
   }
 
   /** Ends every session, ticket and place in the queue. */

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { compact, type Connection, type Identity, type Pass, type Receiver } from '../admission/index.js';
 import { Budget } from '../net/index.js';
 import { FrameCutter, type Packet } from '../packets/index.js';
@@ -48,8 +49,8 @@ export class LiveSession implements Session, Receiver {
     return this.#connection.transport;
   }
 
-  get window(): number {
-    return this.#connection.window ?? 0;
+  get window(): number | undefined {
+    return this.#connection.window;
   }
 
   get request(): JoinRequest {
@@ -147,7 +148,7 @@ export class LiveSession implements Session, Receiver {
   }
 
   /** Takes what a flush has for this session. Ending it must wait, since that would change the batch in hand. */
-  deliver(pieces: Uint8Array[]): void {
+  deliver(pieces: Uint8Array[], log: Uint8Array): void {
     const { backlog } = this.#connection;
     if (backlog > this.#core.limits.send_buffer_bytes) {
       return queueMicrotask(() => this.#fail('slow', 'The client does not read what it is sent.'));
@@ -155,7 +156,7 @@ export class LiveSession implements Session, Receiver {
     try {
       for (const piece of pieces) {
         this.#core.traffic.bytesOut += piece.length;
-        this.#connection.write(backlog > 0 ? compact(piece) : piece);
+        this.#connection.write(backlog > 0 && this.window === undefined ? compact(piece) : piece, log);
         if (this.#watchers)
           new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) => this.#show('out', frame));
       }

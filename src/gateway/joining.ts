@@ -1,6 +1,7 @@
 import { screenVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
+import { refuse } from '../wire/index.js';
 import type { Directed, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
 import { malformed } from './requests.js';
 
@@ -11,6 +12,8 @@ export interface Offer extends Grant {
 
 /** When no channel of a host will do, the client hears the reason that is nearest to a yes. Any other ends the search. */
 const NEAREST_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'];
+
+const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
 
 /** Takes a request to the door of the channel that it means. Socket.IO and HTTP share this. */
 export class Joining {
@@ -32,7 +35,7 @@ export class Joining {
     }
     const channel =
       id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
-    if (!channel) return UNAVAILABLE;
+    if (!channel) return NO_SUCH_CHANNEL;
     if (ticket === undefined) return this.#admit(channel, request, caller);
     return received === undefined ? this.wait(channel, ticket) : { status: 1, channel, ticket };
   }
@@ -76,8 +79,7 @@ export class Joining {
 /** The answer that sends a client to a channel's own port. */
 export function directionsTo({ channel, ticket }: Offer, caller: Caller): Directed {
   const { id, ip, port, tls } = channel;
-  const address = { ip: ip ?? caller.name, port, ...(tls && { tls }) };
-  return ticket === undefined ? { status: 1, ...address } : { status: 1, ticket, ...address, channel: id };
+  return { status: 1, ticket, ip: ip ?? caller.name, port, tls: tls || undefined, channel: ticket && id };
 }
 
 export const positionOf = ({ channel, ticket, place }: Offer): QueuePosition | undefined =>

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { authority, Listener, plainAddress, Quota } from '../net/index.js';
+import { authority, ignoreErrors, Listener, plainAddress, Quota, Turnstile } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Callers, VettedRequest, type Caller } from './callers.js';
@@ -18,7 +18,6 @@ export interface SiteOptions {
   bind: { host: string; port: number };
   /** More names that it answers to. */
   names: string[];
-
   /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
   whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
   logError: SparingLog;
@@ -34,6 +33,7 @@ export class Site {
   readonly #sockets: Quota;
   readonly #server: Server<typeof VettedRequest>;
   readonly #listener: Listener;
+  readonly #turnstile = new Turnstile();
 
   constructor(options: SiteOptions) {
     const { config, bind, names, logError } = options;
@@ -62,7 +62,7 @@ export class Site {
       }),
     );
     this.#server.on('upgrade', (request, socket, head) =>
-      this.#vet(request, socket.on('error', ignore), (caller) => {
+      this.#vet(request, ignoreErrors(socket), (caller) => {
         const mount = this.#mountOf(request);
         if (!mount?.upgrade) throw new RealmgateError('not_found', 'Nothing here takes an upgrade.');
         mount.upgrade(request, socket, head, caller);
@@ -96,8 +96,9 @@ export class Site {
   #vet(request: VettedRequest, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
     try {
       const caller = (request.caller = this.#callers.identify(request));
-      const starting = this.#options.whenStarted(request);
-      if (starting) starting.then(() => serve(caller)).catch((error: unknown) => reject(answer, error));
+      const isNewcomer = request.socket.bytesWritten === 0;
+      const wait = this.#options.whenStarted(request) ?? (isNewcomer ? this.#turnstile.wait() : undefined);
+      if (wait) wait.then(() => serve(caller)).catch((error: unknown) => reject(answer, error));
       else serve(caller);
     } catch (error) {
       reject(answer, error);
@@ -108,10 +109,6 @@ export class Site {
     for (const [prefix, mount] of this.mounts) if (url.startsWith(prefix)) return mount;
     return undefined;
   }
-}
-
-function ignore(): void {
-  // A socket that fails also closes, which is what its holder watches.
 }
 
 /** CORS for an origin that has passed its check, the same for Socket.IO and for routes. True if it has answered. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { devNull } from 'node:os';
+import type { Duplex } from 'node:stream';
 import type { SparingLog } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { authority } from './addresses.js';
@@ -31,6 +32,11 @@ function isOutOfDescriptors(): boolean {
     return /^E[MN]FILE/.test(messageOf(error));
   }
 }
+
+const ignore = () => undefined;
+
+/** A socket that fails also closes, which is what its holder watches. */
+export const ignoreErrors = <S extends Duplex>(socket: S): S => socket.on('error', ignore);
 
 /** A server that says plainly why it cannot listen, and that closes promptly whatever its peers do. */
 export class Listener {

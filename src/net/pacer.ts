@@ -1,17 +1,24 @@
+import { performance } from 'node:perf_hooks';
+
 /** The longest that a frame waits for its flush. */
 const WIDEST_MS = 45;
+/** No player notices a window this narrow, so it may be spent just to spare the processor. */
+const FREE_MS = 5;
 /** The share of the process's time that flushing should take. */
-const TARGET_SHARE = 0.2;
+const FLUSH_SHARE = 0.2;
+/** Until the process is this busy, its time is better spent than its players'. */
+const BUSY_SHARE = 0.7;
 const PERIOD_MS = 50;
 
 /**
  * Sets how long a channel waits between flushes. A flush costs one system call for each session however many frames
- * it carries, so the window widens until flushing takes its share of the time and no more, and closes as load falls.
+ * it carries, so the window widens while flushing takes more than its share, and closes as load falls.
  */
 export class Pacer {
   #window = 0;
   #periodStart = 0;
   #spent = 0;
+  #idleBefore = 0;
 
   /** In milliseconds. */
   get window(): number {
@@ -30,10 +37,13 @@ export class Pacer {
     this.#spent += end - start;
     const elapsed = end - this.#periodStart;
     if (elapsed < PERIOD_MS) return;
-    // The root damps the swing that one odd period would cause.
-    const correction = Math.sqrt(this.#spent / elapsed / TARGET_SHARE);
-    this.#window = Math.min(WIDEST_MS, Math.max(this.#window, 0.9) * correction);
-    this.#periodStart = end;
-    this.#spent = 0;
+    const { idle } = performance.eventLoopUtilization();
+    const busy = Math.max(0, 1 - (idle - this.#idleBefore) / elapsed);
+    // The powers let either ratio about double the window in one period, and no more, which damps the swing.
+    const last = Math.max(this.#window, 0.9);
+    const thrifty = last * (this.#spent / elapsed / FLUSH_SHARE) ** 0.5;
+    const needed = last * (busy / BUSY_SHARE) ** 1.5;
+    this.#window = Math.min(thrifty, Math.max(FREE_MS, needed), WIDEST_MS);
+    [this.#periodStart, this.#spent, this.#idleBefore] = [end, 0, idle];
   }
 }

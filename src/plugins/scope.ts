@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Logger } from 'pino';
 import { RealmgateError } from '../wire/index.js';
 import { sparingLog, type SparingLog } from './sparing-log.js';

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:tls';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Game } from 'realmgate';
 import { META_TABLE, MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
 import { makeCertificate, openssl } from '../support/certificate.js';
 import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
@@ -15,10 +16,10 @@ const portOf = (gate) => Number(new URL(gate.url).port);
 const certificate = () => makeCertificate(scratch(), 'play.example.org').tls;
 
 /** A gateway that the owner cannot dial, so that only the owner's address is put to the test. */
-async function gatewayOf(start) {
+async function gatewayOf(start, heartbeat_seconds = 1) {
   const nowhere = await wire();
   nowhere.cut();
-  return start({ cluster: { ...QUICK, advertise: nowhere.address } });
+  return start({ cluster: { heartbeat_seconds, advertise: nowhere.address } });
 }
 
 describe('a link reaches an owner', () => {
@@ -48,21 +49,47 @@ describe('a link reaches an owner', () => {
   test.skipIf(!openssl)('whose certificate is for another name', () => expectToJoin({ tls: certificate() }));
 });
 
+/** An owner and a gateway whose one link is seen. */
+async function tapped(beats = {}) {
+  const { store, start } = service();
+  const line = await wire();
+  const owner = await start({
+    channels: [channel('one')],
+    cluster: { advertise: line.address, heartbeat_seconds: beats.owner },
+  });
+  line.target = portOf(owner);
+  const gateway = await gatewayOf(start, beats.gateway);
+  await expect.poll(() => listed(gateway)).toEqual(['one']);
+  return { store, line, owner, gateway };
+}
+
+test('an owner with a slower heartbeat than its gateway answers the beats', async () => {
+  const { line, gateway } = await tapped({ owner: 60, gateway: 0.1 });
+  const { answered } = line.calls.at(-1);
+  const before = answered.length;
+  await expect.poll(() => answered.length).toBeGreaterThan(before + 5);
+  await expect.poll(() => listed(gateway)).toEqual(['one']);
+});
+
+test("a channel's frames cross the link once, though each player gets all but its own", async () => {
+  const { line, owner, gateway } = await tapped();
+  const clients = [];
+  for (let n = 0; n < 12; n++) clients.push(await joinIo(gateway, { resumable: n % 2 === 0 }));
+  const live = owner.use(Game).channels.get('one');
+  const textBy = ({ id }) => `${id} `.repeat(5000);
+  for (const one of clients) live.broadcastFrame(frame(textBy(one)), { except: live.sessions.get(one.id) });
+  for (const one of clients) {
+    const others = clients.filter((other) => other !== one);
+    await expect.poll(() => one.frames.all.map(textOf)).toEqual(others.map(textBy));
+  }
+  expect(Buffer.concat(line.calls.at(-1).answered).length).toBeLessThan(2 * clients[0].received);
+});
+
 test.each(['http://game-1', 'game 1', 'game-1:99999', 'fd00::7', ''])('cluster.advertise refuses "%s"', (advertise) =>
   expect(createGate({ cluster: { advertise } }).start()).rejects.toThrow(/cluster\.advertise.*Expected a name/),
 );
 
 describe('the key', () => {
-  async function tapped() {
-    const { store, start } = service();
-    const line = await wire();
-    const owner = await start({ channels: [channel('one')], cluster: { advertise: line.address } });
-    line.target = portOf(owner);
-    const gateway = await gatewayOf(start);
-    await expect.poll(() => listed(gateway)).toEqual(['one']);
-    return { store, line, owner, gateway };
-  }
-
   test('is not on the wire, and neither is what a client sends', async () => {
     const { store, line, gateway } = await tapped();
     const [sender, reader] = [await joinIo(gateway, { password: 'open-sesame' }), await joinIo(gateway)];

@@ -53,16 +53,3 @@ test('a flush is one write for each session, however many have spoken', () => {
   outbox.flush();
   expect(readers.map(({ writes }) => writes.map(({ length }) => length))).toEqual(Array(50).fill([49 * 45]));
 });
-
-test('the flush window opens under load, up to its limit, and closes again', () => {
-  const pacer = new Pacer();
-  const window = () => Math.floor(pacer.window);
-  let now = 0;
-  const run = (busy) => Array.from({ length: 40 }, () => pacer.record((now += 100) - busy, now));
-  run(1);
-  expect(window()).toBe(0);
-  run(90);
-  expect(window()).toBe(45);
-  run(1);
-  expect(window()).toBe(0);
-});

@@ -37,6 +37,18 @@ async function held(gate, { join, drop } = transports.TCP) {
   return client;
 }
 
+test('a session whose client has given up its ticket is not held, though the drop is noticed later', async () => {
+  const gate = await startGate();
+  const [client, other] = [await joinTcp(gate, resumable), await joinTcp(gate)];
+  const session = sessionOf(gate, client.id);
+  await gate.http('POST', '/lobby/leave', { channel: 'one', ticket: client.ticket });
+  client.send(frame('last words'));
+  expect(textOf(await other.frames.next())).toBe('last words');
+  client.socket.destroy();
+  await expect.poll(() => session.hasEnded || session.isHeld).toBe(true);
+  expect(session.hasEnded).toBe(true);
+});
+
 test.each(pairs)('a session that drops on %s carries on over %s with nothing lost or repeated', async (from, to) => {
   const gate = await startGate();
   const [client, other] = [await transports[from].join(gate, resumable), await joinTcp(gate)];

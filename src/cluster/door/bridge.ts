@@ -1,8 +1,9 @@
+import { performance } from 'node:perf_hooks';
 import type { Connection } from '../../admission/index.js';
 import type { ChannelRow } from '../../directory/index.js';
 import type { Pacer } from '../../net/index.js';
 import type { Notice, Seated } from '../../wire/index.js';
-import { Kind, nextNumber, type Link } from '../link/link.js';
+import { Kind, nextNumber, readU32, type Link } from '../link/link.js';
 import type { BridgeLimits } from '../settings.js';
 import { Crossing } from './crossing.js';
 
@@ -26,9 +27,10 @@ export class Bridge {
     this.limits = limits;
     this.#pacer = pacer;
     const { crossings } = this;
-    let lastWritten: Uint8Array = Buffer.alloc(0);
-    link.read(Kind.write, (number, bytes) => this.#owe(number, (lastWritten = bytes)));
-    link.read(Kind.writeAgain, (number) => this.#owe(number, lastWritten));
+    let shared: Uint8Array = Buffer.alloc(0);
+    link.read(Kind.share, (_, bytes) => (shared = bytes));
+    link.read(Kind.writeShared, (number, at) => this.#owe(number, shared.subarray(readU32(at, 0), readU32(at, 4))));
+    link.read(Kind.write, (number, bytes) => this.#owe(number, bytes));
     link.readJson(Kind.open, (number, welcome: Seated) => crossings.get(number)?.open(welcome));
     link.readJson(Kind.notify, (number, notice: Notice) => crossings.get(number)?.notify(notice));
     link.read(Kind.close, (number) => crossings.get(number)?.close());
@@ -45,15 +47,17 @@ export class Bridge {
     const crossing = this.crossings.get(number);
     if (!crossing?.owe(bytes)) return;
     const now = performance.now();
-    const isEarly = now - crossing.lastFlush < this.#pacer.window / 2;
+    const isEarly = now < crossing.nextTurn;
     const waiting = isEarly ? this.#early : this.#due;
     if (waiting.push(crossing) === 1) this.#pacer.schedule(() => this.#flush(waiting), isEarly ? now : -Infinity);
   }
 
   #flush(waiting: Crossing[]): void {
     const start = performance.now();
+    // A little under the window, and a late turn is made up for, so that an owner that keeps the pace is never early.
+    const gap = 0.9 * this.#pacer.window;
     for (const crossing of waiting.splice(0)) {
-      crossing.lastFlush = start;
+      crossing.nextTurn = Math.max(crossing.nextTurn + gap, start - gap);
       crossing.flush();
     }
     this.#pacer.record(start, performance.now());

@@ -7,7 +7,8 @@ export class BridgeEnd {
   readonly link: Link;
   readonly connections = new Map<number, BridgedConnection>();
   window = 0;
-  #lastWritten?: Uint8Array;
+  readonly #offsets = Buffer.alloc(8);
+  #lastShared?: Uint8Array;
 
   constructor(link: Link) {
     this.link = link;
@@ -17,11 +18,14 @@ export class BridgeEnd {
     link.on('close', () => this.connections.forEach((connection) => connection.end('dropped')));
   }
 
-  /** A broadcast gives every session the same bytes, and those cross the link once. */
-  write(number: number, bytes: Uint8Array): void {
-    if (bytes === this.#lastWritten) return this.link.send(Kind.writeAgain, number);
-    this.link.send(Kind.write, number, bytes);
-    this.#lastWritten = bytes;
+  /** Broadcasts cross the link once, however many sessions get them. */
+  write(number: number, bytes: Uint8Array, shared?: Uint8Array): void {
+    const from = shared?.buffer === bytes.buffer ? bytes.byteOffset - shared.byteOffset : -1;
+    if (!shared || from < 0 || from + bytes.length > shared.length) return this.link.send(Kind.write, number, bytes);
+    if (shared !== this.#lastShared) this.link.send(Kind.share, 0, (this.#lastShared = shared));
+    this.#offsets.writeUInt32LE(from);
+    this.#offsets.writeUInt32LE(from + bytes.length, 4);
+    this.link.send(Kind.writeShared, number, this.#offsets);
   }
 }
 
@@ -55,9 +59,9 @@ export class BridgedConnection extends ValvedConnection implements Connection {
     this.#bridge.link.sendJson(Kind.open, this.#number, welcome);
   }
 
-  write(bytes: Uint8Array): void {
+  write(bytes: Uint8Array, shared?: Uint8Array): void {
     if (this.closed) return;
-    this.#bridge.write(this.#number, bytes);
+    this.#bridge.write(this.#number, bytes, shared);
     this.#share.add(bytes.length);
   }
 

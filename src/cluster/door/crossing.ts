@@ -11,8 +11,8 @@ export class Crossing implements Receiver {
   readonly channel: ChannelRow;
   /** Set once the owner has seated it. */
   welcome?: Seated;
-  /** When it was last written to by its bridge's pace. */
-  lastFlush = -Infinity;
+  /** When its bridge's pace allows the next write to it. */
+  nextTurn = 0;
   readonly #bridge: Bridge;
   readonly #connection: Connection;
   readonly #share: Share;

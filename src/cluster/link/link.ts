@@ -6,6 +6,7 @@ import { BEATS } from '../settings.js';
 
 /** What a record is. Its number names a call or a bridged session. */
 export const Kind = {
+  /** Its number is 1 where it answers a beat. */
   beat: 0,
   call: 1,
   answer: 2,
@@ -13,16 +14,18 @@ export const Kind = {
   // From an owner to a gateway.
   open: 4,
   write: 5,
-  /** The bytes of the last `write`, for another session. */
-  writeAgain: 6,
-  notify: 7,
-  close: 8,
-  destroy: 9,
+  /** A channel's broadcasts since its last flush. */
+  share: 6,
+  /** Writes a stretch of the last `share`. Its payload is the two offsets, of 4 bytes each. */
+  writeShared: 7,
+  notify: 8,
+  close: 9,
+  destroy: 10,
   // From a gateway to an owner.
-  receive: 10,
-  ended: 11,
+  receive: 11,
+  ended: 12,
   /** Its number is the milliseconds that the gateway asks for between writes to a client. */
-  window: 12,
+  window: 13,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 
@@ -34,7 +37,7 @@ const RECORD_BYTES = 256 * 1024 * 1024;
 const BACKLOG_BYTES = 2 * RECORD_BYTES;
 const NOTHING = Buffer.alloc(0);
 
-const readU32 = (bytes: Uint8Array, at: number) =>
+export const readU32 = (bytes: Uint8Array, at: number) =>
   ((bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8) | ((bytes[at + 2] ?? 0) << 16) | ((bytes[at + 3] ?? 0) << 24)) >>> 0;
 
 const framing: Framing = {
@@ -61,6 +64,7 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
   #used = 0;
   #isBusy = false;
   #quietBeats = 0;
+  #batchAtLastBeat = 0;
 
   constructor(process: string, socket: Duplex) {
     super();
@@ -78,6 +82,11 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
       } catch (cause) {
         this.destroy(new Error('a record could not be read', { cause }));
       }
+    });
+    // The other end may have a quicker heartbeat than this one.
+    this.read(Kind.beat, (isAnswer) => {
+      if (!isAnswer && this.batch === this.#batchAtLastBeat) this.send(Kind.beat, 1);
+      this.#batchAtLastBeat = this.batch;
     });
     socket.on('error', (error) => this.destroy(error));
     for (const event of ['end', 'close']) socket.on(event, () => this.destroy());

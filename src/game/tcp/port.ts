@@ -1,7 +1,8 @@
 import { createServer, type Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
 import type { LocalDoor } from '../../admission/index.js';
-import { Listener, plainAddress, type Origin, type Quota, type RateLimit } from '../../net/index.js';
+import { ignoreErrors, Listener, plainAddress } from '../../net/index.js';
+import type { Origin, Quota, RateLimit, Turnstile } from '../../net/index.js';
 import type { SparingLog } from '../../plugins/index.js';
 import type { RefusalReason, Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
@@ -18,16 +19,13 @@ export interface Network {
   /** Sockets that have no seat yet. */
   strangers: Quota;
   arrivals: RateLimit;
+  turnstile: Turnstile;
   secureContext?: SecureContext;
   countRefusal(reason: RefusalReason): void;
   warn: SparingLog;
 }
 
 const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
-
-function ignore(): void {
-  // A socket that fails also closes, which is what its holder watches.
-}
 
 /** A channel's TCP port. It takes a socket from its first byte to the door. */
 export class Port {
@@ -44,7 +42,7 @@ export class Port {
     this.#network = network;
     const keepAliveInitialDelay = network.limits.dead_peer_seconds * 1000;
     const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay }, (socket) => {
-      this.#accept(socket.on('error', ignore)).catch((err: unknown) => {
+      this.#accept(ignoreErrors(socket)).catch((err: unknown) => {
         network.warn({ err, channel: config.id }, 'A protocol or a wrapper failed while seating a client');
         socket.destroy();
       });
@@ -57,9 +55,7 @@ export class Port {
     const patience = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
     const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
     if (!origin || !strangers.allows(origin) || !arrivals.take(origin)) return void plain.destroy();
-    const socket = this.#config.tls
-      ? new TLSSocket(plain, { isServer: true, secureContext }).on('error', ignore)
-      : plain;
+    const socket = this.#config.tls ? ignoreErrors(new TLSSocket(plain, { isServer: true, secureContext })) : plain;
 
     strangers.add(origin, 1);
     const isOpen = this.#config.admission === 'open';
@@ -91,6 +87,7 @@ export class Port {
     const line = await readPreamble(socket, parseTicketLine);
     clearTimeout(patience);
     if (!line) return 'request';
+    await this.#network.turnstile.wait();
     if (!this.door) return 'unavailable';
     return (await this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received))?.reason;
   }
@@ -99,11 +96,8 @@ export class Port {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
     clearTimeout(patience);
-    const { door } = this;
-    if (!door) return 'unavailable';
-    const grant = await door.admit({ ...origin, request: {} }, true);
-    if (grant.status === 0) return grant.reason;
+    if (!this.door) return 'unavailable';
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
-    return (await door.attach(grant.ticket ?? '', connection))?.reason;
+    return (await this.door.walkIn(origin, connection))?.reason;
   }
 }
