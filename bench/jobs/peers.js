@@ -5,12 +5,15 @@ import { Distribution } from 'realmgate/packets';
 import { benchCodecs } from '../codecs.js';
 import { bare, byColyseus, bySocketIo, byTicket, darkrift } from '../load/players.js';
 import { PEERS, using } from '../load/processes.js';
-import { capacity, measure, medianOf, peer, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
+import { capacity, measure, mediansOf, peer, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
 import { list, relay, requests, roundTrips, rush } from '../load/workloads.js';
 import { benchRules } from '../rules.js';
 
-const { tcp, io, colyseus, socketio, floor } = SERVERS;
+const { tcp, io, colyseus, socketio, floor, tickets } = SERVERS;
 const row = (job, ours, against, theirs, target) => ({ job, ours, against, theirs, ratio: ours / theirs, target });
+
+const ratesOf = async (servers, run) =>
+  (await mediansOf(3, 'perCpuSecond', servers, run)).map((one) => one.perCpuSecond);
 
 export async function rooms50() {
   const theirs = (await capacity(colyseus, 50, 100)).players;
@@ -19,18 +22,14 @@ export async function rooms50() {
     await capacity(io, 50, theirs * 5),
     await capacity(floor, 50, theirs * 10),
   ];
-  const delay = (server) => medianOf(3, 'p99', () => measure(server, relay, { rooms: theirs / 50, size: 50 }));
+  const [ourDelay, theirDelay] = await mediansOf(3, 'p99', [tcp, colyseus], (server) =>
+    measure(server, relay, { rooms: theirs / 50, size: 50 }),
+  );
   return [
     row('Players held, rooms of 50, TCP', overTcp.players, 'Colyseus', theirs, '10 times'),
     row('Players held, rooms of 50, TCP', overTcp.players, 'bare Node', bareNode.players),
     row('Players held, rooms of 50, Socket.IO', overIo.players, 'Colyseus', theirs, '5 times'),
-    row(
-      `p99 with ${theirs} players, ms`,
-      (await delay(tcp)).p99,
-      'Colyseus',
-      (await delay(colyseus)).p99,
-      'under 15 ms',
-    ),
+    row(`p99 with ${theirs} players, ms`, ourDelay.p99, 'Colyseus', theirDelay.p99, 'under 15 ms'),
   ];
 }
 
@@ -60,14 +59,15 @@ export async function idle() {
 }
 
 export async function joins() {
-  const of = (server) => medianOf(3, 'perCpuSecond', () => measure(server, rush, { rooms: 20 }));
-  const [byTcp, byIo, theirs, handWritten] = [await of(tcp), await of(io), await of(colyseus), await of(socketio)];
+  const servers = [tcp, io, colyseus, socketio, tickets];
+  const rushOn = (server) => measure(server, rush, { rooms: 20 });
+  const [byTcp, byIo, theirs, handWritten, bareFastify] = await mediansOf(5, 'perCpuSecond', servers, rushOn);
   return [
     row('Joins per CPU-second, ticket and TCP', byTcp.perCpuSecond, 'Colyseus', theirs.perCpuSecond, '2 times'),
+    row('Joins per CPU-second, ticket and TCP', byTcp.perCpuSecond, 'bare Fastify', bareFastify.perCpuSecond),
     row('Joins per CPU-second, Socket.IO', byIo.perCpuSecond, 'hand-written', handWritten.perCpuSecond, '90%'),
     row('Joins per CPU-second, Socket.IO', byIo.perCpuSecond, 'Colyseus', theirs.perCpuSecond, 'ahead'),
     row('KiB a seated player, TCP', byTcp.kibPerPlayer, 'Colyseus', theirs.kibPerPlayer, 'a third'),
-    row('KiB a seated player, TCP', byTcp.kibPerPlayer, 'bare Node', (await of(floor)).kibPerPlayer),
   ];
 }
 
@@ -77,11 +77,8 @@ export async function lists() {
     [200, '2 times'],
     [20, 'ahead'],
   ]) {
-    const of = async ({ start }) =>
-      (await medianOf(3, 'perCpuSecond', () => using(start(channels), list))).perCpuSecond;
-    rows.push(
-      row(`Lists per CPU-second, ${channels} channels`, await of(io), 'hand-written', await of(socketio), target),
-    );
+    const [ours, theirs] = await ratesOf([io, socketio], ({ start }) => using(start(channels), list));
+    rows.push(row(`Lists per CPU-second, ${channels} channels`, ours, 'hand-written', theirs, target));
   }
   return rows;
 }
@@ -104,14 +101,9 @@ export async function handlers() {
     [1, 'Answers per CPU-second'],
     [4, 'Answers per CPU-second, 4 to a write'],
   ]) {
-    const of = async (server) =>
-      (
-        await medianOf(3, 'perCpuSecond', () =>
-          measure(server, requests, { rooms: 20, burst, payload: server.payload }),
-        )
-      ).perCpuSecond;
-    const rate = await of(ours);
-    rows.push(row(job, rate, 'Colyseus', await of(theirs), '2 times'), row(job, rate, 'a bare echo', await of(echo)));
+    const ask = (server) => measure(server, requests, { rooms: 20, burst, payload: server.payload });
+    const [rate, theirRate, echoRate] = await ratesOf([ours, theirs, echo], ask);
+    rows.push(row(job, rate, 'Colyseus', theirRate, '2 times'), row(job, rate, 'a bare echo', echoRate));
   }
   return rows;
 }

@@ -16,17 +16,20 @@ export const SERVERS = {
   colyseus: { start: peer('colyseus'), join: byColyseus() },
   socketio: { start: peer('socketio'), join: bySocketIo() },
   floor: { start: peer('floor'), join: bare() },
+  tickets: { start: peer('tickets'), join: byTicket() },
 };
 
 export const measure = ({ start, join }, workload, options) =>
   using(start(options.rooms), (server) => workload(server, join, options));
 
-/** The median of a few runs, by one of their figures. */
-export async function medianOf(runs, figure, run) {
-  const results = [];
-  while (results.length < runs) results.push(await run());
-  return results.sort((a, b) => a[figure] - b[figure])[runs >> 1];
+/** Each server's median run, by one of its figures. They take turns, so that a slow minute of the machine falls on all alike. */
+export async function mediansOf(runs, figure, servers, run) {
+  const results = servers.map(() => []);
+  while (runs-- > 0) for (const [i, server] of servers.entries()) results[i].push(await run(server));
+  return results.map((ofOne) => ofOne.sort((a, b) => a[figure] - b[figure])[ofOne.length >> 1]);
 }
+
+export const medianOf = async (runs, figure, run) => (await mediansOf(runs, figure, [undefined], run))[0];
 
 /**
  * The largest load held, to within a twentieth or one room. It steps from `from` players by half as many again until a
