@@ -37,11 +37,7 @@ test('the REST reference has every operation with its input', () => {
     const keys = Object.keys(input.shape).filter((key) => !route.includes(`:${key}`));
     return [route, keys.join(', '), name];
   });
-  expect(
-    table('Route')
-      .map(([route, keys, , name]) => [route, keys, name])
-      .sort(),
-  ).toEqual(real.sort());
+  expect(table('Route').sort()).toEqual(real.sort());
 });
 
 test("the table has every metric, and the example adds a plugin's own", async () => {

@@ -2,6 +2,7 @@ import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Plugins, readConfig, readRoles } from 'realmgate';
+import { definePacket, t } from 'realmgate/packets';
 import { Guess, Hint } from '../../examples/starter/packets.mjs';
 import { play, project, source } from '../plugins/support.js';
 import { lobby } from '../support/clients.js';
@@ -53,13 +54,13 @@ test('init, dev and an edit give a connected client the new behaviour, with no n
   await expect.poll(hint).toBe('Way up.');
 
   saveExamples(folder);
-  const visits = async () => (await fetch(`${url}/visits`)).json();
-  await expect.poll(visits).toEqual({ visits: 0 });
-  await seat(url, 'tavern');
-  await expect.poll(visits).toEqual({ visits: 1 });
-  expect(await cli(root, ['console', '--url', url, 'visits'])).toMatchObject({ code: 0, out: '1 so far\n' });
-  rmSync(join(root, 'plugins/visits.ts'));
-  await expect.poll(visits).toMatchObject({ code: 'not_found' });
+  await expect.poll(() => server.output).toContain('Loaded shout');
+  const Shout = definePacket({ name: 'Shout', tag: 2, subject: 1, fields: { text: t.string } });
+  client.send(Shout, { text: 'hello' });
+  expect(await client.next(Hint)).toEqual({ text: '1 shouts: hello' });
+  expect(await cli(root, ['console', '--url', url, 'shouts'])).toMatchObject({ code: 0, out: '1 so far\n' });
+  rmSync(join(root, 'plugins/shout.ts'));
+  await expect.poll(() => server.output).toContain('Unloaded shout');
 });
 
 test('a new project depends on the copy of the package that made it', async () => {
