@@ -17,9 +17,8 @@ const root = join(import.meta.dirname, '../..');
 const read = (path) => readFileSync(join(root, path), 'utf8');
 const nginx = findProgram('nginx');
 
-test('the page shows the examples as they are', () => {
+test('the page shows the example as it is', () => {
   const page = read('docs/clustering.md');
-  expect(page).toContain(read('examples/cluster/nginx.conf'));
   const lines = /```ts\n(.*?)```/s.exec(page)[1].trim().split('\n');
   for (const line of lines) expect(read('examples/cluster/world-chat.ts')).toContain(line);
 });

@@ -1,5 +1,5 @@
 const MIB = 1024 * 1024;
-/** Until then, a process is still compiling its code. */
+/** Until then, a process is still filling its caches. */
 const WARM_SECONDS = 120;
 const JUDGED_SECONDS = 300;
 const TOLERATED_MIB = 2;
