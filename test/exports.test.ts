@@ -14,7 +14,7 @@ const pages = readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('
 const documented = new Set(
   pages.flatMap((page) =>
     page
-      .match(/^```.*?^```$|`[^`]+`/gms)
+      .match(/^```.*?^```$|``.+?``|`[^`]+`/gms)
       .join()
       .match(/\w+/g),
   ),
