@@ -59,6 +59,10 @@ const TABLES = {
       `${name()}${below(5) ? '' : ` + ${name()}`} ${['>', '>=', '<', '==', '!='][below(5)]} ${below(80)}`;
     return Array.from({ length: 1 + below(4) }, test).reduce((a, b) => `${a} ${below(3) ? 'and' : 'or'} ${b}`);
   }),
+  '2,000 different formulas': inTurn((below) => {
+    const term = () => ['level', 'vip', 'gold', 1 + below(50)][below(4)];
+    return `${Array.from({ length: 3 + below(3) }, term).reduce((a, b) => `${a} ${'+-*'[below(3)]} ${b}`)} > ${below(5000)}`;
+  }),
 };
 
 const isopen = (name) => name === 'mage' || name === 'rogue';

@@ -78,7 +78,6 @@ export async function logins() {
   const tokens = await inParallel(6000, 50, sign);
   const address = (i) => `127.1.${(i >> 8) & 255}.${i & 255}`;
   const servers = {
-    Guests: [tcp, 20],
     'Guests, 1,000 channels': [tcp, 1000],
     'Guests from 6,000 addresses, none exempt': [
       { start: realmgate({ limits: { exempt: [] } }), join: byTicket({ address }) },
@@ -93,7 +92,7 @@ export async function logins() {
     ],
   };
   return each(Object.entries(servers), async ([job, [server, rooms]]) => {
-    const { perCpuSecond, kibPerPlayer } = await measure(server, rush, { rooms });
+    const { perCpuSecond, kibPerPlayer } = await medianOf(3, 'perCpuSecond', () => measure(server, rush, { rooms }));
     return { job, 'joins per CPU-second': perCpuSecond, 'KiB a player': kibPerPlayer };
   });
 }
@@ -146,6 +145,7 @@ export const clients = () =>
             while (batch-- > 0) client.send(Move, { id: batch, x: 1, y: 2 });
           });
         const row = { job: `The client library over ${transport}` };
+        await inParallel(10_000, 1, () => exchange(1));
         for (const [batch, rounds] of [
           [1, 10_000],
           [100, 3000],
