@@ -41,7 +41,12 @@ async function readSubject(given: string): Promise<Fields> {
           await (given === '-' ? buffer(process.stdin) : readFile(given)),
         );
     // JSON.parse rounds integers past 2^53. The YAML reader takes JSON too, and keeps them.
-    const subject: unknown = parse(text, { schema: 'json', intAsBigInt: true, mapAsMap: true, uniqueKeys: false });
+    const subject: unknown = parse(text.replaceAll('\r', '\n'), {
+      schema: 'json',
+      intAsBigInt: true,
+      mapAsMap: true,
+      uniqueKeys: false,
+    });
     if (!isObject(subject)) throw new Error('it must be a JSON object, such as {"level": 12}.');
     return flatten(subject);
   } catch (cause) {

@@ -37,10 +37,12 @@ test('eval prints JSON on request', async () => {
   expect(JSON.parse(await evaluate('job', hero, '--json'))).toEqual({ value: '法师', type: 'string' });
 });
 
-test('eval reads a file as Windows saves it, and refuses one that is not UTF-8', async () => {
+test('eval reads a file with any line end, and refuses one that is not UTF-8', async () => {
   const file = join(scratch(), 'hero.json');
-  writeFileSync(file, `\ufeff${hero.replaceAll('\n', '\r\n')}`);
-  expect(await evaluate("job == '法师'", file)).toBe('1');
+  for (const lineEnd of ['\r\n', '\r']) {
+    writeFileSync(file, `\ufeff${hero.replaceAll('\n', lineEnd)}`);
+    expect(await evaluate("job == '法师'", file)).toBe('1');
+  }
   writeFileSync(file, Buffer.from('{"job": "\xb7\xa8"}', 'latin1'));
   await expect(evaluate('job', file)).rejects.toThrow('utf-8');
 });
