@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Admission, defineEvent, refuse } from 'realmgate';
 import { describe, expect, test } from 'vitest';
 import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
@@ -93,6 +94,24 @@ describe.each(Object.keys(layouts))('in %s', (layout) => {
     expect(await b.players.read('ann', (player) => player.get(Bag).gold)).toBe(230);
   });
 
+  test('an update waits for a slow handler, which would write back what it read before', async () => {
+    const { a, b } = await start((players) => {
+      players.add(Bag);
+      players.on(Act, async (_, player) => {
+        const { gold } = player.get(Bag);
+        player.send(Done, { n: 1 });
+        await sleep(1300);
+        player.get(Bag).gold = gold + 1;
+        player.send(Done, { n: 2 });
+      });
+    });
+    const ann = await a.join('ann');
+    ann.send(act(1));
+    await nextDone(ann);
+    await Promise.all([b.players.update('ann', (player) => (player.get(Bag).gold += 10)), nextDone(ann)]);
+    expect(a.players.find('ann').get(Bag).gold).toBe(11);
+  });
+
   test('an update is durable, keeps references good, and changes nothing if it throws', async () => {
     const { a, b } = await start();
     await a.join('ann');
@@ -131,6 +150,7 @@ test("handlers that update each other's players, or their own, do not deadlock",
   const gate = await startGame((players) => {
     players.add(Bag);
     players.on(Act, async ({ n }, player) => {
+      await player.save();
       await Promise.all(['ann', 'bob'].map((id) => players.update(id, (one) => one.get(Bag).gold++)));
       player.send(Done, { n });
     });

@@ -51,7 +51,7 @@ export class LivePlayer implements Player {
 
   emit({ name }: PlayerEvent, payload: unknown): void {
     const { turns } = this.#present();
-    for (const listener of [...this.#registry.listenersOf(name)]) turns.extend(listener(payload, this));
+    for (const listener of [...this.#registry.listenersOf(name)]) turns.extend(() => listener(payload, this));
   }
 
   async save(): Promise<void> {

@@ -1,4 +1,17 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+
 type Task = () => unknown;
+
+/** The unfinished updates of the player whose task is running, however many `await`s ago it began. */
+const updatesOfTask = new AsyncLocalStorage<{ count: number }>();
+
+/** Notes that the calling task, if there is one, may be waiting for this update of a player. */
+export function awaited<Result>(update: Promise<Result>): Promise<Result> {
+  const updates = updatesOfTask.getStore();
+  if (!updates) return update;
+  updates.count++;
+  return update.finally(() => updates.count--);
+}
 
 /** Runs one player's tasks one at a time. An idle player's synchronous task costs no promise. */
 export class Turns {
@@ -7,14 +20,16 @@ export class Turns {
   readonly #onOverrun: () => void;
   /** The task in hand, and the promises that have joined its turn. */
   #running = 0;
+  readonly #updates = { count: 0 };
 
   constructor(seconds: number, onOverrun: () => void) {
     this.#milliseconds = seconds * 1000;
     this.#onOverrun = onOverrun;
   }
 
-  get isBusy(): boolean {
-    return this.#running > 0;
+  /** No task is in hand, or it waits for an update, which may in turn be waiting for it. */
+  get mayBeInterrupted(): boolean {
+    return this.#running === 0 || this.#updates.count > 0;
   }
 
   get waiting(): number {
@@ -44,8 +59,9 @@ export class Turns {
     });
   }
 
-  /** Keeps the next task waiting for a result that is a promise. One that hangs must not block the player for good. */
-  extend(result: unknown): void {
+  /** Runs a task now, and keeps the next one waiting for it. One that hangs must not block the player for good. */
+  extend(task: Task): void {
+    const result = updatesOfTask.run(this.#updates, task);
     if (!(result instanceof Promise)) return;
     this.#running++;
     let isOver = false;
@@ -67,7 +83,7 @@ export class Turns {
     for (let task; this.#running === 0 && (task = this.#waiting.shift());) {
       this.#running++;
       try {
-        this.extend(task());
+        this.extend(task);
       } finally {
         this.#running--;
       }

@@ -5,9 +5,10 @@ import { noSuchPlayer, readDocument, type Entries, type PlayerDocument } from '.
 import { Draft, type Amendment } from '../data/draft.js';
 import { supersede } from '../holding/lease.js';
 import { Locks } from '../holding/locks.js';
+import { awaited } from '../live/turns.js';
 import type { Player } from '../players.js';
 import { Copy } from './copy.js';
-import type { Loans } from './loans.js';
+import type { Loan, Loans } from './loans.js';
 import { contested, TRIES, type Surroundings } from './reach.js';
 import { holderOf } from './remote-holder.js';
 
@@ -37,7 +38,7 @@ export class Updates {
   }
 
   run<Result>(id: string, change: (player: Player) => Result): Promise<Result> {
-    return this.#locks.run(id, async () => {
+    const update = this.#locks.run(id, async () => {
       const vacated = new Set<number>();
       for (let tries = 0; tries < TRIES; tries++) {
         const offer = await this.#offerOf(id, vacated);
@@ -49,19 +50,20 @@ export class Updates {
       }
       throw contested(id);
     });
+    return awaited(update);
   }
 
-  /** Gives nothing when the holder turns out to have let go, and notes that epoch in `vacated`. */
+  /** Gives nothing when the player is busy, or the holder turns out to have let go. That epoch goes in `vacated`. */
   async #offerOf(id: string, vacated: Set<number>): Promise<Offer | undefined> {
     const { store, processes, loans } = this.#around;
     const own = await loans.lend(id);
-    if (own) return lent(own.features, (amendment) => loans.takeBack(id, own.number, amendment));
+    if (own) return lent(own, (number, amendment) => loans.takeBack(id, number, amendment));
     const found = await readDocument(store, id);
     if (!found) throw noSuchPlayer(id);
     const holder = holderOf(found, processes);
     if (!holder || vacated.has(found.epoch)) return this.#offline(found);
     const loan = await holder.lend().catch(holder.unlessGone);
-    if (loan) return lent(loan.features, (amendment) => holder.giveBack(loan.number, amendment));
+    if (loan) return lent(loan, (number, amendment) => holder.giveBack(number, amendment));
     vacated.add(found.epoch);
     return undefined;
   }
@@ -100,8 +102,11 @@ export class Updates {
   }
 }
 
-const lent = (features: Entries, giveBack: (amendment?: Amendment) => Promise<boolean>): Offer => ({
-  features,
-  accept: (draft) => giveBack(draft.amendment()),
-  decline: () => void giveBack().catch(() => undefined),
-});
+function lent(loan: Loan, giveBack: (number: number, amendment?: Amendment) => Promise<boolean>): Offer | undefined {
+  if (loan === 'busy') return undefined;
+  return {
+    features: loan.features,
+    accept: (draft) => giveBack(loan.number, draft.amendment()),
+    decline: () => void giveBack(loan.number).catch(() => undefined),
+  };
+}
