@@ -1,4 +1,4 @@
-import { PacketIndex, type Packet } from '../packets/index.js';
+import { PacketIndex, requirePacket, type Packet } from '../packets/index.js';
 import { RealmgateError, type Notice } from '../wire/index.js';
 import type { ClientEventMap, Emit } from './events.js';
 import type { ClientProtocol } from './protocols.js';
@@ -44,6 +44,7 @@ export class Handlers {
   check<P extends Packet>(packet: P): P {
     const { name } = this.#protocol.framing;
     if (packet.framing === name) return packet;
+    requirePacket(packet);
     const message = `${packet.name} is a ${packet.framing} packet, and this client speaks ${name}. Set its \`protocol\`.`;
     throw new RealmgateError('packet', message);
   }

@@ -6,6 +6,6 @@ export * from './description.js';
 export { parseHex } from './hex.js';
 export type * from './inspection.js';
 export * from './legend.js';
-export { isPacket } from './packet.js';
+export { isPacket, requirePacket } from './packet.js';
 export * from './tables.js';
 export * from './template.js';

@@ -1,7 +1,7 @@
 import { RealmgateError } from '../wire/index.js';
 import { AddressMap } from './address-map.js';
 import type { PacketDescription } from './description.js';
-import type { Packet } from './packet.js';
+import { requirePacket, type Packet } from './packet.js';
 
 const isServers = (packet: Packet): boolean => packet.sentBy === 'server';
 
@@ -27,6 +27,7 @@ export class PacketIndex implements Iterable<Packet> {
    */
   add(packet: Packet): this {
     if (this.has(packet)) return this;
+    requirePacket(packet);
     const others = this.#byAddress.get(packet.description);
     const rival = others.find((other) => isServers(other) === isServers(packet) && other.name !== packet.name);
     if (rival) {

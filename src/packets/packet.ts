@@ -1,7 +1,7 @@
 import type { Codec } from './codecs/codec.js';
 import { compile, type Compiled } from './codecs/compile.js';
 import { isRecord, screenOf, type StructCodec } from './codecs/containers.js';
-import { refuse, caught, mustBe, packetError, within } from './codecs/misfit.js';
+import { refuse, caught, mustBe, packetError, shown, within } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
 import { borrowWriter, returnWriter } from './codecs/writer.js';
 import type { FramingName, PacketDescription } from './description.js';
@@ -35,6 +35,11 @@ export function isPacket(value: unknown): value is Packet {
     isRecord(value.description) &&
     Array.isArray(value.description.signatures)
   );
+}
+
+/** Plugins run with no type check, and other libraries take a message's name where this takes its packet. */
+export function requirePacket(value: unknown): void {
+  if (!isPacket(value)) refuse(`Expected a packet made by definePacket, not ${shown(value)}.`);
 }
 
 /** One signature of a declared packet. */

@@ -266,3 +266,8 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(await clientOf(gate.url, { transport }).join('far')).toEqual({ external: { ip: '127.0.0.1', port } });
   });
 });
+
+test("a message's name in place of a packet is refused by name", () => {
+  const client = new Client('http://127.0.0.1');
+  expect(() => client.send('move', { x: 1 })).toThrow('Expected a packet made by definePacket, not "move".');
+});

@@ -44,3 +44,7 @@ test('two packets of one side conflict, unless one is a new declaration of the o
   expect(() => add('Shout')).toThrow(expect.objectContaining({ code: 'conflict' }));
   expect(add('Say').match('darkrift', Say.encode({ n: 1 })).value).toEqual({ renamed: 1 });
 });
+
+test("a message's name in place of a packet is refused by name", () => {
+  expect(() => new PacketIndex(['move'])).toThrow(packetError('Expected a packet made by definePacket, not "move".'));
+});
