@@ -11,6 +11,10 @@ const STRIKES = { perSecond: 100, burst: 1000, refusedRequest: 1, handshake: 50 
 /** Together these outlast a pause of 30 s, and end a dead peer within 70 s. */
 export const PINGS = { pingInterval: 25_000, pingTimeout: 45_000 };
 
+/** In bytes a second, with the overhead of each message. */
+export const floodLimitOf = (limits: GatewayLimits): number =>
+  FLOOD_FACTOR * Math.max(limits.bytes_per_second, limits.frame_bytes);
+
 const sizeOf = (data: unknown) =>
   MESSAGE_OVERHEAD + (typeof data === 'string' || data instanceof Uint8Array ? data.length : 0);
 
@@ -36,7 +40,7 @@ export class Line {
     });
     if (engine.protocol === 3) engine.once('upgrade', () => this.#expectPings());
     if (exempt) return;
-    const perSecond = FLOOD_FACTOR * Math.max(limits.bytes_per_second, limits.frame_bytes);
+    const perSecond = floodLimitOf(limits);
     const budget = new Budget(perSecond, perSecond);
     engine.on(
       'packet',

@@ -1,26 +1,34 @@
 import type { IncomingMessage } from 'node:http';
+import { MESSAGE_OVERHEAD } from '../admission/index.js';
+import type { Budget } from '../net/index.js';
 
-/** Engine.IO takes about as long over this many messages as over a lobby request. */
-const MESSAGES_A_UNIT = 500;
-const SEPARATORS = new Set(Buffer.from('\x1e:'));
+/** This much of each body is left to the socket's own limit, so that a flood cannot cut off its quiet neighbours. */
+const FREE_BYTES = 32 * 1024;
+/** Those of 4.x, of 1.x and 2.x, and the start of either as JSONP encodes it. */
+const SEPARATORS = new Set(Buffer.from('\x1e:%'));
 
 /** Gives how many messages, at most, end in each chunk of a body. */
 type Counter = (chunk: Buffer) => number;
 
 const countInText: Counter = (chunk) => chunk.reduce((count, byte) => count + Number(SEPARATORS.has(byte)), 0);
 
-/** The binary bodies of 1.x and 2.x: each message is a kind, its size with a byte for each digit, FF, and its bytes. */
+/**
+ * The binary bodies of 1.x and 2.x: each message is a kind, its size with a byte for each digit, FF, and its bytes.
+ * Engine.IO makes something of any other bytes too, so those count as endless.
+ */
 function binaryCounter(): Counter {
-  let size: number | undefined;
+  /** How many bytes of the present message's head have been read. */
+  let head = 0;
+  let size = 0;
   let at = 0;
   return (chunk) => {
     let count = 0;
     while (at < chunk.length) {
       const byte = chunk.readUInt8(at++);
-      if (size === undefined) size = 0;
+      if (++head === 1) size = 0;
       else if (byte <= 9) size = size * 10 + byte;
-      else if (byte !== 0xff) return Infinity;
-      else [at, size, count] = [at + size, undefined, count + 1];
+      else if (byte !== 0xff || head === 2) return Infinity;
+      else [at, head, count] = [at + size, 0, count + 1];
     }
     at -= chunk.length;
     return count;
@@ -29,14 +37,17 @@ function binaryCounter(): Counter {
 
 /**
  * Engine.IO parses a polling client's whole body before any limit sees a message of it, and a megabyte of tiny ones
- * takes half a second. So a large body is paid for as it comes, in units that `allow` grants, or else is cut short.
+ * takes half a second. So a large body is paid for as it comes, from its address's budget, or else is cut short.
  */
-export function meterBody(request: IncomingMessage, bytesAUnit: number, allow: () => boolean): void {
+export function meterBody(request: IncomingMessage, budget: Budget): void {
   const count = request.headers['content-type'] === 'application/octet-stream' ? binaryCounter() : countInText;
-  let owed = 0;
+  let free = FREE_BYTES;
   request.on('data', (chunk: Buffer) => {
-    owed += Math.max(chunk.length / bytesAUnit, count(chunk) / MESSAGES_A_UNIT);
-    while (owed >= 1 && allow()) owed--;
-    if (owed >= 1) request.destroy(new Error('The body is over the rate limit.'));
+    const cost = chunk.length + count(chunk) * MESSAGE_OVERHEAD - free;
+    free = Math.max(0, -cost);
+    if (cost <= 0) return;
+    const now = performance.now();
+    if (cost <= budget.balance(now)) budget.spend(cost, now);
+    else request.destroy(new Error('The body is over the rate limit.'));
   });
 }

@@ -4,17 +4,15 @@ import type { Duplex } from 'node:stream';
 import { Server as Engine } from 'engine.io';
 import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
-import { Quota } from '../net/index.js';
+import { Quota, RateLimit } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Line, PINGS } from './line.js';
+import { floodLimitOf, Line, PINGS } from './line.js';
 import { parser } from './parser.js';
 import { meterBody } from './polling.js';
 import { Visitor, type Hall } from './visitor.js';
 
 /** How long clients get to collect their last notice at a stop. */
 const FAREWELL_MS = 500;
-/** The largest body of a polling client counts as this many lobby requests. */
-const UNITS_A_BODY = 64;
 
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
@@ -44,12 +42,13 @@ export class SocketServer {
       else socket.conn.close(true);
     });
 
+    const bodies = new RateLimit(floodLimitOf(limits), floodLimitOf(limits));
     http.mount('/socket.io/', {
       request: (request, response, caller) => {
         if (!this.#admit(request, response, caller)) return;
         this.#engine.handleRequest(request, response);
-        if (request.method === 'POST' && !caller.exempt)
-          meterBody(request, maxHttpBufferSize / UNITS_A_BODY, () => hall.allow(caller));
+        const budget = request.method === 'POST' && bodies.budgetOf(caller);
+        if (budget) meterBody(request, budget);
       },
       upgrade: (request, socket, head, caller) => {
         if (this.#admit(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);

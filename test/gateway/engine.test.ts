@@ -94,6 +94,31 @@ describe('the body of a polling client', () => {
     await expect.poll(() => gate.use(Lobby).connections).toBe(0);
   });
 
+  test('is counted when its separators are percent-encoded, as JSONP has them', async () => {
+    const gate = await nobodyIsExempt();
+    const handshake = `${gate.url}${HANDSHAKE}&j=0`;
+    const [, sid] = /sid\\":\\"([\w-]+)/.exec(await (await fetch(handshake)).text());
+    const body = `d=${'6%1E'.repeat(240_000)}6`;
+    await expect(fetch(`${handshake}&sid=${sid}`, { method: 'POST', body })).rejects.toThrow();
+  });
+
+  test('cannot hide its messages behind a size with no digits', async () => {
+    const gate = await nobodyIsExempt();
+    const url = `${gate.url}/socket.io/?transport=polling&${await pollingSession(gate, 3)}`;
+    // Engine.IO reads that FF again as a kind, and so takes the last size for a part of a message.
+    const decoy = Buffer.of(1, 255, 1, 0, 255, 6, 0, 0, 0, 9, 9, 9, 9, 9, 255);
+    const body = Buffer.concat([decoy, Buffer.alloc(996_000, Buffer.of(1, 1, 255, 6))]);
+    await expect(fetch(url, { method: 'POST', headers: BINARY, body })).rejects.toThrow();
+  });
+
+  test('carries a large frame though its address has used up its lobby requests', async () => {
+    const gate = await nobodyIsExempt({ requests_per_second: 1 });
+    const [sender, reader] = [await joinIo(gate, {}, { transports: ['polling'] }), await joinIo(gate)];
+    await expect.poll(async () => (await gate.http('GET', '/lobby/servers')).status).toBe(429);
+    sender.send(frame(Buffer.alloc(100_000)));
+    expect((await reader.frames.next()).length).toBeGreaterThan(100_000);
+  });
+
   test.each([
     ['2.x', io2],
     ['4.x', undefined],
