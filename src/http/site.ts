@@ -95,11 +95,15 @@ export class Site {
 
   #vet(request: VettedRequest, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
     try {
+      const { socket } = request;
       const caller = (request.caller = this.#callers.identify(request));
-      const isNewcomer = request.socket.bytesWritten === 0;
+      const isNewcomer = socket.bytesWritten === 0;
       const wait = this.#options.whenStarted(request) ?? (isNewcomer ? this.#turnstile.wait() : undefined);
-      if (wait) wait.then(() => serve(caller)).catch((error: unknown) => reject(answer, error));
-      else serve(caller);
+      if (!wait) return serve(caller);
+      // Whoever served a client that has gone meanwhile would never hear of its going.
+      wait
+        .then(() => (socket.readable ? serve(caller) : void socket.destroy()))
+        .catch((error: unknown) => reject(answer, error));
     } catch (error) {
       reject(answer, error);
     }
