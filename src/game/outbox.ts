@@ -13,10 +13,14 @@ interface Stretch {
 }
 
 interface Reader {
-  deliver(pieces: Uint8Array[], log: Uint8Array): void;
+  /** The pieces may be views of `shared`, as in a connection's `write`. */
+  deliver(pieces: Uint8Array[], shared?: Uint8Array): void;
   /** As a connection's. A reader that has one joins its pieces by itself. */
   readonly window?: number | undefined;
 }
+
+/** A shared log crosses a link whole, and no limit counts that. So it is only for a reader who gets most of it. */
+const sharedWith = (owedBytes: number, log: Uint8Array) => (2 * owedBytes >= log.length ? log : undefined);
 
 /** What one session is owed: the log from `cursor` on, after the `parts` that come before that. */
 export class Mailbox {
@@ -109,13 +113,13 @@ export class Outbox {
     const { window } = reader;
     this.#asked.sum += window ?? 0;
     this.#asked.readers++;
-    if (!parts) return tail.length > 0 ? reader.deliver([tail], log) : undefined;
+    if (!parts) return tail.length > 0 ? reader.deliver([tail], sharedWith(tail.length, log)) : undefined;
     mailbox.parts = undefined;
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
     if (tail.length > 0) pieces.push(tail);
     const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
     const isWorthCopying = window === undefined && pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
-    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces, log);
+    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces, sharedWith(size, log));
   }
 
   #catchUp(mailbox: Mailbox): void {

@@ -148,7 +148,7 @@ export class LiveSession implements Session, Receiver {
   }
 
   /** Takes what a flush has for this session. Ending it must wait, since that would change the batch in hand. */
-  deliver(pieces: Uint8Array[], log: Uint8Array): void {
+  deliver(pieces: Uint8Array[], shared?: Uint8Array): void {
     const { backlog } = this.#connection;
     if (backlog > this.#core.limits.send_buffer_bytes) {
       return queueMicrotask(() => this.#fail('slow', 'The client does not read what it is sent.'));
@@ -156,7 +156,7 @@ export class LiveSession implements Session, Receiver {
     try {
       for (const piece of pieces) {
         this.#core.traffic.bytesOut += piece.length;
-        this.#connection.write(backlog > 0 && this.window === undefined ? compact(piece) : piece, log);
+        this.#connection.write(backlog > 0 && this.window === undefined ? compact(piece) : piece, shared);
         if (this.#watchers)
           new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) => this.#show('out', frame));
       }

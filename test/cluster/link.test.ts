@@ -85,6 +85,18 @@ test("a channel's frames cross the link once, though each player gets all but it
   expect(Buffer.concat(line.calls.at(-1).answered).length).toBeLessThan(2 * clients[0].received);
 });
 
+test('a notice after each broadcast does not send the earlier broadcasts again', async () => {
+  const { line, owner, gateway } = await tapped();
+  const client = await joinIo(gateway);
+  const live = owner.use(Game).channels.get('one');
+  for (let n = 0; n < 100; n++) {
+    live.broadcastFrame(frame(Buffer.alloc(2000, n)));
+    live.sessions.get(client.id).notify({ type: 'announcement', message: 'Next' });
+  }
+  await expect.poll(() => client.frames.all.length).toBe(100);
+  expect(Buffer.concat(line.calls.at(-1).answered).length).toBeLessThan(2 * client.received);
+});
+
 test.each(['http://game-1', 'game 1', 'game-1:99999', 'fd00::7', ''])('cluster.advertise refuses "%s"', (advertise) =>
   expect(createGate({ cluster: { advertise } }).start()).rejects.toThrow(/cluster\.advertise.*Expected a name/),
 );
