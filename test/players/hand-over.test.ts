@@ -112,6 +112,28 @@ describe.each(Object.keys(layouts))('in %s', (layout) => {
     expect(a.players.find('ann').get(Bag).gold).toBe(11);
   });
 
+  test('so does an update that an earlier handler left for later', async () => {
+    let update, read;
+    const hasRead = new Promise((resolve) => (read = resolve));
+    const { a } = await start((players) => {
+      players.add(Bag);
+      players.on(Act, async ({ n }, player) => {
+        if (n === 1)
+          return void (update = hasRead.then(() => players.update('ann', (ann) => (ann.get(Bag).gold += 10))));
+        const { gold } = player.get(Bag);
+        read();
+        await sleep(1300);
+        player.get(Bag).gold = gold + 1;
+        player.send(Done, { n });
+      });
+    });
+    const ann = await a.join('ann');
+    for (const n of [1, 2]) ann.send(act(n));
+    await nextDone(ann);
+    await update;
+    expect(a.players.find('ann').get(Bag).gold).toBe(11);
+  });
+
   test('an update is durable, keeps references good, and changes nothing if it throws', async () => {
     const { a, b } = await start();
     await a.join('ann');

@@ -2,12 +2,12 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 type Task = () => unknown;
 
-/** The unfinished updates of the player whose task is running, however many `await`s ago it began. */
-const updatesOfTask = new AsyncLocalStorage<{ count: number }>();
+/** The unfinished updates of the turn that the running code stems from, however many `await`s ago that began. */
+const updatesOfTurn = new AsyncLocalStorage<{ count: number }>();
 
 /** Notes that the calling task, if there is one, may be waiting for this update of a player. */
 export function awaited<Result>(update: Promise<Result>): Promise<Result> {
-  const updates = updatesOfTask.getStore();
+  const updates = updatesOfTurn.getStore();
   if (!updates) return update;
   updates.count++;
   return update.finally(() => updates.count--);
@@ -20,7 +20,8 @@ export class Turns {
   readonly #onOverrun: () => void;
   /** The task in hand, and the promises that have joined its turn. */
   #running = 0;
-  readonly #updates = { count: 0 };
+  /** Each turn has its own, so that what an earlier one has left for later is no reason to interrupt it. */
+  #updates = { count: 0 };
 
   constructor(seconds: number, onOverrun: () => void) {
     this.#milliseconds = seconds * 1000;
@@ -59,10 +60,28 @@ export class Turns {
     });
   }
 
-  /** Runs a task now, and keeps the next one waiting for it. One that hangs must not block the player for good. */
+  /** Runs a task now, and keeps the next one waiting for it. */
   extend(task: Task): void {
-    const result = updatesOfTask.run(this.#updates, task);
-    if (!(result instanceof Promise)) return;
+    this.#begin(task);
+    this.#advance();
+  }
+
+  #advance(): void {
+    for (let task; this.#running === 0 && (task = this.#waiting.shift());) this.#begin(task);
+  }
+
+  #begin(task: Task): void {
+    if (this.#running++ === 0) this.#updates = { count: 0 };
+    try {
+      const result = updatesOfTurn.run(this.#updates, task);
+      if (result instanceof Promise) this.#waitFor(result);
+    } finally {
+      this.#running--;
+    }
+  }
+
+  /** One that hangs must not block the player for good. */
+  #waitFor(result: Promise<unknown>): void {
     this.#running++;
     let isOver = false;
     const finish = () => {
@@ -77,17 +96,6 @@ export class Turns {
       finish();
     }, this.#milliseconds);
     result.then(finish, finish);
-  }
-
-  #advance(): void {
-    for (let task; this.#running === 0 && (task = this.#waiting.shift());) {
-      this.#running++;
-      try {
-        this.extend(task);
-      } finally {
-        this.#running--;
-      }
-    }
   }
 }
 
