@@ -66,7 +66,7 @@ async function slowNetwork(port) {
     far.on('data', (bytes) => (answers += bytes)).resume();
     async function deliver() {
       far.write(Buffer.concat(held));
-      await expect.poll(() => answers).toMatch(/"rows"|took too long/);
+      await expect.poll(() => answers).toMatch(/"rows"|too late/);
     }
     return { text: () => held.join(''), cut: () => near.destroy(), deliver };
   }
@@ -280,6 +280,19 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await patiently(() => put('newer'));
     await held.deliver();
     expect(await server.run(servers)).toEqual([{ id: 'a', word: 'newer' }]);
+  });
+
+  test("writes on when the server's clock has jumped ahead", async () => {
+    await game({ id: 'a' });
+    // That is the same as this one's jumping back.
+    const now = performance.now.bind(performance);
+    const ahead = vi.spyOn(performance, 'now').mockImplementation(() => now() + 3_600_000);
+    onTestFinished(() => ahead.mockRestore());
+    const store = await open(server.url('game'), { heartbeat: 60_000 });
+    await store.patch(SERVERS_TABLE, 'a', { word: 'before' });
+    ahead.mockRestore();
+    await store.patch(SERVERS_TABLE, 'a', { word: 'after' });
+    expect(await server.run(servers)).toEqual([{ id: 'a', word: 'after' }]);
   });
 
   test('stops while it is waiting for a frozen server', async () => {

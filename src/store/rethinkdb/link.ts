@@ -5,7 +5,7 @@ import { messageOf, RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
 import type { Address, Server } from './address.js';
 import { explain } from './failures.js';
-import { ServerClock } from './server-clock.js';
+import { ServerClock, TOO_LATE } from './server-clock.js';
 
 export interface Query<Result> {
   run(connection: Connection): Promise<Result>;
@@ -79,11 +79,25 @@ export class Link {
     }
   }
 
+  /** A write that was refused as late has done nothing. This process may have stalled, or the server's clock jumped. */
+  async write<Result>(write: Query<Result>): Promise<Result> {
+    const first = await this.#writeInTime(write);
+    if (first !== TOO_LATE) return first;
+    await this.run(this.#clock.reading);
+    const second = await this.#writeInTime(write);
+    if (second !== TOO_LATE) return second;
+    throw this.explain(new Error('a write took too long to reach it'));
+  }
+
+  explain(error: unknown): RealmgateError {
+    return explain(error, this.#server);
+  }
+
   /**
    * A write that got no answer may be lying in a buffer or a frozen server, from where it would land on top of a newer
    * one. So a server refuses a write that arrives late, and no write is sent while an unanswered one could be on time.
    */
-  async write<Result>(write: Query<Result>): Promise<Result> {
+  async #writeInTime<Result>(write: Query<Result>): Promise<Result | typeof TOO_LATE> {
     while (this.#connection && performance.now() < this.#stragglersUntil)
       await pause(this.closed, this.#stragglersUntil - performance.now());
     const connection = this.#connection;
@@ -95,10 +109,6 @@ export class Link {
         this.#stragglersUntil = Math.max(this.#stragglersUntil, expiry);
       throw error;
     }
-  }
-
-  explain(error: unknown): RealmgateError {
-    return explain(error, this.#server);
   }
 
   async #keepAlive(): Promise<void> {

@@ -3,7 +3,7 @@ import type { Query } from './link.js';
 
 /** When the server began the query, in milliseconds. */
 const NOW = r.now().toEpochTime().mul(1000);
-const TOO_LATE = 'a write took too long to reach it';
+export const TOO_LATE = 'too late';
 
 /** One server's clock, which need not agree with this machine's. */
 export class ServerClock {
@@ -20,8 +20,8 @@ export class ServerClock {
     },
   };
 
-  /** The same query, which fails unless the server begins it before this moment of `performance.now()`. */
-  before<Result>(moment: number, query: Query<Result>): Query<Result> {
-    return r.branch(NOW.lt(moment + this.#offset), query, r.error(TOO_LATE));
+  /** The same query, which does nothing unless the server begins it before this moment of `performance.now()`. */
+  before<Result>(moment: number, query: Query<Result>): Query<Result | typeof TOO_LATE> {
+    return r.branch(NOW.lt(moment + this.#offset), query, TOO_LATE);
   }
 }
