@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { DEFAULT_CONFIG_FILE, readConfig } from '../app/index.js';
+import { DEFAULT_CONFIG_FILE, readConfigKeys } from '../app/index.js';
 import { exportStore, importStore, migrateStore } from '../store/index.js';
 
 interface Options {
@@ -12,13 +12,16 @@ const storageCommand = (name: string, description: string) =>
     .description(description)
     .option('-c, --config <file>', 'the configuration that names the store', DEFAULT_CONFIG_FILE);
 
+/** A backup job should not need the game's other secrets in its environment. */
+const storeOf = (file: string) => readConfigKeys(['store', 'data'], file);
+
 const documents = (count: number) => `${count} ${count === 1 ? 'document' : 'documents'}`;
 
 /** `realmgate migrate`. */
 export const migrateCommand = (): Command =>
   storageCommand('migrate', "Bring the store's schema up to date, as every start does").action(
     async ({ config }: Options) => {
-      const { from, to } = await migrateStore(readConfig(config));
+      const { from, to } = await migrateStore(storeOf(config));
       console.log(
         from === to ? `The schema is up to date, at version ${to}.` : `Migrated from version ${from} to ${to}.`,
       );
@@ -31,7 +34,7 @@ export const exportCommand = (): Command =>
     .argument('<file>', 'the file to write, such as backup.jsonl')
     .option('--overwrite', 'replace the file if it exists')
     .action(async (file: string, options: Options) => {
-      const count = await exportStore(readConfig(options.config), file, options);
+      const count = await exportStore(storeOf(options.config), file, options);
       console.log(`Exported ${documents(count)} to ${file}.`);
     });
 
@@ -41,6 +44,6 @@ export const importCommand = (): Command =>
     .argument('<file>', 'a file from "realmgate export"')
     .option('--overwrite', "replace stored documents that differ from the file's")
     .action(async (file: string, options: Options) => {
-      const { written, unchanged } = await importStore(readConfig(options.config), file, options);
+      const { written, unchanged } = await importStore(storeOf(options.config), file, options);
       console.log(`Imported ${documents(written)}${unchanged ? `, and found ${unchanged} there already` : ''}.`);
     });

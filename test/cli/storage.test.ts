@@ -55,6 +55,21 @@ test('exports beside a running server, and explains what it will not do', async 
   expect(run('realmgate import taken')).toMatch(/^1 The data folder .* is in use/);
 });
 
+test("needs no variable but the store's own", () => {
+  const { runAll } = project({
+    'realmgate.yaml': `${WORLD}auth: { jwt: { secret: "\${UNSET_SECRET}" } }`,
+    'cluster.yaml': 'store: rethinkdb://admin:${UNSET_PASSWORD}@127.0.0.1/realmgate',
+  });
+  expect(
+    runAll('realmgate migrate\nrealmgate export a\nrealmgate import a\nrealmgate migrate -c cluster.yaml'),
+  ).toEqual([
+    expect.stringMatching(/^0 Migrated/),
+    expect.stringMatching(/^0 Exported/),
+    expect.stringMatching(/^0 Imported/),
+    expect.stringMatching(/^1 .*UNSET_PASSWORD is not set/),
+  ]);
+});
+
 test('fails on a database that is not there, without its password', async () => {
   const absent = await prepareRethinkDb({ password: 'secret' });
   onTestFinished(absent.stop);
