@@ -30,7 +30,8 @@ function optionsOf({ lines, format, least }: Props, onHover: (index?: number) =>
   return {
     width: 0,
     height: 0,
-    padding: [10, 8, 0, 0],
+    // On the right, half of a time label: the newest can be centred on the very edge.
+    padding: [10, 18, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, setScale: false } },
     scales: { y: { range: (_, __, max) => [0, Math.max(max * 1.1, least)] } },
@@ -39,7 +40,7 @@ function optionsOf({ lines, format, least }: Props, onHover: (index?: number) =>
         ...AXIS,
         size: 22,
         gap: 6,
-        space: 44,
+        space: 40,
         grid: { show: false },
         incrs: [60, 120, 300, 600, 900, 1800],
         values: (_, at) => at.map((time) => clock(time)),
