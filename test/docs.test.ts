@@ -1,5 +1,7 @@
+import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { readConfig } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -8,6 +10,7 @@ import { ERROR_STATUS } from '../src/wire/errors.ts';
 import { joinTcp } from './support/clients.ts';
 import { run } from './support/command.ts';
 import { channel, startGate } from './support/gate.ts';
+import { findProgram } from './support/programs.ts';
 import { scratch } from './support/scratch.ts';
 
 const root = join(import.meta.dirname, '..');
@@ -92,18 +95,29 @@ test('the protocol page has every error code, with its status', () => {
   expect(table(section('docs/protocol.md', 'Errors'))).toEqual(statuses);
 });
 
-test.each(['docs/configuration.md', 'docs/limits.md'])('the example of %s is a valid configuration', (page) => {
-  vi.stubEnv('JWT_SECRET', 'f3a9c1d27be84056a1c9e7d3b2f80641');
-  onTestFinished(() => vi.unstubAllEnvs());
-  const [yaml] = examples(page, 'yaml');
-  expect(() => readConfig(writeScratch('realmgate.yaml', yaml))).not.toThrow();
-});
+test.each(['docs/configuration.md', 'docs/limits.md', 'docs/clustering.md'])(
+  'the example of %s is a valid configuration',
+  (page) => {
+    vi.stubEnv('DB_PASSWORD', 'secret');
+    vi.stubEnv('JWT_SECRET', 'f3a9c1d27be84056a1c9e7d3b2f80641');
+    onTestFinished(() => vi.unstubAllEnvs());
+    const [yaml] = examples(page, 'yaml');
+    expect(() => readConfig(writeScratch('realmgate.yaml', yaml))).not.toThrow();
+  },
+);
 
 test("the protocol page's client is admitted", async () => {
   const gate = await startGate();
   const code = examples('docs/protocol.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
   const client = run(process.execPath, ['--input-type=module', '-e', code], { cwd: root, env: { FORCE_COLOR: '0' } });
   await expect.poll(() => client.output).toContain('{ status: 1, session: 1 }');
+});
+
+test.skipIf(!findProgram('python3'))("the protocol page's Python client prints what it shows", async () => {
+  const gate = await startGate({ channels: [channel('aurora-1')] });
+  const code = examples('docs/protocol.md', 'python')[0].replace('http://127.0.0.1:44500', gate.url);
+  const { stdout } = await promisify(execFile)('python3', ['-c', code]);
+  expect(stdout.trim().split('\n')).toEqual(Array.from(code.matchAll(/# → (.*)/g), ([, line]) => line));
 });
 
 test("the README's plugin is a working chat", async () => {
