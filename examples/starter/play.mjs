@@ -10,7 +10,11 @@ client.on('closed', ({ message }) => {
   console.log(message);
   process.exit();
 });
-await client.join('tavern');
+client.on('retry', ({ cause }) => console.log(`${cause.message} Trying again.`));
+await client.join('tavern').catch(({ message }) => {
+  console.error(message);
+  process.exit(1);
+});
 
 for await (const line of createInterface({ input: process.stdin })) {
   if (/^\d+$/.test(line.trim()) && Number(line) < 256) client.send(Guess, { number: Number(line) });

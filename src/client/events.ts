@@ -54,4 +54,21 @@ export interface ClientEventMap extends NoticeEvents {
   error: [error: Error];
 }
 
+export const EVENT_NAMES = Object.keys({
+  state: 0,
+  queue: 0,
+  retry: 0,
+  joined: 0,
+  closed: 0,
+  notice: 0,
+  left: 0,
+  frame: 0,
+  error: 0,
+  announcement: 0,
+  drain: 0,
+  drain_cancelled: 0,
+  transfer: 0,
+  red_points: 0,
+} satisfies Record<keyof ClientEventMap, 0>);
+
 export type Emit = <Event extends keyof ClientEventMap>(event: Event, ...values: ClientEventMap[Event]) => void;

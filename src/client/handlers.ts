@@ -1,6 +1,6 @@
 import { PacketIndex, requirePacket, type Packet } from '../packets/index.js';
 import { RealmgateError, type Notice } from '../wire/index.js';
-import type { ClientEventMap, Emit } from './events.js';
+import { EVENT_NAMES, type ClientEventMap, type Emit } from './events.js';
 import type { ClientProtocol } from './protocols.js';
 
 export type Handler = (...values: never[]) => unknown;
@@ -30,6 +30,11 @@ export class Handlers {
 
   add(topic: Topic, handler: Handler): () => void {
     if (typeof topic !== 'string') this.#packets.add(this.check(topic));
+    else if (!EVENT_NAMES.includes(topic))
+      throw new RealmgateError(
+        'invalid',
+        `There is no event "${topic}". Give a packet, or one of ${EVENT_NAMES.join(', ')}.`,
+      );
     const entry = { handler };
     this.#byTopic.set(topic, [...(this.#byTopic.get(topic) ?? []), entry]);
     return () => {

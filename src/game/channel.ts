@@ -1,5 +1,5 @@
 import type { Connection, Pass, Usher } from '../admission/index.js';
-import type { Packet } from '../packets/index.js';
+import { requirePacket, type Packet } from '../packets/index.js';
 import { RealmgateError, type CloseReason } from '../wire/index.js';
 import type { Core } from './core.js';
 import type { Audience, Channel } from './game.js';
@@ -102,14 +102,18 @@ export class LiveChannel implements Channel, Usher {
 
   /** Queues a frame that nobody will change. */
   post(frame: Uint8Array, { group, except }: Audience = {}): void {
-    const skipped = except && this.sessions.get(except.id);
-    if (group === undefined) return this.outbox.broadcast(frame, skipped === except ? skipped?.mailbox : undefined);
+    const skipped = except instanceof LiveSession ? except : undefined;
+    if (except && !skipped)
+      throw new RealmgateError('plugin', '`except` takes a session, and not its id or its player.');
+    if (group === undefined)
+      return this.outbox.broadcast(frame, skipped?.channel === this ? skipped.mailbox : undefined);
     for (const member of this.groups.membersOf(group))
       if (member !== except && !member.isRestricted) member.post(frame);
   }
 
   encode<In>(packet: Packet<In>, value: In, to?: number): Uint8Array {
     if (packet.framing !== this.framings.out) {
+      requirePacket(packet);
       const message = `${packet.name} is a ${packet.framing} packet, and channel "${this.id}" writes ${this.framings.out}.`;
       throw new RealmgateError('packet', message);
     }

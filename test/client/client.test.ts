@@ -270,4 +270,5 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 test("a message's name in place of a packet is refused by name", () => {
   const client = new Client('http://127.0.0.1');
   expect(() => client.send('move', { x: 1 })).toThrow('Expected a packet made by definePacket, not "move".');
+  expect(() => client.on('move', () => {})).toThrow('There is no event "move". Give a packet, or one of state,');
 });

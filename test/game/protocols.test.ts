@@ -10,6 +10,13 @@ const Chat = definePacket({ name: 'Chat', header: '3d2f', fields: { text: gbk() 
 const withGame = (options, init) =>
   startGate({ channels: [channel('one', options)], plugins: [plugin(({ use }) => init(use(Game)))] });
 
+test('a name in place of a packet, or an id in place of a session, is an error', async () => {
+  const gate = await startGate({ channels: [channel('one', { protocol: 'feather' })] });
+  const live = gate.use(Game).channels.get('one');
+  expect(() => live.broadcast('Long', { a: 1 })).toThrow('Expected a packet made by definePacket, not "Long".');
+  expect(() => live.broadcast(Long, { a: 1 }, { except: 1 })).toThrow('`except` takes a session');
+});
+
 test('a Feather channel handles the longest header that fits, skips filler and never relays', async () => {
   const heard = new Inbox();
   const gate = await withGame({ protocol: 'feather' }, (game) => {

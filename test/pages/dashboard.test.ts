@@ -251,7 +251,7 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await shows(page.getByRole('alert')).toBe('The disk is full.');
     await gate.stop();
     await shows(page.getByRole('alert')).toMatch(/^Lost the server. This is how it stood at/);
-    expect(await page.title()).toBe('No connection · Realmgate');
+    await expect.poll(() => page.title()).toBe('No connection · Realmgate');
     front.leadTo(await startGate({ channels: [channel('two')] }));
     await shows(rowOf(page, 'two')).toContain('Open');
     await shows(page.getByRole('alert')).toBe('');

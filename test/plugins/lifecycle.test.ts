@@ -46,6 +46,7 @@ const provider = ({ provide }) => ({ awake: () => provide(Scores, {}) });
 
 test.each([
   [{ a: ({ use }) => ({ init: () => use(Scores) }) }, 'Plugin "a" uses the service "scores", which no plugin provides'],
+  [{ a: ({ use }) => ({ init: () => use('scores') }) }, 'Plugin "a" uses "scores", which is no service'],
   [{ a: provider, b: provider }, 'Both "a" and "b" provide the service "scores"'],
   [{ a: provider, b: ({ use }) => ({ awake: () => use(Scores) }) }, '"b" uses the service "scores" too early'],
   [{ a: provider, b: ({ use }) => use(Scores) }, '"b" uses the service "scores" too early'],

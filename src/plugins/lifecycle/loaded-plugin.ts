@@ -53,6 +53,9 @@ export class LoadedPlugin {
         services.provide(scope, service, implementation, !version.isFixed);
       },
       use: (service) => {
+        // Plugins run with no type check.
+        if (typeof service !== 'object')
+          throw misplaced(`uses ${JSON.stringify(service)}, which is no service. Import one, as in use(Game)`);
         if (!this.#isAwake) throw misplaced(`uses the service "${service.name}" too early. Do that in init or later`);
         return services.use(scope, service);
       },
