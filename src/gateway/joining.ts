@@ -14,6 +14,7 @@ export interface Offer extends Grant {
 const NEAREST_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'];
 
 const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
+const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case counts in its name.');
 
 /** Takes a request to the door of the channel that it means. Socket.IO and HTTP share this. */
 export class Joining {
@@ -59,7 +60,9 @@ export class Joining {
   async #pick(host: string, request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
     const { directory } = this;
     const freeSeats = ({ id, max_connections }: ChannelRow) => max_connections - directory.countOf(id);
-    const channels = directory.channels().filter((row) => row.parent === host && row.listed && directory.isOpen(row));
+    const own = directory.channels().filter((row) => row.parent === host);
+    if (own.length === 0) return NO_SUCH_HOST;
+    const channels = own.filter((row) => row.listed && directory.isOpen(row));
     const full: ChannelRow[] = [];
     let nearest: Refusal = UNAVAILABLE;
     for (const channel of channels.sort((a, b) => freeSeats(b) - freeSeats(a))) {

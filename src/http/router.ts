@@ -6,6 +6,7 @@ import { RealmgateError } from '../wire/index.js';
 import { failureOf, reject } from './failures.js';
 
 const BODY_BYTES = 64 * 1024;
+const NOT_JSON = 'The body is not JSON, or sets a prototype.';
 
 /** Routes validate their own input, which spares every start the loading of Fastify's schema compilers. */
 function noSchemas(): never {
@@ -74,9 +75,10 @@ export class Router {
     // Every body is JSON whatever its label, since curl and Unity label it as a form unless told otherwise.
     const parseJson = app.getDefaultJsonParser('error', 'error');
     app.removeAllContentTypeParsers();
-    app.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) =>
-      body ? void parseJson(request, body, done) : done(null),
-    );
+    app.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) => {
+      if (!body) return done(null);
+      void parseJson(request, body, (error, value) => done(error && new RealmgateError('invalid', NOT_JSON), value));
+    });
     app.setNotFoundHandler(({ method, url }, reply) =>
       reply.code(404).send({ code: 'not_found', message: `There is no ${method} ${url}.` }),
     );

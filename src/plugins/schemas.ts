@@ -13,9 +13,12 @@ export const faultsOf = ({ issues }: z.ZodError): string =>
     .map(({ path, message }) => (path.length ? `${z.core.toDotPath(path)}: ${message}` : message))
     .join('; ');
 
+const wordMissing: z.core.$ZodErrorMap = (issue) =>
+  issue.code === 'invalid_type' && issue.input === undefined ? `Missing: expected ${issue.expected}` : undefined;
+
 /** The input as its schema reads it. Throws `invalid` if it does not fit. */
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, { error: wordMissing });
   if (result.success) return result.data;
   throw new RealmgateError('invalid', faultsOf(result.error));
 }

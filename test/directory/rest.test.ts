@@ -91,3 +91,8 @@ test('a session is kicked by an id that is never reused', async () => {
   expect((await gate.rest('DELETE', `/admin/sessions/${id}`)).status).toBe(404);
   expect(await gate.count()).toBe(1);
 });
+
+test('a field that is left out is named as missing', async () => {
+  const { body } = await (await startGate()).rest('POST', '/admin/hosts/Aurora/drain');
+  expect(body).toEqual({ code: 'invalid', message: 'seconds: Missing: expected number' });
+});

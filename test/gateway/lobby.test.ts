@@ -191,3 +191,13 @@ test('GET / counts the sockets, and shows a browser a page', async () => {
   const page = await fetch(gate.url, { headers: { accept: 'text/html,*/*' } });
   expect(await page.text()).toContain('<h1>Realmgate</h1>');
 });
+
+test.each([
+  ['{ "channel": "onee" }', 'There is no such channel.'],
+  ['{ "host_name": "aurora" }', 'There is no such host.'],
+  ['channel=one', 'The body is not JSON'],
+])('the refusal of %s names the slip', async (body, message) => {
+  const gate = await startGate();
+  const answer = await fetch(`${gate.url}/lobby/tickets`, { method: 'POST', body });
+  expect(await answer.json()).toMatchObject({ status: 0, message: expect.stringContaining(message) });
+});
