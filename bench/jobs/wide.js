@@ -5,10 +5,10 @@ import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { bySocketIo, byTicket, darkrift, feather } from '../load/players.js';
 import { ADMIN_TOKEN, using } from '../load/processes.js';
-import { measure, medianOf, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
+import { measure, medianOf, mediansOf, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
 import { inParallel, relay, rush, timed } from '../load/workloads.js';
 
-const { tcp } = SERVERS;
+const { tcp, colyseus } = SERVERS;
 
 async function load(job, server, options) {
   const { players, p99, cpu, held } = await measure(server, relay, options);
@@ -99,8 +99,9 @@ export async function logins() {
 
 export const startup = () =>
   each([1, 100, 1000], async (channels) => {
-    const { startMs } = await medianOf(3, 'startMs', () => using(tcp.start(channels), (server) => server));
-    return { job: `Start with channels: ${channels}`, ms: startMs };
+    const started = ({ start }) => using(start(channels), (server) => server);
+    const [ours, theirs] = await mediansOf(3, 'startMs', [tcp, colyseus], started);
+    return { job: `Start with channels: ${channels}`, ms: ours.startMs, 'Colyseus, ms': theirs.startMs };
   });
 
 export const adminLists = () =>

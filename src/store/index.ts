@@ -6,7 +6,7 @@ export { LocalStore, type Texts } from './local-store.js';
 export { MemoryStore } from './memory-store.js';
 export { whenAvailable } from './retry.js';
 export { migrate } from './schema.js';
-export { storeSettings, type StoreConfig } from './settings.js';
+export { storeSettings } from './settings.js';
 export { storeModule, storePlugin } from './store-plugin.js';
 export * from './store.js';
 export * from './tables.js';
