@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import { DEFAULT_CONFIG_FILE, readConfigKeys } from '../app/index.js';
-import { exportStore, importStore, migrateStore } from '../store/index.js';
+import { runningOn } from '../cluster/index.js';
+import { exportStore, importStore, migrateStore, type Store } from '../store/index.js';
+import { RealmgateError } from '../wire/index.js';
 
 interface Options {
   config: string;
@@ -38,12 +40,21 @@ export const exportCommand = (): Command =>
       console.log(`Exported ${documents(count)} to ${file}.`);
     });
 
+/** No lock on `data` guards a shared store. */
+async function refuseIfInUse(store: Store): Promise<void> {
+  const running = (await runningOn(store)).map(({ pid, machine }) => `${pid} on ${machine}`);
+  if (running.length === 0) return;
+  const message = `Nothing was imported: running processes would save over it. Stop ${running.join(', ')} first.`;
+  throw new RealmgateError('conflict', message);
+}
+
 /** `realmgate import`. */
 export const importCommand = (): Command =>
   storageCommand('import', "Add an export's documents to the store")
     .argument('<file>', 'a file from "realmgate export"')
     .option('--overwrite', "replace stored documents that differ from the file's")
-    .action(async (file: string, options: Options) => {
-      const { written, unchanged } = await importStore(storeOf(options.config), file, options);
+    .action(async (file: string, { config, overwrite }: Options) => {
+      const options = { overwrite, beforeOverwriting: refuseIfInUse };
+      const { written, unchanged } = await importStore(storeOf(config), file, options);
       console.log(`Imported ${documents(written)}${unchanged ? `, and found ${unchanged} there already` : ''}.`);
     });

@@ -1,3 +1,4 @@
+export { runningOn } from './census.js';
 export { Cluster } from './cluster.js';
 export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';

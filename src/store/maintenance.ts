@@ -35,6 +35,12 @@ export async function exportStore(config: StoreConfig, path: string, { overwrite
   });
 }
 
+interface ImportOptions {
+  overwrite?: boolean;
+  /** Throws if the store's documents must not be replaced just now. */
+  beforeOverwriting?: (store: Store) => Promise<void>;
+}
+
 /**
  * Adds a file's documents to the store. Nothing is written until the whole file is known to be sound and, without
  * `overwrite`, to differ from no stored document. So an import that was cut off can simply be run again.
@@ -42,7 +48,7 @@ export async function exportStore(config: StoreConfig, path: string, { overwrite
 export async function importStore(
   config: StoreConfig,
   path: string,
-  { overwrite = false } = {},
+  { overwrite = false, beforeOverwriting }: ImportOptions = {},
 ): Promise<{ written: number; unchanged: number }> {
   if (existsSync(path) && !statSync(path).isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
   let total = 0;
@@ -51,7 +57,7 @@ export async function importStore(
   });
   return withStore(config, 'write', async (store) => {
     await migratePatiently(store);
-    if (!overwrite) await refuseClashes(store, path);
+    await (overwrite ? beforeOverwriting?.(store) : refuseClashes(store, path));
     let written = 0;
     try {
       await inGroups(path, async ({ table, doc }) => {

@@ -1,8 +1,9 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { r } from 'rethinkdb-ts';
 import { expect, onTestFinished, test } from 'vitest';
 import { createRealmgate, readConfig } from '../../src/app/index.js';
@@ -33,7 +34,7 @@ function project(files) {
     await gate.start();
     return gate;
   }
-  return { run, start, runAll: (lines) => lines.trim().split('\n').map(run) };
+  return { cwd, run, start, runAll: (lines) => lines.trim().split('\n').map(run) };
 }
 
 test("runs the manual's commands and imports its file", () => {
@@ -106,3 +107,23 @@ test.skipIf(!rethinkdb)("moves to RethinkDB as the manual says, with an operator
   const oneServer = replicate.replace('replicas: 3', 'replicas: 1');
   expect(await server.run(new Function('r', `return ${oneServer}`)(r))).toMatchObject({ reconfigured: 5 });
 });
+
+test.skipIf(!rethinkdb)(
+  'replaces no document under a running process, and does under one that was killed',
+  async () => {
+    const server = await startRethinkDb();
+    onTestFinished(server.stop);
+    const { cwd, run, start } = project({ 'realmgate.yaml': `${WORLD}store: ${server.url()}` });
+    // The server in this process must go on answering meanwhile.
+    const beside = (...words) => promisify(execFile)(process.execPath, ['--import', tsx, main, ...words], { cwd });
+    const gate = await start();
+    await beside('export', 'live.jsonl');
+    await gate.admin.updateChannel({ id: 'aurora-1', max_connections: 77 });
+    await expect(beside('import', 'live.jsonl', '--overwrite')).rejects.toThrow(`Stop ${process.pid} on`);
+    expect(await gate.admin.listChannels()).toMatchObject([{ max_connections: 77 }]);
+    await gate.stop();
+    // The first brings back the row of a process that no longer answers.
+    expect(run('realmgate import live.jsonl --overwrite')).toMatch(/^0 Imported/);
+    expect(run('realmgate import live.jsonl --overwrite')).toMatch(/^0 Imported/);
+  },
+);
