@@ -17,7 +17,7 @@ export function readYaml(file: string): YamlFile {
   const lineCounter = new LineCounter();
   const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
   const text = readText(file);
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault)
     throw new RealmgateError('config', `${at(fault.pos[0])}: ${fault.message}${pasteHint(text, fault.pos[0])}`);
