@@ -1,6 +1,7 @@
 import { screenVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
+import { Turnstile } from '../net/index.js';
 import { refuse } from '../wire/index.js';
 import type { Directed, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
 import { malformed } from './requests.js';
@@ -20,6 +21,8 @@ const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case c
 export class Joining {
   readonly directory: Directory;
   readonly admission: Admission;
+  /** For sockets. An HTTP request has passed its listener's. */
+  readonly turnstile = new Turnstile();
 
   constructor(directory: Directory, admission: Admission) {
     this.directory = directory;

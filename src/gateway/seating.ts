@@ -88,6 +88,7 @@ export class Seating implements Carrier {
   async #seek(request: JoinRequest, answer: (answer: JoinAnswer) => void): Promise<Refusal | undefined> {
     const joining = this.#joining;
     const isCurrent = this.#startAfresh(request.ticket);
+    await joining.turnstile.wait();
     let offer = await joining.apply(request, this.#caller);
     let told = '';
     for (let place; offer.status && (place = positionOf(offer)) && isCurrent() && this.isConnected;) {
