@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { realmgate } from '../support/command.js';
+import { freeze } from '../support/freeze.ts';
 import { TOKEN } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
 
@@ -28,7 +29,7 @@ export async function startProcess(config) {
     ticket: (request) => http('POST', '/lobby/tickets', { channel: 'one', ...request }),
     kill: () => end('SIGKILL'),
     stop: () => end('SIGTERM'),
-    pause: () => child.kill('SIGSTOP'),
+    pause: () => freeze(child),
     wake: () => child.kill('SIGCONT'),
   };
 }

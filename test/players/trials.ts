@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { redeem } from '../support/clients.ts';
 import { run } from '../support/command.ts';
+import { freeze } from '../support/freeze.ts';
 import { channel, TOKEN } from '../support/gate.ts';
 import { act, auth, Done, tokenOf } from './support.ts';
 
@@ -102,7 +103,7 @@ export async function raceRepeatedly(rounds, pauseEvery, configs) {
     if (round % pauseEvery === 0) {
       // By turns, for less than a lease and for more.
       const { child } = holder.miner;
-      child.kill('SIGSTOP');
+      freeze(child);
       mining.push(sleep(tally.pauses++ % 2 ? 200 : 4000).then(() => child.kill('SIGCONT')));
     }
     const logIn = async (miner) => {

@@ -6,6 +6,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
+import { freeze } from './freeze.js';
 import { findProgram } from './programs.js';
 
 /** The server's path. Without it, skip: `describe.skipIf(!rethinkdb)`. */
@@ -79,7 +80,7 @@ export async function prepareRethinkDb({ password = '', args = [] } = {}) {
       await server.kill();
       await server.start();
     },
-    freeze: () => child.kill('SIGSTOP'),
+    freeze: () => freeze(child),
     thaw: () => child.kill('SIGCONT'),
     async stop() {
       await server.kill();
