@@ -1,4 +1,5 @@
 export * from './public.js';
+export { u32At } from './bytes.js';
 export { bytesOfFile, Capture } from './capture.js';
 export { CSHARP_MARK } from './csharp/generate.js';
 export { DARKRIFT_HEADER_BYTES, isDarkriftFrame, SERVER_TAG, ServerSubject } from './darkrift.js';

@@ -2,8 +2,9 @@ import { performance } from 'node:perf_hooks';
 import type { Connection } from '../../admission/index.js';
 import type { ChannelRow } from '../../directory/index.js';
 import type { Pacer } from '../../net/index.js';
+import { u32At } from '../../packets/index.js';
 import type { Notice, Seated } from '../../wire/index.js';
-import { Kind, nextNumber, readU32, type Link } from '../link/link.js';
+import { Kind, nextNumber, type Link } from '../link/link.js';
 import type { BridgeLimits } from '../settings.js';
 import { Crossing } from './crossing.js';
 
@@ -29,7 +30,7 @@ export class Bridge {
     const { crossings } = this;
     let shared: Uint8Array = Buffer.alloc(0);
     link.read(Kind.share, (_, bytes) => (shared = bytes));
-    link.read(Kind.writeShared, (number, at) => this.#owe(number, shared.subarray(readU32(at, 0), readU32(at, 4))));
+    link.read(Kind.writeShared, (number, at) => this.#owe(number, shared.subarray(u32At(at, 0), u32At(at, 4))));
     link.read(Kind.write, (number, bytes) => this.#owe(number, bytes));
     link.readJson(Kind.open, (number, welcome: Seated) => crossings.get(number)?.open(welcome));
     link.readJson(Kind.notify, (number, notice: Notice) => crossings.get(number)?.notify(notice));

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
-import { FrameCutter, type Framing } from '../../packets/index.js';
+import { FrameCutter, u32At, type Framing } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { BEATS } from '../settings.js';
 
@@ -37,12 +37,9 @@ const RECORD_BYTES = 256 * 1024 * 1024;
 const BACKLOG_BYTES = 2 * RECORD_BYTES;
 const NOTHING = Buffer.alloc(0);
 
-export const readU32 = (bytes: Uint8Array, at: number) =>
-  ((bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8) | ((bytes[at + 2] ?? 0) << 16) | ((bytes[at + 3] ?? 0) << 24)) >>> 0;
-
 const framing: Framing = {
   name: 'link',
-  measure: (bytes, start, end) => (end - start < HEAD ? 0 : HEAD + readU32(bytes, start)),
+  measure: (bytes, start, end) => (end - start < HEAD ? 0 : HEAD + u32At(bytes, start)),
 };
 
 const decoder = new TextDecoder();
@@ -72,7 +69,7 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
     this.#socket = socket;
     const cutter = new FrameCutter(framing, HEAD + RECORD_BYTES);
     const read = (record: Uint8Array) =>
-      this.#readers[record[4] ?? 0]?.(readU32(record, 5), record.length > HEAD ? record.subarray(HEAD) : NOTHING);
+      this.#readers[record[4] ?? 0]?.(u32At(record, 5), record.length > HEAD ? record.subarray(HEAD) : NOTHING);
     socket.on('data', (chunk: Buffer) => {
       const wasSilent = this.isSilent;
       this.#quietBeats = 0;
