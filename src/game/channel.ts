@@ -102,11 +102,9 @@ export class LiveChannel implements Channel, Usher {
 
   /** Queues a frame that nobody will change. */
   post(frame: Uint8Array, { group, except }: Audience = {}): void {
-    const skipped = except instanceof LiveSession ? except : undefined;
-    if (except && !skipped)
+    if (except && !(except instanceof LiveSession))
       throw new RealmgateError('plugin', '`except` takes a session, and not its id or its player.');
-    if (group === undefined)
-      return this.outbox.broadcast(frame, skipped?.channel === this ? skipped.mailbox : undefined);
+    if (group === undefined) return this.outbox.broadcast(frame, except?.channel === this ? except.mailbox : undefined);
     for (const member of this.groups.membersOf(group))
       if (member !== except && !member.isRestricted) member.post(frame);
   }
