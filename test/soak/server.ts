@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { freeze } from '../support/freeze.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/src/cli/main.js');
 const SHOP = join(import.meta.dirname, 'fixtures/shop.js');
@@ -55,7 +56,7 @@ export class Server {
   }
 
   kill = () => this.#end('SIGKILL');
-  freeze = () => this.#child.kill('SIGSTOP');
+  freeze = () => freeze(this.#child);
   thaw = () => this.#child.kill('SIGCONT');
 
   async shutDown() {
