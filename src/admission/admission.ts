@@ -1,6 +1,6 @@
 import type { ChannelRow, Claim } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
-import type { Refusal, RefusalReason } from '../wire/index.js';
+import type { Refusal } from '../wire/index.js';
 import type { Application, Door } from './door.js';
 import type { Hook } from './hooks.js';
 import type { LocalDoor, Usher } from './local-door.js';
@@ -17,6 +17,8 @@ export interface Admission extends Door {
   enter(hook: Hook<Pass>, place?: 'last'): void;
   /** Runs the checks alone, for a door that has no seats of its own to give. */
   screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
+  /** The refusal for an address that is banned. Whoever takes a client's request or connection asks this first. */
+  screenAddress(address: string): Refusal | undefined;
   /** Sets the door to other processes' channels, or to other people's. */
   route(kind: 'remote' | 'external', door: Door): void;
   /** Starts giving out the seats of a channel that this process has claimed. */
@@ -26,9 +28,7 @@ export interface Admission extends Door {
   /** The doors of this process's own channels and no others. */
   readonly local: Door;
   /** Counts a refusal that a client was given. */
-  countRefusal(reason: RefusalReason): void;
-  /** How many clients this process has refused, by reason. */
-  readonly refusals: ReadonlyMap<RefusalReason, number>;
+  countRefusal(refusal: Refusal): void;
 }
 
 export const Admission = defineService<Admission>('admission');

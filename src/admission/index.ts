@@ -1,4 +1,6 @@
+export { addressBanOperations } from './address-bans.js';
 export { Admission } from './admission.js';
+export { ban, Bans, banTerms, refusalOf } from './bans.js';
 export { ConnectionWrapper, type Connection, type Receiver } from './connection.js';
 export { closedDoor, FULL, UNAVAILABLE } from './door.js';
 export type { Application, Door, Grant, Identity } from './door.js';

@@ -1,27 +1,34 @@
 import { Directory, type ChannelRow } from '../directory/index.js';
-import { Quota } from '../net/index.js';
-import type { Module, Plugin, Scope } from '../plugins/index.js';
+import { AddressLimits } from '../net/index.js';
+import { Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
-import type { RefusalReason } from '../wire/index.js';
+import { Store } from '../store/index.js';
+import type { Refusal, RefusalReason } from '../wire/index.js';
+import { AddressBans } from './address-bans.js';
 import { Admission } from './admission.js';
+import { refusalOf } from './bans.js';
 import { closedDoor, UNAVAILABLE, type Door } from './door.js';
 import { Hooks } from './hooks.js';
 import { LocalDoor } from './local-door.js';
 import type { Applicant, Pass } from './pass.js';
 import { screen } from './screening.js';
+import type { Quotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
 
 export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin {
-  const module: Module = ({ provide, use }) => {
+  const module: Module = ({ provide, use, signal }) => {
     const own = new Map<string, LocalDoor>();
     const routes = { remote: closedDoor, external: closedDoor };
     const refusals = new Map<RefusalReason, number>();
     const checks = new Hooks<Applicant>(limits.check_seconds);
     const entries = new Hooks<Pass>(limits.check_seconds);
-    const quotas = {
-      passes: new Quota(limits.connections_per_address),
-      reservations: new Quota(limits.reservations_per_address),
-    };
+    let quotas: Quotas | undefined;
+    let bans: AddressBans | undefined;
+
+    function screenAddress(address: string): Refusal | undefined {
+      const ban = bans?.of(address);
+      return ban && refusalOf(ban);
+    }
 
     const gone = Promise.resolve(UNAVAILABLE);
     const local: Door = {
@@ -43,6 +50,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       enter: (hook, place) => entries.add(scope, hook, place),
       screen: (channel, application) =>
         screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
+      screenAddress,
       route(kind, door) {
         scope.register(() => {
           routes[kind] = door;
@@ -50,6 +58,10 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         });
       },
       open(claim, usher) {
+        quotas ??= {
+          passes: use(AddressLimits).quota('connections_per_address', limits.connections_per_address),
+          reservations: use(AddressLimits).quota('reservations_per_address', limits.reservations_per_address),
+        };
         const door = new LocalDoor(claim, usher, { directory: use(Directory), limits, quotas, checks, entries });
         own.set(claim.id, door);
         claim.setCount(0);
@@ -58,20 +70,38 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       },
       close: ({ id }) => void own.delete(id),
       local,
-      countRefusal: (reason) => void refusals.set(reason, (refusals.get(reason) ?? 0) + 1),
-      refusals,
+      countRefusal({ reason, limit }) {
+        // An address's limit has counted its own.
+        if (limit === undefined) refusals.set(reason, (refusals.get(reason) ?? 0) + 1);
+      },
     });
 
     return {
       awake: () => provide(Admission, service),
-      init: () =>
+      async init() {
+        const byLimit = use(AddressLimits).refusals;
         use(Meters).add({
           name: 'realmgate_refusals_total',
           help: 'Clients refused, by reason',
           label: 'reason',
           history: 'sum',
-          read: () => refusals,
-        }),
+          read() {
+            const limited = [...byLimit.values()].reduce((sum, count) => sum + count, refusals.get('limit') ?? 0);
+            return limited ? new Map(refusals).set('limit', limited) : refusals;
+          },
+        });
+        use(Meters).add({
+          name: 'realmgate_address_refusals_total',
+          help: "Refusals by a limit on the client's address, by its key",
+          label: 'limit',
+          read: () => byLimit,
+        });
+        // A ban may have come while the checks ran.
+        use(Admission).enter(({ applicant }) => screenAddress(applicant.address));
+        bans = new AddressBans(use(Store));
+        await bans.follow(signal, () => undefined);
+        bans.handle(use(Operations));
+      },
     };
   };
   return { name: 'admission', modules: [module] };

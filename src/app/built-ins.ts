@@ -1,5 +1,5 @@
 import { adminPlugin } from '../admin/index.js';
-import { admissionPlugin } from '../admission/index.js';
+import { addressBanOperations, admissionPlugin } from '../admission/index.js';
 import { clusterOperations, clusterPlugin } from '../cluster/index.js';
 import { directoryOperations, directoryPlugin } from '../directory/index.js';
 import { externalPlugin } from '../external/index.js';
@@ -38,6 +38,7 @@ export const builtInOperations = {
   ...statsOperations,
   ...gameOperations,
   ...playerOperations,
+  ...addressBanOperations,
   ...clusterOperations,
   ...consoleOperations,
 };

@@ -8,17 +8,30 @@ export class Refused extends RealmgateError {
   readonly accepted: string[] | undefined;
   /** With `version`: where to get one of them. */
   readonly updateUrl: string | undefined;
+  /** With `banned`: when the ban ends, in ISO 8601, unless it is for good. */
+  readonly until: string | undefined;
 
-  constructor({ reason, message, accepted, update_url }: Refusal, options?: ErrorOptions) {
+  constructor({ reason, message, accepted, update_url, until }: Refusal, options?: ErrorOptions) {
     super(reason === 'unavailable' || reason === 'limit' ? reason : 'forbidden', message, options);
     this.reason = reason;
     this.accepted = accepted;
     this.updateUrl = update_url;
+    this.until = until;
   }
 }
 
-/** For when the server gave no answer at all. */
+/** Socket.IO gives the gateway's answer to a refused handshake only as the text of an error. */
+function limitIn(text: string): Refusal | undefined {
+  try {
+    const { code, message } = JSON.parse(text) as Record<string, unknown>;
+    return code === 'limit' ? refuse(code, String(message)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For when no connection to the server came about. */
 export function unreachable(url: URL, cause: unknown): Refused {
   const detail = messageOf(cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause);
-  return new Refused(refuse('unavailable', `Cannot reach ${url.origin}: ${detail}`), { cause });
+  return new Refused(limitIn(detail) ?? refuse('unavailable', `Cannot reach ${url.origin}: ${detail}`), { cause });
 }

@@ -1,8 +1,8 @@
-import type { ServerList } from '../wire/index.js';
+import { refuse, type ServerList } from '../wire/index.js';
 import { backoff } from './backoff.js';
 import { callSafely } from './handlers.js';
 import type { Settings } from './options.js';
-import { unreachable, type Refused } from './refused.js';
+import { Refused, unreachable } from './refused.js';
 import { causeOf, cutSocket, openSocket } from './socket-link.js';
 
 /** Follows the server list on a socket of its own, and keeps coming back until the returned function is called. */
@@ -20,11 +20,13 @@ export function watchList(
       cutSocket(socket);
       const timer = setTimeout(connect, backoff(++failures));
       stop = () => clearTimeout(timer);
-      if (onLost) callSafely(onLost, [unreachable(settings.url, cause)]);
+      if (onLost) callSafely(onLost, [cause instanceof Refused ? cause : unreachable(settings.url, cause)]);
     }
     stop = () => cutSocket(socket);
     socket.on('connect_error', (error) => retry(causeOf(error))).on('disconnect', retry);
-    socket.on('server_error', ({ message }) => retry(message));
+    socket.on('server_error', ({ code, message }) =>
+      retry(code === 429 ? new Refused(refuse('limit', message)) : message),
+    );
     socket.on('get_active_servers', (list) => {
       failures = 0;
       callSafely(onList, [list]);

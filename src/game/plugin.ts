@@ -1,6 +1,6 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
-import { addressMatcher, followCertificate, Pacer, Quota, RateLimit, requestRate, Turnstile } from '../net/index.js';
+import { AddressLimits, addressMatcher, followCertificate, Overflow, Pacer, Turnstile } from '../net/index.js';
 import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
@@ -20,6 +20,7 @@ import { transfer } from './transfer.js';
 function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings {
   const { limits } = config;
   const [directory, admission, { self }] = [use(Directory), use(Admission), use(Processes)];
+  const addressLimits = use(AddressLimits);
   const warn = sparingLog(log);
   let sessionsSoFar = 0;
   const core: Core = {
@@ -31,7 +32,11 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     pacer: new Pacer(),
     traffic: { framesIn: 0, bytesIn: 0, bytesOut: 0 },
     sessions: new Map(),
-    addressBytes: new RateLimit(limits.address_bytes_per_second, limits.address_bytes_per_second / 4),
+    addressBytes: addressLimits.rate(
+      'address_bytes_per_second',
+      limits.address_bytes_per_second,
+      limits.address_bytes_per_second / 4,
+    ),
     nextKey: () => `${self}-${++sessionsSoFar}`,
     transfer: (session, channel, applicant) => transfer(session, channel, applicant, { directory, admission }),
   };
@@ -40,10 +45,11 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     warn,
     isExempt: addressMatcher(limits.exempt),
     isProxy: addressMatcher(config.trust_proxy),
-    strangers: new Quota(limits.connections_per_address),
-    arrivals: requestRate(limits),
+    strangers: addressLimits.quota('connections_per_address', limits.connections_per_address),
+    arrivals: addressLimits.requestRate(),
+    overflow: new Overflow(),
     turnstile: new Turnstile(),
-    countRefusal: (reason) => admission.countRefusal(reason),
+    admission,
   };
   return { config, core, network, directory, admission };
 }

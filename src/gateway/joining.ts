@@ -30,6 +30,8 @@ export class Joining {
   }
 
   async apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+    const banned = this.admission.screenAddress(caller.address);
+    if (banned) return banned;
     const { channel: id, host, port, host_name, ticket, received } = request;
     const isByAddress = host !== undefined && port !== undefined;
     if (id === undefined && !isByAddress) {
@@ -41,12 +43,11 @@ export class Joining {
       id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
     if (!channel) return NO_SUCH_CHANNEL;
     if (ticket === undefined) return this.#admit(channel, request, caller);
-    return received === undefined ? this.wait(channel, ticket) : { status: 1, channel, ticket };
+    return received === undefined ? this.wait(channel, ticket, caller) : { status: 1, channel, ticket };
   }
 
-  async wait(channel: ChannelRow, ticket: string): Promise<Offer | Refusal> {
-    const grant = await this.admission.wait(channel, ticket);
-    return grant.status ? { ...grant, channel } : grant;
+  async wait(channel: ChannelRow, ticket: string, caller: Caller): Promise<Offer | Refusal> {
+    return this.#offer(channel, await this.admission.wait(channel, ticket), caller);
   }
 
   /** Gives up a ticket or a place in a queue. A session is not affected. */
@@ -54,9 +55,17 @@ export class Joining {
     if (ticket !== undefined) this.admission.release(channel, ticket);
   }
 
-  async #admit(channel: ChannelRow, request: JoinRequest, { address, exempt }: Caller): Promise<Offer | Refusal> {
-    const grant = await this.admission.admit(channel, { request, address, exempt });
-    return grant.status ? { ...grant, channel } : grant;
+  async #admit(channel: ChannelRow, request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+    const { address, exempt, forwarded } = caller;
+    return this.#offer(channel, await this.admission.admit(channel, { request, address, exempt, forwarded }), caller);
+  }
+
+  /** A ban may have come while the door was deciding. */
+  #offer(channel: ChannelRow, grant: Grant | Refusal, caller: Caller): Offer | Refusal {
+    const banned = this.admission.screenAddress(caller.address);
+    if (grant.status === 0) return banned ?? grant;
+    if (banned) this.release({ ...grant, channel });
+    return banned ?? { ...grant, channel };
   }
 
   /** Tries the host's channels, the one with most free seats first. It queues only once all of them are full. */

@@ -1,6 +1,7 @@
 import { Admission, UNAVAILABLE } from '../admission/index.js';
 import { Directory } from '../directory/index.js';
 import { Http } from '../http/index.js';
+import { AddressLimits } from '../net/index.js';
 import type { Module, Plugin, Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
@@ -56,7 +57,13 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         const joining = new Joining(directory, use(Admission));
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
-        server = new SocketServer(http, { limits, joining, watchers, handlers, allow: (caller) => http.allow(caller) });
+        server = new SocketServer(http, use(AddressLimits), {
+          limits,
+          joining,
+          watchers,
+          handlers,
+          allow: (caller) => http.allow(caller),
+        });
         addRoutes(http, joining, countConnections);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });

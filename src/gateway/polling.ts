@@ -39,7 +39,7 @@ function binaryCounter(): Counter {
  * Engine.IO parses a polling client's whole body before any limit sees a message of it, and a megabyte of tiny ones
  * takes half a second. So a large body is paid for as it comes, from its address's budget, or else is cut short.
  */
-export function meterBody(request: IncomingMessage, budget: Budget): void {
+export function meterBody(request: IncomingMessage, budget: Budget, onCut: () => void): void {
   const count = request.headers['content-type'] === 'application/octet-stream' ? binaryCounter() : countInText;
   let free = FREE_BYTES;
   request.on('data', (chunk: Buffer) => {
@@ -47,7 +47,8 @@ export function meterBody(request: IncomingMessage, budget: Budget): void {
     free = Math.max(0, -cost);
     if (cost <= 0) return;
     const now = performance.now();
-    if (cost <= budget.balance(now)) budget.spend(cost, now);
-    else request.destroy(new Error('The body is over the rate limit.'));
+    if (cost <= budget.balance(now)) return void budget.spend(cost, now);
+    if (!request.destroyed) onCut();
+    request.destroy(new Error('The body is over the rate limit.'));
   });
 }

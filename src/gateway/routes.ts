@@ -1,6 +1,7 @@
 import type { FastifyReply } from 'fastify';
 import { failureOf, type Http, type Route } from '../http/index.js';
-import { refuse, type Refusal, type RefusalReason } from '../wire/index.js';
+import { TOO_FAST } from '../net/index.js';
+import type { Refusal, RefusalReason } from '../wire/index.js';
 import { FRONT_PAGE } from './front-page.js';
 import { directionsTo, positionOf, type Joining } from './joining.js';
 import { malformed, parseJoinRequest, REQUEST_BYTES } from './requests.js';
@@ -8,6 +9,7 @@ import { malformed, parseJoinRequest, REQUEST_BYTES } from './requests.js';
 const STATUS: Record<RefusalReason, number> = {
   request: 400,
   auth: 401,
+  banned: 403,
   rule: 403,
   version: 403,
   full: 409,
@@ -21,7 +23,7 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
   const { directory, admission } = joining;
 
   function turnAway(reply: FastifyReply, refusal: Refusal): FastifyReply {
-    admission.countRefusal(refusal.reason);
+    admission.countRefusal(refusal);
     // A plugin written in JavaScript may give a reason of its own.
     return reply.code(Object.hasOwn(STATUS, refusal.reason) ? STATUS[refusal.reason] : 403).send(refusal);
   }
@@ -52,7 +54,7 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
     errorHandler(error, _, reply) {
       const { code, message } = failureOf(error);
       if (code === 'internal') throw error;
-      void turnAway(reply, code === 'limit' ? refuse('limit', message) : malformed(message));
+      void turnAway(reply, code === 'limit' ? TOO_FAST : malformed(message));
     },
   };
 

@@ -49,7 +49,7 @@ export class Seating implements Carrier {
 
   refuse(refusal: Refusal, answer: (refusal: Refusal) => void): void {
     if (!this.isConnected) return;
-    this.#joining.admission.countRefusal(refusal.reason);
+    this.#joining.admission.countRefusal(refusal);
     if (refusal.reason === 'unavailable') this.#socket.emit('server_error', CONNECTION_REFUSED);
     answer(refusal);
   }
@@ -96,7 +96,7 @@ export class Seating implements Carrier {
       const news = `${place.position} ${place.size} ${place.wait ?? ''}`;
       if (news !== told) this.#socket.emit('queue_position', place);
       told = news;
-      offer = await joining.wait(offer.channel, place.ticket);
+      offer = await joining.wait(offer.channel, place.ticket, this.#caller);
     }
     if (!isCurrent() || !this.isConnected) {
       const isUnknownToClient = !told && request.ticket === undefined;

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { Server as Engine } from 'engine.io';
 import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
-import { Quota, RateLimit } from '../net/index.js';
+import { TOO_FAST, TOO_MANY_CONNECTIONS, type AddressLimits, type Quota } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { floodLimitOf, Line, PINGS } from './line.js';
 import { parser } from './parser.js';
@@ -25,10 +25,10 @@ export class SocketServer {
   #taken = 0;
   #isStopping = false;
 
-  constructor(http: Http, hall: Hall) {
+  constructor(http: Http, addressLimits: AddressLimits, hall: Hall) {
     const { limits } = hall;
     this.#hall = hall;
-    this.#perAddress = new Quota(limits.connections_per_address);
+    this.#perAddress = addressLimits.quota('connections_per_address', limits.connections_per_address);
     // Polling carries binary as base64, and several messages in one request.
     const maxHttpBufferSize = Math.max(1e6, 2 * limits.frame_bytes);
     this.#engine = new Engine({ ...PINGS, allowEIO3: true, maxHttpBufferSize, httpCompression: false });
@@ -42,13 +42,13 @@ export class SocketServer {
       else socket.conn.close(true);
     });
 
-    const bodies = new RateLimit(floodLimitOf(limits), floodLimitOf(limits));
+    const bodies = addressLimits.rate('bytes_per_second', floodLimitOf(limits), floodLimitOf(limits));
     http.mount('/socket.io/', {
       request: (request, response, caller) => {
         if (!this.#admit(request, response, caller)) return;
         this.#engine.handleRequest(request, response);
         const budget = request.method === 'POST' && bodies.budgetOf(caller);
-        if (budget) meterBody(request, budget);
+        if (budget) meterBody(request, budget, () => bodies.report(caller));
       },
       upgrade: (request, socket, head, caller) => {
         if (this.#admit(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);
@@ -92,8 +92,8 @@ export class SocketServer {
     if (this.#isStopping) return new RealmgateError('unavailable', 'Realmgate is stopping.');
     if (this.#taken >= this.#hall.limits.lobby_sockets)
       return new RealmgateError('unavailable', 'This gateway is full. Try again shortly.');
-    if (this.#perAddress.allows(caller) && this.#hall.allow(caller)) return undefined;
-    return new RealmgateError('limit', 'Too many connections from your address. Try again shortly.');
+    if (!this.#perAddress.allows(caller)) return new RealmgateError('limit', TOO_MANY_CONNECTIONS.message);
+    return this.#hall.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message);
   }
 
   #track(engine: Socket['conn'], caller: Caller): void {

@@ -1,6 +1,7 @@
 import type { Socket } from 'socket.io';
 import { heldLimitOf } from '../admission/index.js';
 import type { Caller } from '../http/index.js';
+import { TOO_FAST } from '../net/index.js';
 import { messageOf, refuse } from '../wire/index.js';
 import type { Joining } from './joining.js';
 import type { Line } from './line.js';
@@ -25,7 +26,6 @@ type Answer = (answer: unknown) => void;
 export type Responder = (request: unknown, caller: Caller, answer: Answer) => void;
 
 export const EVENTS = ['packet', 'get_active_servers', 'watch_servers', 'authenticate_client', 'leave_channel'];
-const TOO_FAST = refuse('limit', 'Too many requests from your address. Try again shortly.');
 
 const isAnswer = (value: unknown): value is Answer => typeof value === 'function';
 

@@ -61,7 +61,8 @@ export class Callers {
     this.#checkOrigin(headers.origin?.toLowerCase(), reached);
 
     const address = isProxied ? this.#forwardedAddress(request, peer) : peer;
-    return { address, exempt: !isForwarded && this.isExempt(peer), name };
+    if (!isForwarded) return { address, exempt: this.isExempt(peer), name };
+    return { address, exempt: false, name, ...(address === peer && { forwarded: true }) };
   }
 
   #forwardedAddress(request: IncomingMessage, peer: string): string {

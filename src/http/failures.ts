@@ -1,6 +1,6 @@
 import { STATUS_CODES, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { ERROR_STATUS, RealmgateError, type ErrorCode } from '../wire/index.js';
+import { ERROR_STATUS, RealmgateError, refuse, type ErrorCode } from '../wire/index.js';
 
 export interface Failure {
   status: number;
@@ -20,7 +20,8 @@ export function failureOf(error: unknown): Failure {
 /** Answers a request, or an upgrade, that never reaches Fastify. */
 export function reject(to: ServerResponse | Duplex, error: unknown): void {
   const { status, code, message } = failureOf(error);
-  const body = JSON.stringify({ code, message });
+  // A limit may turn away a request for a seat before its route is known, so the answer reads as a refusal too.
+  const body = JSON.stringify({ code, message, ...(code === 'limit' && refuse(code, message)) });
   const headers = {
     'content-type': 'application/json; charset=utf-8',
     'content-length': Buffer.byteLength(body),

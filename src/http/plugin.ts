@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
-import { followCertificate, requestRate } from '../net/index.js';
+import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST } from '../net/index.js';
 import { Health, sparingLog, within, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
@@ -21,8 +21,9 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
   const module: Module = (context) => {
     const { provide, use, log } = context;
 
-    const rate = requestRate(config.limits);
-    const options = { config, names, whenStarted, logError: sparingLog(log, 'error') };
+    const addressLimits = createAddressLimits(config.limits, log);
+    const rate = addressLimits.requestRate();
+    const options = { config, names, addressLimits, whenStarted, logError: sparingLog(log, 'error') };
     const main = new Site({ ...options, bind: config.listen });
     const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;
     const sites = new Set([main, admin]);
@@ -39,7 +40,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     const limit: onRequestHookHandler = ({ raw }, reply, done) => {
       if (rate.take(callerOf(raw))) return done();
       reply.header('retry-after', 1);
-      done(new RealmgateError('limit', 'Too many requests from your address. Try again shortly.'));
+      done(new RealmgateError('limit', TOO_FAST.message));
     };
 
     function service(scope: Scope): Http {
@@ -85,7 +86,10 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     }
 
     return {
-      awake: () => provide(Http, service),
+      awake() {
+        provide(Http, service);
+        provide(AddressLimits, addressLimits);
+      },
       async init() {
         const health = use(Health);
         void health.started.then(() => (isStarted = true));

@@ -1,8 +1,17 @@
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, ServerResponse, type Server } from 'node:http';
 import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { authority, ignoreErrors, Listener, plainAddress, Quota, Turnstile } from '../net/index.js';
+import {
+  authority,
+  ignoreErrors,
+  Listener,
+  Overflow,
+  plainAddress,
+  TOO_MANY_CONNECTIONS,
+  Turnstile,
+} from '../net/index.js';
+import type { AddressLimits, Origin, Quota } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Callers, VettedRequest, type Caller } from './callers.js';
@@ -13,11 +22,15 @@ import type { HttpConfig } from './settings.js';
 
 const ANY_ADDRESS: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
+/** The same for a socket and for the TLS socket over it. */
+const peerOf = ({ remoteAddress, remotePort }: Socket) => `${remoteAddress ?? ''} ${remotePort ?? ''}`;
+
 export interface SiteOptions {
   config: HttpConfig;
   bind: { host: string; port: number };
   /** More names that it answers to. */
   names: string[];
+  addressLimits: AddressLimits;
   /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
   whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
   logError: SparingLog;
@@ -31,6 +44,9 @@ export class Site {
   readonly #options: SiteOptions;
   readonly #callers: Callers;
   readonly #sockets: Quota;
+  readonly #overflow = new Overflow();
+  /** The connections that are past the quota, each with what is known of its sender. */
+  readonly #surplus = new Map<string, Origin>();
   readonly #server: Server<typeof VettedRequest>;
   readonly #listener: Listener;
   readonly #turnstile = new Turnstile();
@@ -40,7 +56,7 @@ export class Site {
     this.#options = options;
     this.router = new Router(logError);
     this.#callers = new Callers(config, bind.host, names);
-    this.#sockets = new Quota(config.limits.connections_per_address);
+    this.#sockets = options.addressLimits.quota('connections_per_address', config.limits.connections_per_address);
     const patience = Math.ceil(config.limits.handshake_seconds * 1000);
     const settings = {
       IncomingMessage: VettedRequest,
@@ -88,15 +104,29 @@ export class Site {
     const address = plainAddress(socket.remoteAddress);
     if (this.#callers.isExempt(address) || this.#callers.isProxy(address)) return;
     const origin = { address, exempt: false };
-    if (!this.#sockets.allows(origin)) return void socket.destroy();
+    if (this.#sockets.shareOf(origin) >= 1) return this.#turnAway(socket, origin);
     this.#sockets.add(origin, 1);
     socket.on('close', () => this.#sockets.add(origin, -1));
+  }
+
+  /** Waits for the request, which gets the reason as its answer, and which shows whether a proxy sent it. */
+  #turnAway(socket: Socket, origin: Origin): void {
+    const peer = peerOf(socket);
+    if (!this.#overflow.hold(socket)) return this.#sockets.report(origin);
+    this.#surplus.set(peer, origin);
+    socket.on('close', () => {
+      this.#sockets.report(this.#surplus.get(peer) ?? origin);
+      this.#surplus.delete(peer);
+    });
   }
 
   #vet(request: VettedRequest, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
     try {
       const { socket } = request;
       const caller = (request.caller = this.#callers.identify(request));
+      if (this.#surplus.size > 0 && this.#surplus.has(peerOf(socket))) return this.#refuse(request, answer, caller);
+      // A crowd's idle connections must leave room for its sockets.
+      if (answer instanceof ServerResponse && this.#sockets.shareOf(caller) > 0.5) answer.shouldKeepAlive = false;
       const isNewcomer = socket.bytesWritten === 0;
       const wait = this.#options.whenStarted(request) ?? (isNewcomer ? this.#turnstile.wait() : undefined);
       if (!wait) return serve(caller);
@@ -107,6 +137,15 @@ export class Site {
     } catch (error) {
       reject(answer, error);
     }
+  }
+
+  #refuse(request: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): void {
+    this.#surplus.set(peerOf(request.socket), caller);
+    if (answer instanceof ServerResponse) {
+      answer.shouldKeepAlive = false;
+      if (request.headers.origin !== undefined && allowPage(request, answer)) return;
+    }
+    reject(answer, new RealmgateError('limit', TOO_MANY_CONNECTIONS.message));
   }
 
   #mountOf({ url = '' }: IncomingMessage): Mount | undefined {

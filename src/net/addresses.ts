@@ -6,6 +6,8 @@ import proxyAddr from 'proxy-addr';
 export interface Origin {
   address: string;
   exempt: boolean;
+  /** The request was forwarded and its client's address was not taken from it, so `address` may be a proxy's. */
+  forwarded?: true;
 }
 
 /** An IPv4 address as itself, also when a dual-stack socket or proxy gives it as `::ffff:a.b.c.d`, or that in hex. */

@@ -1,8 +1,11 @@
+export { AddressLimits, createAddressLimits, overLimit, TOO_FAST, TOO_MANY_CONNECTIONS } from './address-limits.js';
 export { addressMatcher, authority, isLoopback, plainAddress, type Origin } from './addresses.js';
 export { Budget } from './budget.js';
 export { followCertificate } from './certificate.js';
 export { ignoreErrors, Listener } from './listener.js';
+export { Overflow } from './overflow.js';
 export { Pacer } from './pacer.js';
-export { Quota, RateLimit, requestRate } from './per-address.js';
+export type { Quota, RateLimit } from './per-address.js';
+export { formatRange, parseRange, RangeTree } from './ranges.js';
 export { Turnstile } from './turnstile.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';

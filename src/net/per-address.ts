@@ -1,18 +1,30 @@
 import { subscriberOf, type Origin } from './addresses.js';
 import { Budget } from './budget.js';
-import type { NetConfig } from './settings.js';
+
+/** Counts and logs that a client was refused. */
+type Report = (origin: Origin) => void;
 
 /** Caps how many of something an address holds at once. */
 export class Quota {
+  readonly report: Report;
   readonly #limit: number;
   readonly #held = new Map<string, number>();
 
-  constructor(limit: number) {
+  constructor(limit: number, report: Report) {
+    this.report = report;
     this.#limit = limit;
   }
 
-  allows({ address, exempt }: Origin): boolean {
-    return exempt || (this.#held.get(subscriberOf(address)) ?? 0) < this.#limit;
+  /** How much of its quota an address holds, where 1 is all. */
+  shareOf({ address, exempt }: Origin): number {
+    return exempt ? 0 : (this.#held.get(subscriberOf(address)) ?? 0) / this.#limit;
+  }
+
+  /** Says whether the address may have one more, and reports the refusal if not. */
+  allows(origin: Origin): boolean {
+    if (this.shareOf(origin) < 1) return true;
+    this.report(origin);
+    return false;
   }
 
   add({ address, exempt }: Origin, change: 1 | -1): void {
@@ -28,28 +40,31 @@ const ADDRESSES_A_GENERATION = 100_000;
 
 /** Caps how often an address does something. */
 export class RateLimit {
+  readonly report: Report;
   readonly #perSecond: number;
   readonly #burst: number;
   // Two generations bound the memory: an address that stays quiet through a whole one is forgotten.
   #recent = new Map<string, Budget>();
   #older = new Map<string, Budget>();
 
-  constructor(perSecond: number, burst: number) {
+  constructor(perSecond: number, burst: number, report: Report) {
+    this.report = report;
     this.#perSecond = perSecond;
     this.#burst = burst;
   }
 
-  /** Counts one use, unless the address is over its limit. */
+  /** Counts one use, or reports the refusal if the address is over its limit. */
   take(origin: Origin): boolean {
     const budget = this.budgetOf(origin);
     if (!budget) return true;
     const now = performance.now();
-    if (budget.balance(now) < 1) return false;
-    budget.spend(1, now);
-    return true;
+    const isAllowed = budget.balance(now) >= 1;
+    if (isAllowed) budget.spend(1, now);
+    else this.report(origin);
+    return isAllowed;
   }
 
-  /** An exempt address has none. */
+  /** An exempt address has none. Whoever cuts a client off by it calls `report`. */
   budgetOf({ address, exempt }: Origin): Budget | undefined {
     if (exempt) return undefined;
     const key = subscriberOf(address);
@@ -62,8 +77,3 @@ export class RateLimit {
     return budget;
   }
 }
-
-const BURST_SECONDS = 4;
-
-export const requestRate = ({ requests_per_second }: NetConfig['limits']): RateLimit =>
-  new RateLimit(requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS));

@@ -20,8 +20,8 @@ export const netSettings = {
 
 export const netLimits = {
   exempt: z.array(addressRange).default(['loopback']),
-  requests_per_second: z.number().positive().default(50),
-  connections_per_address: z.int().positive().default(256),
+  requests_per_second: z.number().positive().default(300),
+  connections_per_address: z.int().positive().default(1024),
   handshake_seconds: z.number().positive().max(3600).default(10),
 };
 

@@ -1,11 +1,8 @@
 import { z } from 'zod';
+import { ban, banTerms } from '../admission/index.js';
 import { defineOperation, type Operations } from '../plugins/index.js';
-import { RealmgateError } from '../wire/index.js';
 import { noSuchPlayer, playerId as id } from './data/document.js';
-import { ban, BANNED } from './identity/policy.js';
 import type { Parts } from './parts.js';
-
-const TEN_YEARS = 10 * 366 * 86_400;
 
 const requirement = z.object({
   required: z.boolean().describe('Whether this process needs a login of everyone.'),
@@ -33,11 +30,7 @@ export const playerOperations = {
       ban: { usage: '<id> [message...]', help: 'Bans a player or an identity, for good or for seconds=<n>' },
     },
     summary: 'Bans a player or an identity, and ends its sessions',
-    input: z.strictObject({
-      id,
-      message: z.string().min(1).max(2000).default(BANNED),
-      seconds: z.number().positive().max(TEN_YEARS).optional().describe('Left out: for good.'),
-    }),
+    input: z.strictObject({ id, ...banTerms }),
     output: ban,
   }),
   unban: defineOperation({
@@ -76,24 +69,12 @@ export function handleOperations(operations: Operations, { reach, policy, identi
     if (!found) throw noSuchPlayer(id);
     const { holder, saved_at, features } = found;
     const process = holder && processes.isReachable(holder) ? holder : null;
-    return { id, process, saved_at, ban: policy.banOf(id) ?? null, features };
+    return { id, process, saved_at, ban: policy.bans.get(id) ?? null, features };
   });
 
-  operations.handle(playerOperations.ban, async ({ id, message, seconds }) => {
-    const until = seconds === undefined ? null : new Date(Date.now() + seconds * 1000).toISOString();
-    const added = { id, message, since: new Date().toISOString(), until };
-    await policy.ban(added);
-    return added;
-  });
-
-  operations.handle(playerOperations.unban, async ({ id }) => {
-    const lifted = policy.banOf(id);
-    if (!lifted) throw new RealmgateError('not_found', `${JSON.stringify(id)} is not banned.`);
-    await policy.unban(id);
-    return lifted;
-  });
-
-  operations.handle(playerOperations.listBans, () => policy.bans());
+  operations.handle(playerOperations.ban, ({ id, ...terms }) => policy.bans.add(id, terms));
+  operations.handle(playerOperations.unban, ({ id }) => policy.bans.lift(id));
+  operations.handle(playerOperations.listBans, () => policy.bans.list());
   operations.handle(playerOperations.getAuth, auth);
   operations.handle(playerOperations.waiveAuth, () => policy.waive().then(auth));
 }

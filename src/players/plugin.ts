@@ -1,6 +1,5 @@
 import { Admission } from '../admission/index.js';
 import { Game } from '../game/index.js';
-import { Http } from '../http/index.js';
 import { Operations, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Data } from '../store/index.js';
@@ -17,7 +16,7 @@ import type { PlayersConfig } from './settings.js';
 function endBannedSessions(game: Game, { policy, logins }: Parts): void {
   for (const { sessions } of game.channels.values()) {
     for (const session of sessions.values()) {
-      const ban = policy.banOf(session.identity?.id) ?? policy.banOf(logins.residentOf(session)?.id);
+      const ban = policy.bans.get(session.identity?.id) ?? policy.bans.get(logins.residentOf(session)?.id);
       if (ban) session.close('banned', ban.message);
     }
   }
@@ -53,7 +52,7 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         if (folder) await replayUnsaved(folder, store, log);
         if (config.auth && store.shared) await policy.require(config.auth);
         await policy.follow(signal, () => game && endBannedSessions(game, assembled()));
-        addGuestRoute(use(Http), guests, config.limits.guests_per_hour, () => identities.allowsGuests);
+        addGuestRoute(context, guests, config.limits.guests_per_hour, () => identities.allowsGuests);
       },
       checkConfig() {
         const { rulebook } = assembled();

@@ -24,7 +24,7 @@ export const playersLimits = {
   login_seconds: seconds.default(60),
   turn_seconds: seconds.default(15),
   waiting_turns: z.int().positive().default(1000),
-  guests_per_hour: z.int().min(0).default(120),
+  guests_per_hour: z.int().min(0).default(600),
 };
 
 export type PlayersLimits = Settings<typeof playersLimits>;

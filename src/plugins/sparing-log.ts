@@ -1,18 +1,17 @@
 import type { Logger } from 'pino';
 
-const LINES = 10;
 const PERIOD_MS = 10_000;
 
 export type SparingLog = (details: object, message: string) => void;
 
 /** Logs what strangers can cause at will: a few lines in each period, the next of which counts those left out. */
-export function sparingLog(log: Logger, level: 'warn' | 'error' = 'warn'): SparingLog {
+export function sparingLog(log: Logger, level: 'warn' | 'error' = 'warn', lines = 10): SparingLog {
   let periodEnd = 0;
   let left = 0;
   let skipped = 0;
   return (details, message) => {
     const now = performance.now();
-    if (now > periodEnd) [periodEnd, left] = [now + PERIOD_MS, LINES];
+    if (now > periodEnd) [periodEnd, left] = [now + PERIOD_MS, lines];
     if (left-- <= 0) return void skipped++;
     log[level](skipped ? { ...details, skipped } : details, message);
     skipped = 0;

@@ -37,7 +37,8 @@ export interface JoinRequest {
   [field: string]: unknown;
 }
 
-export type RefusalReason = 'version' | 'full' | 'auth' | 'rule' | 'limit' | 'request' | 'ticket' | 'unavailable';
+export type RefusalReason =
+  'version' | 'full' | 'auth' | 'banned' | 'rule' | 'limit' | 'request' | 'ticket' | 'unavailable';
 
 export interface Refusal {
   status: 0;
@@ -47,6 +48,10 @@ export interface Refusal {
   accepted?: string[];
   /** With `version`: where to get one of them. */
   update_url?: string;
+  /** With `banned`: when the ban ends, in ISO 8601. Left out if it is for good. */
+  until?: string;
+  /** With `limit`: the key of the limit on the client's address, if it was one of those. */
+  limit?: string;
 }
 
 /** Builds a refusal. */

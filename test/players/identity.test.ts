@@ -58,6 +58,7 @@ test.each([
   [{ secret: `-----BEGIN PUBLIC KEY-----${SECRET}` }, 'no secret'],
   [{}, 'either secret or jwks_url'],
   [{ secret: SECRET, algorithms: ['none'] }, 'choose from HS256'],
+  [{ jwks_url: 'https://login.example/keys' }, 'auth.jwt.issuer: A login service may sign for its other customers'],
   [{ jwks_url: 'https://login.example/keys', algorithms: ['HS256'] }, 'choose from RS256'],
 ])('the JWT settings %j stop the start', async (jwt, message) => {
   await expect(createGate({ auth: { jwt } }).start()).rejects.toThrow(message);
@@ -71,15 +72,26 @@ test("keys come from a JWKS URL, and a key set that is down is not the client's 
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server, 'listening');
   const gate = await startGame(undefined, {
-    auth: { jwt: { jwks_url: `http://127.0.0.1:${server.address().port}/` } },
+    auth: { jwt: { jwks_url: `http://127.0.0.1:${server.address().port}/`, issuer: 'us' } },
   });
-  const sign = (key) =>
-    new SignJWT({ sub: 'ann' }).setExpirationTime('1h').setProtectedHeader({ alg: 'ES256' }).sign(key);
+  const sign = (key, iss = 'us') =>
+    new SignJWT({ sub: 'ann', iss }).setExpirationTime('1h').setProtectedHeader({ alg: 'ES256' }).sign(key);
   expect((await gate.ticket({ token: await sign(privateKey) })).reason).toBe('unavailable');
   status = 200;
   expect((await gate.ticket({ token: await sign(privateKey) })).status).toBe(1);
   expect((await gate.ticket({ token: await sign(other.privateKey) })).reason).toBe('auth');
   expect((await gate.apply('ann')).reason).toBe('auth');
+  expect((await gate.ticket({ token: await sign(privateKey, 'them') })).reason).toBe('auth');
+  expect(gate.logs.at(-1).cause).toMatch(/"iss" is "them".*auth.jwt.issuer/);
+});
+
+test.each([undefined, 'game'])('with the audience %s, a token for another is refused and logged', async (audience) => {
+  const gate = await startGame(undefined, { auth: { jwt: { secret: SECRET, audience } } });
+  for (const aud of ['shop', ['shop', 'forum']]) {
+    expect((await gate.apply('ann', { aud })).reason).toBe('auth');
+    expect(gate.logs.at(-1).cause).toMatch(/"aud" is .*"shop".*auth.jwt.audience/);
+  }
+  expect((await gate.apply('ann', { aud: audience })).status).toBe(1);
 });
 
 test('a client with no token joins an unguarded channel with no query', async () => {
@@ -158,7 +170,7 @@ test('a plugin chooses the player, and a ban of the identity reaches all of them
   ];
   await gate.rest('POST', `/admin/players/${encodeURIComponent('ann/1')}/ban`);
   expect(gate.players.online().map(({ id }) => id)).toEqual(['ann/2', 'ann/3']);
-  expect((await gate.apply('ann', {}, { slot: 1 })).reason).toBe('auth');
+  expect((await gate.apply('ann', {}, { slot: 1 })).reason).toBe('banned');
   await gate.admin.ban({ id: 'ann' });
   for (const slot of slots) expect((await closed(slot)).reason).toBe('banned');
 });
@@ -169,8 +181,8 @@ test('a ban ends a session in any process, spoils a ticket, and can be lifted or
   const ticket = await a.apply('ann');
   await a.rest('POST', '/admin/players/ann/ban', { message: 'Cheating.' });
   expect(await closed(ann)).toMatchObject({ reason: 'banned', message: 'Cheating.' });
-  expect((await redeem(ticket)).answer).toBe('NO auth');
-  expect(await b.apply('ann')).toMatchObject({ reason: 'auth', message: 'Cheating.' });
+  expect((await redeem(ticket)).answer).toBe('NO banned');
+  expect(await b.apply('ann')).toEqual({ status: 0, reason: 'banned', message: 'Cheating.' });
   expect((await a.rest('GET', '/admin/players/ann')).body).toMatchObject({
     ban: { until: null },
     features: { bag: {} },
@@ -178,6 +190,11 @@ test('a ban ends a session in any process, spoils a ticket, and can be lifted or
   expect(await a.admin.listBans()).toMatchObject([{ id: 'ann' }]);
   await a.admin.unban({ id: 'ann' });
   await a.join('ann');
+  const { until } = await a.admin.ban({ id: 'ann', seconds: 600 });
+  expect(await a.http('POST', '/lobby/tickets', { channel: 'one', token: await tokenOf('ann') })).toMatchObject({
+    status: 403,
+    body: { reason: 'banned', until },
+  });
   await a.admin.ban({ id: 'ann', seconds: 0.1 });
   await expect.poll(async () => (await a.apply('ann')).status).toBe(1);
   expect((await a.rest('GET', '/admin/players/nobody')).status).toBe(404);

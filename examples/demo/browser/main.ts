@@ -14,17 +14,18 @@ client.watch(
   () => ui.showNoServer(),
 );
 
-async function join(channel: string): Promise<void> {
+async function join(channel: string, isNewGuest = false): Promise<void> {
   // A guest's token is all that identifies it. One is kept for each name, so that two tabs can be two players.
   const key = `fireflies guest ${ui.playerName()}`;
+  const kept = isNewGuest ? null : localStorage.getItem(key);
   try {
-    const token = localStorage.getItem(key) ?? (await client.createGuest()).token;
-    localStorage.setItem(key, token);
+    const token = kept ?? (await client.createGuest()).token;
     await client.join({ channel, token, queue: true });
+    localStorage.setItem(key, token);
   } catch (error) {
     if (!(error instanceof Refused)) return;
-    // The server's data was wiped, and the guest with it. The next try makes a new one.
-    if (error.reason === 'auth') localStorage.removeItem(key);
+    // The server's data may have been wiped, and the guest with it. The old token stays until a new one gets in.
+    if (kept && error.reason === 'auth') return join(channel, true);
     ui.tell(error.message);
   }
 }

@@ -1,10 +1,10 @@
 import { createServer, type Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
-import type { LocalDoor } from '../../admission/index.js';
-import { ignoreErrors, Listener, plainAddress } from '../../net/index.js';
-import type { Origin, Quota, RateLimit, Turnstile } from '../../net/index.js';
+import { UNAVAILABLE, type Admission, type LocalDoor } from '../../admission/index.js';
+import { ignoreErrors, Listener, plainAddress, TOO_FAST, TOO_MANY_CONNECTIONS } from '../../net/index.js';
+import type { Origin, Overflow, Quota, RateLimit, Turnstile } from '../../net/index.js';
 import type { SparingLog } from '../../plugins/index.js';
-import type { RefusalReason, Seated } from '../../wire/index.js';
+import { refuse, type Refusal, type Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
 import type { ChannelConfig, GameLimits } from '../settings.js';
 import { hangUp, TcpConnection } from './connection.js';
@@ -19,11 +19,14 @@ export interface Network {
   /** Sockets that have no seat yet. */
   strangers: Quota;
   arrivals: RateLimit;
+  overflow: Overflow;
   turnstile: Turnstile;
   secureContext?: SecureContext;
-  countRefusal(reason: RefusalReason): void;
+  admission: Pick<Admission, 'screenAddress' | 'countRefusal'>;
   warn: SparingLog;
 }
+
+const NO_TICKET = refuse('request', 'The first line is no ticket.');
 
 const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
 
@@ -51,22 +54,36 @@ export class Port {
   }
 
   async #accept(plain: Socket): Promise<void> {
-    const { limits, strangers, arrivals, secureContext } = this.#network;
+    const { limits, strangers, overflow, admission, secureContext } = this.#network;
     const patience = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
     const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
-    if (!origin || !strangers.allows(origin) || !arrivals.take(origin)) return void plain.destroy();
+    if (!origin) return void plain.destroy();
+    const unwelcome = this.#screen(origin);
+    if (unwelcome) admission.countRefusal(unwelcome);
+    if (unwelcome && !overflow.hold(plain)) return;
     const socket = this.#config.tls ? ignoreErrors(new TLSSocket(plain, { isServer: true, secureContext })) : plain;
+    if (unwelcome) return this.#turnAway(socket, unwelcome);
 
     strangers.add(origin, 1);
     const isOpen = this.#config.admission === 'open';
     const seating = isOpen ? this.#admitOpenly(socket, origin, patience) : this.#admitByTicket(socket, patience);
     const refusal = await seating.finally(() => strangers.add(origin, -1));
     if (refusal === undefined || socket.destroyed) return;
-    this.#network.countRefusal(refusal);
+    admission.countRefusal(refusal);
     // It counts until it has gone, or refused sockets that never close would pile up.
     strangers.add(origin, 1);
     socket.once('close', () => strangers.add(origin, -1));
-    hangUp(socket, isOpen ? this.#protocol.greet?.(undefined) : `NO ${refusal}\n`);
+    this.#turnAway(socket, refusal);
+  }
+
+  #screen(origin: Origin): Refusal | undefined {
+    const { strangers, arrivals, admission } = this.#network;
+    if (!strangers.allows(origin)) return TOO_MANY_CONNECTIONS;
+    return arrivals.take(origin) ? admission.screenAddress(origin.address) : TOO_FAST;
+  }
+
+  #turnAway(socket: Socket, { reason }: Refusal): void {
+    hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : `NO ${reason}\n`);
   }
 
   #directOrigin(socket: Socket): Origin {
@@ -83,21 +100,21 @@ export class Port {
     return undefined;
   }
 
-  async #admitByTicket(socket: Socket, patience: NodeJS.Timeout): Promise<RefusalReason | undefined> {
+  async #admitByTicket(socket: Socket, patience: NodeJS.Timeout): Promise<Refusal | undefined> {
     const line = await readPreamble(socket, parseTicketLine);
     clearTimeout(patience);
-    if (!line) return 'request';
+    if (!line) return NO_TICKET;
     await this.#network.turnstile.wait();
-    if (!this.door) return 'unavailable';
-    return (await this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received))?.reason;
+    if (!this.door) return UNAVAILABLE;
+    return this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received);
   }
 
-  async #admitOpenly(socket: Socket, origin: Origin, patience: NodeJS.Timeout): Promise<RefusalReason | undefined> {
+  async #admitOpenly(socket: Socket, origin: Origin, patience: NodeJS.Timeout): Promise<Refusal | undefined> {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
     clearTimeout(patience);
-    if (!this.door) return 'unavailable';
+    if (!this.door) return UNAVAILABLE;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
-    return (await this.door.walkIn(origin, connection))?.reason;
+    return this.door.walkIn(origin, connection);
   }
 }

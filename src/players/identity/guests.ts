@@ -1,7 +1,8 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Identity } from '../../admission/index.js';
-import type { Http } from '../../http/index.js';
-import { RateLimit } from '../../net/index.js';
+import { Admission, type Identity } from '../../admission/index.js';
+import { Http } from '../../http/index.js';
+import { AddressLimits } from '../../net/index.js';
+import type { Context } from '../../plugins/index.js';
 import { META_TABLE, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 
@@ -47,14 +48,21 @@ export class Guests {
   }
 }
 
-export function addGuestRoute(http: Http, guests: Guests, perHour: number, areAllowed: () => boolean): void {
-  const rate = new RateLimit(perHour / 3600, perHour);
+export function addGuestRoute({ use }: Context, guests: Guests, perHour: number, areAllowed: () => boolean): void {
+  const [http, admission] = [use(Http), use(Admission)];
+  const rate = use(AddressLimits).rate('guests_per_hour', perHour / 3600, perHour);
   http.route({
     method: 'POST',
     url: '/lobby/guests',
     async handler({ raw }, reply) {
       if (perHour === 0 || !areAllowed()) throw new RealmgateError('forbidden', 'This game takes no guests.');
-      if (!rate.take(http.callerOf(raw))) throw new RealmgateError('limit', 'Your address has made too many guests.');
+      const caller = http.callerOf(raw);
+      const banned = admission.screenAddress(caller.address);
+      if (banned) {
+        admission.countRefusal(banned);
+        return reply.code(403).send(banned);
+      }
+      if (!rate.take(caller)) throw new RealmgateError('limit', 'Your address has made too many guests.');
       return reply.header('cache-control', 'no-store').send(await guests.issue());
     },
   });

@@ -1,4 +1,4 @@
-import type { Application, Identity } from '../../admission/index.js';
+import { refusalOf, type Application, type Identity } from '../../admission/index.js';
 import type { SparingLog } from '../../plugins/index.js';
 import { refuse, type Refusal } from '../../wire/index.js';
 import { playerId } from '../data/document.js';
@@ -66,8 +66,8 @@ export class Identities {
   }
 
   screenBan(id: string | undefined): Refusal | undefined {
-    const ban = this.#policy.banOf(id);
-    return ban && refuse('auth', ban.until ? `${ban.message} (Until ${ban.until}.)` : ban.message);
+    const ban = this.#policy.bans.get(id);
+    return ban && refusalOf(ban);
   }
 
   #turnAway(): Refusal {

@@ -1,4 +1,4 @@
-import type { JWTVerifyGetKey } from 'jose';
+import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { refuse, type Refusal } from '../../wire/index.js';
 import type { Credentials } from '../players.js';
@@ -25,6 +25,9 @@ const secret = z
 
 const names = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]).optional();
 
+const NEEDS_ISSUER =
+  'A login service may sign for its other customers with the same keys. With jwks_url, set this to the "iss" of your tokens';
+
 export const jwtSettings = z
   .strictObject({
     secret: secret.optional(),
@@ -34,8 +37,9 @@ export const jwtSettings = z
     audience: names,
     leeway_seconds: z.number().min(0).max(600).default(0),
   })
-  .superRefine(({ secret, jwks_url, algorithms = [] }, context) => {
+  .superRefine(({ secret, jwks_url, issuer, algorithms = [] }, context) => {
     if ((secret === undefined) === (jwks_url === undefined)) return context.addIssue('Set either secret or jwks_url');
+    if (jwks_url && !issuer) context.addIssue({ code: 'custom', path: ['issuer'], message: NEEDS_ISSUER });
     const [key, known] = secret === undefined ? ['jwks_url', BY_KEY] : ['secret', BY_SECRET];
     if (algorithms.every((name) => known.includes(name))) return;
     context.addIssue({ code: 'custom', path: ['algorithms'], message: `With ${key}, choose from ${known.join(', ')}` });
@@ -53,6 +57,11 @@ function keyOf(secret: string, [only, ...others]: string[]): Key | Promise<Key> 
   return crypto.subtle.importKey('raw', bytes, { name: 'HMAC', hash: `SHA-${only.slice(2)}` }, false, ['verify']);
 }
 
+/** Only a token whose signature is good gets here, so its claim is the login service's word. */
+const mismatch = (payload: JWTPayload, claim: 'iss' | 'aud') =>
+  `Its "${claim}" is ${JSON.stringify(payload[claim] ?? null)}. If such tokens are meant for this game, ` +
+  `auth.jwt.${claim === 'iss' ? 'issuer' : 'audience'} must name it`;
+
 /** Gives a function that verifies a token. It rejects if the keys cannot be had. */
 export function jwtVerifier(
   settings: z.output<typeof jwtSettings>,
@@ -69,12 +78,22 @@ export function jwtVerifier(
     key ??= jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : keyOf(secret, algorithms);
     try {
       const { payload } = await jwtVerify(token, await key, options);
+      // As RFC 7519 asks. jose looks at `aud` only when it is given an audience.
+      if (audience === undefined && payload.aud !== undefined) {
+        onBadToken(mismatch(payload, 'aud'));
+        return BAD_TOKEN;
+      }
       // Many login services put a row's number there.
       const sub: unknown = payload.sub;
       return typeof sub === 'string' || Number.isSafeInteger(sub) ? { id: String(sub), claims: payload } : BAD_TOKEN;
     } catch (error) {
       if (!(error instanceof errors.JOSEError) || NOT_THE_TOKEN.includes(error.code)) throw error;
-      onBadToken(error.message);
+      const isMismatch = error instanceof errors.JWTClaimValidationFailed && error.reason === 'check_failed';
+      onBadToken(
+        isMismatch && (error.claim === 'iss' || error.claim === 'aud')
+          ? mismatch(error.payload, error.claim)
+          : error.message,
+      );
       return error instanceof errors.JWTExpired ? EXPIRED : BAD_TOKEN;
     }
   };

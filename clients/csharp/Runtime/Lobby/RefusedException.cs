@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
 
 namespace Realmgate
 {
@@ -15,12 +16,13 @@ namespace Realmgate
         Request,
         Ticket,
         Unavailable,
+        Banned,
     }
 
     /// <summary>The server said no, or could not be reached. The message is fit to show to a player.</summary>
     public sealed class RefusedException : RealmgateException
     {
-        static readonly string[] Reasons = { null, "version", "full", "auth", "rule", "limit", "request", "ticket", "unavailable" };
+        static readonly string[] Reasons = { null, "version", "full", "auth", "rule", "limit", "request", "ticket", "unavailable", "banned" };
 
         internal RefusedException(string reason, string message, Exception cause = null)
             : base(reason == "unavailable" || reason == "limit" ? reason : "forbidden", message, cause)
@@ -35,6 +37,8 @@ namespace Realmgate
         public string[] Accepted { get; private set; } = new string[0];
         /// <summary>With <c>Version</c>: where to get one of them, or null.</summary>
         public string UpdateUrl { get; private set; }
+        /// <summary>With <c>Banned</c>: when the ban ends, or null if it is for good.</summary>
+        public DateTimeOffset? Until { get; private set; }
 
         /// <summary>No answer came, so asking again may help.</summary>
         internal bool IsUnanswered { get; private set; }
@@ -45,6 +49,7 @@ namespace Realmgate
             var refusal = new RefusedException(answer.Text("reason") ?? fallback, answer.Text("message") ?? "The gateway answered " + status + ".");
             if (answer.Get("accepted") is List<object> accepted) refusal.Accepted = accepted.ConvertAll(one => one as string).ToArray();
             refusal.UpdateUrl = answer.Text("update_url");
+            if (DateTimeOffset.TryParse(answer.Text("until"), CultureInfo.InvariantCulture, DateTimeStyles.None, out DateTimeOffset until)) refusal.Until = until;
             return refusal;
         }
 
