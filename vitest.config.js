@@ -7,7 +7,7 @@ export default defineConfig(({ mode }) => ({
   resolve: {
     alias: [
       { find: /^realmgate$/, replacement: `${src}/index.ts` },
-      { find: /^realmgate\/packets$/, replacement: `${src}/packets/public.ts` },
+      { find: /^realmgate\/packets$/, replacement: `${src}/packets-entry.ts` },
       { find: /^realmgate\/(\w+)$/, replacement: `${src}/$1/index.ts` },
     ],
   },

@@ -5,7 +5,10 @@ import { dirname, relative, resolve, sep } from 'node:path';
 const PORTABLE = {
   wire: [],
   packets: [],
+  inspection: ['packets'],
+  csharp: ['packets'],
   rules: [],
+  'packets-entry.ts': ['packets', 'inspection', 'csharp'],
 };
 const LIBRARIES = {
   annotations: ['packets'],
@@ -46,13 +49,12 @@ function fault(file, specifier) {
   const [from] = partsOf(file);
   if (isBuiltin(specifier) && from in PORTABLE) return `${from}/ runs in a browser, so it cannot import ${specifier}.`;
   if (!specifier.startsWith('.')) return;
-  const [to, ...rest] = partsOf(resolve(dirname(file), specifier));
+  const [to, ...rest] = partsOf(resolve(dirname(file), specifier.replace(/\.js$/, '.ts')));
   if (to === from || to === '..') return;
-  // app/ hands the package's own entry to plugins.
-  if (from === 'app' && to === 'index.js') return;
   if (to !== 'wire' && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
-  // Whoever runs a user's code hands it the public entry.
-  if (!['index.js', 'public.js'].includes(rest.join('/'))) return `Import ${to}/ through its index.`;
+  // The package's entry is the plugins' API and more.
+  if (from === 'index.ts' && rest.join('/') === 'plugin-api.ts') return;
+  if (rest.length > 0 && rest.join('/') !== 'index.ts') return `Import ${to}/ through its index.`;
 }
 
 export default {

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
+import * as realmgate from 'realmgate';
+import { libraries } from '../src/app/index.js';
 
 const root = join(import.meta.dirname, '..');
 const read = (path) => readFileSync(join(root, path), 'utf8');
@@ -20,8 +22,19 @@ const documented = new Set(
   ),
 );
 
-test.each(entries)('%s names each of its exports, and the docs have them all', (entry) => {
-  const { statements } = ts.createSourceFile(entry, read(entry), ts.ScriptTarget.Latest);
-  const names = statements.flatMap(({ exportClause }) => exportClause?.elements?.map(({ name }) => name.text) ?? '*');
-  expect(names.filter((name) => !documented.has(name))).toEqual([]);
+function exportsOf(file) {
+  const { statements } = ts.createSourceFile(file, read(file), ts.ScriptTarget.Latest);
+  return statements.flatMap(
+    ({ exportClause, moduleSpecifier }) =>
+      exportClause?.elements.map(({ name }) => name.text) ??
+      exportsOf(join(dirname(file), moduleSpecifier.text.replace(/js$/, 'ts'))),
+  );
+}
+
+test.each(entries)('the docs have every export of %s', (entry) => {
+  expect(exportsOf(entry).filter((name) => !documented.has(name))).toEqual([]);
+});
+
+test('a plugin that imports realmgate gets what any other program gets', async () => {
+  expect(await libraries.realmgate()).toEqual({ ...realmgate });
 });

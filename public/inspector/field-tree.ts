@@ -1,4 +1,4 @@
-import type { Meaning } from '../../src/packets/index.js';
+import type { Meaning } from '../../src/inspection/index.js';
 import { clamp, element, indexAt, onKeys } from './dom.js';
 import { type Part, pathTo } from './frame-parts.js';
 

@@ -1,5 +1,6 @@
 // A frame as a row of a list, in a capture or a trace.
-import { darkrift, type Inspection, titleOf, toHex } from '../../src/packets/index.js';
+import { type Inspection, titleOf } from '../../src/inspection/index.js';
+import { darkrift, toHex } from '../../src/packets/index.js';
 import { type Child, element } from './dom.js';
 import { addressText } from './type-text.js';
 

@@ -1,15 +1,12 @@
 // A frame as the tree that the page shows: its fields, between the bytes that frame them.
 import {
-  darkrift,
-  Distribution,
   type InspectedField,
   type Inspection,
   type Legend,
   type Meaning,
-  type PlainValue,
-  toHex,
   valueText,
-} from '../../src/packets/index.js';
+} from '../../src/inspection/index.js';
+import { darkrift, Distribution, type PlainValue, toHex } from '../../src/packets/index.js';
 import { counted } from './dom.js';
 import { typeText } from './type-text.js';
 

@@ -1,4 +1,4 @@
-import { type Inspection, type Legend, printable, titleOf } from '../../src/packets/index.js';
+import { type Inspection, type Legend, printable, titleOf } from '../../src/inspection/index.js';
 import { counted, element } from './dom.js';
 import { FieldTree } from './field-tree.js';
 import { STATUS_CLASS } from './frame-label.js';

@@ -1,12 +1,5 @@
-import {
-  Capture,
-  type Catalog,
-  catalogOf,
-  inspectFrame,
-  type Inspection,
-  type Legend,
-  parseHex,
-} from '../../src/packets/index.js';
+import { Capture, inspectFrame, type Inspection, type Legend, parseHex } from '../../src/inspection/index.js';
+import { type Catalog, catalogOf } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { byId, type Child, counted, element } from './dom.js';
 import { type Label, labelCells, labelOf } from './frame-label.js';

@@ -1,4 +1,5 @@
-import { bytesOfFile, type Catalog, Legend, parseCatalog, parseTable } from '../../src/packets/index.js';
+import { bytesOfFile, Legend, parseTable } from '../../src/inspection/index.js';
+import { type Catalog, parseCatalog } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { savedToken } from '../admin-api.js';
 import { CatalogPage } from './catalog-page.js';

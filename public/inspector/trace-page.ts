@@ -1,11 +1,5 @@
-import {
-  type Catalog,
-  catalogOf,
-  inspectFrame,
-  type Inspection,
-  type Legend,
-  printable,
-} from '../../src/packets/index.js';
+import { inspectFrame, type Inspection, type Legend, printable } from '../../src/inspection/index.js';
+import { type Catalog, catalogOf } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { byId, type Child, counted, element } from './dom.js';
 import { type Label, labelCells, labelOf } from './frame-label.js';

@@ -1,7 +1,7 @@
 // What one comment says.
 import type { FieldNotes } from '../packets/index.js';
-import type { Comment } from './scan.js';
-import { fault, type Place } from './source.js';
+import type { BlockComment } from './scan.js';
+import { annotationError, type SourceLine } from './source.js';
 import { listOf, oneOf, Tags } from './tags.js';
 
 export interface PacketNote {
@@ -44,7 +44,7 @@ export type Annotation =
 const TABLES = ['MAP', 'NPC', 'ITEM', 'SKILL', 'FS'];
 
 /** The annotation in a comment, or nothing if it is an ordinary one. */
-export function annotationIn(comment: Comment): Annotation | undefined {
+export function annotationIn(comment: BlockComment): Annotation | undefined {
   const text = comment.text
     .split('\n')
     .map((line) => line.trim().replace(/^\*+ ?/, ''))
@@ -57,7 +57,7 @@ export function annotationIn(comment: Comment): Annotation | undefined {
     return { kind: 'mark', name, jump: jumpOf(new Tags(comment, rest, ['Jump'])) };
   }
   if (!isOurs) return undefined;
-  if (text.includes('\uFFFD')) throw fault(comment, 'This annotation is not UTF-8. Save the file as UTF-8.');
+  if (text.includes('\uFFFD')) throw annotationError(comment, 'This annotation is not UTF-8. Save the file as UTF-8.');
   switch (oneOf(comment, 'a kind of annotation', name, ['JS', 'JS_D', 'JS_SC', 'JS_F'])) {
     case 'JS':
       return fieldNote(comment, rest);
@@ -72,33 +72,37 @@ export function annotationIn(comment: Comment): Annotation | undefined {
 
 const jumpOf = (tags: Tags): string[] => tags.all('Jump').flatMap(listOf);
 
-function nameOf(place: Place, tags: Tags): string {
+function nameOf(place: SourceLine, tags: Tags): string {
   const name = tags.get('Desc');
-  if (name === undefined && !tags.isDisabled) throw fault(place, 'This annotation needs a name: Desc[name].');
+  if (name === undefined && !tags.isDisabled) throw annotationError(place, 'This annotation needs a name: Desc[name].');
   return name ?? '';
 }
 
-function heading(place: Place, tags: Tags): Omit<PacketNote, 'kind'> {
+function heading(place: SourceLine, tags: Tags): Omit<PacketNote, 'kind'> {
   const marks = tags.all('Mark').map((mark) => oneOf(place, 'a mark of a packet or variant', mark, ['EOP']));
   return { name: nameOf(place, tags), isDisabled: tags.isDisabled, isLast: marks.length > 0 };
 }
 
-function variantNote(place: Place, text: string): VariantNote {
+function variantNote(place: SourceLine, text: string): VariantNote {
   const [, byte, rest = ''] = /^(?:PT|(?:0x)?([\da-f]{2}))(?:\s+|$)(.*)$/is.exec(text) ?? [];
   if (byte === undefined && !/^PT(?:\s|$)/i.test(text)) {
-    throw fault(place, 'JS_SC starts with a sub-category of two hex digits, or with PT for a variant by shape.');
+    throw annotationError(
+      place,
+      'JS_SC starts with a sub-category of two hex digits, or with PT for a variant by shape.',
+    );
   }
   const tags = new Tags(place, rest, ['Desc', 'Jump', 'Mark']);
   const note = { ...heading(place, tags), subCategory: byte?.toLowerCase(), jump: jumpOf(tags) };
-  if (note.isLast && note.jump.length > 0) throw fault(place, 'A variant with Mark[EOP] has nowhere to Jump.');
+  if (note.isLast && note.jump.length > 0)
+    throw annotationError(place, 'A variant with Mark[EOP] has nowhere to Jump.');
   return { kind: 'variant', ...note };
 }
 
-function fragmentNote(place: Place, text: string): Annotation {
+function fragmentNote(place: SourceLine, text: string): Annotation {
   const tags = new Tags(place, text, ['To', 'Here', 'Desc']);
   const [to, here] = [tags.get('To'), tags.get('Here')];
   if ((to === undefined) === (here === undefined)) {
-    throw fault(place, 'JS_F takes either To[Name@path/File.cs] or Here[Name].');
+    throw annotationError(place, 'JS_F takes either To[Name@path/File.cs] or Here[Name].');
   }
   const value = to ?? here ?? '';
   const [name = '', path] = (/^([^@,]*)@(.*)$/.exec(value)?.slice(1) ?? listOf(value).reverse()).map((part) =>
@@ -107,7 +111,7 @@ function fragmentNote(place: Place, text: string): Annotation {
   return to === undefined ? { kind: 'here', name } : { kind: 'to', name, path, isDisabled: tags.isDisabled };
 }
 
-function fieldNote(place: Place, text: string): FieldNote {
+function fieldNote(place: SourceLine, text: string): FieldNote {
   const tags = new Tags(place, text, ['Desc', 'T', 'L', 'R', 'Fn', 'Mark', 'NoCodeSign']);
   const [shownAs, length, lookup, display] = (['T', 'L', 'R', 'Fn'] as const).map((name) => tags.get(name));
   const { isDisabled } = tags;
@@ -122,9 +126,9 @@ function fieldNote(place: Place, text: string): FieldNote {
   if (shownAs) note.shownAs = oneOf(place, 'a value of T', shownAs, ['Num', 'UNum', 'GBK', 'raw'] as const);
   if (length) note.length = /^any$/i.test(length) ? 'rest' : Number(length);
   if (typeof note.length === 'number' && !(Number.isInteger(note.length) && note.length > 0)) {
-    throw fault(place, `L takes a number of bytes or "any", not "${length ?? ''}".`);
+    throw annotationError(place, `L takes a number of bytes or "any", not "${length ?? ''}".`);
   }
-  if (lookup && display) throw fault(place, 'A field takes R or Fn, not both.');
+  if (lookup && display) throw annotationError(place, 'A field takes R or Fn, not both.');
   if (lookup) {
     const [table = '', ...columns] = listOf(lookup);
     note.notes.lookup = { table: oneOf(place, 'a table of R', table, TABLES), ...(columns.length > 0 && { columns }) };
@@ -140,7 +144,7 @@ function fieldNote(place: Place, text: string): FieldNote {
     else if (mark === 'REPEAT_END') note.closesRepeat = true;
     else if (mark === 'EOP') note.isLast = true;
     else if (label?.startsWith('@')) note.notes.mark = label;
-    else throw fault(place, 'Mark[Param] needs a label that starts with @, as in Mark[Param,@A].');
+    else throw annotationError(place, 'Mark[Param] needs a label that starts with @, as in Mark[Param,@A].');
   }
   return note;
 }

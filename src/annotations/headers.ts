@@ -2,10 +2,10 @@
 import { parse } from 'node:path';
 import { toHex } from '../packets/index.js';
 import { suggest } from '../wire/index.js';
-import type { Code } from './code.js';
+import type { StrippedSource } from './strip.js';
 import { append } from './lists.js';
-import type { Call } from './scan.js';
-import { fault, type Source } from './source.js';
+import type { BuilderCall } from './scan.js';
+import { annotationError, type SourceFile } from './source.js';
 import { argumentOf } from './steps.js';
 
 const MAKER = String.raw`new\s*(?:byte\s*)?\[\d*\]\s*\{|(?:new\s+Uint8Array|(?:Uint8Array|Buffer)\.(?:of|from))\s*\(\s*\[?|[[{]`;
@@ -17,7 +17,7 @@ const DECLARATIONS = new RegExp(String.raw`${OWNER}|(?<name>${NAME})\s*(?::[\w<>
 const INLINE = new RegExp(`^${LITERAL}`, 'iu');
 
 interface Constant {
-  source: Source;
+  source: SourceFile;
   keys: string[];
   /** Nothing if it is not one or two bytes. */
   hex: string | undefined;
@@ -31,19 +31,19 @@ function hexOf({ numbers, hex }: Partial<Record<string, string>>): string | unde
   return bytes.length <= 2 && bytes.every((byte) => byte <= 0xff) ? toHex(Uint8Array.from(bytes)) : undefined;
 }
 
-/** The ways to mean a constant, best first: by its class or object, by its file's name, in its file, or by name alone. */
-const keysOf = (name: string, owner: string, file: string, { path }: Source): string[] => [
+/** The ways to refer to a constant, best first: by its class or object, by its file's name, in its file, or by name alone. */
+const keysOf = (name: string, owner: string, file: string, { path }: SourceFile): string[] => [
   `${name} of ${owner}`,
   `${name} in ${file.toLowerCase()}`,
   `${name} at ${path}`,
   name,
 ];
 
-export class Headers {
+export class HeaderConstants {
   readonly #constants = new Map<string, Constant[]>();
   readonly #names = new Set<string>();
 
-  constructor(files: Code[]) {
+  constructor(files: StrippedSource[]) {
     for (const { source, text } of files) {
       let owner = '?';
       for (const { groups = {} } of text.matchAll(DECLARATIONS)) {
@@ -58,15 +58,15 @@ export class Headers {
   }
 
   /** The header that a `setDelimeter` call writes, in hex. */
-  of(call: Call): string {
+  of(call: BuilderCall): string {
     const argument = argumentOf(call);
     const inline = INLINE.exec(argument)?.groups;
     const hex = inline ? hexOf(inline) : this.#find(call, argument).hex;
-    if (hex === undefined) throw fault(call, `A header is one or two bytes, and ${argument} is not.`);
+    if (hex === undefined) throw annotationError(call, `A header is one or two bytes, and ${argument} is not.`);
     return hex;
   }
 
-  #find(call: Call, argument: string): Constant {
+  #find(call: BuilderCall, argument: string): Constant {
     const [name = '', qualifier = ''] = argument.replaceAll(' ', '').split('.').reverse();
     const wanted = keysOf(name, qualifier, qualifier, call.source);
     let candidates = wanted.map((key) => this.#constants.get(key)).find(Boolean) ?? [];
@@ -78,11 +78,14 @@ export class Headers {
     const [first] = candidates;
     if (!first) {
       const hint = suggest(name, [...this.#names]);
-      throw fault(call, `No file that was read declares the header ${argument}.${hint}`);
+      throw annotationError(call, `No file that was read declares the header ${argument}.${hint}`);
     }
-    const rival = candidates.find(({ hex }) => hex !== first.hex);
-    if (rival)
-      throw fault(call, `The header ${argument} has two values, in ${first.source.path} and ${rival.source.path}.`);
+    const other = candidates.find(({ hex }) => hex !== first.hex);
+    if (other)
+      throw annotationError(
+        call,
+        `The header ${argument} has two values, in ${first.source.path} and ${other.source.path}.`,
+      );
     return first;
   }
 }

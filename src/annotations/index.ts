@@ -1,3 +1,3 @@
-export { declaresPackets } from './code.js';
+export { declaresPackets } from './strip.js';
 export { readAnnotations } from './read.js';
-export type { Source } from './source.js';
+export type { SourceFile } from './source.js';

@@ -2,24 +2,25 @@
 import { dirname, posix, resolve } from 'node:path';
 import { suggest } from '../wire/index.js';
 import { append } from './lists.js';
-import { type Block, methodOf } from './scan.js';
-import { fault, type Faults, type Source } from './source.js';
-import type { Step, StepOf } from './steps.js';
+import { type CodeBlock, methodOf } from './scan.js';
+import { annotationError, type AnnotationErrors, type SourceFile } from './source.js';
+import type { AnnotationStep, StepOf } from './steps.js';
 
 /** Projects written on Windows spell paths with either slash and in any letter case. */
-const plain = (path: string): string => `/${path.replaceAll('\\', '/').replace(/^(?:\.?\/)+/, '')}`.toLowerCase();
+const normalizePath = (path: string): string =>
+  `/${path.replaceAll('\\', '/').replace(/^(?:\.?\/)+/, '')}`.toLowerCase();
 
 /** Many files may name a fragment alike, so it is also listed under its file's name. */
-const keyOf = (name: string, path: string): string => `${name}@${posix.basename(plain(path))}`;
+const keyOf = (name: string, path: string): string => `${name}@${posix.basename(normalizePath(path))}`;
 
-export class Links {
-  readonly #next = new Map<Step, Step | undefined>();
+export class StepLinks {
+  readonly #next = new Map<AnnotationStep, AnnotationStep | undefined>();
   readonly #fragments = new Map<string, StepOf<'here'>[]>();
   readonly #fragmentsByFile = new Map<string, StepOf<'here'>[]>();
-  readonly #marks = new Map<Block, StepOf<'mark'>[]>();
-  readonly #jumps = new Map<Source, Set<string>>();
+  readonly #marks = new Map<CodeBlock, StepOf<'mark'>[]>();
+  readonly #jumps = new Map<SourceFile, Set<string>>();
 
-  constructor(files: Step[][], faults: Faults) {
+  constructor(files: AnnotationStep[][], errors: AnnotationErrors) {
     for (const steps of files) {
       const jumps = new Set(steps.flatMap((step) => ('jump' in step ? step.jump : [])));
       if (steps[0]) this.#jumps.set(steps[0].source, jumps);
@@ -28,8 +29,9 @@ export class Links {
         if (step.kind === 'mark') append(this.#marks, methodOf(step.block), step);
         if (step.kind !== 'here') return;
         const key = keyOf(step.name, step.source.path);
-        const twin = this.#fragmentsByFile.get(key)?.find(({ source }) => source === step.source);
-        if (twin) faults.add(fault(step, `Here[${step.name}] is already on line ${twin.line} of this file.`));
+        const duplicate = this.#fragmentsByFile.get(key)?.find(({ source }) => source === step.source);
+        if (duplicate)
+          errors.add(annotationError(step, `Here[${step.name}] is already on line ${duplicate.line} of this file.`));
         append(this.#fragments, step.name, step);
         append(this.#fragmentsByFile, key, step);
       });
@@ -37,12 +39,12 @@ export class Links {
   }
 
   /** The step that follows in the file. */
-  after(step: Step): Step | undefined {
+  after(step: AnnotationStep): AnnotationStep | undefined {
     return this.#next.get(step);
   }
 
-  /** The method that a packet or fragment fills. Its annotation may also stand above that method. */
-  methodAt(step: StepOf<'packet' | 'here'>): Block {
+  /** The method that writes a packet or fragment. Its annotation may also stand above that method. */
+  methodAt(step: StepOf<'packet' | 'here'>): CodeBlock {
     const method = methodOf(step.block);
     const first = (step.kind === 'packet' ? step.call : undefined) ?? this.after(step);
     return method.kind === 'type' && first ? methodOf(first.block) : method;
@@ -52,32 +54,33 @@ export class Links {
     const named = this.#fragments.get(to.name) ?? [];
     const { path } = to;
     const candidates = path === undefined ? named : (this.#fragmentsByFile.get(keyOf(to.name, path)) ?? []);
-    const tests: ((source: Source) => boolean)[] =
+    const tests: ((source: SourceFile) => boolean)[] =
       path === undefined
         ? [(source) => source === to.source, () => true]
         : [
-            (source) => plain(source.name) === plain(path),
+            (source) => normalizePath(source.name) === normalizePath(path),
             (source) =>
-              plain(resolve(source.path)) === plain(resolve(dirname(to.source.path), path.replaceAll('\\', '/'))),
-            (source) => plain(resolve(source.path)).endsWith(plain(path)),
+              normalizePath(resolve(source.path)) ===
+              normalizePath(resolve(dirname(to.source.path), path.replaceAll('\\', '/'))),
+            (source) => normalizePath(resolve(source.path)).endsWith(normalizePath(path)),
             // The path may start above the folder that was read.
-            (source) => plain(path).endsWith(plain(source.name)),
+            (source) => normalizePath(path).endsWith(normalizePath(source.name)),
           ];
     for (const isMeant of tests) {
-      const [here, rival] = candidates.filter(({ source }) => isMeant(source));
+      const [here, other] = candidates.filter(({ source }) => isMeant(source));
       if (!here) continue;
-      if (!rival) return here;
-      throw fault(
+      if (!other) return here;
+      throw annotationError(
         to,
-        `Here[${to.name}] is in both ${here.source.path} and ${rival.source.path}. Give more of the path.`,
+        `Here[${to.name}] is in both ${here.source.path} and ${other.source.path}. Give more of the path.`,
       );
     }
     const hint = named[0] ? ` There is one in ${named[0].source.path}.` : suggest(to.name, [...this.#fragments.keys()]);
-    throw fault(to, `Found no Here[${to.name}] in ${path ?? 'the files that were read'}.${hint}`);
+    throw annotationError(to, `Found no Here[${to.name}] in ${path ?? 'the files that were read'}.${hint}`);
   }
 
   /** The nearest mark of that name in the same method, looking ahead first: two packets may use the same names. */
-  mark(from: Step, name: string): StepOf<'mark'> {
+  mark(from: AnnotationStep, name: string): StepOf<'mark'> {
     const marks = this.#marks.get(methodOf(from.block)) ?? [];
     const named = marks.filter((mark) => mark.name === name);
     const mark = named.find(({ at }) => at > from.at) ?? named.at(-1);
@@ -86,11 +89,11 @@ export class Links {
       name,
       marks.map((other) => other.name),
     );
-    throw fault(from, `Jump names the mark /* ${name} */, which this method lacks.${hint}`);
+    throw annotationError(from, `Jump names the mark /* ${name} */, which this method lacks.${hint}`);
   }
 
   /** The mark that closes a block. Nothing if `start` opens none, or no Jump leads there. */
-  endOf(start: StepOf<'mark'>): Step | undefined {
+  endOf(start: StepOf<'mark'>): AnnotationStep | undefined {
     if (!this.#jumps.get(start.source)?.has(start.name)) return undefined;
     return this.#marks
       .get(methodOf(start.block))

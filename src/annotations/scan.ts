@@ -1,36 +1,36 @@
 // Finds the block comments and builder calls of a file, and the blocks of code that hold them.
-import { type Code, COMMENT } from './code.js';
-import type { Place } from './source.js';
+import { type StrippedSource, COMMENT } from './strip.js';
+import type { SourceLine } from './source.js';
 
-/** A stretch of code, by offsets. An `if` or an arrow without braces is a block too. */
-export interface Block {
+/** A range of code, by offsets. An `if` or an arrow without braces is a block too. */
+export interface CodeBlock {
   kind: 'type' | 'method' | 'branch';
   start: number;
   end: number;
   /** The block itself, or for a branch the one that it is part of. */
-  method?: Block;
+  method?: CodeBlock;
 }
 
-export interface Position extends Place {
+export interface CodePosition extends SourceLine {
   at: number;
-  block: Block;
+  block: CodeBlock;
 }
 
-export interface Comment extends Position {
+export interface BlockComment extends CodePosition {
   kind: 'comment';
   text: string;
 }
 
-export interface Call extends Position {
+export interface BuilderCall extends CodePosition {
   kind: 'call';
   name: string;
   argument: string;
-  /** The same for all calls that hang on each other with dots. */
+  /** The same for all calls that are chained with dots. */
   chain: number;
 }
 
-export const methodOf = (block: Block): Block => block.method ?? block;
-export const holds = (block: Block, at: number): boolean => block.start <= at && at < block.end;
+export const methodOf = (block: CodeBlock): CodeBlock => block.method ?? block;
+export const holds = (block: CodeBlock, at: number): boolean => block.start <= at && at < block.end;
 
 const TOKENS = new RegExp(String.raw`[\p{L}\d_$]+|=>|[\n{}()[\];,.=${COMMENT}]`, 'gu');
 const BUILDER_CALL = /^(?:write(?!line$)\w+|setdelim[ei]ter|pack|nextpacket)$/i;
@@ -40,35 +40,35 @@ const TYPE = new Set('class struct interface namespace record'.split(' '));
 /** TypeScript may leave out the semicolon before these. */
 const DECLARATION = new Set('const let var export function'.split(' '));
 
-interface Open {
+interface OpenBracket {
   /** Empty for a block without braces. */
   closer: string;
-  block?: Block;
-  call?: Call;
+  block?: CodeBlock;
+  call?: BuilderCall;
   /** The word before a parenthesis. */
   word?: string;
 }
 
-export function scan({ source, text, comments }: Code): (Comment | Call)[] {
-  const found: (Comment | Call)[] = [];
-  const file: Block = { kind: 'type', start: 0, end: text.length };
+export function scan({ source, text, comments }: StrippedSource): (BlockComment | BuilderCall)[] {
+  const found: (BlockComment | BuilderCall)[] = [];
+  const file: CodeBlock = { kind: 'type', start: 0, end: text.length };
   const blocks = [file];
-  const opens: Open[] = [];
+  const opens: OpenBracket[] = [];
   let line = 1;
   let [beforeLast, last] = ['', ''];
   /** What the next `{` opens, where the code before it says so. */
-  let awaited: Block['kind'] | undefined;
-  let closedCall: Call | undefined;
-  let hangsOn: Call | undefined;
+  let awaited: CodeBlock['kind'] | undefined;
+  let closedCall: BuilderCall | undefined;
+  let chainedTo: BuilderCall | undefined;
 
-  const here = (at: number): Position => ({ source, line, at, block: blocks.at(-1) ?? file });
-  const openBlock = (kind: Block['kind'], start: number, closer: string): void => {
-    const block: Block = { kind, start, end: text.length };
+  const here = (at: number): CodePosition => ({ source, line, at, block: blocks.at(-1) ?? file });
+  const openBlock = (kind: CodeBlock['kind'], start: number, closer: string): void => {
+    const block: CodeBlock = { kind, start, end: text.length };
     if (kind === 'branch') block.method = methodOf(here(start).block);
     blocks.push(block);
     opens.push({ closer, block });
   };
-  const close = (at: number): Open | undefined => {
+  const close = (at: number): OpenBracket | undefined => {
     const open = opens.pop();
     if (open?.block) open.block.end = at;
     if (open?.block) blocks.pop();
@@ -96,14 +96,14 @@ export function scan({ source, text, comments }: Code): (Comment | Call)[] {
     const opened = awaited;
     if (awaited !== 'type' || '{;=('.includes(token)) awaited = undefined;
 
-    if (token === '.') hangsOn = last === ')' ? closedCall : undefined;
+    if (token === '.') chainedTo = last === ')' ? closedCall : undefined;
     else if (token === '{') {
       const isBare = [';', '{', '}'].includes(last) || /:\s*$/.test(text.slice(Math.max(0, at - 200), at));
       openBlock(opened ?? (isBare ? 'branch' : 'method'), at, '}');
     } else if (token === '[') opens.push({ closer: ']' });
     else if (token === '(') {
       const isCall = beforeLast === '.' && BUILDER_CALL.test(last);
-      const call: Call = { ...here(at), kind: 'call', name: last, argument: '', chain: hangsOn?.chain ?? at };
+      const call: BuilderCall = { ...here(at), kind: 'call', name: last, argument: '', chain: chainedTo?.chain ?? at };
       if (isCall) found.push(call);
       opens.push({ closer: ')', word: beforeLast === '.' ? '' : last, ...(isCall && { call }) });
     } else if (')]}'.includes(token)) {

@@ -1,7 +1,7 @@
 import { RealmgateError } from '../wire/index.js';
 
 /** A C# or TypeScript file. It is only ever read as text. */
-export interface Source {
+export interface SourceFile {
   /** Where it is, as errors name it. */
   path: string;
   /** Its path within the project, as the catalog records it. */
@@ -10,27 +10,27 @@ export interface Source {
 }
 
 /** A line of a source. */
-export interface Place {
-  source: Source;
+export interface SourceLine {
+  source: SourceFile;
   line: number;
 }
 
 /** `file:line`, which editors and terminals turn into a link. */
-const placeText = ({ source, line }: Place): string => `${source.path}:${line}`;
+const placeText = ({ source, line }: SourceLine): string => `${source.path}:${line}`;
 
 /** The error for a bad annotation at that place. */
-export const fault = (place: Place, message: string): RealmgateError =>
+export const annotationError = (place: SourceLine, message: string): RealmgateError =>
   new RealmgateError('annotation', `${placeText(place)}: ${message}`);
 
-/** Gathers faults, so that one run reports them all. */
-export class Faults {
+/** Gathers errors, so that one run reports them all. */
+export class AnnotationErrors {
   readonly #messages = new Set<string>();
 
   add(error: RealmgateError): void {
     this.#messages.add(error.message);
   }
 
-  /** The result of `work`, or nothing if it finds a fault. */
+  /** The result of `work`, or nothing if it throws an error, which is then gathered. */
   attempt<T>(work: () => T): T | undefined {
     try {
       return work();

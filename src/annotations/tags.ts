@@ -1,6 +1,6 @@
 // The tags of one annotation: `Desc[Kind] R[NPC,name] Mark[REPEAT_END]`.
 import { suggest } from '../wire/index.js';
-import { fault, type Place } from './source.js';
+import { annotationError, type SourceLine } from './source.js';
 
 export type TagName = 'Desc' | 'T' | 'L' | 'R' | 'Fn' | 'Mark' | 'NoCodeSign' | 'Jump' | 'To' | 'Here';
 
@@ -9,10 +9,18 @@ const TAG = /(\w+)\s*\[((?:[^[\]]|\[[^[\]]*\])*)\]/;
 const NEXT = new RegExp(String.raw`[\s,]*(?:${DISABLE.source}|${TAG.source})`, 'giy');
 
 /** The entry of `known` that `typed` spells in any letter case. */
-export function oneOf<Name extends string>(place: Place, what: string, typed: string, known: readonly Name[]): Name {
+export function oneOf<Name extends string>(
+  place: SourceLine,
+  what: string,
+  typed: string,
+  known: readonly Name[],
+): Name {
   const name = known.find((candidate) => candidate.toLowerCase() === typed.toLowerCase());
   if (name) return name;
-  throw fault(place, `"${typed}" is not ${what} (${known.join(', ')}).${typed[2] ? suggest(typed, known) : ''}`);
+  throw annotationError(
+    place,
+    `"${typed}" is not ${what} (${known.join(', ')}).${typed[2] ? suggest(typed, known) : ''}`,
+  );
 }
 
 export const listOf = (value: string): string[] => value.split(',').map((item) => item.trim());
@@ -21,7 +29,7 @@ export class Tags {
   readonly isDisabled: boolean = false;
   readonly #values = new Map<TagName, string[]>();
 
-  constructor(place: Place, text: string, allowed: readonly TagName[]) {
+  constructor(place: SourceLine, text: string, allowed: readonly TagName[]) {
     let read = 0;
     for (const [whole, typed, inside = ''] of text.matchAll(NEXT)) {
       read += whole.length;
@@ -30,12 +38,12 @@ export class Tags {
         continue;
       }
       const name = oneOf(place, 'a tag of this annotation', typed, allowed);
-      if (name !== 'Mark' && this.#values.has(name)) throw fault(place, `${name} is given twice.`);
-      if (!inside.trim()) throw fault(place, `${name}[] is empty.`);
+      if (name !== 'Mark' && this.#values.has(name)) throw annotationError(place, `${name} is given twice.`);
+      if (!inside.trim()) throw annotationError(place, `${name}[] is empty.`);
       this.#values.set(name, [...this.all(name), inside.trim()]);
     }
     const rest = text.slice(read).trim();
-    if (rest) throw fault(place, `Cannot read "${rest.slice(0, 60)}". A tag is written Name[value].`);
+    if (rest) throw annotationError(place, `Cannot read "${rest.slice(0, 60)}". A tag is written Name[value].`);
   }
 
   get(name: TagName): string | undefined {

@@ -1,58 +1,58 @@
 // Follows a packet from its header through its fragments and variants, to every way that it can end.
-import type { Links } from './links.js';
+import type { StepLinks } from './links.js';
 import { holds } from './scan.js';
-import { fault } from './source.js';
-import type { Step, StepOf } from './steps.js';
+import { annotationError } from './source.js';
+import type { AnnotationStep, StepOf } from './steps.js';
 
 const MAX_ROUTES = 4096;
 const MAX_STEPS = 1_000_000;
 const MAX_NESTING = 64;
 
-type Variant = StepOf<'variant'>;
+type VariantStep = StepOf<'variant'>;
 
 /** What one signature is made of, in order. */
-export type Route = (StepOf<'field'> | Variant)[];
+export type SignatureSteps = (StepOf<'field'> | VariantStep)[];
 
 /** A mark to go to, and the annotation that said so. */
-interface Target {
+interface JumpTarget {
   name: string;
-  from: Step;
+  from: AnnotationStep;
 }
 
-/** A stretch being read: a packet's or a fragment's method, or a marked block in one. */
-interface Stretch {
-  opener: Step;
+/** A range of code being read: a packet's or a fragment's method, or a marked block in one. */
+interface OpenRange {
+  opener: AnnotationStep;
   end: number;
   /** Where reading entered. A `pack()` ends the packet only if its block holds this point; else it is conditional. */
-  entry: Step;
-  next: Step | undefined;
+  entry: AnnotationStep;
+  next: AnnotationStep | undefined;
   /** After a block: the marks still to go to. */
-  targets?: Target[];
-  /** The variant that runs on here with no Jump to guide it, past its siblings. */
-  variant?: Variant;
+  targets?: JumpTarget[];
+  /** The variant being read, if it has no Jump left: it continues here, and skips its siblings. */
+  variant?: VariantStep;
 }
 
-/** One way through a packet. */
-interface Trail {
-  route: Route;
-  stretches: Stretch[];
+/** The steps taken on one way through a packet, and the ranges that are still being read. */
+interface WalkState {
+  route: SignatureSteps;
+  ranges: OpenRange[];
 }
 
-export class Walk {
-  readonly routes: Route[] = [];
+export class PacketWalk {
+  readonly routes: SignatureSteps[] = [];
   readonly #start: StepOf<'packet' | 'here'>;
-  readonly #links: Links;
-  readonly #reached: Set<Step>;
+  readonly #links: StepLinks;
+  readonly #reached: Set<AnnotationStep>;
   #steps = 0;
 
-  constructor(start: StepOf<'packet' | 'here'>, links: Links, reached: Set<Step>) {
+  constructor(start: StepOf<'packet' | 'here'>, links: StepLinks, reached: Set<AnnotationStep>) {
     this.#start = start;
     this.#links = links;
     this.#reached = reached;
-    this.#follow({ route: [], stretches: start.kind === 'packet' && start.isLast ? [] : [this.#methodFrom(start)] });
+    this.#follow({ route: [], ranges: start.kind === 'packet' && start.isLast ? [] : [this.#methodFrom(start)] });
   }
 
-  #methodFrom(opener: StepOf<'packet' | 'here'>): Stretch {
+  #methodFrom(opener: StepOf<'packet' | 'here'>): OpenRange {
     const next = this.#links.after(opener);
     const method = this.#links.methodAt(opener);
     // Above its method, the annotation counts as the method's first line.
@@ -60,46 +60,46 @@ export class Walk {
     return { opener, entry, next, end: method.end };
   }
 
-  #follow(trail: Trail): void {
-    const { route, stretches } = trail;
+  #follow(state: WalkState): void {
+    const { route, ranges } = state;
     /** The variants that branched off since the last field. */
-    let passed: Variant[] = [];
-    /** Once a variant with a body has branched off, the fields ahead are its own: only its siblings remain to be found. */
-    let isSpent = false;
+    let passed: VariantStep[] = [];
+    /** Set once a variant with a body has branched off. The fields ahead are that variant's, so they are skipped. */
+    let seeksSiblingsOnly = false;
 
-    for (let stretch = stretches.at(-1); stretch; stretch = stretches.at(-1)) {
+    for (let range = ranges.at(-1); range; range = ranges.at(-1)) {
       this.#limit(++this.#steps, MAX_STEPS, 'steps. Do its Jumps go round in a circle?');
-      const step = stretch.next;
-      if (!step || step.at >= stretch.end) {
-        if (isSpent) return;
-        stretches.pop();
-        if (stretch.targets) this.#jump(trail, stretch.targets, route.findLast(isVariant), step);
+      const step = range.next;
+      if (!step || step.at >= range.end) {
+        if (seeksSiblingsOnly) return;
+        ranges.pop();
+        if (range.targets) this.#jump(state, range.targets, route.findLast(isVariant), step);
         continue;
       }
-      stretch.next = this.#links.after(step);
+      range.next = this.#links.after(step);
 
-      if (step.kind === 'end' && holds(step.block, stretch.entry.at)) break;
-      if (step.kind === 'packet') this.#skip(stretch, ({ at }) => at >= step.block.end);
+      if (step.kind === 'end' && holds(step.block, range.entry.at)) break;
+      if (step.kind === 'packet') this.#skip(range, ({ at }) => at >= step.block.end);
       if (step.kind === 'mark') {
         const end = this.#links.endOf(step);
-        if (end) stretch.next = end;
+        if (end) range.next = end;
         else if (passed.some(({ jump }) => jump.includes(step.name))) {
-          this.#skip(stretch, ({ kind, block }) => kind === 'end' && holds(block, step.at));
+          this.#skip(range, ({ kind, block }) => kind === 'end' && holds(block, step.at));
         }
       }
-      if (step.kind === 'variant' && !this.#skipSibling(stretch, step, route)) {
-        this.#branch(trail, step);
+      if (step.kind === 'variant' && !this.#skipSibling(range, step, route)) {
+        this.#branch(state, step);
         passed.push(step);
-        isSpent ||= !step.isLast;
+        seeksSiblingsOnly ||= !step.isLast;
         if (!step.isLast && step.jump.length === 0) {
           this.#skip(
-            stretch,
+            range,
             ({ kind, block, at }) => at >= step.block.end || (kind === 'variant' && block === step.block),
           );
         }
       }
-      if (isSpent) continue;
-      if (step.kind === 'to') this.#enter(trail, step);
+      if (seeksSiblingsOnly) continue;
+      if (step.kind === 'to') this.#enter(state, step);
       if (step.kind === 'field') {
         this.#reached.add(step);
         if (step.isDisabled) continue;
@@ -112,67 +112,76 @@ export class Walk {
   }
 
   #limit(count: number, most: number, what: string): void {
-    if (count > most) throw fault(this.#start, `"${this.#start.name}" has over ${most.toLocaleString('en')} ${what}`);
+    if (count > most)
+      throw annotationError(this.#start, `"${this.#start.name}" has over ${most.toLocaleString('en')} ${what}`);
   }
 
-  #skip(stretch: Stretch, isThere: (step: Step) => boolean): void {
-    while (stretch.next && stretch.next.at < stretch.end && !isThere(stretch.next)) {
-      stretch.next = this.#links.after(stretch.next);
+  #skip(range: OpenRange, isThere: (step: AnnotationStep) => boolean): void {
+    while (range.next && range.next.at < range.end && !isThere(range.next)) {
+      range.next = this.#links.after(range.next);
     }
   }
 
   /** Whether `step` is an alternative to the variant being read. If so, its fields are skipped. */
-  #skipSibling(stretch: Stretch, step: Variant, route: Route): boolean {
-    const { variant } = stretch;
+  #skipSibling(range: OpenRange, step: VariantStep, route: SignatureSteps): boolean {
+    const { variant } = range;
     if (!variant) return false;
     const isNested = step.block !== variant.block && holds(variant.block, step.at);
     if (isNested) return false;
     const sharesFields = step.block === variant.block && route.at(-1) === variant;
-    if (!sharesFields) this.#skip(stretch, ({ at }) => at >= step.block.end);
+    if (!sharesFields) this.#skip(range, ({ at }) => at >= step.block.end);
     return true;
   }
 
-  #enter({ stretches }: Trail, to: StepOf<'to'>): void {
+  #enter({ ranges }: WalkState, to: StepOf<'to'>): void {
     this.#reached.add(to);
     if (to.isDisabled) return;
     const here = this.#links.fragment(to);
-    if (stretches.some(({ opener }) => opener === here)) throw fault(to, `The fragment ${to.name} includes itself.`);
-    this.#limit(stretches.push(this.#methodFrom(here)), MAX_NESTING, 'levels of fragments.');
+    if (ranges.some(({ opener }) => opener === here))
+      throw annotationError(to, `The fragment ${to.name} includes itself.`);
+    this.#limit(ranges.push(this.#methodFrom(here)), MAX_NESTING, 'levels of fragments.');
   }
 
-  #branch({ route, stretches }: Trail, variant: Variant): void {
+  #branch({ route, ranges }: WalkState, variant: VariantStep): void {
     this.#reached.add(variant);
-    const trail = {
+    const state = {
       route: [...route, variant],
-      stretches: variant.isLast ? [] : stretches.map((each) => ({ ...each })),
+      ranges: variant.isLast ? [] : ranges.map((each) => ({ ...each })),
     };
-    this.#limit(trail.route.filter(isVariant).length, MAX_NESTING, 'levels of variants. Does a Jump lead back?');
-    this.#jump(trail, targetsOf(variant), variant, this.#links.after(variant));
-    this.#follow(trail);
+    this.#limit(state.route.filter(isVariant).length, MAX_NESTING, 'levels of variants. Does a Jump lead back?');
+    this.#jump(state, targetsOf(variant), variant, this.#links.after(variant));
+    this.#follow(state);
   }
 
-  /** Goes to the first of `targets`. With none left, `variant` runs on from `otherwise`. */
-  #jump({ stretches }: Trail, targets: Target[], variant: Variant | undefined, otherwise: Step | undefined): void {
+  /** Goes to the first of `targets`. With none left, `variant` continues from `otherwise`. */
+  #jump(
+    { ranges }: WalkState,
+    targets: JumpTarget[],
+    variant: VariantStep | undefined,
+    otherwise: AnnotationStep | undefined,
+  ): void {
     const [target, ...later] = targets;
     if (!target) {
-      const stretch = stretches.at(-1);
-      if (stretch) Object.assign(stretch, { next: otherwise, entry: otherwise ?? stretch.entry, variant });
+      const range = ranges.at(-1);
+      if (range) Object.assign(range, { next: otherwise, entry: otherwise ?? range.entry, variant });
       return;
     }
     const mark = this.#links.mark(target.from, target.name);
     const next = this.#links.after(mark);
     const end = this.#links.endOf(mark);
     if (end) {
-      stretches.push({ opener: mark, entry: mark, next, end: end.at, targets: [...targetsOf(mark), ...later] });
+      ranges.push({ opener: mark, entry: mark, next, end: end.at, targets: [...targetsOf(mark), ...later] });
       return;
     }
-    if (later[0]?.from === target.from) throw fault(mark, `This block is never closed by /* ${mark.name}_END */.`);
-    const isLeft = ({ targets, opener, end }: Stretch): boolean => !!targets && (mark.at < opener.at || mark.at >= end);
-    stretches.length = stretches.findLastIndex((stretch) => !isLeft(stretch)) + 1;
-    const stretch = stretches.at(-1);
-    if (stretch) Object.assign(stretch, { next, entry: mark, variant: undefined });
+    if (later[0]?.from === target.from)
+      throw annotationError(mark, `This block is never closed by /* ${mark.name}_END */.`);
+    const isLeft = ({ targets, opener, end }: OpenRange): boolean =>
+      !!targets && (mark.at < opener.at || mark.at >= end);
+    ranges.length = ranges.findLastIndex((range) => !isLeft(range)) + 1;
+    const range = ranges.at(-1);
+    if (range) Object.assign(range, { next, entry: mark, variant: undefined });
   }
 }
 
-export const isVariant = (step: Step): step is Variant => step.kind === 'variant';
-const targetsOf = (from: StepOf<'variant' | 'mark'>): Target[] => from.jump.map((name) => ({ name, from }));
+export const isVariant = (step: AnnotationStep): step is VariantStep => step.kind === 'variant';
+const targetsOf = (from: StepOf<'variant' | 'mark'>): JumpTarget[] => from.jump.map((name) => ({ name, from }));

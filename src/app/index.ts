@@ -3,7 +3,6 @@ export { DEFAULT_CONFIG_FILE, readAdminAddress, readConfig, readConfigKeys } fro
 export type { Config, RealmgateConfig } from './config.js';
 export { consoleOperations } from './console/operations.js';
 export type { RealmgateEvents } from './events.js';
-export { libraries } from './libraries.js';
 export { DEFAULT_ROLES_FILE, readRoles, type Role } from './roles/roles-file.js';
 export { instanceName, type Choice } from './roles/casting.js';
-export { createRealmgate, type Realmgate, type RealmgateOptions } from './realmgate.js';
+export { createRealmgate, libraries, type Realmgate, type RealmgateOptions } from './realmgate.js';

@@ -1,5 +1,5 @@
 import { Game } from '../game/index.js';
-import * as packets from '../packets/public.js';
+import * as packets from '../packets-entry.js';
 import {
   isPlugin,
   loadModule,
@@ -9,7 +9,7 @@ import {
   type SourceMaps,
 } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { libraries } from './libraries.js';
+import type { Libraries } from './libraries.js';
 
 /** Makes each packet that a plugin's files declare, whenever they do, known to the game. */
 function declaring(): { definePacket: (declaration: packets.PacketDeclaration) => packets.Packet; module: Module } {
@@ -37,8 +37,10 @@ export class PluginFile implements PluginSource {
   readonly entry: PluginSource['entry'];
   files: string[];
   readonly #path: string;
+  readonly #libraries: Libraries;
 
-  constructor(path: string, label: string, entry: PluginSource['entry']) {
+  constructor(path: string, label: string, entry: PluginSource['entry'], libraries: Libraries) {
+    this.#libraries = libraries;
     this.#path = path;
     this.files = [path];
     this.label = label;
@@ -47,7 +49,7 @@ export class PluginFile implements PluginSource {
 
   async load(maps: SourceMaps): Promise<Plugin> {
     const { definePacket, module } = declaring();
-    const provided = { ...libraries, 'realmgate/packets': { ...packets, definePacket } };
+    const provided = { ...this.#libraries, 'realmgate/packets': { ...packets, definePacket } };
     const files = new Set([this.#path]);
     const exports = await loadModule(this.#path, provided, { maps, files })
       .catch((error: unknown) => {

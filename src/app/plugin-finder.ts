@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { isPlugin, resolveModule, sourceOf, type PluginEntry, type PluginSource } from '../plugins/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
+import type { Libraries } from './libraries.js';
 import { PluginFile } from './plugin-file.js';
 
 const SCRIPT = /\.[cm]?[jt]s$/;
@@ -14,12 +15,13 @@ const isFolder = (path: string) => existsSync(path) && statSync(path).isDirector
 export async function findPlugins(
   { plugin, ...entry }: PluginEntry,
   root: string,
+  libraries: Libraries,
   builtIns: string[] = [],
 ): Promise<PluginSource[]> {
   if (typeof plugin !== 'string') return isPlugin(plugin) ? [sourceOf(plugin, 'object', entry)] : [];
   const fault = (message: string) =>
     new RealmgateError('config', [entry.locate?.([]), message].filter(Boolean).join(': '));
-  const fileAt = (path: string) => new PluginFile(path, labelOf(path, root), entry);
+  const fileAt = (path: string) => new PluginFile(path, labelOf(path, root), entry, libraries);
   // A list written on Windows works anywhere.
   const name = plugin.trim().replaceAll('\\', '/');
   const path = resolve(root, name);
@@ -33,7 +35,7 @@ export async function findPlugins(
   }
   const isPath = name.startsWith('.') || isAbsolute(name);
   const installed = isPath ? undefined : await resolveModule(name, root);
-  if (installed) return [new PluginFile(installed, name, entry)];
+  if (installed) return [new PluginFile(installed, name, entry, libraries)];
   const hint = suggest(basename(path), [...builtIns, ...(isFolder(dirname(path)) ? readdirSync(dirname(path)) : [])]);
   throw fault(
     `Cannot find the plugin "${plugin}": there is no ${path}${isPath ? '' : ', and no such package is installed'}.${hint}`,

@@ -3,9 +3,12 @@ import { Http } from '../http/index.js';
 import { Operations, type Service } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { adminCalls, type AdminCalls } from './admin-calls.js';
+import { readConfig } from './config-file.js';
 import { configSchema, parseConfig, type RealmgateConfig } from './config.js';
 import { Events, type Listener, type RealmgateEvents } from './events.js';
+import { librariesWith } from './libraries.js';
 import type { Choice } from './roles/casting.js';
+import { readRoles } from './roles/roles-file.js';
 import { Run } from './run.js';
 
 export interface RealmgateOptions extends Choice {
@@ -30,6 +33,9 @@ export interface Realmgate {
   /** Listens, before a start and across restarts too, until the returned function is called. */
   on<Event extends keyof RealmgateEvents>(event: Event, listener: Listener<Event>): () => void;
 }
+
+/** What plugins and scripts get when they import this package. */
+export const libraries = librariesWith({ createRealmgate, readConfig, readRoles });
 
 function loggerFor(given: Logger | undefined, logLevel: unknown): Logger {
   // A wrong level is reported by the start, with the other faults.
@@ -57,7 +63,7 @@ export function createRealmgate(input: RealmgateConfig = {}, options: RealmgateO
   }
 
   function begin(): NonNullable<typeof current> {
-    const run = new Run({ ...choice, config: parseConfig(input, process.cwd()), log, events, adminToken });
+    const run = new Run({ ...choice, config: parseConfig(input, process.cwd()), log, events, adminToken, libraries });
     const started = run.start().then(
       () => {
         state.hasStarted = true;

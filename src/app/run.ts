@@ -6,6 +6,7 @@ import { builtIns } from './built-ins.js';
 import type { Config } from './config.js';
 import { consolePlugin } from './console/plugin.js';
 import { eventsPlugin, type Events } from './events.js';
+import type { Libraries } from './libraries.js';
 import { findPlugins } from './plugin-finder.js';
 import { castAll, castOne, isInPart, type Choice, type Part } from './roles/casting.js';
 import { createKeeper, isKept, lentBy } from './roles/keeper.js';
@@ -20,6 +21,7 @@ export interface Setup extends Choice {
   log: Logger;
   events: Events;
   adminToken: string | undefined;
+  libraries: Libraries;
 }
 
 /** From one start to its stop: a runtime, or one for each role on top of one that holds their store. */
@@ -54,10 +56,10 @@ export class Run {
   }
 
   async #start(): Promise<void> {
-    const { config, roles, role, log, adminToken } = this.#setup;
+    const { config, roles, role, log, adminToken, libraries } = this.#setup;
     if (roles && role === undefined) return this.#startAll(castAll(config, this.#setup));
     if (role !== undefined) return this.#startOne(castOne(role, config, this.#setup));
-    const sources = () => configuredSources(config);
+    const sources = () => configuredSources(config, libraries);
     return this.#launch(this.#assemble(config, builtIns(config, adminToken), log, { sources }));
   }
 
@@ -92,7 +94,7 @@ export class Run {
 
   #sourcesOf({ role, config }: Part): Promise<PluginSource[]> {
     const names = [...builtIns(config, undefined).map(({ name }) => name), 'console'];
-    return roleSources(role, this.#setup.roles ?? [], config, names);
+    return roleSources(role, this.#setup.roles ?? [], config, this.#setup.libraries, names);
   }
 
   #builtInsOf(part: Part): Plugin[] {
@@ -101,12 +103,12 @@ export class Run {
 
   /** A runtime that serves. The first one is the front. */
   #assemble(config: Config, plugins: Plugin[], log: Logger, options: RuntimeOptions): Runtime {
-    const { events } = this.#setup;
+    const { events, libraries } = this.#setup;
     const isFront = this.#serving.length === 0;
     const runtime = new Runtime([...plugins, consolePlugin(events), eventsPlugin(events, isFront)], log, {
       configPath: config.config_path,
       tickRate: config.tick_rate,
-      find: (entry) => findPlugins(entry, config.root),
+      find: (entry) => findPlugins(entry, config.root, libraries),
       ...options,
     });
     this.#serving.push(runtime);

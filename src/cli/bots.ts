@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import * as client from '../client/index.js';
-import * as packets from '../packets/public.js';
+import * as packets from '../packets-entry.js';
 import { loadModule } from '../plugins/index.js';
 import { formatProgress, formatReport, runBots, type BotOptions, type BotReport } from '../testing/index.js';
 import { RealmgateError } from '../wire/index.js';

@@ -1,7 +1,7 @@
 import { u8At } from './bytes.js';
-import { DARKRIFT_HEADER_BYTES, darkrift } from './darkrift.js';
+import { DARKRIFT_HEADER_BYTES, darkrift } from './framings/darkrift.js';
 import type { PacketAddress } from './description.js';
-import { featherHeaderAt } from './feather.js';
+import { featherHeaderAt } from './framings/feather.js';
 
 // Every address is a small integer, so that looking a frame up allocates nothing.
 const ONE_BYTE = 1 << 24;

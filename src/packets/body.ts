@@ -1,7 +1,7 @@
 import { packetError } from './codecs/misfit.js';
 import { Reader } from './codecs/reader.js';
-import { darkriftFrame, type DarkriftHeader } from './darkrift.js';
-import { Draft } from './draft.js';
+import { darkriftFrame, type DarkriftHeader } from './framings/darkrift.js';
+import { IncrementalWriter } from './incremental-writer.js';
 import type { Field } from './field.js';
 
 /** Reads a body that has no declaration, one value at a time, as DarkRiftReader does. */
@@ -32,19 +32,19 @@ export class BodyReader {
 
 /** Writes a body that has no declaration, one value at a time, as DarkRiftWriter does. */
 export class BodyWriter {
-  readonly #draft = new Draft();
+  readonly #output = new IncrementalWriter();
   #version = 1;
 
   /** Adds a value. One that does not fit is a `packet` error, and adds nothing. */
   write<In>(field: Field<In, unknown>, value: NoInfer<In>): this {
-    this.#draft.write('The value', field.codec.write, value);
+    this.#output.write('The value', field.codec.write, value);
     if (field.type.kind === 'object') this.#version = 0;
     return this;
   }
 
   /** The body alone. */
   body(): Uint8Array {
-    return this.#draft.finish();
+    return this.#output.finish();
   }
 
   /** A whole DarkRift frame, whose version follows from what was written. */

@@ -2,11 +2,11 @@ import { messageOf } from '../wire/index.js';
 import { toHex } from './bytes.js';
 import type { Codec } from './codecs/codec.js';
 import { structCodec } from './codecs/containers.js';
-import { refuse, shown } from './codecs/misfit.js';
+import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { bodyVersionOf, leavesOf, type PacketAddress, type Signature } from './description.js';
-import { envelopeOf, FeatherEnvelope } from './envelope.js';
+import { envelopeOf, FeatherEnvelope } from './framings/envelope.js';
 import { layOut, orderedEntries, type Field, type Fields, type FieldsIn, type FieldsOut, type Flat } from './field.js';
-import { createPacket, Layout, type Packet } from './packet.js';
+import { createPacket, SignatureCodec, type Packet } from './packet.js';
 
 type Variants = Readonly<Record<string, Fields>>;
 type NoFields = Record<string, Field<undefined>>;
@@ -41,12 +41,12 @@ export function definePacket<F extends Fields = NoFields>(
 ): Packet<OrNothing<FieldsIn<F>>, FieldsOut<F>>;
 export function definePacket(declaration: PacketDeclaration & { variants?: Variants }): Packet {
   const { name, doc, sentBy, fields = {}, variants } = declaration;
-  if (typeof name !== 'string' || name === '') refuse('A packet needs a name.');
+  if (typeof name !== 'string' || name === '') throwPacketError('A packet needs a name.');
   try {
     const unknown = Object.keys(declaration).find((key) => !KEYS.includes(key));
-    if (unknown !== undefined) refuse(`${shown(unknown)} is not one of ${KEYS.join(', ')}.`);
+    if (unknown !== undefined) throwPacketError(`${describeValue(unknown)} is not one of ${KEYS.join(', ')}.`);
     if (![undefined, 'server', 'client'].includes(sentBy))
-      refuse(`sentBy is 'server' or 'client', not ${shown(sentBy)}.`);
+      throwPacketError(`sentBy is 'server' or 'client', not ${describeValue(sentBy)}.`);
     const address = addressOf(declaration);
     const bodies = variants ? variantBodies(fields, variants) : [plainBody(fields)];
     const signatures = bodies.map(({ signature }) => signature);
@@ -58,7 +58,7 @@ export function definePacket(declaration: PacketDeclaration & { variants?: Varia
       bodies.map(({ layout }) => layout),
     );
   } catch (error) {
-    return refuse(`${name}: ${messageOf(error)}`);
+    return throwPacketError(`${name}: ${messageOf(error)}`);
   }
 }
 
@@ -68,24 +68,25 @@ function addressOf(declared: { tag?: number; subject?: number; header?: string |
   if (header !== undefined && tag === undefined && subject === undefined) {
     return { framing: 'feather', header: toHex(new FeatherEnvelope(header).header) };
   }
-  return refuse('A packet has either a tag and a subject (DarkRift) or a header (Feather).');
+  return throwPacketError('A packet has either a tag and a subject (DarkRift) or a header (Feather).');
 }
 
-function plainBody(declared: Fields): { signature: Signature; layout: Layout } {
+function plainBody(declared: Fields): { signature: Signature; layout: SignatureCodec } {
   const { fields, codec } = layOut(declared);
-  return { signature: { fields }, layout: new Layout(undefined, codec) };
+  return { signature: { fields }, layout: new SignatureCodec(undefined, codec) };
 }
 
-function variantBodies(shared: Fields, variants: Variants): { signature: Signature; layout: Layout }[] {
-  if (Object.keys(variants).length === 0) refuse('`variants` needs at least one variant.');
+function variantBodies(shared: Fields, variants: Variants): { signature: Signature; layout: SignatureCodec }[] {
+  if (Object.keys(variants).length === 0) throwPacketError('`variants` needs at least one variant.');
   return orderedEntries(variants).map(([name, own]) => {
     const names = ['variant', ...Object.keys(shared), ...Object.keys(own)];
     const twice = names.find((key, index) => names.indexOf(key) !== index);
-    if (twice !== undefined) refuse(`The variant ${shown(name)} would have two values named ${shown(twice)}.`);
+    if (twice !== undefined)
+      throwPacketError(`The variant ${describeValue(name)} would have two values named ${describeValue(twice)}.`);
     const { fields, codec } = layOut({ ...shared, ...own });
     const label: Codec = { min: 0, size: 'fixed', read: () => name, write() {} };
     const labelled = structCodec([{ name: 'variant', codec: label }, ...codec.members]);
-    return { signature: { name, fields }, layout: new Layout(name, labelled) };
+    return { signature: { name, fields }, layout: new SignatureCodec(name, labelled) };
   });
 }
 
@@ -93,5 +94,7 @@ function versionOf({ framing }: PacketAddress, signatures: Signature[]): number 
   if (!signatures.some(({ fields }) => leavesOf(fields).some(({ kind }) => kind === 'object'))) return 1;
   const isAlone = (signature: Signature) => signature.fields.length === 1 && bodyVersionOf(signature) === 0;
   if (framing === 'darkrift' && signatures.every(isAlone)) return 0;
-  return refuse('A BinaryFormatter field is the whole body of a DarkRift packet, so it must be the only field.');
+  return throwPacketError(
+    'A BinaryFormatter field is the whole body of a DarkRift packet, so it must be the only field.',
+  );
 }

@@ -39,6 +39,10 @@ export type LeafType =
 export type FieldType =
   LeafType | { kind: 'struct'; fields: FieldDescription[] } | { kind: 'array'; of: FieldType; length: Length };
 
+/** Data read from a frame. */
+export type PlainValue =
+  null | boolean | number | bigint | string | Uint8Array | PlainValue[] | { [name: string]: PlainValue };
+
 /** How the inspector presents a field. None of it changes the bytes. */
 export interface FieldNotes {
   doc?: string;
@@ -63,7 +67,7 @@ export interface Signature {
   fields: FieldDescription[];
 }
 
-/** What marks a frame as this packet's. A header is one or two bytes of lower-case hex. */
+/** What identifies a frame as this packet's. A header is one or two bytes of lower-case hex. */
 export type PacketAddress =
   { framing: 'darkrift'; tag: number; subject: number } | { framing: 'feather'; header: string };
 

@@ -1,6 +1,6 @@
 import type { Codec } from './codecs/codec.js';
 import { isRecord, structCodec, type StructCodec } from './codecs/containers.js';
-import { refuse, shown } from './codecs/misfit.js';
+import { throwPacketError, describeValue } from './codecs/misfit.js';
 import type { FieldDescription, FieldNotes, FieldType, Length } from './description.js';
 
 /** A field type, which is written from an `In` and read as an `Out`. */
@@ -36,32 +36,38 @@ export function field<Out, In = Out>(type: FieldType, codec: Codec<Out>, notes: 
 export function checkedField<F extends Field>(value: F, where: string): F {
   const unchecked: unknown = value;
   if (isRecord(unchecked) && 'codec' in unchecked) return value;
-  return refuse(`${where} must be a field type such as t.u8 or t.struct({ … }), not ${shown(value)}.`);
+  return throwPacketError(
+    `${where} must be a field type such as t.u8 or t.struct({ … }), not ${describeValue(value)}.`,
+  );
 }
 
 export function lengthOf(length: FieldLength): Length {
   if (typeof length === 'number' || length === 'rest') return length;
   const { type } = checkedField(length, 'A count');
-  return type.kind === 'int' ? type : refuse('A count must be an integer field, such as t.u8.');
+  return type.kind === 'int' ? type : throwPacketError('A count must be an integer field, such as t.u8.');
 }
 
-/** Fields and variants count in the order in which they are written. */
+/** The entries in the order in which they were written, which is the order of fields and variants. */
 export function orderedEntries<T>(named: Readonly<Record<string, T>>): [string, T][] {
   const moved = Object.keys(named).find((name) => /^(0|[1-9]\d*)$/.test(name));
   if (moved === undefined) return Object.entries(named);
-  return refuse(`A field or variant cannot be named ${shown(moved)}: JavaScript moves such keys to the front.`);
+  return throwPacketError(
+    `A field or variant cannot be named ${describeValue(moved)}: JavaScript moves such keys to the front.`,
+  );
 }
 
 /** The description and the codec of named fields. */
 export function layOut(fields: Fields): { fields: FieldDescription[]; codec: StructCodec } {
   const entries = orderedEntries(fields);
-  let open: string | undefined;
+  let restField: string | undefined;
   for (const [name, entry] of entries) {
-    const { size } = checkedField(entry, `The field ${shown(name)}`).codec;
-    if (open !== undefined && size !== 'fixed') {
-      refuse(`${shown(open)} takes the rest of the body, so ${shown(name)} after it must have a fixed size.`);
+    const { size } = checkedField(entry, `The field ${describeValue(name)}`).codec;
+    if (restField !== undefined && size !== 'fixed') {
+      throwPacketError(
+        `${describeValue(restField)} takes the rest of the body, so ${describeValue(name)} after it must have a fixed size.`,
+      );
     }
-    if (size === 'open') open = name;
+    if (size === 'rest') restField = name;
   }
   return {
     fields: entries.map(([name, { type, notes }]) => ({ name, type, ...notes })),

@@ -1,5 +1,5 @@
 import { gbkCodec, paramCodec } from './codecs/gbk.js';
-import { refuse, shown } from './codecs/misfit.js';
+import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { u32 } from './codecs/numbers.js';
 import { field, lengthOf, type Field, type FieldLength, type Flat } from './field.js';
 import { t } from './t.js';
@@ -24,7 +24,7 @@ type Params = Readonly<Record<string, keyof ParamValues>>;
 
 function param(holds: string, options: GbkOptions): Field<number | string> {
   if (holds !== 'number' && holds !== 'text' && holds !== 'either') {
-    refuse(`A parameter is 'number', 'text' or 'either', not ${shown(holds)}.`);
+    throwPacketError(`A parameter is 'number', 'text' or 'either', not ${describeValue(holds)}.`);
   }
   const type = { kind: 'param', holds, ...options } as const;
   return field(type, paramCodec(type));
@@ -43,7 +43,7 @@ export function format<const P extends Params>(
 export function format(params: Params | 'rest' = 'rest', options: GbkOptions = {}): Field {
   const id = field({ kind: 'template' }, u32);
   if (params === 'rest') return t.struct({ id, params: t.array(param('either', options), 'rest') });
-  if (Object.hasOwn(params, 'id')) refuse('A parameter cannot be named "id", which is the template id.');
+  if (Object.hasOwn(params, 'id')) throwPacketError('A parameter cannot be named "id", which is the template id.');
   const named = Object.entries(params).map(([name, holds]) => [name, param(holds, options)] as const);
   return t.struct({ id, ...Object.fromEntries(named) });
 }

@@ -1,10 +1,10 @@
 import type { Codec } from './codecs/codec.js';
 import { gbkCodec, paramCodec } from './codecs/gbk.js';
-import { refuse } from './codecs/misfit.js';
+import { throwPacketError } from './codecs/misfit.js';
 import { u16, u32, u8 } from './codecs/numbers.js';
 import { paddingCodec } from './codecs/raw.js';
-import { Draft } from './draft.js';
-import { FeatherEnvelope } from './envelope.js';
+import { IncrementalWriter } from './incremental-writer.js';
+import { FeatherEnvelope } from './framings/envelope.js';
 import type { Field } from './field.js';
 
 /** Something that writes its own fields. */
@@ -16,15 +16,15 @@ const numberParam = paramCodec({ kind: 'param', holds: 'number' });
 
 /** Feather's fluent builder. A value that does not fit is a `packet` error, and writes nothing. */
 export class PacketStream {
-  readonly #draft = new Draft();
+  readonly #output = new IncrementalWriter();
   #open: { envelope: FeatherEnvelope; start: number; hasFormat: boolean } | undefined;
 
   /** Starts a packet with a header of one or two bytes, closing any that is open. The spelling is Feather's. */
   setDelimeter(header: ArrayLike<number> | string): this {
     const envelope = new FeatherEnvelope(header);
     this.nextPacket();
-    this.#open = { envelope, start: this.#draft.size, hasFormat: false };
-    this.#draft.write('The header', (writer) => envelope.open(writer));
+    this.#open = { envelope, start: this.#output.size, hasFormat: false };
+    this.#output.write('The header', (writer) => envelope.open(writer));
     return this;
   }
 
@@ -56,7 +56,7 @@ export class PacketStream {
   }
 
   writeParam(value: number): this {
-    if (!this.#open?.hasFormat) refuse('writeParam needs a writeFormat before it in the same packet.');
+    if (!this.#open?.hasFormat) throwPacketError('writeParam needs a writeFormat before it in the same packet.');
     return this.#write('The value of writeParam', numberParam, value);
   }
 
@@ -80,19 +80,19 @@ export class PacketStream {
   nextPacket(): this {
     if (!this.#open) return this;
     const { envelope, start } = this.#open;
-    this.#draft.write('The packet', (writer) => envelope.close(writer, this.#draft.size - start));
+    this.#output.write('The packet', (writer) => envelope.close(writer, this.#output.size - start));
     this.#open = undefined;
     return this;
   }
 
   /** Closes the open packet and gives all frames so far. */
   pack(): Uint8Array {
-    return this.nextPacket().#draft.finish();
+    return this.nextPacket().#output.finish();
   }
 
   #write(subject: string, codec: Codec, value: unknown): this {
-    if (!this.#open) refuse('No packet is open: call setDelimeter first.');
-    this.#draft.write(subject, codec.write, value);
+    if (!this.#open) throwPacketError('No packet is open: call setDelimeter first.');
+    this.#output.write(subject, codec.write, value);
     return this;
   }
 }

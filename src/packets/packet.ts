@@ -1,11 +1,11 @@
 import type { Codec } from './codecs/codec.js';
-import { compile, type Compiled } from './codecs/compile.js';
-import { isRecord, screenOf, type StructCodec } from './codecs/containers.js';
-import { refuse, caught, mustBe, packetError, shown, within } from './codecs/misfit.js';
+import { compile, type CompiledCodec } from './codecs/compile.js';
+import { isRecord, mayFitTest, type StructCodec } from './codecs/containers.js';
+import { throwPacketError, asMisfit, mustBe, packetError, describeValue, rethrowAt } from './codecs/misfit.js';
 import { readerOf, type Reader } from './codecs/reader.js';
 import { borrowWriter, returnWriter } from './codecs/writer.js';
 import type { FramingName, PacketDescription } from './description.js';
-import type { Envelope } from './envelope.js';
+import type { Envelope } from './framings/envelope.js';
 
 /** A declared packet, which is encoded from an `In` and decoded to an `Out`. Plain `Packet` is any packet. */
 export interface Packet<In = never, Out = unknown> {
@@ -37,48 +37,52 @@ export function isPacket(value: unknown): value is Packet {
   );
 }
 
-/** Plugins run with no type check, and other libraries take a message's name where this takes its packet. */
+/** Catches a name passed in place of a packet, which is easy in a plugin, since those run with no type check. */
 export function requirePacket(value: unknown): void {
-  if (!isPacket(value)) refuse(`Expected a packet made by definePacket, not ${shown(value)}.`);
+  if (!isPacket(value)) throwPacketError(`Expected a packet made by definePacket, not ${describeValue(value)}.`);
 }
 
 /** One signature of a declared packet. */
-export class Layout {
+export class SignatureCodec {
   readonly name: string | undefined;
   readonly codec: Codec;
-  readonly screen: ReturnType<typeof screenOf>;
-  #compiled: Compiled | undefined;
+  readonly mayFit: ReturnType<typeof mayFitTest>;
+  #compiled: CompiledCodec | undefined;
 
   constructor(name: string | undefined, codec: StructCodec) {
     this.name = name;
     this.codec = codec;
-    this.screen = screenOf(codec);
+    this.mayFit = mayFitTest(codec);
   }
 
   /** Made at first use, so that declaring a thousand packets costs little. */
-  get compiled(): Compiled {
+  get compiled(): CompiledCodec {
     return (this.#compiled ??= compile(this.codec));
   }
 }
 
-function readBody(reader: Reader, { read }: Compiled): unknown {
+function readBody(reader: Reader, { read }: CompiledCodec): unknown {
   const value = read(reader);
   reader.finish();
   return value;
 }
 
-export function createPacket(description: PacketDescription, envelope: Envelope, layouts: Layout[]): Packet<unknown> {
+export function createPacket(
+  description: PacketDescription,
+  envelope: Envelope,
+  layouts: SignatureCodec[],
+): Packet<unknown> {
   const { name, framing, sentBy } = description;
-  const variants = new Map<unknown, Layout>(layouts.map((layout) => [layout.name, layout]));
+  const variants = new Map<unknown, SignatureCodec>(layouts.map((layout) => [layout.name, layout]));
   const only = variants.get(undefined);
 
-  function variantOf(value: unknown): Layout {
+  function variantOf(value: unknown): SignatureCodec {
     if (!isRecord(value)) mustBe('an object', value);
     const names = () => layouts.map((layout) => JSON.stringify(layout.name)).join(', ');
     try {
       return variants.get(value.variant) ?? mustBe(`one of ${names()}`, value.variant);
     } catch (error) {
-      return within('.variant', error);
+      return rethrowAt('.variant', error);
     }
   }
 
@@ -99,7 +103,7 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
     try {
       return writeFrame(value, true);
     } catch (error) {
-      caught(error);
+      asMisfit(error);
     }
     try {
       return writeFrame(value, false);
@@ -112,9 +116,9 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
     const { bytes, at, end } = reader;
     for (const layout of layouts) {
       try {
-        if (layout.screen(bytes, at, end)) return readBody(reader, layout.compiled);
+        if (layout.mayFit(bytes, at, end)) return readBody(reader, layout.compiled);
       } catch (error) {
-        caught(error);
+        asMisfit(error);
         reader.at = at;
         reader.end = end;
       }
@@ -128,14 +132,15 @@ export function createPacket(description: PacketDescription, envelope: Envelope,
       envelope.enter(reader, frame);
       return only ? readBody(reader, only.compiled) : readVariants(reader);
     } catch (error) {
-      caught(error);
+      asMisfit(error);
       return undefined;
     }
   }
 
-  /** Reads a frame that did not fit once more, slowly, and blames the signature that gets furthest. */
+  /** Reads a frame that did not fit once more, slowly, and reports the signature that gets furthest. */
   function explain(frame: Uint8Array): never {
-    if (!ArrayBuffer.isView(frame)) refuse(`${name} is decoded from a Uint8Array. Wrap an ArrayBuffer in one.`);
+    if (!ArrayBuffer.isView(frame))
+      throwPacketError(`${name} is decoded from a Uint8Array. Wrap an ArrayBuffer in one.`);
     let furthest = { at: -1, subject: name, error: undefined as unknown };
     for (const layout of layouts) {
       const reader = readerOf(frame);

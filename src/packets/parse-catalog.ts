@@ -4,9 +4,9 @@ import { messageOf } from '../wire/index.js';
 import { catalogOf } from './catalog.js';
 import { isRecord } from './codecs/containers.js';
 import { MAX_DECLARED_SIZE } from './codecs/length.js';
-import { refuse } from './codecs/misfit.js';
+import { throwPacketError } from './codecs/misfit.js';
 import type { Catalog, FieldDescription, FieldType } from './description.js';
-import { planSignature } from './plan.js';
+import { resolveSignature } from './resolve.js';
 
 /** Levels of JSON, which is about 30 structs inside one another. */
 const MAX_NESTING = 100;
@@ -65,7 +65,7 @@ const catalog: z.ZodMiniType<Catalog> = z.object({
 });
 
 function checkNesting(data: unknown, depth = 0): void {
-  if (depth > MAX_NESTING) refuse(`The catalog nests more than ${MAX_NESTING} levels deep.`);
+  if (depth > MAX_NESTING) throwPacketError(`The catalog nests more than ${MAX_NESTING} levels deep.`);
   if (isRecord(data)) for (const inner of Object.values(data)) checkNesting(inner, depth + 1);
 }
 
@@ -74,7 +74,7 @@ function parseJson(json: string): unknown {
     // Trimming also drops a byte order mark.
     return JSON.parse(json.trim());
   } catch (error) {
-    return refuse(`The catalog is not JSON: ${messageOf(error)}`);
+    return throwPacketError(`The catalog is not JSON: ${messageOf(error)}`);
   }
 }
 
@@ -85,13 +85,13 @@ export function parseCatalog(source: unknown): Catalog {
   const result = catalog.safeParse(data, { error: en().localeError });
   if (!result.success) {
     const [{ path, message } = { path: [], message: '' }] = result.error.issues;
-    refuse(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
+    throwPacketError(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
   }
   for (const { name, signatures } of result.data.packets) {
     try {
-      signatures.forEach(planSignature);
+      signatures.forEach(resolveSignature);
     } catch (error) {
-      refuse(`The catalog is wrong in ${name}: ${messageOf(error)}`);
+      throwPacketError(`The catalog is wrong in ${name}: ${messageOf(error)}`);
     }
   }
   return catalogOf(result.data.packets);

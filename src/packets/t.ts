@@ -1,7 +1,7 @@
 import { fromHex, toHex } from './bytes.js';
 import type { Codec } from './codecs/codec.js';
 import { arrayCodec } from './codecs/containers.js';
-import { refuse, shown } from './codecs/misfit.js';
+import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { bigintCodec, boolCodec, decimalCodec, floatCodec, numberCodec } from './codecs/numbers.js';
 import { bytesCodec, fixedCodec, paddingCodec } from './codecs/raw.js';
 import { charCodec, stringCodec } from './codecs/text.js';
@@ -37,7 +37,7 @@ function struct<F extends Fields>(members: F): Field<FieldsIn<F>, FieldsOut<F>> 
 
 function array<In, Out>(item: Field<In, Out>, length: FieldLength = littleEndian.i32): Field<ArrayLike<In>, Out[]> {
   const { type, codec, notes } = checkedField(item, 'An item');
-  if (codec.size === 'open') refuse('An item of an array or a repeat cannot take the rest of the body.');
+  if (codec.size === 'rest') throwPacketError('An item of an array or a repeat cannot take the rest of the body.');
   const declared = lengthOf(length);
   return field({ kind: 'array', of: type, length: declared }, arrayCodec(codec, declared), notes);
 }
@@ -69,7 +69,8 @@ export const t = {
   padding: (bytes: number): Field<undefined> => field({ kind: 'padding', bytes }, paddingCodec(bytes)),
   /** One byte, or several in hex, that must be there: a sub-category, for one. */
   fixed(bytes: number | string): Field<undefined> {
-    if (typeof bytes === 'number' && (bytes & 0xff) !== bytes) refuse(`${shown(bytes)} is not a byte.`);
+    if (typeof bytes === 'number' && (bytes & 0xff) !== bytes)
+      throwPacketError(`${describeValue(bytes)} is not a byte.`);
     const hex = toHex(typeof bytes === 'number' ? Uint8Array.of(bytes) : fromHex(bytes));
     return field({ kind: 'fixed', hex }, fixedCodec(hex));
   },

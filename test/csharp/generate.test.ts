@@ -57,8 +57,8 @@ test('only packets with GBK text get its table', () => {
 });
 
 test('a browser bundle leaves the generator out', async () => {
-  const contents = `import { definePacket, gbk } from './index.ts'; console.log(definePacket, gbk);`;
-  const stdin = { contents, resolveDir: resolve(import.meta.dirname, '../../src/packets') };
+  const contents = `import { definePacket, gbk } from './packets-entry.ts'; console.log(definePacket, gbk);`;
+  const stdin = { contents, resolveDir: resolve(import.meta.dirname, '../../src') };
   const { outputFiles } = await build({ stdin, bundle: true, write: false });
   expect(outputFiles[0].text).not.toContain('csharp');
 });

@@ -5,6 +5,7 @@ import { Calls } from '../../src/cluster/link/calls.ts';
 import { Kind, Link } from '../../src/cluster/link/link.ts';
 import { parseTicketLine } from '../../src/game/tcp/preamble.ts';
 import { parseProxyHeader } from '../../src/game/tcp/proxy-header.ts';
+import * as inspection from '../../src/inspection/index.ts';
 import { plainAddress, subscriberOf } from '../../src/net/addresses.ts';
 import * as packets from '../../src/packets/index.ts';
 import { FRAMES } from '../annotations/sample.ts';
@@ -138,9 +139,9 @@ export const byteTargets = {
           unlessRefused(() => packet.decode(frame)),
           value,
         );
-        assert.doesNotThrow(() => packets.inspectFrame(catalog, frame, packet.framing));
+        assert.doesNotThrow(() => inspection.inspectFrame(catalog, frame, packet.framing));
         if (value === undefined) return false;
-        assert.equal(packets.inspectFrame(catalog, frame, packet.framing).status, 'matched');
+        assert.equal(inspection.inspectFrame(catalog, frame, packet.framing).status, 'matched');
         assert.deepEqual(packet.decode(packet.encode(value)), value);
       },
     };
@@ -167,7 +168,7 @@ export const byteTargets = {
       type: random.pick(['any', 'any', 'any', ...Object.keys(FORMATTED)]),
       body: mutateBytes(random, STREAMS),
     }),
-    run: ({ type, body }) => packets.valueText(new BodyReader(body).read(binaryFormatter(type))),
+    run: ({ type, body }) => inspection.valueText(new BodyReader(body).read(binaryFormatter(type))),
   }),
 
   'ticket-line': () => ({

@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import { readAnnotations } from '../../src/annotations/index.ts';
 import { readConfig } from '../../src/app/index.ts';
 import { readRoles } from '../../src/app/roles/roles-file.ts';
+import * as inspection from '../../src/inspection/index.ts';
 import * as packets from '../../src/packets/index.ts';
 import { compileRule } from '../../src/rules/index.ts';
 import { readExport } from '../../src/store/export-file.ts';
@@ -110,7 +111,7 @@ function fileTarget(name, text, mutateData, read) {
 
 /** Whatever a catalog holds once it has been accepted, inspecting with it never throws. */
 function inspectAll(catalog) {
-  for (const frame of SAMPLE_FRAMES) assert.doesNotThrow(() => packets.inspectFrame(catalog, frame));
+  for (const frame of SAMPLE_FRAMES) assert.doesNotThrow(() => inspection.inspectFrame(catalog, frame));
 }
 
 export const textTargets = {
@@ -141,13 +142,13 @@ export const textTargets = {
     };
   },
 
-  hex: () => ({ make: textMutator(HEX), run: packets.parseHex }),
+  hex: () => ({ make: textMutator(HEX), run: inspection.parseHex }),
 
   captures: () => ({
     make: (random) =>
       mutateBytes(random, [Buffer.concat(SAMPLE_FRAMES.slice(0, 9)), PACKETS[0].frame, Buffer.from(HEX[0])]),
     run(file) {
-      const capture = packets.Capture.of(packets.bytesOfFile(file), packets.catalogOf([]));
+      const capture = inspection.Capture.of(inspection.bytesOfFile(file), packets.catalogOf([]));
       for (let index = 0; index <= capture.length; index++) assert.doesNotThrow(() => capture.frame(index));
     },
   }),
@@ -169,7 +170,7 @@ export const textTargets = {
     const mutators = Object.entries(TABLES).map(([name, text]) => (random) => [name, textMutator([text])(random)]);
     return {
       make: (random) => random.pick(mutators)(random),
-      run: ([name, text]) => packets.parseTable(name, Buffer.from(text)),
+      run: ([name, text]) => inspection.parseTable(name, Buffer.from(text)),
     };
   },
 

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../support/programs.js';
 
 const executablePath = findProgram('chromium');
-const resolveDir = fileURLToPath(new URL('../../src/packets', import.meta.url));
+const resolveDir = fileURLToPath(new URL('../../src', import.meta.url));
 
 async function bundle(contents) {
   const { outputFiles, metafile } = await build({
@@ -25,7 +25,7 @@ async function bundle(contents) {
 
 test('a bundle holds the GBK tables only if it uses them', async () => {
   const using = (names, field) =>
-    bundle(`import { definePacket, FrameCutter, PacketIndex, featherFraming, ${names} } from './index.ts';
+    bundle(`import { definePacket, FrameCutter, PacketIndex, featherFraming, ${names} } from './packets-entry.ts';
       console.log(new PacketIndex([definePacket({ name: 'P', header: '01', fields: { v: ${field} } })]));
       console.log(new FrameCutter(featherFraming, 99));`);
   expect((await using('t', 't.string')).libraries).toEqual(new Set());
@@ -33,13 +33,13 @@ test('a bundle holds the GBK tables only if it uses them', async () => {
 });
 
 test('the built package is bundled for a browser without its Node form', async () => {
-  const { code } = await bundle("export { definePacket } from '../../dist/src/packets/public.js';");
+  const { code } = await bundle("export { definePacket } from '../dist/src/packets-entry.js';");
   expect(code).toContain('encodeInto');
 });
 
 test.skipIf(!executablePath)('packets work in Chromium, whether or not the page may generate code', async () => {
   const { code } =
-    await bundle(`import { catalogOf, definePacket, gbk, inspectFrame, parseCatalog, t, toHex } from './index.ts';
+    await bundle(`import { catalogOf, definePacket, gbk, inspectFrame, parseCatalog, t, toHex } from './packets-entry.ts';
     const Say = definePacket({ name: 'Say', header: '01', fields: { to: t.array(t.u16, t.u8), en: t.string, zh: gbk() } });
     const frame = Say.encode({ to: [7], en: '🐉', zh: '小白' });
     const long = Say.encode({ to: [], en: '\\ufeff\\ufffd' + 'é'.repeat(200), zh: 'a' });

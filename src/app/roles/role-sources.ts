@@ -1,11 +1,12 @@
 import type { PluginSource } from '../../plugins/index.js';
 import type { Config } from '../config.js';
+import type { Libraries } from '../libraries.js';
 import { findPlugins } from '../plugin-finder.js';
 import { entryOf } from '../plugin-settings.js';
 import type { Role } from './roles-file.js';
 
-export async function configuredSources({ plugins, root }: Config): Promise<PluginSource[]> {
-  return (await Promise.all(plugins.map((entry) => findPlugins(entryOf(entry), root)))).flat();
+export async function configuredSources({ plugins, root }: Config, libraries: Libraries): Promise<PluginSource[]> {
+  return (await Promise.all(plugins.map((entry) => findPlugins(entryOf(entry), root, libraries)))).flat();
 }
 
 /**
@@ -16,13 +17,14 @@ export async function roleSources(
   role: Role,
   roles: Role[],
   config: Config,
+  libraries: Libraries,
   builtIns: string[],
 ): Promise<PluginSource[]> {
   const lookUp = ({ plugins, root = config.root, name }: Role) =>
     plugins
       .filter((plugin) => !builtIns.includes(plugin.toLowerCase()))
-      .map((plugin) => findPlugins({ plugin, locate: () => `Role ${name}` }, root, builtIns));
-  const configured = await configuredSources(config);
+      .map((plugin) => findPlugins({ plugin, locate: () => `Role ${name}` }, root, libraries, builtIns));
+  const configured = await configuredSources(config, libraries);
   const own = (await Promise.all(lookUp(role))).flat();
   // Another role's files need not be on this machine.
   const everyRoles = configured.length ? await Promise.allSettled(roles.flatMap(lookUp)) : [];

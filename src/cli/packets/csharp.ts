@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { CSHARP_MARK, generateCsharp } from '../../packets/index.js';
+import { CSHARP_MARK, generateCsharp } from '../../csharp/index.js';
 import { counted } from './load-catalog.js';
 import { type OutputOptions, withOutputOptions, writeOutput } from './output.js';
 

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
-import { Legend, parseTable } from '../../packets/index.js';
+import { Legend, parseTable } from '../../inspection/index.js';
 import { isFolder, readBytes } from './files.js';
 import { runScript } from './load-catalog.js';
 

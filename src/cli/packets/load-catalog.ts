@@ -1,7 +1,7 @@
 import { dirname, relative, resolve, sep } from 'node:path';
-import { declaresPackets, readAnnotations, type Source } from '../../annotations/index.js';
+import { declaresPackets, readAnnotations, type SourceFile } from '../../annotations/index.js';
 import { isPacket, type PacketDescription } from '../../packets/index.js';
-import * as packets from '../../packets/public.js';
+import * as packets from '../../packets-entry.js';
 import { loadModule } from '../../plugins/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { findSources, readText, SCRIPT } from './files.js';
@@ -57,7 +57,7 @@ function rootOf([first = '', ...others]: string[]): string {
 export async function loadCatalog(paths: readonly string[]): Promise<packets.Catalog> {
   const { files, folders } = findSources(paths);
   const root = rootOf(folders);
-  const sources: Source[] = [];
+  const sources: SourceFile[] = [];
   const found: PacketDescription[][] = [];
   for (const path of files) {
     const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readText(path) };

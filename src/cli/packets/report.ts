@@ -1,15 +1,14 @@
 // What `decode` prints for a frame.
 import {
-  darkrift,
   type InspectedField,
   type Inspection,
   type Legend,
   plainValueToJson,
   printable,
   titleOf,
-  toHex,
   valueText,
-} from '../../packets/index.js';
+} from '../../inspection/index.js';
+import { darkrift, toHex } from '../../packets/index.js';
 
 type Scopes = InspectedField[][];
 

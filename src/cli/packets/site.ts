@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
-import { parseTable } from '../../packets/index.js';
+import { parseTable } from '../../inspection/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { onPath, readText } from './files.js';
 import { collect, type LegendOptions, tableFiles, withLegendOptions } from './legend-options.js';

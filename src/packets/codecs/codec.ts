@@ -1,37 +1,37 @@
 import type { Reader } from './reader.js';
 import type { Writer } from './writer.js';
 
-/** Reads and writes one type of value. Both throw a `Misfit`, and `write` checks whatever it is given. */
+/** Reads and writes one type of value. Both throw a `Misfit` for what does not fit, so `write` takes any value. */
 export interface Codec<Out = unknown> {
   /** The fewest bytes that a value takes. */
   readonly min: number;
-  /** `fixed`: always `min` bytes. `told`: its own bytes say how many. `open`: whatever is left. */
-  readonly size: 'fixed' | 'told' | 'open';
+  /** `fixed`: always `min` bytes. `variable`: its own bytes say how many. `rest`: all that the body has left. */
+  readonly size: 'fixed' | 'variable' | 'rest';
   /** Padding and fixed bytes have no value. */
-  readonly blank?: { readonly bytes?: Uint8Array };
-  readonly scalar?: Scalar<Out>;
-  readonly members?: readonly Member[];
-  readonly items?: Items;
+  readonly valueless?: { readonly bytes?: Uint8Array };
+  readonly scalar?: ScalarAccess<Out>;
+  readonly members?: readonly StructMember[];
+  readonly items?: ArrayItems;
   readonly read: (reader: Reader) => Out;
   readonly write: (writer: Writer, value: unknown) => void;
 }
 
 /** A fixed-size value as three functions so tiny that the engine inlines them into generated code. */
-export interface Scalar<Out, In = never> {
+export interface ScalarAccess<Out, In = never> {
   readonly get: (view: DataView, at: number) => Out;
   readonly set: (view: DataView, at: number, value: In) => void;
   readonly fits: (value: unknown) => boolean;
 }
 
-/** A field of a struct. An open one leaves `reserve` bytes for the fields after it. */
-export interface Member {
+/** A field of a struct. One that takes the rest of the body leaves `bytesAfter` for the fields after it. */
+export interface StructMember {
   readonly name: string;
   readonly codec: Codec;
-  readonly reserve: number;
+  readonly bytesAfter: number;
 }
 
 /** What an array holds. */
-export interface Items {
+export interface ArrayItems {
   readonly codec: Codec;
   readonly length: LengthCodec;
 }

@@ -1,17 +1,17 @@
 // What makes a packet fast: each struct and array gets a function of its own, which the engine specialises to that one
 // layout. The generated code only arranges calls to the codecs, checks the bounds of a run of numbers once, and builds
-// each object with one literal. It gives no reasons: after a misfit, the plain codec runs again to find the field.
-import type { Codec, Items, Member, Scalar } from './codec.js';
+// each object with one literal. It names no field: after a misfit, the plain codec runs again to find it.
+import type { Codec, ArrayItems, StructMember, ScalarAccess } from './codec.js';
 import { isList, isRecord } from './containers.js';
 import { misfit } from './misfit.js';
 
-export type Compiled = Pick<Codec, 'read' | 'write'>;
+export type CompiledCodec = Pick<Codec, 'read' | 'write'>;
 
-/** Engines share what they learn between functions of equal source, so each gets a number. */
+/** Makes each source unique. Engines share type feedback between functions of equal source, which slows them. */
 let serial = 0;
 
 /** The source of one codec's two functions, and the values that it refers to. */
-class Source {
+class CodecSource {
   readonly read: string[] = [];
   readonly write: string[] = [];
   readonly #constants: unknown[] = [];
@@ -38,12 +38,12 @@ class Source {
     this.write.push(`at = writer.reserve(${size}); view = writer.view;`);
   }
 
-  scalar({ get, set, fits }: Scalar<unknown>, offset: number, target: string, origin: string): void {
+  scalar({ get, set, fits }: ScalarAccess<unknown>, offset: number, target: string, origin: string): void {
     this.read.push(`${target} = ${this.use(get)}(view, at + ${offset});`);
     this.write.push(`x = ${origin}; if (!${this.use(fits)}(x)) no(); ${this.use(set)}(view, at + ${offset}, x);`);
   }
 
-  build(): Compiled {
+  build(): CompiledCodec {
     const source = `'use strict'; // ${serial++}
       const [${this.#constants.map((_, index) => `c${index}`).join()}] = constants;
       return {
@@ -51,28 +51,28 @@ class Source {
         write(writer, value) { let view, at, x; ${this.write.join('\n')} },
       };`;
     // eslint-disable-next-line @typescript-eslint/no-implied-eval -- names enter the source only as JSON strings
-    const make = new Function('constants', 'no', source) as (constants: unknown[], no: () => never) => Compiled;
+    const make = new Function('constants', 'no', source) as (constants: unknown[], no: () => never) => CompiledCodec;
     return make(this.#constants, () => misfit('changed while it was being written'));
   }
 }
 
 /** The size of the unbroken run of scalars that starts at `first`. */
-function runSize(members: readonly Member[], first: number): number {
+function runSize(members: readonly StructMember[], first: number): number {
   let size = 0;
   for (let index = first; members[index]?.codec.scalar; index++) size += members[index]?.codec.min ?? 0;
   return size;
 }
 
-function generateStruct(members: readonly Member[]): Compiled {
-  const source = new Source();
+function generateStruct(members: readonly StructMember[]): CompiledCodec {
+  const source = new CodecSource();
   const properties: string[] = [];
   source.write.push(`if (!${source.use(isRecord)}(value)) no();`);
   let offset = 0;
-  for (const [index, { name, codec, reserve }] of members.entries()) {
+  for (const [index, { name, codec, bytesAfter }] of members.entries()) {
     const key = JSON.stringify(name);
     const target = `const v${index}`;
     // In a literal, only the computed form of this one name makes a property.
-    if (!codec.blank) properties.push(`${name === '__proto__' ? `[${key}]` : key}: v${index}`);
+    if (!codec.valueless) properties.push(`${name === '__proto__' ? `[${key}]` : key}: v${index}`);
     if (codec.scalar) {
       if (offset === 0) source.run(runSize(members, index));
       source.scalar(codec.scalar, offset, target, `value[${key}]`);
@@ -80,16 +80,16 @@ function generateStruct(members: readonly Member[]): Compiled {
       continue;
     }
     offset = 0;
-    if (reserve > 0) source.read.push(`reader.end -= ${reserve};`);
+    if (bytesAfter > 0) source.read.push(`reader.end -= ${bytesAfter};`);
     source.value(codec, target, `value[${key}]`);
-    if (reserve > 0) source.read.push(`reader.end += ${reserve};`);
+    if (bytesAfter > 0) source.read.push(`reader.end += ${bytesAfter};`);
   }
   source.read.push(`return { ${properties.join()} };`);
   return source.build();
 }
 
-function generateArray({ codec, length }: Items): Compiled {
-  const source = new Source();
+function generateArray({ codec, length }: ArrayItems): CompiledCodec {
+  const source = new CodecSource();
   const isCountExact = length.kind !== 'rest' || codec.size === 'fixed';
   source.read.push(
     `const count = ${source.use(length.read)}(reader, ${codec.min});`,
@@ -107,15 +107,15 @@ function generateArray({ codec, length }: Items): Compiled {
   return source.build();
 }
 
-function generate(codec: Codec): Compiled {
+function generate(codec: Codec): CompiledCodec {
   if (codec.members) return generateStruct(codec.members);
   return codec.items ? generateArray(codec.items) : codec;
 }
 
 let mayGenerate = true;
 
-/** A faster equal of `codec`, or `codec` itself where a content security policy forbids generated code. */
-export function compile(codec: Codec): Compiled {
+/** A faster equivalent of `codec`, or `codec` itself where a content security policy forbids generated code. */
+export function compile(codec: Codec): CompiledCodec {
   try {
     if (mayGenerate) return generate(codec);
   } catch (error) {

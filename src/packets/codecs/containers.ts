@@ -1,10 +1,10 @@
 import type { Length } from '../description.js';
-import type { Codec, Items, Member } from './codec.js';
+import type { Codec, ArrayItems, StructMember } from './codec.js';
 import { lengthCodec, sizeOfRun } from './length.js';
-import { refuse, mustBe, within } from './misfit.js';
+import { throwPacketError, mustBe, rethrowAt } from './misfit.js';
 import type { Reader } from './reader.js';
 
-export type StructCodec = Codec<Record<string, unknown>> & { readonly members: readonly Member[] };
+export type StructCodec = Codec<Record<string, unknown>> & { readonly members: readonly StructMember[] };
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null;
@@ -24,11 +24,11 @@ export function readOrRewind<Out>(reader: Reader, codec: Codec<Out>): Out {
   }
 }
 
-/** Runs `read` with the room that later fields need kept out of its reach. */
-export function readMember<T>(reader: Reader, reserve: number, read: () => T): T {
-  reader.end -= reserve;
+/** Runs `read` with the last `bytesAfter` bytes hidden from it, because later fields need them. */
+export function readMember<T>(reader: Reader, bytesAfter: number, read: () => T): T {
+  reader.end -= bytesAfter;
   const value = read();
-  reader.end += reserve;
+  reader.end += bytesAfter;
   return value;
 }
 
@@ -37,21 +37,21 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
   let after = min;
   const members = fields.map(({ name, codec }) => {
     after -= codec.min;
-    return { name, codec, reserve: codec.size === 'open' ? after : 0 };
+    return { name, codec, bytesAfter: codec.size === 'rest' ? after : 0 };
   });
   const has = (size: Codec['size']) => fields.some(({ codec }) => codec.size === size);
   return {
     min,
-    size: has('open') ? 'open' : has('told') ? 'told' : 'fixed',
+    size: has('rest') ? 'rest' : has('variable') ? 'variable' : 'fixed',
     members,
     read(reader) {
       const entries: [string, unknown][] = [];
       for (const member of members) {
         try {
-          const value = readMember(reader, member.reserve, () => readOrRewind(reader, member.codec));
-          if (!member.codec.blank) entries.push([member.name, value]);
+          const value = readMember(reader, member.bytesAfter, () => readOrRewind(reader, member.codec));
+          if (!member.codec.valueless) entries.push([member.name, value]);
         } catch (error) {
-          within(`.${member.name}`, error);
+          rethrowAt(`.${member.name}`, error);
         }
       }
       return Object.fromEntries(entries);
@@ -62,7 +62,7 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
         try {
           codec.write(writer, value[name]);
         } catch (error) {
-          within(`.${name}`, error);
+          rethrowAt(`.${name}`, error);
         }
       }
     },
@@ -70,22 +70,22 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
 }
 
 /** Calls `read` once an item. A repeat goes on while the body has room for one more. */
-export function readItems<T>(reader: Reader, { codec: item, length }: Items, read: (index: number) => T): T[] {
+export function readItems<T>(reader: Reader, { codec: item, length }: ArrayItems, read: (index: number) => T): T[] {
   const values: T[] = [];
   const most = length.read(reader, item.min);
   while (values.length < most && (length.kind !== 'rest' || reader.end - reader.at >= item.min)) {
     try {
       values.push(read(values.length));
     } catch (error) {
-      within(`[${values.length}]`, error);
+      rethrowAt(`[${values.length}]`, error);
     }
   }
   return values;
 }
 
-export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> & { items: Items } {
+export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]> & { items: ArrayItems } {
   // Otherwise a few bytes could claim millions of items.
-  if (item.min === 0) refuse('Each item of an array or a repeat must take at least one byte.');
+  if (item.min === 0) throwPacketError('Each item of an array or a repeat must take at least one byte.');
   const length = lengthCodec(declared);
   const items = { codec: item, length };
   return {
@@ -100,7 +100,7 @@ export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]
         try {
           item.write(writer, value[index]);
         } catch (error) {
-          within(`[${index}]`, error);
+          rethrowAt(`[${index}]`, error);
         }
       }
     },
@@ -108,22 +108,26 @@ export function arrayCodec<Out>(item: Codec<Out>, declared: Length): Codec<Out[]
 }
 
 /** The first byte of each run of fixed bytes whose place is known. */
-export function marksOf(members: readonly Member[]): { offset: number; byte: number }[] {
-  const marks = [];
+export function fixedBytesOf(members: readonly StructMember[]): { offset: number; byte: number }[] {
+  const fixedBytes = [];
   let offset = 0;
   for (const { codec } of members) {
     if (codec.size !== 'fixed') break;
-    const byte = codec.blank?.bytes?.[0];
-    if (byte !== undefined) marks.push({ offset, byte });
+    const byte = codec.valueless?.bytes?.[0];
+    if (byte !== undefined) fixedBytes.push({ offset, byte });
     offset += codec.min;
   }
-  return marks;
+  return fixedBytes;
 }
 
-/** A quick test of whether a body could be this struct, by its size and its marks. */
-export function screenOf({ min, size, members }: StructCodec): (bytes: Uint8Array, at: number, end: number) => boolean {
-  const marks = marksOf(members);
+/** A quick test of whether a body could be this struct, by its size and its fixed bytes. */
+export function mayFitTest({
+  min,
+  size,
+  members,
+}: StructCodec): (bytes: Uint8Array, at: number, end: number) => boolean {
+  const fixedBytes = fixedBytesOf(members);
   const max = size === 'fixed' ? min : Infinity;
   return (bytes, at, end) =>
-    end - at >= min && end - at <= max && marks.every((mark) => bytes[at + mark.offset] === mark.byte);
+    end - at >= min && end - at <= max && fixedBytes.every((fixed) => bytes[at + fixed.offset] === fixed.byte);
 }

@@ -91,7 +91,7 @@ export function paramCodec({ holds, signed, replacement }: LeafType & { kind: 'p
   const text = gbkCodec({ kind: 'int', bytes: 4, signed: false }, replacement);
   return {
     min: 5,
-    size: holds === 'number' ? 'fixed' : 'told',
+    size: holds === 'number' ? 'fixed' : 'variable',
     read(reader) {
       const tag = u8.read(reader);
       if (tag === NUMBER_TAG && holds !== 'text') return number.read(reader);

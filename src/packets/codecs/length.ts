@@ -1,6 +1,6 @@
 import type { Length } from '../description.js';
 import type { Codec, LengthCodec } from './codec.js';
-import { refuse, byteCount, misfit, shown } from './misfit.js';
+import { throwPacketError, byteCount, misfit, describeValue } from './misfit.js';
 import { numberCodec, rangeOf } from './numbers.js';
 import type { Reader } from './reader.js';
 
@@ -9,7 +9,7 @@ export const MAX_DECLARED_SIZE = 2 ** 24;
 
 export function checkedSize(size: number): number {
   if (Number.isInteger(size) && size >= 0 && size <= MAX_DECLARED_SIZE) return size;
-  return refuse(`A size is a whole number from 0 to ${MAX_DECLARED_SIZE}, not ${shown(size)}.`);
+  return throwPacketError(`A size is a whole number from 0 to ${MAX_DECLARED_SIZE}, not ${describeValue(size)}.`);
 }
 
 /** A count that came from the wire, once it is known that the body can hold so many. */
@@ -34,13 +34,13 @@ export function lengthCodec(length: Length): LengthCodec {
     return {
       kind: 'fixed',
       min: (unit) => length * unit,
-      read: (reader, unit) => (reader.at + length * unit > reader.end ? reader.short(length * unit) : length),
+      read: (reader, unit) => (reader.at + length * unit > reader.end ? reader.failShort(length * unit) : length),
       write(_writer, count) {
         if (count !== length) misfit(`must have a length of ${length}, not ${count}`);
       },
     };
   }
-  if (length.bytes > 4) refuse('A count is an integer of 1 to 4 bytes.');
+  if (length.bytes > 4) throwPacketError('A count is an integer of 1 to 4 bytes.');
   const { read, write } = numberCodec(length);
   const max = Number(rangeOf(length)[1]);
   return {
@@ -56,4 +56,4 @@ export function lengthCodec(length: Length): LengthCodec {
 
 /** The size of a run of fixed-size things. */
 export const sizeOfRun = ({ kind }: LengthCodec): Codec['size'] =>
-  kind === 'counted' ? 'told' : kind === 'rest' ? 'open' : 'fixed';
+  kind === 'counted' ? 'variable' : kind === 'rest' ? 'rest' : 'fixed';

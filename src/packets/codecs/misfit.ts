@@ -1,6 +1,6 @@
 import { RealmgateError } from '../../wire/index.js';
 
-/** Why bytes or a value do not fit a layout. It is no `Error`: trying signatures in turn would pay for stack traces. */
+/** Why bytes or a value do not fit a layout. It is not an `Error`, because stack traces would slow down variants. */
 export class Misfit {
   readonly reason: string;
   /** From the packet down to the field, as in `.path[2].x`. */
@@ -16,32 +16,32 @@ export function misfit(reason: string): never {
   throw new Misfit(reason);
 }
 
-/** What was caught, if it is a misfit. Anything else goes on up. */
-export function caught(error: unknown): Misfit {
+/** What was caught, if it is a misfit. Anything else is thrown again. */
+export function asMisfit(error: unknown): Misfit {
   if (error instanceof Misfit) return error;
   throw error;
 }
 
-/** Throws a misfit on, with one more step at the front of its path. */
-export function within(step: string, error: unknown): never {
-  const inner = caught(error);
+/** Throws a misfit again, with one more step at the front of its path. */
+export function rethrowAt(step: string, error: unknown): never {
+  const inner = asMisfit(error);
   inner.path = step + inner.path;
   throw error;
 }
 
 /** The error that users see for a misfit in `subject`. */
 export function packetError(subject: string, error: unknown): RealmgateError {
-  const { path, reason } = caught(error);
+  const { path, reason } = asMisfit(error);
   return new RealmgateError('packet', `${subject}${path} ${reason}.`);
 }
 
-/** A mistake that is not in one field of a value, such as one in a declaration. */
-export function refuse(message: string): never {
+/** Throws a `packet` error for a mistake that is not in a value, such as one in a declaration. */
+export function throwPacketError(message: string): never {
   throw new RealmgateError('packet', message);
 }
 
 /** A value, briefly, for a message. */
-export function shown(value: unknown): string {
+export function describeValue(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.length > 30 ? `${value.slice(0, 30)}…` : value);
   if (typeof value === 'function') return 'a function';
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
@@ -50,7 +50,7 @@ export function shown(value: unknown): string {
 
 export function mustBe(expected: string, value: unknown): never {
   return misfit(
-    value === undefined ? `is missing: it must be ${expected}` : `must be ${expected}, not ${shown(value)}`,
+    value === undefined ? `is missing: it must be ${expected}` : `must be ${expected}, not ${describeValue(value)}`,
   );
 }
 

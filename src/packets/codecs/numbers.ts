@@ -1,8 +1,8 @@
 import type { IntType } from '../description.js';
-import type { Codec, Scalar } from './codec.js';
+import type { Codec, ScalarAccess } from './codec.js';
 import { misfit, mustBe } from './misfit.js';
 
-type Access<Out, In = Out> = Omit<Scalar<Out, In>, 'fits'>;
+type Access<Out, In = Out> = Omit<ScalarAccess<Out, In>, 'fits'>;
 
 function scalar<Out, In>(
   size: number,

@@ -22,7 +22,7 @@ export function paddingCodec(size: number): Codec<undefined> {
   return {
     min: checkedSize(size),
     size: 'fixed',
-    blank: {},
+    valueless: {},
     read: (reader) => void reader.take(size),
     write: (writer) => writer.zeros(size),
   };
@@ -33,7 +33,7 @@ export function fixedCodec(hex: string): Codec<undefined> {
   return {
     min: bytes.length,
     size: 'fixed',
-    blank: { bytes },
+    valueless: { bytes },
     read(reader) {
       const at = reader.take(bytes.length);
       for (let index = 0; index < bytes.length; index++) {

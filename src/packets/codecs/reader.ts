@@ -24,7 +24,7 @@ export class Reader {
   /** Steps over `size` bytes and gives where they begin. */
   take(size: number): number {
     const at = this.at;
-    if (at + size > this.end) this.short(size);
+    if (at + size > this.end) this.failShort(size);
     this.at = at + size;
     return at;
   }
@@ -34,7 +34,7 @@ export class Reader {
     return new Uint8Array(this.#buffer, this.#offset + this.take(size), size);
   }
 
-  short(size: number): never {
+  failShort(size: number): never {
     return misfit(`needs ${byteCount(size)}, but the body has ${Math.max(0, this.end - this.at)} left`);
   }
 
@@ -47,7 +47,7 @@ export class Reader {
 const SCRATCH_BYTES = 16_384;
 const scratch = /* @__PURE__ */ new Reader(/* @__PURE__ */ new Uint8Array(SCRATCH_BYTES));
 
-/** A reader that is good until the next call. Copying a frame under a standing DataView costs less than making one. */
+/** A reader that is valid until the next call. Copying a frame into one buffer is cheaper than making a DataView. */
 export function readerOf(frame: Uint8Array): Reader {
   if (frame.length > SCRATCH_BYTES) return new Reader(frame);
   scratch.bytes.set(frame);

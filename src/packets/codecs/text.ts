@@ -41,7 +41,7 @@ const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize
 /** BinaryWriter's string: a 7-bit varint byte count and UTF-8. */
 export const stringCodec: Codec<string> = {
   min: 1,
-  size: 'told',
+  size: 'variable',
   read: (reader) => readText(reader, checkedCount(reader, readVarint(reader), 1)),
   write(writer, value) {
     if (typeof value !== 'string') mustBe('text', value);
@@ -60,7 +60,7 @@ export const stringCodec: Codec<string> = {
 /** BinaryWriter's char: one UTF-16 unit as bare UTF-8. */
 export const charCodec: Codec<string> = {
   min: 1,
-  size: 'told',
+  size: 'variable',
   read(reader) {
     const lead = reader.at < reader.end ? u8At(reader.bytes, reader.at) : 0;
     if (lead >= 0xf0) misfit('is not a character that fits a .NET char');

@@ -4,7 +4,7 @@ import { mustBe } from '../codecs/misfit.js';
 import { Reader } from '../codecs/reader.js';
 import { borrowWriter, returnWriter } from '../codecs/writer.js';
 import { field, type Field } from '../field.js';
-import type { PlainValue } from '../inspection.js';
+import type { PlainValue } from '../description.js';
 import { readStream, type FormatterLimits } from './read.js';
 import { streamWriter, type FormatterValues } from './write.js';
 
@@ -16,7 +16,7 @@ export type TypedValue = {
 export function anyObjectCodec(limits?: FormatterLimits): Codec<PlainValue> {
   return {
     min: 0,
-    size: 'open',
+    size: 'rest',
     read: (reader) => readStream(reader, limits),
     write(writer, typed) {
       if (!isRecord(typed) || !('type' in typed)) mustBe("{ type, value }, such as { type: 'int32', value: 7 }", typed);
@@ -29,9 +29,9 @@ function typedObjectCodec(type: string, limits?: FormatterLimits): Codec<PlainVa
   const write = streamWriter(type);
   return {
     min: 0,
-    size: 'open',
+    size: 'rest',
     write,
-    // A client may send any structure under any name. Only what survives being written as `type` has that type.
+    // A client may send any structure under any name. Writing it as `type` checks that it has that type.
     read(reader) {
       const writer = borrowWriter();
       try {

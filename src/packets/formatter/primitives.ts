@@ -3,7 +3,7 @@ import { isRecord } from '../codecs/containers.js';
 import { mustBe } from '../codecs/misfit.js';
 import { boolCodec, decimalWords } from '../codecs/numbers.js';
 import { stringCodec } from '../codecs/text.js';
-import type { PlainValue } from '../inspection.js';
+import type { PlainValue } from '../description.js';
 import { t } from '../t.js';
 
 /** The kinds of record in a BinaryFormatter stream (MS-NRBF 2.1.2.1). */

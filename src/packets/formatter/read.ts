@@ -1,9 +1,9 @@
 import { misfit } from '../codecs/misfit.js';
 import { decimalText } from '../codecs/numbers.js';
 import type { Reader } from '../codecs/reader.js';
-import type { PlainValue } from '../inspection.js';
+import type { PlainValue } from '../description.js';
 import { dateTimeOf, PRIMITIVES } from './primitives.js';
-import { Budget, RecordReader, type Node } from './records.js';
+import { ExpansionLimit, RecordReader, type GraphNode } from './records.js';
 
 /** How much a BinaryFormatter body may stand for. */
 export interface FormatterLimits {
@@ -68,21 +68,22 @@ const memberName = (name: string): string =>
 export function readStream(reader: Reader, limits: FormatterLimits = {}): PlainValue {
   if (reader.at >= reader.end) return null;
   const { maxDepth = 64, maxSize = 16_384 + 32 * (reader.end - reader.at) } = limits;
-  const records = new RecordReader(reader, new Budget(maxDepth, maxSize));
+  const records = new RecordReader(reader, new ExpansionLimit(maxDepth, maxSize));
   const root = records.read();
-  const budget = new Budget(maxDepth, maxSize);
+  const expansion = new ExpansionLimit(maxDepth, maxSize);
 
-  function plain(node: Node, depth: number): PlainValue {
-    budget.spend(1, depth);
+  function plain(node: GraphNode, depth: number): PlainValue {
+    expansion.spend(1, depth);
     switch (node.is) {
       case 'reference':
         return plain(records.objects.get(node.id) ?? misfit(`refers to object ${node.id}, which it lacks`), depth);
       case 'value':
-        if (typeof node.value === 'string' || node.value instanceof Uint8Array) budget.spend(node.value.length, depth);
+        if (typeof node.value === 'string' || node.value instanceof Uint8Array)
+          expansion.spend(node.value.length, depth);
         return node.value;
       case 'object': {
         const entries = node.members.map(([name, member]) => {
-          budget.spend(name.length >> 3, depth);
+          expansion.spend(name.length >> 3, depth);
           return [memberName(name), plain(member, depth + 1)] as const;
         });
         return simplified(node.className, Object.fromEntries(entries));
@@ -93,7 +94,7 @@ export function readStream(reader: Reader, limits: FormatterLimits = {}): PlainV
           const length = node.lengths[dimension];
           if (length === undefined)
             return plain(node.items[next++] ?? misfit('has an array that lacks items'), depth + dimension);
-          budget.spend(length, depth + dimension);
+          expansion.spend(length, depth + dimension);
           return Array.from({ length }, () => rows(dimension + 1));
         };
         return rows(0);

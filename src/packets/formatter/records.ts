@@ -4,24 +4,24 @@ import { misfit } from '../codecs/misfit.js';
 import { i32, u8 } from '../codecs/numbers.js';
 import type { Reader } from '../codecs/reader.js';
 import { stringCodec } from '../codecs/text.js';
-import type { PlainValue } from '../inspection.js';
+import type { PlainValue } from '../description.js';
 import { PRIMITIVES, RECORD, type Primitive } from './primitives.js';
 
-export type Node =
+export type GraphNode =
   | { is: 'value'; value: PlainValue }
   | { is: 'reference'; id: number }
-  | { is: 'array'; lengths: number[]; items: Node[] }
-  | { is: 'object'; className: string; members: [name: string, value: Node][] };
+  | { is: 'array'; lengths: number[]; items: GraphNode[] }
+  | { is: 'object'; className: string; members: [name: string, value: GraphNode][] };
 
 /** A primitive lies in the stream bare. Anything else is a record. */
-type Slot = Primitive | undefined;
+type BareType = Primitive | undefined;
 interface ClassLayout {
   className: string;
-  members: { name: string; slot: Slot }[];
+  members: { name: string; slot: BareType }[];
 }
 
 /** What a stream may still grow to. Null runs and shared references let a few bytes stand for a great many values. */
-export class Budget {
+export class ExpansionLimit {
   readonly #maxDepth: number;
   readonly #maxSize: number;
   #spent = 0;
@@ -37,7 +37,7 @@ export class Budget {
   }
 }
 
-const NULL: Node = { is: 'value', value: null };
+const NULL: GraphNode = { is: 'value', value: null };
 const BY_CODE = new Map<number, Primitive>(Object.values(PRIMITIVES).map((primitive) => [primitive.code, primitive]));
 const MAX_RANK = 32;
 /** How a member's or an item's type is given (MS-NRBF 2.1.2.2). The others need no more bytes. */
@@ -45,18 +45,18 @@ const TYPE = { primitive: 0, systemClass: 3, class: 4, primitiveArray: 7 };
 const FIRST_SHAPE_WITH_BOUNDS = 3;
 
 export class RecordReader {
-  readonly objects = new Map<number, Node>();
+  readonly objects = new Map<number, GraphNode>();
   readonly #classes = new Map<number, ClassLayout>();
   readonly #reader: Reader;
-  readonly #budget: Budget;
+  readonly #budget: ExpansionLimit;
 
-  constructor(reader: Reader, budget: Budget) {
+  constructor(reader: Reader, expansion: ExpansionLimit) {
     this.#reader = reader;
-    this.#budget = budget;
+    this.#budget = expansion;
   }
 
   /** Reads the whole stream and gives its root. */
-  read(): Node {
+  read(): GraphNode {
     if (this.#byte() !== RECORD.header) misfit('is not a BinaryFormatter stream');
     const id = this.#int();
     this.#reader.take(12);
@@ -91,11 +91,11 @@ export class RecordReader {
     return BY_CODE.get(code) ?? misfit(`has the unknown primitive type ${code}`);
   }
 
-  #bare({ codec }: Primitive): Node {
+  #bare({ codec }: Primitive): GraphNode {
     return { is: 'value', value: codec.read(this.#reader) };
   }
 
-  #record(kind: number, depth: number): Node {
+  #record(kind: number, depth: number): GraphNode {
     this.#budget.spend(1, depth);
     if (kind === RECORD.null) return NULL;
     if (kind === RECORD.primitive) return this.#bare(this.#primitive());
@@ -106,7 +106,7 @@ export class RecordReader {
     return node;
   }
 
-  #identified(kind: number, id: number, depth: number): Node {
+  #identified(kind: number, id: number, depth: number): GraphNode {
     switch (kind) {
       case RECORD.string:
         return { is: 'value', value: this.#text() };
@@ -137,7 +137,7 @@ export class RecordReader {
     }
   }
 
-  #slot(type: number): Slot {
+  #slot(type: number): BareType {
     if (type === TYPE.primitive) return this.#primitive();
     if (type === TYPE.primitiveArray) this.#primitive();
     if (type === TYPE.systemClass || type === TYPE.class) this.#text();
@@ -152,12 +152,12 @@ export class RecordReader {
     return { className, members: typed.map(({ name, type }) => ({ name, slot: this.#slot(type) })) };
   }
 
-  #object({ className, members }: ClassLayout, depth: number): Node {
-    const read = (slot: Slot) => (slot ? this.#bare(slot) : this.#record(this.#kind(), depth + 1));
+  #object({ className, members }: ClassLayout, depth: number): GraphNode {
+    const read = (slot: BareType) => (slot ? this.#bare(slot) : this.#record(this.#kind(), depth + 1));
     return { is: 'object', className, members: members.map(({ name, slot }) => [name, read(slot)]) };
   }
 
-  #array(lengths: number[], slot: Slot, depth: number): Node {
+  #array(lengths: number[], slot: BareType, depth: number): GraphNode {
     if (lengths.some((length) => length < 0)) misfit('has an array of negative length');
     const count = lengths.reduce((product, length) => product * length);
     if (slot) checkedCount(this.#reader, count, slot.codec.min);
@@ -165,7 +165,7 @@ export class RecordReader {
     if (slot === PRIMITIVES.byte && lengths.length === 1) {
       return { is: 'value', value: this.#reader.window(count).slice() };
     }
-    const items: Node[] = [];
+    const items: GraphNode[] = [];
     while (items.length < count) {
       if (slot) items.push(this.#bare(slot));
       else this.#addRecords(items, count, depth + 1);
@@ -174,7 +174,7 @@ export class RecordReader {
   }
 
   /** Adds the next record, which may be a run of nulls. */
-  #addRecords(items: Node[], count: number, depth: number): void {
+  #addRecords(items: GraphNode[], count: number, depth: number): void {
     const kind = this.#kind();
     if (kind !== RECORD.fewNulls && kind !== RECORD.manyNulls) {
       items.push(this.#record(kind, depth));

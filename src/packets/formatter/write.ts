@@ -1,6 +1,6 @@
 import type { Codec } from '../codecs/codec.js';
 import { arrayCodec, isList, isRecord } from '../codecs/containers.js';
-import { refuse, mustBe, shown, within } from '../codecs/misfit.js';
+import { throwPacketError, mustBe, describeValue, rethrowAt } from '../codecs/misfit.js';
 import { decimalWords, i32 } from '../codecs/numbers.js';
 import { stringCodec } from '../codecs/text.js';
 import type { Writer } from '../codecs/writer.js';
@@ -24,7 +24,7 @@ export type FormatterValues = Primitives & {
   'string[]': (string | null)[];
 };
 
-type Write = Codec['write'];
+type WriteValue = Codec['write'];
 
 const ROOT_ID = 1;
 const LIBRARY_ID = 2;
@@ -52,7 +52,7 @@ function writeClass(writer: Writer, name: string, members: [string, Primitive, u
     try {
       codec.write(writer, value);
     } catch (error) {
-      within(library ? `.${member}` : '', error);
+      rethrowAt(library ? `.${member}` : '', error);
     }
   }
 }
@@ -99,7 +99,7 @@ function writeStrings(writer: Writer, value: unknown): void {
   }
 }
 
-const ROOTS = new Map<string, Write>([
+const ROOTS = new Map<string, WriteValue>([
   ['string', writeString],
   ['string[]', writeStrings],
 ]);
@@ -121,10 +121,12 @@ for (const [name, members] of Object.entries<readonly string[]>(CARRIERS)) {
 }
 
 /** What writes a whole stream that holds one value of `type`. */
-export function streamWriter(type: unknown): Write {
+export function streamWriter(type: unknown): WriteValue {
   const writeRoot = typeof type === 'string' ? ROOTS.get(type) : undefined;
   if (!writeRoot) {
-    refuse(`${shown(type)} cannot be written. Use a primitive such as int32, a flat array, string or a carrier.`);
+    throwPacketError(
+      `${describeValue(type)} cannot be written. Use a primitive such as int32, a flat array, string or a carrier.`,
+    );
   }
   return (writer, value) => {
     record(writer, RECORD.header, ROOT_ID, -1, 1, 0);

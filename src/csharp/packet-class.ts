@@ -1,17 +1,22 @@
-import { marksOf, type StructCodec } from '../codecs/containers.js';
-import { bodyVersionOf, type PacketDescription } from '../description.js';
-import { planSignature } from '../plan.js';
+import {
+  bodyVersionOf,
+  fixedBytesOf,
+  type PacketDescription,
+  type ResolvedMember,
+  resolveSignature,
+  type StructCodec,
+} from '../packets/index.js';
 import { RUNTIME } from './code.js';
-import { INHERITED, Members, READER, WRITER, type Member } from './members.js';
-import { block, literal, Names, spaced, summary } from './text.js';
+import { INHERITED, ClassMembers, READER, WRITER } from './members.js';
+import { block, literal, NameScope, spaced, summary } from './text.js';
 
 /** What a packet's class has besides its fields. A class cannot have a member's name, so no packet gets one either. */
 export const PACKET_MEMBERS = ['Packet', 'Declaration', 'Encode', 'Write'] as const;
 
-/** The test that the server's `screenOf` makes. */
-function screenOf({ min, size, members }: StructCodec): string {
-  const marks = marksOf(members).map(({ offset, byte }) => ` && reader.Peek(${offset}) == ${byte}`);
-  return `reader => reader.Left ${size === 'fixed' ? '==' : '>='} ${min}${marks.join('')}`;
+/** The C# form of the server's `mayFitTest`. */
+function mayFitCode({ min, size, members }: StructCodec): string {
+  const comparisons = fixedBytesOf(members).map(({ offset, byte }) => ` && reader.Peek(${offset}) == ${byte}`);
+  return `reader => reader.Left ${size === 'fixed' ? '==' : '>='} ${min}${comparisons.join('')}`;
 }
 
 function declarationOf(packet: PacketDescription, name: string, layouts: string[]): string[][] {
@@ -37,7 +42,7 @@ function sharedCount({ signatures }: PacketDescription): number {
   return differs < 0 ? first.length : differs;
 }
 
-function bodyOf(name: string, members: Members, layout: readonly Member[], version: number): string[][] {
+function bodyOf(name: string, members: ClassMembers, layout: readonly ResolvedMember[], version: number): string[][] {
   const read = [`var value = new ${name}();`, ...members.read('value', layout), 'return value;'];
   const write = members.write();
   return [
@@ -48,24 +53,24 @@ function bodyOf(name: string, members: Members, layout: readonly Member[], versi
 
 /** One class, or with variants an abstract class that holds one class each. */
 export function packetClass(packet: PacketDescription, name: string): string[] {
-  const names = new Names([name, ...INHERITED, ...PACKET_MEMBERS]);
+  const names = new NameScope([name, ...INHERITED, ...PACKET_MEMBERS]);
   const hasVariants = packet.signatures.length > 1 || packet.signatures.some((one) => one.name !== undefined);
   const variants = packet.signatures.map((signature, index) => ({
     signature,
-    plan: planSignature(signature),
+    resolved: resolveSignature(signature),
     name: hasVariants ? names.add(signature.name ?? `${index + 1}`, 'Variant') : name,
     version: bodyVersionOf(signature),
   }));
   const shared = hasVariants ? sharedCount(packet) : Infinity;
-  const base = new Members(names, variants[0]?.plan.members.slice(0, shared) ?? []);
+  const base = new ClassMembers(names, variants[0]?.resolved.members.slice(0, shared) ?? []);
 
-  const layouts = variants.map(({ signature, plan, name: own, version }) => {
+  const layouts = variants.map(({ signature, resolved, name: own, version }) => {
     const read = hasVariants ? `${own}.ReadFrom` : 'ReadFrom';
-    return `new ${RUNTIME}.Layout<${name}>(${literal(signature.name)}, ${version}, ${screenOf(plan.codec)}, ${read})`;
+    return `new ${RUNTIME}.Layout<${name}>(${literal(signature.name)}, ${version}, ${mayFitCode(resolved.codec)}, ${read})`;
   });
-  const bodies = variants.flatMap(({ plan: { members: layout }, name: own, version }) => {
+  const bodies = variants.flatMap(({ resolved: { members: layout }, name: own, version }) => {
     if (!hasVariants) return bodyOf(name, base, layout, version);
-    const members = new Members(names.inherited(name), layout.slice(shared), base);
+    const members = new ClassMembers(names.inherited(name), layout.slice(shared), base);
     const body = spaced([members.fields, ...members.structs, ...bodyOf(own, members, layout, version)]);
     return [block(`public sealed partial class ${own} : ${name}`, body)];
   });

@@ -12,7 +12,7 @@ const SEPARATOR = /[\s,;:\-|[\]{}()"'`，\u200b]/;
 const COMMENT = /(?:\/\/|#).*|<Buffer\b|>$/gm;
 const ROW = /^(?:0x)?([\da-f]{4,16})(?:(h?:)\s|\s|$)(.*)$/i;
 
-const bad = (line: number, message: string): RealmgateError =>
+const hexError = (line: number, message: string): RealmgateError =>
   new RealmgateError('invalid', `Line ${line} of the hex: ${message}`);
 
 const nibbleAt = (text: string, at: number): number => {
@@ -21,7 +21,7 @@ const nibbleAt = (text: string, at: number): number => {
 };
 
 /** Bytes that grow as they are read. */
-class Bytes {
+class GrowingBytes {
   length = 0;
   #bytes = new Uint8Array(256);
 
@@ -75,7 +75,7 @@ function notHex(line: number, text: string, at: number): RealmgateError {
   const word = /^\S*/.exec(text.slice(at, at + 40))?.[0] ?? '';
   const digits = /^(?:0x)?([\da-f]*)(?![\p{L}\d])/iu.exec(text.slice(at))?.[1] ?? '';
   const reason = digits ? `has an odd number of digits (${digits.length}), and a byte takes two` : 'is not hex';
-  return bad(line, `${JSON.stringify(word)} ${reason}.`);
+  return hexError(line, `${JSON.stringify(word)} ${reason}.`);
 }
 
 /** Whether `column` is `bytes` as a dump prints them beside their hex. */
@@ -87,7 +87,7 @@ function isTextOf(bytes: Uint8Array, column: string): boolean {
 }
 
 /** Reads a dump's row after its offset, up to its column of text, which may itself look like hex. */
-function readRow(bytes: Bytes, row: string, line: number): void {
+function readRow(bytes: GrowingBytes, row: string, line: number): void {
   const start = bytes.length;
   const gaps = /\s{2,}|\t|\s[|>;]|$/g;
   for (let at = 0; at < row.length;) {
@@ -109,7 +109,7 @@ function readRow(bytes: Bytes, row: string, line: number): void {
 }
 
 function readDump(lines: string[]): Uint8Array {
-  const bytes = new Bytes();
+  const bytes = new GrowingBytes();
   /** Where rows have ended. Wireshark counts each direction of a stream apart, so a row may go on from any of them. */
   const ends = new Set<number>();
   let last = { start: 0, end: -1, isRepeated: false };
@@ -119,18 +119,19 @@ function readDump(lines: string[]): Uint8Array {
     if (text === '' || text === '*') return;
     const [, digits, colon, row = ''] = ROW.exec(text) ?? [];
     if (digits === undefined)
-      throw bad(line, `${JSON.stringify(text.slice(0, 40))} is no row of a dump: it starts with no offset.`);
+      throw hexError(line, `${JSON.stringify(text.slice(0, 40))} is no row of a dump: it starts with no offset.`);
     // od counts in octal, with seven digits. So does plain hexdump in hex, and both swap the bytes of each pair.
     const isOd = digits.length === 7 && !colon;
-    if (isOd && /^\s*\w{4,}/.test(row)) throw bad(line, 'This dump swaps its bytes. Make it with hexdump -C or xxd.');
+    if (isOd && /^\s*\w{4,}/.test(row))
+      throw hexError(line, 'This dump swaps its bytes. Make it with hexdump -C or xxd.');
     const offset = parseInt(digits, isOd ? 8 : 16);
     if (last.isRepeated) {
-      if (bytes.length + offset - last.end > MAX_BYTES) throw bad(line, `The dump is over ${MAX_BYTES} bytes.`);
-      if (bytes.length === last.start) throw bad(line, 'The "*" before this row has no row to repeat.');
-      if (offset < last.end) throw bad(line, `The offset ${digits} goes back, after a "*".`);
+      if (bytes.length + offset - last.end > MAX_BYTES) throw hexError(line, `The dump is over ${MAX_BYTES} bytes.`);
+      if (bytes.length === last.start) throw hexError(line, 'The "*" before this row has no row to repeat.');
+      if (offset < last.end) throw hexError(line, `The offset ${digits} goes back, after a "*".`);
       bytes.repeat(last.start, offset - last.end);
     } else if (!ends.delete(offset) && offset > 0 && last.end >= 0) {
-      throw bad(
+      throw hexError(
         line,
         `The offset is ${digits}, but the row before ends at ${last.end.toString(16)}. Is a row missing?`,
       );
@@ -163,7 +164,7 @@ export function parseHex(text: string): Uint8Array {
   const uncommented = text.replace(/^[^\S\r\n]*(?:\/\/|#).*/gm, '');
   if (isDump(uncommented)) return readDump(uncommented.split(/\r\n?|\n/).map((line) => line.trim()));
   const words = uncommented.replace(COMMENT, '');
-  const bytes = new Bytes();
+  const bytes = new GrowingBytes();
   const stop = bytes.read(words);
   if (stop >= 0) throw notHex(words.slice(0, stop).split(/\r\n?|\n/).length, words, stop);
   return bytes.from(0);

@@ -1,5 +1,5 @@
 // Every way by which a user's text enters the source: as a name, in a string or in a comment.
-import { RealmgateError } from '../../wire/index.js';
+import { RealmgateError } from '../wire/index.js';
 
 /** Compilers refuse names of some hundreds of characters, and a nested type's name includes those around it. */
 const LONGEST_NAME = 60;
@@ -10,7 +10,7 @@ const NOT_IN_NAMES = /(?:[^\p{L}\p{Nd}\p{Mn}\p{Mc}]|[^\0-\uffff])+/u;
 const capitalized = (word: string): string => word.replace(/^[\0-\u04ff]/, (first) => first.toUpperCase());
 
 /** The names in one class or namespace. They begin with no lower-case ASCII, so none is a keyword or a local. */
-export class Names {
+export class NameScope {
   readonly #taken: Set<string>;
 
   constructor(taken: Iterable<string>) {
@@ -18,8 +18,8 @@ export class Names {
   }
 
   /** The scope of a derived class, which has all the names of this one, and may use that of its `base`. */
-  inherited(base: string): Names {
-    return new Names([...this.#taken].filter((name) => name !== base));
+  inherited(base: string): NameScope {
+    return new NameScope([...this.#taken].filter((name) => name !== base));
   }
 
   /** `max_hp` becomes `MaxHp`, and then `MaxHp_` and `MaxHp_2` if that is taken. */
@@ -27,7 +27,7 @@ export class Names {
     const words = declared.normalize('NFKC').split(NOT_IN_NAMES).map(capitalized).join('').slice(0, LONGEST_NAME);
     const wanted = /^\p{L}/u.test(words) ? words : fallback + words;
     let name = wanted;
-    for (let rivals = 1; this.#taken.has(name); rivals++) name = `${wanted}_${rivals > 1 ? rivals : ''}`;
+    for (let clashes = 1; this.#taken.has(name); clashes++) name = `${wanted}_${clashes > 1 ? clashes : ''}`;
     this.#taken.add(name);
     return name;
   }

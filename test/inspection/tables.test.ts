@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { catalogOf, fromHex, inspectFrame, Legend, parseTable } from '../../src/packets/index.js';
+import { inspectFrame, Legend, parseTable } from '../../src/inspection/index.js';
+import { catalogOf, fromHex } from '../../src/packets/index.js';
 
 const rowsOf = (table) => [...table].map(([id, row]) => [id, Object.fromEntries(row)]);
 

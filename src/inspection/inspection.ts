@@ -1,8 +1,4 @@
-import type { FieldDescription, FramingName, PacketDescription, Signature } from './description.js';
-
-/** Data read from a frame. */
-export type PlainValue =
-  null | boolean | number | bigint | string | Uint8Array | PlainValue[] | { [name: string]: PlainValue };
+import type { FieldDescription, FramingName, PacketDescription, PlainValue, Signature } from '../packets/index.js';
 
 /** One node of a frame's field tree. `start` and `end` (exclusive) count from the frame's first byte. */
 export interface InspectedField {

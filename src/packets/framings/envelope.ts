@@ -1,9 +1,9 @@
-import { fromHex, setU16, toHex, u32At, u8At } from './bytes.js';
-import { refuse, misfit, shown } from './codecs/misfit.js';
-import type { Reader } from './codecs/reader.js';
-import type { Writer } from './codecs/writer.js';
+import { fromHex, setU16, toHex, u32At, u8At } from '../bytes.js';
+import { throwPacketError, misfit, describeValue } from '../codecs/misfit.js';
+import type { Reader } from '../codecs/reader.js';
+import type { Writer } from '../codecs/writer.js';
 import { DARKRIFT_HEADER_BYTES, darkriftFrame } from './darkrift.js';
-import type { PacketAddress } from './description.js';
+import type { PacketAddress } from '../description.js';
 import { FEATHER_LONG, FEATHER_LONG_SIZE_BYTES, featherHeaderAt, isFeatherFrame } from './feather.js';
 
 /** What surrounds one packet's body in a frame. */
@@ -24,10 +24,10 @@ class DarkriftEnvelope implements Envelope {
   readonly #tag: number;
   readonly #subject: number;
   /** The header's bytes 4 to 7, which hold the version, the sender and the distribution. */
-  readonly #route: number;
+  readonly #versionAndRouting: number;
 
   constructor(tag: number, subject: number, version: number) {
-    this.#route = u32At(darkriftFrame({ version, tag, subject }), 4);
+    this.#versionAndRouting = u32At(darkriftFrame({ version, tag, subject }), 4);
     this.#version = version;
     this.#tag = tag;
     this.#subject = subject;
@@ -36,7 +36,7 @@ class DarkriftEnvelope implements Envelope {
   open(writer: Writer): void {
     const at = writer.reserve(DARKRIFT_HEADER_BYTES);
     const { view } = writer;
-    view.setUint32(at + 4, this.#route, true);
+    view.setUint32(at + 4, this.#versionAndRouting, true);
     view.setUint32(at + 8, this.#tag << 16, true);
     view.setUint16(at + 11, this.#subject, true);
   }
@@ -54,12 +54,12 @@ class DarkriftEnvelope implements Envelope {
       misfit(`has tag ${this.#tag} and subject ${this.#subject}, but the frame has ${tag} and ${subject}`);
     }
     reader.at = DARKRIFT_HEADER_BYTES;
-    if (view.getUint8(4) !== this.#version) checkVersion(reader, this.#version);
+    if (view.getUint8(4) !== this.#version) checkBodyVersion(reader, this.#version);
   }
 }
 
 /** Fails if the DarkRift body that `reader` stands at is of another version. An empty one is "no data" in either. */
-export function checkVersion({ view, at, end }: Reader, expected: number): void {
+export function checkBodyVersion({ view, at, end }: Reader, expected: number): void {
   const found = view.getUint8(4);
   if (found !== expected && at < end) misfit(`has a version-${expected} body, but the frame has version ${found}`);
 }
@@ -73,10 +73,10 @@ export class FeatherEnvelope implements Envelope {
   constructor(header: string | ArrayLike<number>) {
     this.header = typeof header === 'string' ? fromHex(header) : new Uint8Array(header);
     if (typeof header !== 'string' && this.header.some((byte, index) => byte !== header[index])) {
-      refuse('A Feather header holds bytes: whole numbers from 0 to 255.');
+      throwPacketError('A Feather header holds bytes: whole numbers from 0 to 255.');
     }
     if (this.header.length < 1 || this.header.length > 2) {
-      refuse(`A Feather header is one or two bytes, not ${shown(toHex(this.header))}.`);
+      throwPacketError(`A Feather header is one or two bytes, not ${describeValue(toHex(this.header))}.`);
     }
   }
 
@@ -86,7 +86,7 @@ export class FeatherEnvelope implements Envelope {
   }
 
   close(writer: Writer, size: number): void {
-    // The closing 00 makes up for the size byte, which does not count itself.
+    // `size` counts the size byte but not the closing 00, so it equals the number of bytes after the size byte.
     const follows = size;
     if (follows > MAX_FEATHER_FOLLOWS) {
       misfit(`takes ${follows} bytes, but a Feather frame holds at most ${MAX_FEATHER_FOLLOWS}`);

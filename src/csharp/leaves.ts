@@ -1,7 +1,6 @@
-import type { IntType, LeafType, Length } from '../description.js';
-import { fromHex } from '../bytes.js';
-import { GBK_CLASS, RUNTIME, type Code } from './code.js';
-import { readCount, shapeOf, writeCount } from './lengths.js';
+import { fromHex, type IntType, type LeafType, type Length } from '../packets/index.js';
+import { GBK_CLASS, RUNTIME, type FieldCode } from './code.js';
+import { readCount, intLayoutArgs, writeCount } from './lengths.js';
 import { literal } from './text.js';
 
 const GBK = `${GBK_CLASS}.Codec`;
@@ -11,7 +10,7 @@ const simple = (
   type: string,
   get: (label: string) => string,
   put: (origin: string, label: string) => string,
-): Code => ({
+): FieldCode => ({
   type,
   read: (target, label) => [`${target} = ${get(label)};`],
   write: (origin, label) => [`${put(origin, label)};`],
@@ -38,10 +37,10 @@ function intTypeName({ bytes, signed }: IntType): string {
   return signed || bytes === 5 || bytes === 6 ? name : `u${name}`;
 }
 
-function intCode(int: IntType): Code {
+function intCode(int: IntType): FieldCode {
   const type = intTypeName(int);
   const [call, taken] = (isNative(int) && NATIVE[int.bytes]) || ['Int', 'long'];
-  const rest = (label: string) => (call === 'Int' ? `${shapeOf(int)}, ${label}` : label);
+  const rest = (label: string) => (call === 'Int' ? `${intLayoutArgs(int)}, ${label}` : label);
   return simple(
     type,
     (label) => cast(type, taken, `reader.${call}(${rest(label)})`),
@@ -50,29 +49,29 @@ function intCode(int: IntType): Code {
 }
 
 /** A type that the runtime reads and writes by its own name, such as `String`. */
-const named = (name: string, canFail: boolean): Code =>
+const named = (name: string, canFail: boolean): FieldCode =>
   simple(
     name.toLowerCase(),
     (label) => `reader.${name}(${label})`,
     (origin, label) => `writer.${name}(${origin}${canFail ? `, ${label}` : ''})`,
   );
 
-function gbkCode(length: Length, replacement: string): Code {
-  const text = (read: (label: string) => string, write: string, layout: string): Code =>
+function gbkCode(length: Length, replacement: string): FieldCode {
+  const text = (read: (label: string) => string, write: string, layout: string): FieldCode =>
     simple('string', read, (origin, label) => `${GBK}.${write}(writer, ${origin}, ${replacement}, ${layout}${label})`);
   if (length === 'rest') return text((label) => `${GBK}.ReadPlain(reader, ${label})`, 'WritePlain', '');
   if (typeof length === 'number')
     return text((label) => `${GBK}.ReadPadded(reader, ${length}, ${label})`, 'WritePadded', `${length}, `);
   const read = (label: string) => `${GBK}.Read(reader, ${readCount(length, 1, label)}, ${label})`;
-  return text(read, 'WriteCounted', `${shapeOf(length)}, `);
+  return text(read, 'WriteCounted', `${intLayoutArgs(length)}, `);
 }
 
-const fixedCode = (hex: string): Code => {
+const fixedCode = (hex: string): FieldCode => {
   const bytes = literal(Array.from(fromHex(hex), (byte) => String.fromCharCode(byte)).join(''));
   return { read: (_, label) => [`reader.Fixed(${bytes}, ${label});`], write: () => [`writer.Fixed(${bytes});`] };
 };
 
-function paramCode({ holds, signed = false, replacement }: LeafType & { kind: 'param' }): Code {
+function paramCode({ holds, signed = false, replacement }: LeafType & { kind: 'param' }): FieldCode {
   if (holds === 'text') {
     return simple(
       'string',
@@ -109,7 +108,7 @@ function heldType(holds: string): string | undefined {
   return Object.hasOwn(HELD_TYPES, item) ? `${HELD_TYPES[item] ?? ''}${holds.slice(item.length)}` : undefined;
 }
 
-function objectCode(holds = ''): Code {
+function objectCode(holds = ''): FieldCode {
   const type = heldType(holds);
   return simple(
     type ?? 'object',
@@ -121,7 +120,7 @@ function objectCode(holds = ''): Code {
 export const needsGbk = (type: LeafType): boolean =>
   type.kind === 'gbk' || (type.kind === 'param' && type.holds !== 'number');
 
-export function leafCode(type: LeafType): Code {
+export function leafCode(type: LeafType): FieldCode {
   switch (type.kind) {
     case 'int':
       return intCode(type);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { bytesOfFile, Capture, catalogOf, darkriftFrame, fromHex, parseHex, toHex } from '../../src/packets/index.js';
+import { bytesOfFile, Capture, parseHex } from '../../src/inspection/index.js';
+import { catalogOf, darkriftFrame, fromHex, toHex } from '../../src/packets/index.js';
 
 const hexOf = (text) => toHex(parseHex(text));
 

@@ -3,7 +3,7 @@ import { packetError } from './codecs/misfit.js';
 import { borrowWriter, returnWriter, type Writer } from './codecs/writer.js';
 
 /** Bytes that are written call by call. It holds a writer only between its first call and `finish`. */
-export class Draft {
+export class IncrementalWriter {
   #writer: Writer | undefined;
   #finished: Uint8Array | undefined;
 

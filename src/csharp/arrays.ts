@@ -1,18 +1,17 @@
-import type { Length } from '../description.js';
-import type { Plan } from '../plan.js';
-import { RUNTIME, type Code } from './code.js';
+import type { Length, ResolvedField } from '../packets/index.js';
+import { RUNTIME, type FieldCode } from './code.js';
 import { isNative } from './leaves.js';
 import { readCount, writeCount } from './lengths.js';
 import { block } from './text.js';
 
-/** Statements whose errors get `place` before their field's name. It costs nothing until one is thrown. */
-export const within = (place: string, statements: readonly string[]): string[] => [
+/** Wraps statements so that their errors get `place` at the front of their path. It costs nothing until one is thrown. */
+export const withErrorPath = (place: string, statements: readonly string[]): string[] => [
   ...(statements.length === 1 ? [`try { ${statements.join()} }`] : block('try', statements)),
   `catch (${RUNTIME}.PacketException error) { error.Within(${place}); throw; }`,
 ];
 
 /** `depth` keeps the locals of arrays within arrays apart. */
-export function arrayCode(length: Length, { field, codec }: Plan, item: Code, depth: number): Code {
+export function arrayCode(length: Length, { field, codec }: ResolvedField, item: FieldCode, depth: number): FieldCode {
   const { type: declared } = field;
   const type = item.type ?? 'object';
   const [items, index, one] = [`items${depth}`, `index${depth}`, `item${depth}`];
@@ -20,7 +19,7 @@ export function arrayCode(length: Length, { field, codec }: Plan, item: Code, de
   const isBlock = isNumber && isNative(declared);
   const loop = (condition: string, label: string, body: string[]): string[] => [
     `int ${index} = 0;`,
-    ...within(`${label}, ${index}`, block(`for (; ${condition}; ${index}++)`, body)),
+    ...withErrorPath(`${label}, ${index}`, block(`for (; ${condition}; ${index}++)`, body)),
   ];
   const scoped = (statements: string[]): string[] => block('', statements).slice(1);
 

@@ -1,6 +1,6 @@
 // Separates code from comments and strings. The code need not compile, so this is no parser: an unclosed quote spoils
 // one line at most.
-import type { Source } from './source.js';
+import type { SourceFile } from './source.js';
 
 const COMMENTS = [/\/\*[^]*?(?:\*\/|$)/, /\/\/[^\n]*/];
 const QUOTED = [/"(?:[^"\\\n]|\\.)*"/, /'(?:[^'\\\n]|\\.)*'/];
@@ -18,14 +18,14 @@ const HEX_STRING = /^["'][\da-f ]+["']$/i;
 export const COMMENT = '§';
 
 /** A source with its comments and strings blanked, line for line. Strings of hex stay: they may be headers. */
-export interface Code {
-  source: Source;
+export interface StrippedSource {
+  source: SourceFile;
   text: string;
   /** The inside of each block comment, by its offset in `text`. */
   comments: Map<number, string>;
 }
 
-export function codeOf(source: Source): Code {
+export function stripSource(source: SourceFile): StrippedSource {
   const comments = new Map<number, string>();
   const notCode = /\.cs$/i.test(source.path) ? NOT_CSHARP : NOT_SCRIPT;
   const text = source.text.replace(/\r\n?/g, '\n').replace(notCode, (found, at: number) => {
@@ -39,5 +39,5 @@ export function codeOf(source: Source): Code {
 }
 
 /** Whether a script calls `definePacket`, or imports it under another name. Comments and strings do not count. */
-export const declaresPackets = (source: Source): boolean =>
-  source.text.includes('definePacket') && /\bdefinePacket\s*(?:[(<]|\sas\s)/.test(codeOf(source).text);
+export const declaresPackets = (source: SourceFile): boolean =>
+  source.text.includes('definePacket') && /\bdefinePacket\s*(?:[(<]|\sas\s)/.test(stripSource(source).text);

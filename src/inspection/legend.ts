@@ -1,10 +1,10 @@
 import { messageOf } from '../wire/index.js';
-import { fromHex, toHex, u32At } from './bytes.js';
-import type { InspectedField, Inspection, PlainValue } from './inspection.js';
+import { fromHex, type PlainValue, toHex, u32At } from '../packets/index.js';
+import type { InspectedField, Inspection } from './inspection.js';
 import type { Table } from './tables.js';
 import { renderTemplate, type TemplateLookup, type TextSpan } from './template.js';
 
-/** What a value stands for, or what kept the legend from saying. */
+/** What a value stands for, or why that is not known. */
 export type Meaning = { spans: TextSpan[]; text: string } | { lacking: string };
 
 const NAMED_THINGS = ['MAP', 'ITEM', 'NPC', 'SKILL'];
@@ -22,7 +22,7 @@ const keyOf = (name: string): string =>
 const mainText = (row: Map<string, string> | undefined): string | undefined =>
   MAIN_COLUMNS.map((column) => row?.get(column)).find(Boolean) ?? row?.values().next().value;
 
-/** An array's items all have one description, so the first speaks for them all, however many there are. */
+/** The field with that mark. The items of an array share one description, so only the first is looked at. */
 const marked = (fields: readonly InspectedField[], mark: string): InspectedField | undefined =>
   (fields[0]?.field === fields[1]?.field ? fields.slice(0, 1) : fields).find(({ field }) => field.mark === mark);
 

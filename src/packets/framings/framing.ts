@@ -1,4 +1,4 @@
-import { RealmgateError } from '../wire/index.js';
+import { RealmgateError } from '../../wire/index.js';
 
 /** How a stream of bytes divides into frames. */
 export interface Framing {

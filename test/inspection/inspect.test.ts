@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { catalogOf, darkriftFrame, definePacket, format, gbk, inspectFrame, parseCatalog, t } from 'realmgate/packets';
-import { bytes, packetError } from './bytes.js';
+import { bytes, packetError } from '../packets/bytes.js';
 
 const buff = { id: t.u16.note({ lookup: { table: 'SKILL' } }), seconds: t.u8 };
 const catalog = catalogOf([

@@ -1,9 +1,9 @@
-import { type Catalog, leavesOf } from '../description.js';
+import { type Catalog, leavesOf } from '../packets/index.js';
 import { gbkClass } from './gbk-table.js';
 import { needsGbk } from './leaves.js';
 import { INHERITED } from './members.js';
 import { PACKET_MEMBERS, packetClass } from './packet-class.js';
-import { block, Names, namespaceName, spaced } from './text.js';
+import { block, NameScope, namespaceName, spaced } from './text.js';
 
 /** The first line of every generated file. */
 export const CSHARP_MARK =
@@ -12,7 +12,7 @@ export const CSHARP_MARK =
 /** The source of one C# file, with a class for each packet, for the client in `clients/csharp`. */
 export function generateCsharp({ packets }: Catalog, { namespace = 'Packets' }: { namespace?: string } = {}): string {
   const head = `namespace ${namespaceName(namespace)}`;
-  const names = new Names([...INHERITED, ...PACKET_MEMBERS]);
+  const names = new NameScope([...INHERITED, ...PACKET_MEMBERS]);
   const classes = packets.map((packet) => packetClass(packet, names.add(packet.name, 'Packet')));
   const fields = packets.flatMap(({ signatures }) => signatures).flatMap((signature) => signature.fields);
   if (leavesOf(fields).some(needsGbk)) classes.push(gbkClass());

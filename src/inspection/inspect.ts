@@ -1,32 +1,41 @@
-import { AddressMap } from './address-map.js';
-import { toHex } from './bytes.js';
-import { headerLength } from './catalog.js';
-import { readItems, readMember, readOrRewind } from './codecs/containers.js';
-import { caught, within } from './codecs/misfit.js';
-import { readerOf, type Reader } from './codecs/reader.js';
-import { DARKRIFT_HEADER_BYTES, darkrift, isDarkriftFrame } from './darkrift.js';
 import {
+  AddressMap,
+  asMisfit,
   bodyVersionOf,
   type Catalog,
+  checkBodyVersion,
+  darkrift,
+  DARKRIFT_HEADER_BYTES,
+  featherHeaderAt,
   type FramingName,
+  headerLength,
+  isDarkriftFrame,
+  isFeatherFrame,
   type PacketDescription,
+  type Reader,
+  readerOf,
+  readItems,
+  readMember,
+  readOrRewind,
+  type ResolvedField,
+  type ResolvedMember,
+  resolveSignature,
+  rethrowAt,
   type Signature,
-} from './description.js';
-import { checkVersion } from './envelope.js';
-import { featherHeaderAt, isFeatherFrame } from './feather.js';
+  toHex,
+} from '../packets/index.js';
 import type { InspectedField, Inspection } from './inspection.js';
-import { planSignature, type Plan } from './plan.js';
 
 interface Candidate {
   packet: PacketDescription;
   signature: Signature;
   /** Made when a frame first needs it. */
-  plan?: ReturnType<typeof planSignature>;
+  resolved?: ReturnType<typeof resolveSignature>;
 }
 
 const indexes = new WeakMap<Catalog, { candidates: AddressMap<Candidate>; framings: Set<FramingName> }>();
 
-function indexOf(catalog: Catalog) {
+function candidateIndexOf(catalog: Catalog) {
   let index = indexes.get(catalog);
   if (index) return index;
   index = { candidates: new AddressMap<Candidate>(), framings: new Set<FramingName>() };
@@ -48,36 +57,36 @@ class TreeReader {
     this.#reader = reader;
   }
 
-  members(members: { plan: Plan; reserve: number }[], into: InspectedField[]): void {
-    for (const { plan, reserve } of members) {
+  members(members: ResolvedMember[], into: InspectedField[]): void {
+    for (const { resolved, bytesAfter } of members) {
       try {
-        readMember(this.#reader, reserve, () => this.#field(plan, plan.field.name, into));
+        readMember(this.#reader, bytesAfter, () => this.#field(resolved, resolved.field.name, into));
       } catch (error) {
-        within(`.${plan.field.name}`, error);
+        rethrowAt(`.${resolved.field.name}`, error);
       }
     }
   }
 
-  #field(plan: Plan, name: string, into: InspectedField[]): void {
+  #field(resolved: ResolvedField, name: string, into: InspectedField[]): void {
     const reader = this.#reader;
-    const { field } = plan;
+    const { field } = resolved;
     const start = reader.at;
-    if (plan.is === 'leaf') {
-      into.push(this.#leaf(plan, name));
+    if (resolved.is === 'leaf') {
+      into.push(this.#leaf(resolved, name));
       return;
     }
     const children: InspectedField[] = [];
     const node = { name, field, start, end: start, children };
     into.push(node);
     try {
-      if (plan.is === 'struct') this.members(plan.members, children);
-      else readItems(reader, plan.codec.items, (index) => this.#field(plan.item, String(index), children));
+      if (resolved.is === 'struct') this.members(resolved.members, children);
+      else readItems(reader, resolved.codec.items, (index) => this.#field(resolved.item, String(index), children));
     } finally {
       node.end = reader.at;
     }
   }
 
-  #leaf({ field, codec }: Plan & { is: 'leaf' }, name: string): InspectedField {
+  #leaf({ field, codec }: ResolvedField & { is: 'leaf' }, name: string): InspectedField {
     const reader = this.#reader;
     const start = reader.at;
     const value = readOrRewind(reader, codec);
@@ -97,9 +106,9 @@ function bodyOf(frame: Uint8Array, packet: PacketDescription): Inspection['body'
     : { start: DARKRIFT_HEADER_BYTES, end: frame.length };
 }
 
-const planOf = (candidate: Candidate) => (candidate.plan ??= planSignature(candidate.signature));
+const resolvedOf = (candidate: Candidate) => (candidate.resolved ??= resolveSignature(candidate.signature));
 
-function attempt(frame: Uint8Array, candidate: Candidate, body: Inspection['body']): Inspection {
+function inspectAs(frame: Uint8Array, candidate: Candidate, body: Inspection['body']): Inspection {
   const { packet, signature } = candidate;
   const { framing } = packet;
   const fields: InspectedField[] = [];
@@ -107,18 +116,18 @@ function attempt(frame: Uint8Array, candidate: Candidate, body: Inspection['body
   reader.at = body.start;
   reader.end = body.end;
   try {
-    if (framing === 'darkrift') checkVersion(reader, bodyVersionOf(signature));
-    new TreeReader(reader).members(planOf(candidate).members, fields);
+    if (framing === 'darkrift') checkBodyVersion(reader, bodyVersionOf(signature));
+    new TreeReader(reader).members(resolvedOf(candidate).members, fields);
     reader.finish();
     return { status: 'matched', framing, packet, signature, body, fields };
   } catch (error) {
-    const { path, reason } = caught(error);
+    const { path, reason } = asMisfit(error);
     const problem = { at: reader.at, message: `${packet.name}${path} ${reason}.` };
     return { status: 'partial', framing, packet, signature, body, fields, problem };
   }
 }
 
-/** A longer header still comes first. Then a side's own packets, those of either side, and the other side's. */
+/** Lower is tried first: longer headers, and among equals the sender's packets, then either side's, then the rest. */
 const rank = ({ packet }: Candidate, from: string): number =>
   (packet.sentBy === from ? 0 : packet.sentBy ? 2 : 1) - 3 * headerLength(packet);
 
@@ -126,7 +135,7 @@ function unknown(framing: FramingName, start: number, end: number, message: stri
   return { status: 'unknown', framing, body: { start, end }, fields: [], problem: { at: start, message } };
 }
 
-function unlisted(framing: FramingName, frame: Uint8Array): Inspection {
+function unknownAddress(framing: FramingName, frame: Uint8Array): Inspection {
   if (framing === 'darkrift') {
     const message = `No packet has tag ${darkrift.tag(frame)} and subject ${darkrift.subject(frame)}.`;
     return unknown(framing, DARKRIFT_HEADER_BYTES, frame.length, message);
@@ -149,7 +158,7 @@ export function inspectFrame(
   framing?: FramingName,
   from?: 'server' | 'client',
 ): Inspection {
-  const index = indexOf(catalog);
+  const index = candidateIndexOf(catalog);
   const isDarkrift = index.framings.size === 1 ? index.framings.has('darkrift') : isDarkriftFrame(frame);
   framing ??= isDarkrift ? 'darkrift' : 'feather';
   if (!(framing === 'darkrift' ? isDarkriftFrame(frame) : isFeatherFrame(frame))) {
@@ -159,14 +168,14 @@ export function inspectFrame(
   const candidates = from ? found.toSorted((a, b) => rank(a, from) - rank(b, from)) : found;
   for (const candidate of candidates) {
     const body = bodyOf(frame, candidate.packet);
-    if (!planOf(candidate).screen(frame, body.start, body.end)) continue;
-    const inspection = attempt(frame, candidate, body);
+    if (!resolvedOf(candidate).mayFit(frame, body.start, body.end)) continue;
+    const inspection = inspectAs(frame, candidate, body);
     if (inspection.status === 'matched') return inspection;
   }
   let furthest: Inspection | undefined;
   for (const candidate of candidates) {
-    const inspection = attempt(frame, candidate, bodyOf(frame, candidate.packet));
+    const inspection = inspectAs(frame, candidate, bodyOf(frame, candidate.packet));
     if ((inspection.problem?.at ?? 0) > (furthest?.problem?.at ?? -1)) furthest = inspection;
   }
-  return furthest ?? unlisted(framing, frame);
+  return furthest ?? unknownAddress(framing, frame);
 }

@@ -1,5 +1,5 @@
 /** The C# for one field type. A `label` is the expression that names the field in an error. */
-export interface Code {
+export interface FieldCode {
   /** Left out for a field that has no value. */
   type?: string;
   /** Statements that fill `target` from `reader`. */
@@ -10,5 +10,5 @@ export interface Code {
 
 /** A user's packet may have the name of any type, so the source gives each in full. */
 export const RUNTIME = 'global::Realmgate';
-/** No name made from a user's has a letter after an underscore. */
+/** This cannot clash with a user's name, since `NameScope` never puts a letter after an underscore. */
 export const GBK_CLASS = 'Gbk_Table';

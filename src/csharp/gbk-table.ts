@@ -1,4 +1,4 @@
-import { decodeGbk, encodeGbk } from '../codecs/gbk.js';
+import { decodeGbk, encodeGbk } from '../packets/index.js';
 import { GBK_CLASS, RUNTIME } from './code.js';
 import { block } from './text.js';
 

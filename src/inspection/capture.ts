@@ -1,8 +1,5 @@
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { toHex } from './bytes.js';
-import { darkriftFraming } from './darkrift.js';
-import type { Catalog, FramingName } from './description.js';
-import { featherFraming } from './feather.js';
+import { type Catalog, darkriftFraming, featherFraming, type FramingName, toHex } from '../packets/index.js';
 import { parseHex } from './hex.js';
 
 const FRAMINGS = { feather: featherFraming, darkrift: darkriftFraming };

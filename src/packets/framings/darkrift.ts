@@ -1,6 +1,6 @@
 // length u32 | version u8 | sender u16 | distribution u8 | destination u16 | tag u8 | subject u16 | body
-import { RealmgateError } from '../wire/index.js';
-import { setU16, u16At, u32At, u8At } from './bytes.js';
+import { RealmgateError } from '../../wire/index.js';
+import { setU16, u16At, u32At, u8At } from '../bytes.js';
 import type { Framing } from './framing.js';
 
 /** The size of a DarkRift header, its length field included. */

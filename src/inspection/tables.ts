@@ -4,7 +4,7 @@ import { messageOf, RealmgateError } from '../wire/index.js';
 
 /** Rows by id. A row maps lower-case column names to text, and leaves out empty cells. */
 export type Table = Map<string, Map<string, string>>;
-type Row = [column: string, value: unknown][];
+type TableCells = [column: string, value: unknown][];
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const PREVIEW_ROWS = 30;
@@ -21,7 +21,7 @@ function idOf(typed: string): string {
   return /^(?:-?\d{1,20}|0x[\da-f]{1,16})$/i.test(digits) ? BigInt(digits).toString() : text;
 }
 
-function add(table: Table, typedId: unknown, columns: Row, where: string): void {
+function add(table: Table, typedId: unknown, columns: TableCells, where: string): void {
   const id = typeof typedId === 'string' || typeof typedId === 'number' ? idOf(String(typedId)) : '';
   if (id === '') throw new Error(`${where} has no id.`);
   if (/^\d[.,]\d+e\+?\d+$/i.test(id)) throw new Error(`${where} has the id ${id}, which a spreadsheet has rounded.`);
@@ -41,9 +41,9 @@ function readJson(text: string): Table {
   const data: unknown = JSON.parse(text);
   if (!isObject(data)) throw new Error('A JSON table is an object keyed by id, or an array of rows.');
   const table: Table = new Map();
-  const entries: Row = Object.entries(data);
+  const entries: TableCells = Object.entries(data);
   for (const [key, value] of entries) {
-    const columns: Row = isObject(value) ? Object.entries(value) : [['name', value]];
+    const columns: TableCells = isObject(value) ? Object.entries(value) : [['name', value]];
     if (!Array.isArray(data) || !isObject(value)) {
       if (Array.isArray(value) && value.some(isObject))
         throw new Error(`"${key}" holds a list of rows. Save that list alone.`);
@@ -91,7 +91,7 @@ function readCsv(text: string): Table {
     if (cells.slice(names.length).some(Boolean)) {
       throw new Error(`Row ${index + 1} has more cells than the first. Put text that holds "${delimiter}" in quotes.`);
     }
-    const columns: Row = names.map((name, at) => [name, cells[at] ?? '']);
+    const columns: TableCells = names.map((name, at) => [name, cells[at] ?? '']);
     add(table, cells[idAt], columns.toSpliced(idAt, 1), `Row ${index + 1}`);
   });
   return table;

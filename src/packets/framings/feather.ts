@@ -1,6 +1,6 @@
 // size u8 | header | body | 00, where a long frame has FF FF <u16> for its size
-import { RealmgateError } from '../wire/index.js';
-import { u16At, u8At } from './bytes.js';
+import { RealmgateError } from '../../wire/index.js';
+import { u16At, u8At } from '../bytes.js';
 import type { Framing } from './framing.js';
 
 export const FEATHER_LONG = 0xff;

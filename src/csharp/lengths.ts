@@ -1,13 +1,14 @@
-import type { IntType, Length } from '../description.js';
+import type { IntType, Length } from '../packets/index.js';
 
 /** The arguments by which the runtime knows an integer's layout. */
-export const shapeOf = ({ bytes, signed, bigEndian = false }: IntType): string => `${bytes}, ${signed}, ${bigEndian}`;
+export const intLayoutArgs = ({ bytes, signed, bigEndian = false }: IntType): string =>
+  `${bytes}, ${signed}, ${bigEndian}`;
 
 /** How many items of at least `unit` bytes there are. The runtime has checked that the body can hold so many. */
 export function readCount(length: Length, unit: number, label: string): string {
   if (length === 'rest') return unit === 1 ? 'reader.Left' : `reader.Left / ${unit}`;
   if (typeof length === 'number') return `reader.Exactly(${length}, ${unit}, ${label})`;
-  return `reader.Claimed(reader.Int(${shapeOf(length)}, ${label}), ${unit}, ${label})`;
+  return `reader.Claimed(reader.Int(${intLayoutArgs(length)}, ${label}), ${unit}, ${label})`;
 }
 
 /** Checks that the array is there and of a length that fits, and writes its count if it has one. */
@@ -15,5 +16,5 @@ export function writeCount(length: Length, array: string, label: string): string
   const count = `writer.LengthOf(${array}, ${label})`;
   if (length === 'rest') return `${count};`;
   if (typeof length === 'number') return `writer.Exactly(${count}, ${length}, ${label});`;
-  return `writer.Count(${count}, ${shapeOf(length)}, ${label});`;
+  return `writer.Count(${count}, ${intLayoutArgs(length)}, ${label});`;
 }

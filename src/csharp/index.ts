@@ -1,0 +1,1 @@
+export { CSHARP_MARK, generateCsharp } from './generate.js';

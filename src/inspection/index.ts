@@ -1,0 +1,7 @@
+export { bytesOfFile, Capture } from './capture.js';
+export { parseHex } from './hex.js';
+export { inspectFrame } from './inspect.js';
+export type * from './inspection.js';
+export * from './legend.js';
+export * from './tables.js';
+export * from './template.js';

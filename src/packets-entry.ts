@@ -1,0 +1,41 @@
+// The package's entry `realmgate/packets`.
+export { generateCsharp } from './csharp/index.js';
+export { inspectFrame, renderTemplate, type Inspection } from './inspection/index.js';
+export {
+  addressDarkrift,
+  binaryFormatter,
+  BodyReader,
+  BodyWriter,
+  catalogOf,
+  darkrift,
+  darkriftFrame,
+  darkriftFraming,
+  decodeGbk,
+  definePacket,
+  Distribution,
+  encodeGbk,
+  featherFraming,
+  format,
+  FrameCutter,
+  fromHex,
+  gbk,
+  linesFraming,
+  PacketIndex,
+  PacketStream,
+  parseCatalog,
+  t,
+  toHex,
+} from './packets/index.js';
+export type {
+  Catalog,
+  Field,
+  Fields,
+  FieldsIn,
+  FieldsOut,
+  Framing,
+  InputOf,
+  OutputOf,
+  Packet,
+  PacketDeclaration,
+  TypedValue,
+} from './packets/index.js';
