@@ -22,7 +22,7 @@ const BUILT_INS = {
   http: [],
   directory: ['store'],
   stats: ['directory'],
-  admission: ['directory', 'stats'],
+  admission: ['store', 'directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats'],
   external: ['directory', 'admission'],

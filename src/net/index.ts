@@ -5,7 +5,7 @@ export { followCertificate } from './certificate.js';
 export { ignoreErrors, Listener } from './listener.js';
 export { Overflow } from './overflow.js';
 export { Pacer } from './pacer.js';
-export type { Quota, RateLimit } from './per-address.js';
+export { Quota, type RateLimit } from './per-address.js';
 export { formatRange, parseRange, RangeTree } from './ranges.js';
 export { Turnstile } from './turnstile.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';

@@ -139,6 +139,26 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
     },
   );
 
+  test('a guest is the same after a ban, and a new one only if the server does not know its token', async () => {
+    const gate = await startWorld(scratch());
+    const page = await enter(open, gate, 'Ann');
+    const online = () => gate.use(Players).online();
+    const [{ id }] = online();
+    await gate.admin.ban({ id, seconds: 600, message: 'Cool off.' });
+    await expect.poll(() => page.textContent('#message')).toBe('Cool off.');
+    await page.click('#channel-aurora-1');
+    await expect.poll(() => page.textContent('#message')).toContain('Until');
+    await gate.admin.unban({ id });
+    await page.click('#channel-aurora-1');
+    await expect.poll(() => online()[0]?.id).toBe(id);
+
+    await page.evaluate(() => localStorage.setItem('fireflies guest Ann', 'guest:wiped.token'));
+    await page.reload();
+    await page.fill('#name', 'Ann');
+    await page.click('#channel-aurora-1');
+    await expect.poll(() => page.evaluate(() => localStorage.getItem('fireflies guest Ann'))).not.toContain('wiped');
+  });
+
   test('a finger moves the player, and closing the page frees the seat', async () => {
     const gate = await startWorld(scratch());
     const page = await enter(open, gate, 'Ann', {

@@ -241,6 +241,24 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await expect.poll(() => gate.admin.listBans()).toEqual([]);
   });
 
+  test("bans a session's address and a range, and lifts the ban", async () => {
+    const gate = await startGate();
+    await joinTcp(gate);
+    const page = await openDashboard(gate, 'Sessions', PHONE);
+    await button(page, 'Ban the address of session 1 of one').waitFor();
+    expect(await overflowOf(page)).toBe(0);
+    await button(page, 'Ban the address of session 1 of one').click();
+    await submit(page, 'Ban');
+    await expect.poll(() => gate.admin.listAddressBans()).toMatchObject([{ address: '127.0.0.1', until: null }]);
+    await page.getByRole('link', { name: 'Players', exact: true }).click();
+    await button(page, 'Ban an address').click();
+    await submit(page, 'Ban', { 'Address or range': '2001:db8::/48', 'Message to the player': MARKUP });
+    await shows(page.getByRole('table', { name: 'Bans' })).toContain(MARKUP);
+    await button(page, 'Lift the ban on 2001:db8::/48').click();
+    await submit(page, 'Lift ban');
+    await expect.poll(() => gate.admin.listAddressBans()).toMatchObject([{ address: '127.0.0.1' }]);
+  });
+
   test('says when the server is not ready or lost, and carries on when it is back', async () => {
     const gate = await startGate();
     const front = await steadyPort();

@@ -6,6 +6,7 @@ import { age } from '../format.js';
 import { Search, Table, Trouble } from '../parts.js';
 import { place } from '../place.js';
 import { change, usePolled, type Answer } from '../server.js';
+import { banAddress } from './bans.js';
 
 type Session = Answer<'listSessions'>[number];
 
@@ -61,6 +62,9 @@ const COLUMNS = {
       </a>
       <button aria-label={`Kick ${nameOf(session)}`} onClick={() => kick(session)}>
         Kick
+      </button>
+      <button aria-label={`Ban the address of ${nameOf(session)}`} onClick={() => banAddress(session.address)}>
+        Ban address
       </button>
     </>
   ),

@@ -1,0 +1,98 @@
+import { route } from '../../admin-api.js';
+import { ask, type Field } from '../form.js';
+import { when } from '../format.js';
+import { Table, Trouble } from '../parts.js';
+import { change, usePolled, type Answer } from '../server.js';
+
+type Ban = Answer<'ban'> | Answer<'banAddress'>;
+
+const MOST_SHOWN = 100;
+
+const TERMS: Field[] = [
+  { name: 'hours', label: 'Hours', kind: 'number', hint: 'Empty bans for good.' },
+  { name: 'message', label: 'Message to the player', kind: 'paragraph' },
+];
+
+const secondsOf = (hours: unknown) => (typeof hours === 'number' ? hours * 3600 : undefined);
+const nameOf = (ban: Ban) => ('id' in ban ? ban.id : ban.address);
+
+export const banPlayer = (id: string) =>
+  ask({
+    title: `Ban ${id}`,
+    text: 'Their sessions end at once, and they cannot log in until the ban is over or lifted.',
+    fields: TERMS,
+    verb: 'Ban',
+    isFinal: true,
+    async submit({ hours, message }) {
+      await change(route`POST admin/players/${id}/ban`, { message, seconds: secondsOf(hours) });
+      return `Banned ${id}.`;
+    },
+  });
+
+export const banAddress = (value?: string) =>
+  ask({
+    title: 'Ban an address',
+    text: 'Everyone who plays or waits from there is put out at once. Many players may share one address.',
+    fields: [
+      { name: 'address', label: 'Address or range', value, required: true, hint: 'Such as 203.0.113.0/24.' },
+      ...TERMS,
+    ],
+    verb: 'Ban',
+    isFinal: true,
+    async submit({ address, hours, message }) {
+      await change('POST admin/address-bans', { address, message, seconds: secondsOf(hours) });
+      return `Banned ${String(address)}.`;
+    },
+  });
+
+export const unban = (ban: Ban) =>
+  ask({
+    title: `Lift the ban on ${nameOf(ban)}`,
+    verb: 'Lift ban',
+    async submit() {
+      await change(
+        'id' in ban ? route`DELETE admin/players/${ban.id}/ban` : route`DELETE admin/address-bans/${ban.address}`,
+      );
+      return `${nameOf(ban)} can join again.`;
+    },
+  });
+
+/** The bans of players and of addresses whose name has the text `sought`. */
+export function Bans({ ofPlayers, sought }: { ofPlayers: Ban[] | undefined; sought: string }) {
+  const ofAddresses = usePolled<Ban[]>('GET admin/address-bans');
+  const wanted = sought.trim().toLowerCase();
+  const found = ofPlayers
+    ?.concat(ofAddresses.data ?? [])
+    .filter((one) => nameOf(one).toLowerCase().includes(wanted))
+    .sort((a, b) => Date.parse(b.since) - Date.parse(a.since));
+  return (
+    <>
+      <div class="bar tools">
+        <h2>Bans</h2>
+        <button onClick={() => banAddress()}>Ban an address</button>
+      </div>
+      <Trouble error={ofAddresses.error} />
+      <Table
+        label="Bans"
+        items={found?.slice(0, MOST_SHOWN)}
+        keyOf={(one) => ('id' in one ? `player ${one.id}` : one.address)}
+        empty={wanted ? 'No ban matches.' : 'Nobody is banned.'}
+        columns={{
+          'Player or address': (one) =>
+            'id' in one ? <a href={route`#players?id=${one.id}`}>{one.id}</a> : one.address,
+          Message: ({ message }) => message,
+          Since: ({ since }) => when(since),
+          Until: ({ until }) => (until ? when(until) : 'for good'),
+          '': (one) => (
+            <button aria-label={`Lift the ban on ${nameOf(one)}`} onClick={() => unban(one)}>
+              Lift
+            </button>
+          ),
+        }}
+      />
+      {found && found.length > MOST_SHOWN && (
+        <p class="faint">The newest {MOST_SHOWN}. Type an id or an address to find others.</p>
+      )}
+    </>
+  );
+}
