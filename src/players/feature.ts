@@ -12,7 +12,7 @@ export type Upgrade = Signatures['upgrade'];
 /** One part of a player's data. Only its name identifies it, so it survives a reload. */
 export interface Feature<Data extends object = object> {
   readonly name: string;
-  /** A new player's data. A stored player gets the top-level fields that it lacks. */
+  /** A new player's data. A stored player gets the top-level fields that are new, but none that was deleted. */
   readonly defaults: Data;
   /** The first takes version 1 to version 2, and so on. Only ever add to the end. */
   readonly upgrades?: readonly Upgrade[];

@@ -8,6 +8,8 @@ export const entry = z.object({
   /** The day of its last reset, or null until its `create` hook has run. */
   day: z.iso.date().nullable(),
   data: z.custom<Json>((data) => typeof data === 'object' && data !== null && !Array.isArray(data)),
+  /** The fields with a default that the game has deleted, which tells them from fields that are new. */
+  deleted: z.array(z.string()).optional(),
 });
 
 export const entries = z.record(z.string(), entry);

@@ -4,7 +4,7 @@ import { versionOf, type Feature } from '../feature.js';
 import { entryIn, type Entries, type Entry } from './document.js';
 import type { Amendment } from './draft.js';
 import { mirror, overwrite } from './overwrite.js';
-import { defaultsOf, upgraded, withDefaults } from './upgrade.js';
+import { defaultsOf, deletedFrom, upgraded, withDefaults } from './upgrade.js';
 import { encode } from './values.js';
 
 /** One feature's data as its code sees it. */
@@ -34,9 +34,11 @@ export class PlayerData {
     const part = this.parts.get(name);
     if (part?.feature === feature) return part;
     const entry = part ? this.#entryOf(part) : entryIn(this.#entries, name);
-    const data = withDefaults(feature, entry ? upgraded(feature, entry) : {});
+    const data = withDefaults(feature, entry ? upgraded(feature, entry) : {}, entry?.deleted);
     const json = entry ? encode(data, entry.data, name) : defaultsOf(feature);
-    if (part) {
+    if (part && entry) {
+      // The new declaration may lack a field that has been deleted since the last capture.
+      this.#entries = { ...this.#entries, [name]: entry };
       overwrite(part.data, data);
       return Object.assign(part, { feature, json, hasNews: true });
     }
@@ -79,7 +81,9 @@ export class PlayerData {
     const { feature, day, json } = part;
     const version = versionOf(feature);
     const last = entryIn(this.#entries, feature.name);
-    return last?.data === json && last.day === day && last.version === version ? last : { version, day, data: json };
+    if (last?.data === json && last.day === day && last.version === version) return last;
+    const deleted = deletedFrom(feature, part.data, last?.deleted);
+    return { version, day, data: json, ...(deleted.length > 0 && { deleted }) };
   }
 }
 

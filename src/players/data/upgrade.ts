@@ -28,11 +28,17 @@ export function upgraded(feature: Feature, { version, data }: Entry): Data {
   }
 }
 
-/** Adds the top-level fields that the data lacks. */
-export function withDefaults(feature: Feature, data: Data): Data {
-  const isWhole = Object.keys(feature.defaults).every((key) => Object.hasOwn(data, key));
-  return isWhole ? { ...data } : { ...objectOf(decode(defaultsOf(feature))), ...data };
+/** Adds the top-level fields that the data lacks, other than those that were deleted from it. */
+export function withDefaults(feature: Feature, data: Data, deleted: string[] = []): Data {
+  const isNew = (key: string) => !Object.hasOwn(data, key) && !deleted.includes(key);
+  if (!Object.keys(feature.defaults).some(isNew)) return { ...data };
+  const defaults = Object.entries(objectOf(decode(defaultsOf(feature))));
+  return { ...Object.fromEntries(defaults.filter(([key]) => isNew(key) || Object.hasOwn(data, key))), ...data };
 }
+
+/** The fields that are missing from data which has had its defaults. One stays listed while it is not declared. */
+export const deletedFrom = (feature: Feature, data: Data, before: string[] = []): string[] =>
+  [...new Set([...before, ...Object.keys(feature.defaults)])].filter((key) => !Object.hasOwn(data, key));
 
 function objectOf(value: unknown): Data {
   if (isPlain(value)) return value;
