@@ -1,5 +1,5 @@
 import { Players } from 'realmgate';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { PLAYERS_TABLE, MemoryStore, Store } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { joinIo } from '../support/clients.ts';
@@ -76,6 +76,8 @@ test('an async handler is never saved half-way', async () => {
 test.each([
   ['a function', () => {}, /bag\.items\.0 cannot be saved: it is a function/],
   ['NaN', NaN, /is NaN/],
+  ['a getter that throws', Object.defineProperty({}, 'worth', { enumerable: true, get: () => null.price }), /0\.worth/],
+  ['an object of no class', Object.create(Object.create(null)), /bag\.items\.0 cannot be saved/],
   ['5 MiB of text', 'x'.repeat(5 << 20), /larger than 4 MiB/],
 ])("%s in one player's data blocks nobody else, and that player's last save stands", async (_, bad, message) => {
   const gate = await startGame();
@@ -90,7 +92,7 @@ test.each([
   await expect(ann.save()).rejects.toThrow(message);
   await expect.poll(async () => (await gate.stored('bob', 'bag'))?.gold).toBe(5);
   await expect.poll(() => gate.logs.find(({ msg }) => msg === 'A player cannot be saved')?.player).toBe('ann');
-  client.socket.close();
+  expect((await closed(client)).reason).toBe('unavailable');
   await expect.poll(() => gate.logs.find(({ unsaved }) => unsaved)?.unsaved).toContain('level: 3');
   await gate.join('ann');
   expect(gate.players.find('ann').get(Hero).level).toBe(2);
@@ -105,31 +107,35 @@ test('of two saves at once that the store refuses, neither claims to be durable'
   expect(outcomes.map(({ reason }) => reason?.code)).toEqual(['invalid', 'invalid', 'invalid']);
 });
 
-test('a player who cannot be saved for a minute on end is sent off', async () => {
-  const now = performance.now.bind(performance);
-  let skipped = 0;
-  // Not a mock, which would record every call.
-  performance.now = () => now() + skipped;
-  onTestFinished(() => void delete performance.now);
+test('a player who cannot be saved is stopped at once, and what they moved between features exists once', async () => {
   const gate = await startGame();
   const client = await gate.join('ann');
-  const bag = gate.players.find('ann').get(Bag);
-  async function spoilAndSkip(seconds) {
-    const before = gate.logs.length;
-    bag.gold = NaN;
-    await expect.poll(() => gate.logs.slice(before).map(({ msg }) => msg)).toContain('A player cannot be saved');
-    skipped += seconds * 1000;
-  }
-  for (const gold of [1, 2, 3]) {
-    await spoilAndSkip(30);
-    bag.gold = gold;
-    await expect.poll(async () => (await gate.stored('ann', 'bag'))?.gold).toBe(gold);
-  }
-  expect(client.notices.all).toEqual([]);
-  await spoilAndSkip(61);
+  const ann = gate.players.find('ann');
+  ann.get(Bag).items.push('sword');
+  await ann.save();
+  ann.get(Hero).name = ann.get(Bag).items.pop();
+  ann.get(Bag).gold = NaN;
+  await expect.poll(() => gate.logs.map(({ msg }) => msg)).toContain('A player cannot be saved');
+  expect(gate.players.find('ann')).toBeUndefined();
   expect(await closed(client)).toMatchObject({ reason: 'unavailable', message: 'Your progress cannot be saved.' });
   await expect.poll(() => gate.logs.find(({ unsaved }) => unsaved)?.unsaved).toContain('gold: NaN');
-  expect((await gate.stored('ann', 'bag')).gold).toBe(3);
+  await gate.join('ann');
+  const back = gate.players.find('ann');
+  expect([back.get(Bag), back.get(Hero).name]).toEqual([{ gold: 0, items: ['sword'] }, '']);
+});
+
+test('a handler that catches a refused save and mends the data keeps its player', async () => {
+  const gate = await startGame((players) => {
+    players.add(Bag);
+    players.on(Act, async ({ n }, player) => {
+      player.get(Bag).gold = NaN;
+      await player.save().catch(() => (player.get(Bag).gold = n));
+    });
+  });
+  const client = await gate.join('ann');
+  client.send(act(4));
+  await expect.poll(async () => (await gate.stored('ann', 'bag'))?.gold).toBe(4);
+  expect(gate.players.find('ann')).toBeDefined();
 });
 
 test('data of a feature that is not loaded is kept', async () => {

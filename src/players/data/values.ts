@@ -1,6 +1,6 @@
 // A player's values as JSON. What JSON lacks is written `{ "$": kind, "value": … }`.
 import type { Json } from '../../store/index.js';
-import { RealmgateError } from '../../wire/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
 
 /** Below the store's own limit, with room for the document around the data. */
 const MAX_DEPTH = 100;
@@ -24,9 +24,9 @@ export function encode(value: unknown, last: Json | undefined, name: string): Js
   try {
     return share(value, last, 0);
   } catch (error) {
-    if (!(error instanceof Unsavable)) throw error;
-    const place = [name, ...error.path.slice(-8).reverse()].join('.');
-    throw new RealmgateError('invalid', `${place} cannot be saved: it ${error.message}.`);
+    const { path, message } = unsavable(error);
+    const place = [name, ...path.slice(-8).reverse()].join('.');
+    throw new RealmgateError('invalid', `${place} cannot be saved: it ${message}.`);
   }
 }
 
@@ -79,9 +79,14 @@ function shareMembers(members: Record<string, unknown>, last: Members | undefine
   return result;
 }
 
-function within(step: string | number, error: unknown): unknown {
-  if (error instanceof Unsavable) error.path.push(step);
-  return error;
+/** A getter may throw anything, which must not pass for an outage of the store. */
+const unsavable = (error: unknown): Unsavable =>
+  error instanceof Unsavable ? error : new Unsavable(`cannot be read (${messageOf(error)})`);
+
+function within(step: string | number, error: unknown): Unsavable {
+  const fault = unsavable(error);
+  fault.path.push(step);
+  return fault;
 }
 
 /** It has a member whose name would mean something else. */

@@ -6,9 +6,6 @@ import type { House } from './house.js';
 import { isInvalid, type Lease } from './lease.js';
 import { REPLACED } from './stay.js';
 
-/** How long a player may play on with data that cannot be saved, all of which is at risk. */
-const UNSAVABLE_MS = 60_000;
-
 interface Owner {
   readonly id: string;
   evict(reason: CloseReason, message: string): void;
@@ -22,7 +19,7 @@ export class Saver {
   hasFailed = false;
   readonly #owner: Owner;
   readonly #house: House;
-  #unsavableSince?: number;
+  #isUnsavable = false;
 
   constructor(lease: Lease, owner: Owner, house: House) {
     this.lease = lease;
@@ -63,7 +60,7 @@ export class Saver {
 
   /** Drops the changes since the last save began. Data that cannot be saved stays, for `release` to log. */
   rollBack(): void {
-    if (this.#unsavableSince === undefined) this.data = new PlayerData(this.lease.latest);
+    if (!this.#isUnsavable) this.data = new PlayerData(this.lease.latest);
   }
 
   /** Writes the last state and gives up the lease. If the store cannot answer, call it again. */
@@ -81,7 +78,7 @@ export class Saver {
 
   #noteSuccess(): void {
     this.hasFailed = false;
-    this.#unsavableSince = undefined;
+    this.#isUnsavable = false;
   }
 
   #noteFailure(error: unknown): void {
@@ -90,9 +87,10 @@ export class Saver {
     // The store reports its own outage, and the next visit tries again.
     if (!isInvalid(error)) return this.#house.log.debug(details, 'A save was put off');
     this.#house.complain(details, 'A player cannot be saved');
-    this.#unsavableSince ??= performance.now();
-    if (performance.now() - this.#unsavableSince > UNSAVABLE_MS)
-      this.#owner.evict('unavailable', 'Your progress cannot be saved.');
+    this.#isUnsavable = true;
+    // All that they earned from here on would be lost. Saving the sound features alone is no way out: an item that has
+    // moved between a sound one and a spoilt one would be stored twice, or not at all.
+    this.#owner.evict('unavailable', 'Your progress cannot be saved.');
   }
 
   #logUnsaved(error: unknown): void {
