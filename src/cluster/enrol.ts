@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { Http, reject } from '../http/index.js';
 import { sparingLog, within, type Context } from '../plugins/index.js';
-import { META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
+import { CLUSTER_KEY_ID, META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
 import { Mesh } from './mesh.js';
 import { Roster, type ProcessRow } from './roster.js';
 
-const KEY_ID = 'cluster_key';
 /** How long a start waits for its first links, so that its first server list is whole. */
 const FIRST_LINKS_MS = 1000;
 
@@ -21,10 +20,15 @@ export interface Membership {
 }
 
 async function agreeOnKey(store: Store): Promise<string> {
-  await store.put(META_TABLE, [{ doc: { id: KEY_ID, key: randomBytes(32).toString('hex') }, expect: 'absent' }]);
-  const key = (await store.get(META_TABLE, KEY_ID))?.key;
+  await store.put(META_TABLE, [
+    { doc: { id: CLUSTER_KEY_ID, key: randomBytes(32).toString('hex') }, expect: 'absent' },
+  ]);
+  const key = (await store.get(META_TABLE, CLUSTER_KEY_ID))?.key;
   if (typeof key === 'string' && key.length >= 32) return key;
-  throw new RealmgateError('data', `The row ${KEY_ID} of ${META_TABLE} holds no key. Delete it, and one is made.`);
+  throw new RealmgateError(
+    'data',
+    `The row ${CLUSTER_KEY_ID} of ${META_TABLE} holds no key. Delete it, and one is made.`,
+  );
 }
 
 export async function enrol(

@@ -6,6 +6,7 @@ import { messageOf, RealmgateError } from '../wire/index.js';
 import type { BuiltInStore } from './built-in-store.js';
 import { holdFolder, openStore } from './drivers.js';
 import { readExport, writeExport, type Row } from './export-file.js';
+import { restorable } from './restorable.js';
 import { whenAvailable } from './retry.js';
 import { isMissingTable, migrate, SCHEMA_ID, TABLES, versionOf } from './schema.js';
 import type { StoreConfig } from './settings.js';
@@ -17,13 +18,18 @@ const PATIENCE_MS = 30_000;
 const ROWS_AT_ONCE = 500;
 
 const migratePatiently = (store: Store) => whenAvailable(() => migrate(store), AbortSignal.timeout(PATIENCE_MS));
-const isVersion = ({ table, doc }: Row) => table === META_TABLE && doc.id === SCHEMA_ID;
+
+/** What a backup has of a row. An import applies it too, since a file from version 0.1.0 has every row as it was. */
+function backedUp({ table, doc }: Row): Row | undefined {
+  const kept = table === META_TABLE && doc.id === SCHEMA_ID ? undefined : restorable(table, doc);
+  return kept && { table, doc: kept };
+}
 
 /** Brings the configured store's schema up to date, and says between which versions. */
 export const migrateStore = (config: StoreConfig): Promise<{ from: number; to: number }> =>
   withStore(config, 'write', migratePatiently);
 
-/** Writes every document to a file, and gives their number. It changes nothing, and the store may be in use. */
+/** Writes the service's data to a file, and counts the documents. It changes nothing, and the store may be in use. */
 export async function exportStore(config: StoreConfig, path: string, { overwrite = false } = {}): Promise<number> {
   const existing = statSync(path, { throwIfNoEntry: false });
   if (existing && !existing.isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
@@ -53,7 +59,7 @@ export async function importStore(
   if (existsSync(path) && !statSync(path).isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
   let total = 0;
   const version = await readExport(path, (row) => {
-    if (!isVersion(row)) total++;
+    if (backedUp(row)) total++;
   });
   return withStore(config, 'write', async (store) => {
     await migratePatiently(store);
@@ -82,7 +88,8 @@ async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenera
     try {
       for await (const doc of store.scan(table)) {
         started = true;
-        if (!isVersion({ table, doc })) yield { table, doc };
+        const row = backedUp({ table, doc });
+        if (row) yield row;
       }
     } catch (error) {
       if (hasEveryTable || started || !isMissingTable(error) || ++missing === TABLES.length) throw error;
@@ -92,7 +99,7 @@ async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenera
 
 async function clashes(store: Store, { table, doc }: Row): Promise<boolean> {
   const stored = await store.get(table, doc.id);
-  return stored !== undefined && !isDeepStrictEqual(stored, doc);
+  return stored !== undefined && !isDeepStrictEqual(restorable(table, stored), doc);
 }
 
 async function refuseClashes(store: BuiltInStore, path: string): Promise<void> {
@@ -115,7 +122,10 @@ async function refuseClashes(store: BuiltInStore, path: string): Promise<void> {
 async function inGroups(path: string, act: (row: Row) => Promise<void>): Promise<void> {
   const group: Row[] = [];
   const flush = () => Promise.all(group.splice(0).map(act));
-  await readExport(path, (row) => (!isVersion(row) && group.push(row) >= ROWS_AT_ONCE ? flush() : undefined));
+  await readExport(path, (found) => {
+    const row = backedUp(found);
+    return row && group.push(row) >= ROWS_AT_ONCE ? flush() : undefined;
+  });
   await flush();
 }
 

@@ -2,6 +2,8 @@
 export const SERVERS_TABLE = 'servers';
 /** Facts about the whole service, such as the schema's version. */
 export const META_TABLE = 'realmgate_meta';
+/** The row in it with the secret by which the processes of a service know each other. */
+export const CLUSTER_KEY_ID = 'cluster_key';
 export const PROCESSES_TABLE = 'realmgate_processes';
 export const PLAYERS_TABLE = 'realmgate_players';
 /** Plugins' keys and values. */

@@ -7,7 +7,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { PLAYERS_TABLE, writeDurably, type Store } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { playerDocument, readDocument, type PlayerDocument } from '../data/document.js';
+import { playerDocument, type PlayerDocument } from '../data/document.js';
 
 const FILE = 'unsaved-players.json';
 
@@ -35,11 +35,10 @@ export async function replayUnsaved(folder: string, store: Store, log: Logger): 
     });
   const overtaken: PlayerDocument[] = [];
   const replay = async (doc: PlayerDocument) => {
-    const { id, epoch, holder } = doc;
-    const write = { doc: { ...doc, holder: null, stamp: randomUUID() }, expect: { epoch, holder } };
-    if ((await store.put(PLAYERS_TABLE, [write])).includes(true)) return;
-    // The same epoch with no holder: an earlier try landed after all.
-    if ((await readDocument(store, id))?.epoch !== epoch) overtaken.push(doc);
+    // The holder may be gone from the document, if an earlier try landed after all or the store has been restored.
+    const write = { doc: { ...doc, holder: null, stamp: randomUUID() }, expect: { epoch: doc.epoch } };
+    const [isWritten] = await store.put(PLAYERS_TABLE, [write]);
+    if (!isWritten) overtaken.push(doc);
   };
   await Promise.all(docs.map(replay));
   log.info({ players: docs.length - overtaken.length }, 'Stored the players that the last stop could not');
