@@ -33,8 +33,10 @@ export type Change =
  * something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
-  /** Whether other processes may be using it too. */
+  /** Whether others may be using it too: processes, or the roles of this one. */
   readonly shared: boolean;
+  /** Only the roles of this process share it, so one configuration speaks for the whole service. */
+  readonly sharedByRolesOnly?: boolean;
   /** Why it cannot answer at present, for `/readyz`. */
   readonly problem?: string | undefined;
   /** Makes those of the tables that are missing. A store whose tables need no making leaves this out. */

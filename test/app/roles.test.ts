@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Admin, createRealmgate, Lobby, readRoles } from 'realmgate';
+import { Admin, createRealmgate, Lobby, readRoles, Store } from 'realmgate';
 import { MemoryStore, TestClient } from 'realmgate/testing';
 import { answer, play, project, source, whoAnswers } from '../plugins/support.js';
 
@@ -108,6 +108,19 @@ test('with no role chosen, all run in one process, each with its own modules, as
   expect([await whoAnswers(square), await whoAnswers(pit)]).toEqual(['new', 'new']);
   await gate.stop();
   expect(await pit.notice('closed')).toMatchObject({ reason: 'stopping' });
+});
+
+test('roles in one process require a login only while the configuration does', async () => {
+  const { root, roles } = world();
+  const config = { root, data: join(root, 'data') };
+  const strict = await start({ ...config, auth: {} }, { roles });
+  await expect(seat(strict, 'square')).rejects.toMatchObject({ reason: 'auth' });
+  // Version 0.1.0 left this row, and an import may bring it.
+  await strict.use(Store).put('realmgate_meta', [{ doc: { id: 'players.auth', guests: false } }]);
+  await strict.stop();
+  const open = await start(config, { roles });
+  expect(await whoAnswers(await seat(open, 'square'))).toBe(join(root, 'town'));
+  expect(await open.use(Store).get('realmgate_meta', 'players.auth')).toBeUndefined();
 });
 
 test('roles in one process share a store that a plugin brings', async () => {

@@ -34,6 +34,7 @@ export function lentBy(keeper: Runtime, config: Config): Plugin[] {
 /** To each other, the roles are processes on a shared store. */
 const shared = (store: Store): Store => ({
   shared: true,
+  sharedByRolesOnly: !store.shared,
   get problem() {
     return store.problem;
   },

@@ -21,6 +21,8 @@ export class Policy {
 
   /** Resolves once all of it is here. */
   async follow(signal: AbortSignal, onBans: () => void): Promise<void> {
+    // A row that was left or imported here would bind again after a move to a shared store.
+    if (!this.#isAuthStored) await this.waive();
     await this.bans.follow(signal, onBans);
     await new Promise((resolve) => {
       signal.addEventListener('abort', resolve);
@@ -29,12 +31,18 @@ export class Policy {
     signal.throwIfAborted();
   }
 
-  require({ guests }: Requirement): Promise<void> {
-    return this.#put({ id: AUTH_ID, guests });
+  /** Binds the other processes of the service too, if there can be any. */
+  async require({ guests }: Requirement): Promise<void> {
+    if (this.#isAuthStored) await this.#put({ id: AUTH_ID, guests });
   }
 
   waive(): Promise<void> {
     return this.#remove(AUTH_ID);
+  }
+
+  /** Other processes have other files. A process that is the whole service goes by its own alone. */
+  get #isAuthStored(): boolean {
+    return this.#store.shared && !this.#store.sharedByRolesOnly;
   }
 
   async #put(doc: Doc): Promise<void> {
@@ -55,7 +63,6 @@ export class Policy {
   }
 
   #note(key: string, doc: Doc | undefined): void {
-    // With a store of its own, a process is the whole service, and its file has the last word.
-    if (key === AUTH_ID && this.#store.shared) this.shared = doc && { guests: doc.guests === true };
+    if (key === AUTH_ID && this.#isAuthStored) this.shared = doc && { guests: doc.guests === true };
   }
 }
