@@ -24,6 +24,16 @@ describe.skipIf(!hasMono)('the C# client on a bad network', () => {
     expect(client.frames.all.map(textOf)).toEqual(['once']);
   });
 
+  test('does so while the game keeps the garbage collector busy', async () => {
+    const { gate, proxy } = await startBehindProxy('tcp');
+    const client = await joinCsharp(gate, {}, { timeoutSeconds: 1 });
+    await client.ask('collect');
+    proxy.swallow();
+    await client.send(echo('once'));
+    await expect.poll(() => client.frames.all.map(textOf)).toEqual(['once']);
+    expect(client.events.all).toContainEqual({ event: 'state', state: 'Resuming' });
+  });
+
   test('does so on Feather too, where it also hears notices and skips filler', async () => {
     const { gate, proxy } = await startBehindProxy('tcp', {}, { protocol: 'feather', notice_header: 'fe01' });
     const client = await joinCsharp(gate, {}, { framing: 'feather', noticeHeader: 'FE01', timeoutSeconds: 0.5 });

@@ -39,6 +39,8 @@ namespace Realmgate
         /// <summary>How many of the session's bytes the server has.</summary>
         public long ServerHas;
         volatile Socket socket;
+        TimedStream plain;
+        /// <summary>The plain stream, or TLS over it.</summary>
         Stream stream;
 
         /// <summary>Presents the ticket, or with <c>received</c> resumes. Whatever goes wrong is a <see cref="RefusedException"/>.</summary>
@@ -70,7 +72,7 @@ namespace Realmgate
         }
 
         /// <summary>Sets how long a read waits, or with 0 for ever.</summary>
-        public void SetPatience(int milliseconds) => Try(() => socket.ReceiveTimeout = milliseconds);
+        public void SetPatience(int milliseconds) => plain.PatienceMs = milliseconds;
 
         /// <summary>Gives 0 when the link has closed, failed or been silent for too long.</summary>
         public int Read(byte[] buffer, int at)
@@ -123,7 +125,7 @@ namespace Realmgate
                     // An address that swallows the attempt, as broken IPv6 does, must leave time for the others.
                     if (!socket.ConnectAsync(addresses[index], to.Port).Wait(timeoutMs / addresses.Length, stop))
                         throw new TimeoutException("it did not answer in time");
-                    stream = new NetworkStream(socket, true);
+                    stream = plain = new TimedStream(socket);
                 }
                 catch (Exception) when (index + 1 < addresses.Length && !stop.IsCancellationRequested)
                 {
