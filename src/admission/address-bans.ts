@@ -8,9 +8,8 @@ const address = z
   .string()
   .transform((text, context) => {
     const range = parseRange(text.trim());
-    if (range) return formatRange(range);
-    context.addIssue('Expected an IP address, or a range such as 203.0.113.0/24 or 2001:db8::/48');
-    return z.NEVER;
+    if (!range) context.addIssue('Expected an IP address, or a range such as 203.0.113.0/24 or 2001:db8::/48');
+    return range ? formatRange(range) : text;
   })
   .describe('An address or a range. An IPv6 address with no length stands for its /64.');
 

@@ -30,6 +30,16 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       return ban && refusalOf(ban);
     }
 
+    function endBannedPasses(): void {
+      for (const { seats } of own.values()) {
+        // The newest first, so that a seat which is freed does not go to another of the banned in the queue.
+        for (const pass of seats.passes.reverse()) {
+          const ban = bans?.of(pass.applicant.address);
+          if (ban) pass.end('banned', ban.message);
+        }
+      }
+    }
+
     const gone = Promise.resolve(UNAVAILABLE);
     const local: Door = {
       admit: ({ id }, application) => own.get(id)?.admit(application) ?? gone,
@@ -99,7 +109,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         // A ban may have come while the checks ran.
         use(Admission).enter(({ applicant }) => screenAddress(applicant.address));
         bans = new AddressBans(use(Store));
-        await bans.follow(signal, () => undefined);
+        await bans.follow(signal, endBannedPasses);
         bans.handle(use(Operations));
       },
     };

@@ -36,6 +36,11 @@ export class Seats {
     return this.#strangers + this.#players.size;
   }
 
+  /** Oldest first. */
+  get passes(): Pass[] {
+    return [...this.#passes.values()];
+  }
+
   find(ticket: string): Pass | undefined {
     return this.#passes.get(ticket);
   }

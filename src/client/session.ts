@@ -138,6 +138,7 @@ export class Session {
       this.#owner.changed();
       this.#listen(link);
     } catch (error) {
+      if (error instanceof Refused && error.reason === 'banned') return this.#end('banned', error.message);
       const isOver = error instanceof Refused && error.reason === 'ticket';
       const cause = isOver ? 'The server no longer holds the session.' : messageOf(error);
       this.#end('dropped', `The connection was lost. ${cause}`);

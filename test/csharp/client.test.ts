@@ -80,6 +80,14 @@ describe.skipIf(!hasMono)('the C# client', () => {
     expect(await gate.count()).toBe(1);
   });
 
+  test('hears of a ban, and of when it ends', async () => {
+    const gate = await startGate();
+    const client = await joinCsharp(gate);
+    const { until } = await gate.admin.banAddress({ address: '127.0.0.1', seconds: 600 });
+    const refusal = await client.ask('join', { channel: 'one' });
+    expect([refusal.reason, Date.parse(refusal.until)]).toEqual(['Banned', Date.parse(until)]);
+  });
+
   test('joins by address or by host, and hands its own fields to plugins as they are', async () => {
     const extra = { password: '"\\\u0000 密码 🐉', pets: [1.5, true, null, { a: -2 }] };
     const seen = [];

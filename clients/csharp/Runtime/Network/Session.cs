@@ -86,6 +86,10 @@ namespace Realmgate
             {
                 Inbox.Close(listener => listener.OnRefused(refusal));
             }
+            catch (RefusedException refusal) when (refusal.Reason == RefusalReason.Banned)
+            {
+                End("banned", refusal.Message);
+            }
             catch (RefusedException refusal)
             {
                 End("dropped", "The connection was lost. " + (refusal.Reason == RefusalReason.Ticket ? "The server no longer holds the session." : refusal.Message));
