@@ -1,5 +1,5 @@
 import type { onRequestHookHandler } from 'fastify';
-import { Http, type Route } from '../http/index.js';
+import { Http, takingRequests, type Route } from '../http/index.js';
 import { Operations, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Data, Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
@@ -27,8 +27,8 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
       reply.header('www-authenticate', 'Bearer');
       done(new RealmgateError('unauthorized', 'This needs the header "Authorization: Bearer <admin token>".'));
     };
-    const guard = (route: Route) =>
-      use(Http).route({ ...route, forAdmin: true, unlimited: true, onRequest: authorize });
+    const guard = (route: Route, ...hooks: onRequestHookHandler[]) =>
+      use(Http).route({ ...route, forAdmin: true, unlimited: true, onRequest: [authorize, ...hooks] });
 
     const service = (scope: Scope): Admin => ({
       get token() {
@@ -38,7 +38,8 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
         if (!links) throw new RealmgateError('unavailable', 'A link can be made from afterInit on.');
         return `${use(Http).adminUrl}/dashboard/#link=${links.issue()}`;
       },
-      route: (route) => void scope.register(() => guard({ ...route, handler: scope.meter(route.handler) })),
+      route: (route) =>
+        void scope.register(() => guard({ ...route, handler: scope.meter(route.handler) }, takingRequests(scope))),
     });
 
     return {

@@ -10,7 +10,7 @@ import { playersLimits, playersSettings } from '../players/index.js';
 import { storeSettings } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { describeFaults, type Locate } from './config-faults.js';
-import { entryOf, pluginSettings } from './plugin-settings.js';
+import { entryOf, pluginLimits, pluginSettings } from './plugin-settings.js';
 
 /** Each built-in declares its own keys. */
 export const configSchema = z.strictObject({
@@ -29,6 +29,7 @@ export const configSchema = z.strictObject({
       ...admissionLimits,
       ...gameLimits,
       ...playersLimits,
+      ...pluginLimits,
     })
     .prefault({}),
 });

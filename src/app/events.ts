@@ -1,3 +1,4 @@
+import { isPromise } from 'node:util/types';
 import type { Logger } from 'pino';
 import { Directory } from '../directory/index.js';
 import { Game, type Session } from '../game/index.js';
@@ -47,8 +48,10 @@ export class Events {
     return this.#listeners[event].size > 0;
   }
 
-  emit<Event extends keyof RealmgateEvents>(event: Event, ...values: RealmgateEvents[Event]): void {
-    for (const listener of [...this.#listeners[event]]) listener(...values);
+  /** Gives a promise if a listener does, so that a stop waits for the plugin's callback that returns it. */
+  emit<Event extends keyof RealmgateEvents>(event: Event, ...values: RealmgateEvents[Event]): unknown {
+    const pending = [...this.#listeners[event]].map((listener) => listener(...values)).filter(isPromise);
+    return pending.length > 0 ? Promise.all(pending) : undefined;
   }
 }
 
@@ -64,7 +67,7 @@ export function eventsPlugin(events: Events, front: boolean): Plugin {
     function tellList() {
       isDue = false;
       const text = use(Directory).listText(new URL(use(Http).url).hostname);
-      if (text !== told) events.emit('channels', parseList((told = text)));
+      return text !== told && events.emit('channels', parseList((told = text)));
     }
     function listChanged() {
       if (isDue || !events.has('channels')) return;

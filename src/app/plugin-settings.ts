@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isPlugin, type AnyPlugin, type PluginEntry } from '../plugins/index.js';
+import { DEFAULT_STOP_SECONDS, isPlugin, type AnyPlugin, type PluginEntry } from '../plugins/index.js';
 
 const EXPECTED = 'Expected a path, a package, or { plugin, options }';
 
@@ -18,6 +18,8 @@ export const pluginSettings = {
   config_path: z.string().min(1).default('.'),
   tick_rate: z.number().positive().max(1000).default(20),
 };
+
+export const pluginLimits = { stop_seconds: z.number().min(0.1).max(3600).default(DEFAULT_STOP_SECONDS) };
 
 /** The long form of an entry of `plugins`. */
 export const entryOf = (given: z.output<typeof entry>): PluginEntry =>

@@ -1,5 +1,12 @@
 import type { Logger } from 'pino';
-import { Runtime, type Plugin, type PluginSource, type RuntimeOptions, type Service } from '../plugins/index.js';
+import {
+  Runtime,
+  StopDeadlines,
+  type Plugin,
+  type PluginSource,
+  type RuntimeOptions,
+  type Service,
+} from '../plugins/index.js';
 import { Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { builtIns } from './built-ins.js';
@@ -108,6 +115,7 @@ export class Run {
     const runtime = new Runtime([...plugins, consolePlugin(events), eventsPlugin(events, isFront)], log, {
       configPath: config.config_path,
       tickRate: config.tick_rate,
+      stopSeconds: config.limits.stop_seconds,
       find: (entry) => findPlugins(entry, config.root, libraries),
       ...options,
     });
@@ -121,11 +129,17 @@ export class Run {
     await runtime.start();
   }
 
-  /** The front outlasts the other roles, whose last words to their players pass through it. The store goes last. */
+  /**
+   * The roles wind down together, within one set of deadlines. Then the front outlasts the others, whose last words to
+   * their players pass through it. The store goes last.
+   */
   async #stopAll(): Promise<void> {
     this.#isStopping = true;
     const failures: unknown[] = [];
-    const stop = (runtime: Runtime) => runtime.stop().catch((error: unknown) => void failures.push(error));
+    const deadlines = new StopDeadlines(this.#setup.config.limits.stop_seconds);
+    const roles = this.#runtimes.filter((runtime) => this.#serving.includes(runtime));
+    await Promise.all(roles.map((runtime) => runtime.windDown(deadlines)));
+    const stop = (runtime: Runtime) => runtime.stop(deadlines).catch((error: unknown) => void failures.push(error));
     const [front] = this.#serving;
     const rank = (runtime: Runtime) => (runtime === front ? 1 : this.#serving.includes(runtime) ? 0 : 2);
     for (const runtime of this.#runtimes.toSorted((a, b) => rank(a) - rank(b))) await stop(runtime);

@@ -4,6 +4,8 @@ import { messageOf, RealmgateError } from '../wire/index.js';
 import { Terminal } from './terminal.js';
 
 const ANSWER_SECONDS = 120;
+/** What shells take for an end by Ctrl-C. */
+const INTERRUPTED = 130;
 const answer = z.union([z.object({ output: z.string() }), z.object({ message: z.string() })]);
 
 interface Target {
@@ -61,6 +63,7 @@ export function consoleCommand(): Command {
       const isAllWell = await terminal.takeCommands(
         (line) => run(target, line),
         () => names,
+        () => process.exit(INTERRUPTED),
       );
       if (!isAllWell && !process.stdin.isTTY) process.exitCode = 1;
     });

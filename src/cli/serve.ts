@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import { consoleOperations, createRealmgate, type Realmgate } from '../app/index.js';
-import { Commands, Operations, Plugins } from '../plugins/index.js';
+import { Commands, Operations } from '../plugins/index.js';
 import { banner } from './banner.js';
 import type { Launch } from './launch.js';
 import { createLogger } from './logger.js';
+import { onStopRequest } from './stop-requests.js';
 import { isBackgroundJob, Terminal } from './terminal.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+import { catchUncaught } from './uncaught.js';
 
 export interface Serving {
   /** Whether to take commands from standard input. */
@@ -15,34 +15,6 @@ export interface Serving {
   onStart?: (gate: Realmgate, log: Logger) => void;
   /** Stops it when this resolves, even if nobody has asked. */
   until?: Promise<unknown>;
-}
-
-/** Hears the process's events until the run is `over`. */
-function listen(event: string, listener: (error: Error) => unknown, over: AbortSignal): void {
-  process.on(event, listener);
-  over.addEventListener('abort', () => process.off(event, listener));
-}
-
-/** Resolves when a signal or an operator asks for a stop. A second signal ends the process at once, as by default. */
-function stopWish(gate: Realmgate, over: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const onSignal = () => {
-      for (const signal of SIGNALS) process.off(signal, onSignal);
-      resolve();
-    };
-    for (const signal of SIGNALS) listen(signal, onSignal, over);
-    gate.on('stopRequest', resolve);
-  });
-}
-
-/** What a plugin leaves uncaught is its own affair. Any other exception leaves the process in doubt, and rejects. */
-function crash(gate: Realmgate, log: Logger, over: AbortSignal): Promise<never> {
-  let runtimes: Plugins[] = [];
-  gate.on('start', () => (runtimes = gate.each(Plugins)));
-  const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.blame(error));
-  const onRejection = (err: unknown) => isPlugins(err) || log.error({ err }, 'Nothing awaited a promise that failed');
-  listen('unhandledRejection', onRejection, over);
-  return new Promise((_, reject) => listen('uncaughtException', (error) => isPlugins(error) || reject(error), over));
 }
 
 /** Runs a Realmgate until it has stopped. Says whether a signal or an operator asked for that. */
@@ -57,8 +29,19 @@ export async function serve(launch: Launch, serving: Serving): Promise<boolean> 
   const gate = createRealmgate(config, { roles, role, id, logger });
   const over = new AbortController();
   let wasAsked = false;
-  const asked = stopWish(gate, over.signal).then(() => (wasAsked = true));
-  const ended = Promise.race([asked, crash(gate, logger, over.signal), ...(serving.until ? [serving.until] : [])]);
+  let markAsked = () => {};
+  const asked = new Promise<void>((resolve) => (markAsked = resolve));
+  const crashed = catchUncaught(gate, logger, over.signal);
+  const ended = Promise.race([asked, crashed, ...(serving.until ? [serving.until] : [])]);
+
+  /** A second request cuts nothing short: that would lose players, and the stop has its deadline. */
+  function askToStop(by: string): void {
+    logger.info({ request: by }, wasAsked ? 'Still stopping, within limits.stop_seconds' : 'Stopping');
+    wasAsked = true;
+    markAsked();
+  }
+  onStopRequest(askToStop, over.signal);
+  gate.on('stopRequest', () => askToStop('operator'));
 
   async function start(): Promise<void> {
     await gate.start();
@@ -69,6 +52,7 @@ export async function serve(launch: Launch, serving: Serving): Promise<boolean> 
     void terminal.takeCommands(
       async (line) => (await gate.use(Operations).run(consoleOperations.runCommand, { line }, 'terminal')).output,
       () => [...new Set(names())],
+      () => askToStop('Ctrl-C'),
     );
   }
 

@@ -12,7 +12,7 @@ interface Flags extends LaunchFlags {
 
 export function startCommand(): Command {
   return withLaunchFlags(new Command('start'))
-    .description('Run the server until SIGINT, SIGTERM or the command "stop"')
+    .description('Run the server until Ctrl-C, a signal such as SIGTERM, or the command "stop"')
     .option('--no-console', 'take no commands from standard input')
     .option('-d, --daemon', 'run in the background, until "realmgate stop"')
     .option('--pid-file <file>', 'with -d (default: realmgate.pid in the data folder)')

@@ -36,7 +36,11 @@ export class Terminal {
   };
 
   /** Runs each line in turn, until the input ends. Says whether all of them succeeded. */
-  async takeCommands(run: (line: string) => Promise<string>, names: () => string[]): Promise<boolean> {
+  async takeCommands(
+    run: (line: string) => Promise<string>,
+    names: () => string[],
+    onInterrupt: () => void,
+  ): Promise<boolean> {
     const terminal = process.stdin.isTTY && process.stdout.isTTY;
     const completer = (start: string) => [names().filter((name) => name.startsWith(start)), start];
     const lines = createInterface({
@@ -45,11 +49,13 @@ export class Terminal {
       terminal,
       completer,
     });
-    lines.on('error', () => lines.close()).on('close', () => (this.#prompt = undefined));
-    // While it reads keys, the terminal sends no signal itself.
+    // Once only: on a terminal that has gone, closing fails too, and is reported in the same way.
+    lines.on('error', ignore).once('error', () => lines.close());
+    lines.on('close', () => (this.#prompt = undefined));
+    // While it reads keys, the terminal sends no signal. Nor can this process: on Windows that would kill it.
     lines.on('SIGINT', () => {
       lines.close();
-      process.kill(process.pid, 'SIGINT');
+      onInterrupt();
     });
     this.#prompt = terminal ? lines : undefined;
     this.#prompt?.prompt();

@@ -27,7 +27,7 @@ export class Questions {
   answer(scope: Scope, topic: string, handler: Handler): void {
     scope.register(() => {
       if (this.#handlers.has(topic)) throw new RealmgateError('plugin', `Two handlers answer the topic "${topic}".`);
-      this.#handlers.set(topic, handler);
+      this.#handlers.set(topic, (message, from) => scope.track(handler(message, from)));
       return () => this.#handlers.delete(topic);
     });
   }

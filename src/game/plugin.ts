@@ -1,7 +1,7 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { AddressLimits, addressMatcher, followCertificate, Overflow, Pacer, Turnstile } from '../net/index.js';
-import { Operations, sparingLog, type Context, type Module, type Plugin } from '../plugins/index.js';
+import { Operations, sparingLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
 import type { Core } from './core.js';
@@ -77,7 +77,7 @@ export function gamePlugin(config: GameConfig): Plugin {
       // By now every plugin has added its protocols and handlers.
       readyExecute: () => Promise.all(config.channels.map((channel) => assembled().open(channel, false))),
       // Sessions end while the other plugins are still there to hear it.
-      beforeShut: () => channels?.stop(),
+      beforeShut: () => channels && context.use(Stop).waitFor('work', channels.stop()),
     };
   };
   return { name: 'game', modules: [module] };

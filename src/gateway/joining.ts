@@ -17,19 +17,31 @@ const NEAREST_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'
 const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
 const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case counts in its name.');
 
+/** A join gets this as no answer at all, so that the client tries again as it would a moment later. */
+export const STOPPING = refuse('unavailable', 'Realmgate is stopping.');
+
 /** Takes a request to the door of the channel that it means. Socket.IO and HTTP share this. */
 export class Joining {
   readonly directory: Directory;
   readonly admission: Admission;
   /** For sockets. An HTTP request has passed its listener's. */
   readonly turnstile = new Turnstile();
+  readonly #stopping: AbortSignal;
 
-  constructor(directory: Directory, admission: Admission) {
+  constructor(directory: Directory, admission: Admission, stopping: AbortSignal) {
+    this.#stopping = stopping;
     this.directory = directory;
     this.admission = admission;
   }
 
   async apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+    const answer = await this.#apply(request, caller);
+    if (answer.status === 1 || !this.#stopping.aborted) return answer;
+    // A ticket does not outlive its channel, so its holder gains nothing by trying again.
+    return answer.reason === 'unavailable' && request.ticket === undefined ? STOPPING : answer;
+  }
+
+  async #apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
     const banned = this.admission.screenAddress(caller.address);
     if (banned) return banned;
     const { channel: id, host, port, host_name, ticket, received } = request;

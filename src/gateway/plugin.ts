@@ -5,7 +5,7 @@ import { AddressLimits } from '../net/index.js';
 import type { Module, Plugin, Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Joining } from './joining.js';
+import { Joining, STOPPING } from './joining.js';
 import { Lobby, type LobbyHandler } from './lobby.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
@@ -23,11 +23,13 @@ function answering(scope: Scope, handler: LobbyHandler): Responder {
     answer(await handler(request, caller));
   }, FAILED);
   return (request, caller, answer) =>
-    void Promise.resolve(respond(request, caller, answer)).then((failed) => failed && answer(failed));
+    scope.isFinishing
+      ? answer(STOPPING)
+      : void Promise.resolve(respond(request, caller, answer)).then((failed) => failed && answer(failed));
 }
 
 export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
-  const module: Module = ({ provide, use }) => {
+  const module: Module = ({ provide, use, signal }) => {
     const handlers = new Map<string, Responder>();
     let server: SocketServer | undefined;
     let watchers: Watchers | undefined;
@@ -54,7 +56,7 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
       awake: () => provide(Lobby, service),
       init() {
         const [http, directory] = [use(Http), use(Directory)];
-        const joining = new Joining(directory, use(Admission));
+        const joining = new Joining(directory, use(Admission), signal);
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
         server = new SocketServer(http, use(AddressLimits), {

@@ -1,9 +1,9 @@
 import type { FastifyReply } from 'fastify';
-import { failureOf, type Http, type Route } from '../http/index.js';
+import { failureOf, NotServing, reject, type Http, type Route } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
 import type { Refusal, RefusalReason } from '../wire/index.js';
 import { FRONT_PAGE } from './front-page.js';
-import { directionsTo, positionOf, type Joining } from './joining.js';
+import { directionsTo, positionOf, STOPPING, type Joining } from './joining.js';
 import { malformed, parseJoinRequest, REQUEST_BYTES } from './requests.js';
 
 const STATUS: Record<RefusalReason, number> = {
@@ -66,6 +66,7 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
       const parsed = parseJoinRequest(body);
       if (!('request' in parsed)) return turnAway(reply, parsed);
       const offer = await joining.apply({ ...parsed.request, via: 'tcp' }, caller);
+      if (offer === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
       if (offer.status === 0) return turnAway(reply, offer);
       // Nobody is left to use a fresh ticket or place. One that was asked about again may be asked about once more.
       if (raw.socket.destroyed && parsed.request.ticket === undefined) joining.release(offer);

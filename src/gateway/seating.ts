@@ -2,7 +2,7 @@ import type { Socket } from 'socket.io';
 import type { Caller } from '../http/index.js';
 import { CONNECTION_REFUSED, refuse } from '../wire/index.js';
 import type { JoinAnswer, JoinRequest, Notice, Refusal } from '../wire/index.js';
-import { directionsTo, positionOf, type Joining, type Offer } from './joining.js';
+import { directionsTo, positionOf, STOPPING, type Joining, type Offer } from './joining.js';
 import type { Line } from './line.js';
 import { parseJoinRequest } from './requests.js';
 import { SocketConnection, type Carrier } from './socket-connection.js';
@@ -39,7 +39,8 @@ export class Seating implements Carrier {
   async join(sent: unknown, answer: (answer: JoinAnswer) => void): Promise<void> {
     const parsed = parseJoinRequest(sent);
     const refusal = 'request' in parsed ? await this.#seek(parsed.request, answer) : parsed;
-    if (refusal) this.refuse(refusal, answer);
+    if (refusal === STOPPING && this.#seat?.closed !== false) this.cut();
+    else if (refusal) this.refuse(refusal, answer);
   }
 
   leave(): void {

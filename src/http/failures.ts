@@ -8,6 +8,16 @@ export interface Failure {
   message: string;
 }
 
+/**
+ * For a request for a seat while the process starts or stops. It is answered in plain text, as by a proxy whose server
+ * is down, since clients take JSON for a final refusal and try again after anything else.
+ */
+export class NotServing extends RealmgateError {
+  constructor(message: string) {
+    super('unavailable', message);
+  }
+}
+
 /** What a client is told about an error. The text of an unexpected one stays in the log. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof RealmgateError)
@@ -21,9 +31,10 @@ export function failureOf(error: unknown): Failure {
 export function reject(to: ServerResponse | Duplex, error: unknown): void {
   const { status, code, message } = failureOf(error);
   // A limit may turn away a request for a seat before its route is known, so the answer reads as a refusal too.
-  const body = JSON.stringify({ code, message, ...(code === 'limit' && refuse(code, message)) });
+  const json = JSON.stringify({ code, message, ...(code === 'limit' && refuse(code, message)) });
+  const [type, body] = error instanceof NotServing ? ['text/plain', message] : ['application/json', json];
   const headers = {
-    'content-type': 'application/json; charset=utf-8',
+    'content-type': `${type}; charset=utf-8`,
     'content-length': Buffer.byteLength(body),
     ...((code === 'limit' || code === 'unavailable') && { 'retry-after': '1' }),
   };

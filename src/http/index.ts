@@ -1,5 +1,6 @@
 export type { Caller } from './callers.js';
-export { failureOf, reject } from './failures.js';
+export { failureOf, NotServing, reject } from './failures.js';
 export { Http, type Route } from './http.js';
 export { httpPlugin } from './plugin.js';
+export { takingRequests } from './requests-under-way.js';
 export { httpSettings } from './settings.js';

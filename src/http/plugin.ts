@@ -5,7 +5,9 @@ import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST } from 
 import { Health, sparingLog, within, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
-import { Http, type Route } from './http.js';
+import { NotServing } from './failures.js';
+import { Http, type Mount, type Route } from './http.js';
+import { takeRequest, takingRequests } from './requests-under-way.js';
 import type { HttpConfig } from './settings.js';
 import { Site } from './site.js';
 
@@ -33,7 +35,9 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
       if (isStarted || url === '/healthz' || url === '/readyz') return undefined;
       const health = use(Health);
       return within(START_WAIT_MS, health.started).then(() => {
-        if (!isStarted) throw new RealmgateError('unavailable', health.problems().join(' '));
+        if (isStarted) return;
+        const message = health.problems().join(' ');
+        throw url === '/lobby/tickets' ? new NotServing(message) : new RealmgateError('unavailable', message);
       });
     }
 
@@ -45,7 +49,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
 
     function service(scope: Scope): Http {
       function route({ forAdmin, unlimited, onRequest = [], ...rest }: Route): () => void {
-        const hooks = [unlimited ? [] : limit, onRequest].flat();
+        const hooks = [unlimited ? [] : limit, scope.isBuiltIn ? [] : takingRequests(scope), onRequest].flat();
         const handler = scope.meter(rest.handler);
         return scope.register(() => (forAdmin ? admin : main).router.add({ ...rest, handler, onRequest: hooks }));
       }
@@ -72,8 +76,14 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
           });
         },
         mount(prefix, given) {
-          const mount = {
-            request: given.request && scope.meter(given.request.bind(given)),
+          const serve = given.request && scope.meter(given.request.bind(given));
+          const mount: Mount = {
+            request:
+              serve &&
+              ((request, response, caller) => {
+                takeRequest(scope, response);
+                serve(request, response, caller);
+              }),
             upgrade: given.upgrade && scope.meter(given.upgrade.bind(given)),
           };
           scope.register(() => {

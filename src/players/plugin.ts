@@ -1,8 +1,9 @@
 import { Admission } from '../admission/index.js';
 import { Game } from '../game/index.js';
-import { Operations, type Module, type Plugin } from '../plugins/index.js';
+import { Operations, Stop, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Data } from '../store/index.js';
+import { saveEveryone } from './holding/last-saves.js';
 import type { Resident } from './holding/resident.js';
 import { keepUnsaved, replayUnsaved } from './holding/unsaved.js';
 import { addGuestRoute } from './identity/guests.js';
@@ -61,10 +62,11 @@ export function playersPlugin(config: PlayersConfig): Plugin {
       },
       // The sessions have ended by now, and the features' plugins are still there for their `logout`.
       async beforeShut() {
-        const unsaved = (await parts?.roster.stop()) ?? [];
-        await parts?.updates.idle;
+        const unsaved = parts ? await saveEveryone(parts.roster, use(Stop)) : [];
         if (unsaved.length > 0) throw await keepUnsaved(use(Data).folder, unsaved);
       },
+      // An update that a plugin did not wait for is still made before the store closes.
+      shut: () => parts?.updates.idle,
     };
   };
   return { name: 'players', modules: [players, redPoints] };

@@ -7,6 +7,7 @@ export { within } from './deadline.js';
 export { Health } from './health.js';
 export { Plugins, type PluginInfo } from './lifecycle/plugins.js';
 export { Runtime, type RuntimeOptions } from './lifecycle/runtime.js';
+export { DEFAULT_STOP_SECONDS, Stop, StopDeadlines } from './lifecycle/stop-deadlines.js';
 export { answerOf, coverageOf, leftOut, type Coverage } from './operations/coverage.js';
 export { alone } from './operations/forwarding.js';
 export { defineOperation, type Operation, type OperationCommand } from './operations/operation.js';

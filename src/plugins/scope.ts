@@ -24,12 +24,20 @@ export class Scope {
   /** Milliseconds spent in the plugin's guarded callbacks. */
   time = 0;
   errors = 0;
+  readonly isBuiltIn: boolean;
+  /** It is about to be shut, and is given no more requests. */
+  isFinishing = false;
   readonly #registrations = new Set<Registration>();
   readonly #logError: SparingLog;
   readonly #kept = new Set<() => void>();
   #active = false;
+  /** The promises of its callbacks that have not settled. */
+  #unfinished = 0;
+  #isWorkGivenUp = false;
+  readonly #onIdle: (() => void)[] = [];
 
-  constructor(plugin: string, log: Logger) {
+  constructor(plugin: string, log: Logger, isBuiltIn = false) {
+    this.isBuiltIn = isBuiltIn;
     this.plugin = plugin;
     this.log = log;
     this.#logError = sparingLog(log, 'error');
@@ -93,7 +101,7 @@ export class Scope {
       const start = performance.now();
       try {
         const result = callback(...args);
-        return result instanceof Promise ? result.catch(fail) : result;
+        return result instanceof Promise ? this.track(result.catch(fail)) : result;
       } catch (error) {
         return fail(error);
       } finally {
@@ -113,7 +121,7 @@ export class Scope {
       const start = performance.now();
       try {
         const result = callback(...args);
-        if (result instanceof Promise) result.catch(charge);
+        if (result instanceof Promise) void this.track(result.catch(charge));
         return result;
       } catch (error) {
         charge(error);
@@ -124,9 +132,43 @@ export class Scope {
     };
   }
 
+  /** Makes a stop, an unload or a reload wait for this promise. `guard` and `meter` do so for their callbacks. */
+  track<Result>(work: Result): Result {
+    if (!(work instanceof Promise)) return work;
+    this.#unfinished++;
+    work.then(this.#finishOne, this.#finishOne);
+    return work;
+  }
+
+  get isBusy(): boolean {
+    return this.#unfinished > 0 && !this.#isWorkGivenUp;
+  }
+
+  /** Resolves when it is next not busy. */
+  async idle(): Promise<void> {
+    if (this.isBusy) await new Promise<void>((resolve) => this.#onIdle.push(resolve));
+  }
+
+  /** Logs that its work is overdue, if it has any, and waits for none from now on. */
+  giveUpWork(): void {
+    if (!this.isBusy) return;
+    const message = `Plugin "${this.plugin}" has not finished its work within limits.stop_seconds, and is shut anyway`;
+    this.log.warn({ callbacks: this.#unfinished }, message);
+    this.#isWorkGivenUp = true;
+    this.#tellIdle();
+  }
+
   /** Charges an error to the plugin. */
   report(error: unknown): void {
     this.errors++;
     this.#logError({ err: error }, `Plugin "${this.plugin}" failed`);
+  }
+
+  readonly #finishOne = (): void => {
+    if (--this.#unfinished === 0) this.#tellIdle();
+  };
+
+  #tellIdle(): void {
+    while (this.#onIdle.length > 0) this.#onIdle.pop()?.();
   }
 }

@@ -46,9 +46,9 @@ export class Hooks {
     for (const { added, part } of fresh) {
       if (part.day !== null) continue;
       part.day = this.#calendar.today;
-      yield added.hooks.create?.(part.data, this.#player);
+      yield added.scope.track(added.hooks.create?.(part.data, this.#player));
     }
-    for (const { added, part } of fresh) yield added.hooks.load?.(part.data, this.#player);
+    for (const { added, part } of fresh) yield added.scope.track(added.hooks.load?.(part.data, this.#player));
     this.#loaded = this.#loaded.concat(fresh.map(({ name }) => name));
     // A feature that a reload has brought to an online player has missed the login.
     if (!this.#player.session) return;

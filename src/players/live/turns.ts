@@ -22,6 +22,9 @@ export class Turns {
   #running = 0;
   /** Each turn has its own, so that what an earlier one has left for later is no reason to interrupt it. */
   #updates = { count: 0 };
+  /** For each promise that holds up the next task, the way to stop waiting for it. */
+  #waits?: Set<() => void>;
+  #isHurried = false;
 
   constructor(seconds: number, onOverrun: () => void) {
     this.#milliseconds = seconds * 1000;
@@ -66,6 +69,12 @@ export class Turns {
     this.#advance();
   }
 
+  /** From now on no task waits for a promise, so that a stop gets to the last save whatever hangs. */
+  hurry(): void {
+    this.#isHurried = true;
+    for (const finish of [...(this.#waits ?? [])]) finish();
+  }
+
   #advance(): void {
     for (let task; this.#running === 0 && (task = this.#waiting.shift());) this.#begin(task);
   }
@@ -83,10 +92,9 @@ export class Turns {
   /** One that hangs must not block the player for good. */
   #waitFor(result: Promise<unknown>): void {
     this.#running++;
-    let isOver = false;
+    const waits = (this.#waits ??= new Set());
     const finish = () => {
-      if (isOver) return;
-      isOver = true;
+      if (!waits.delete(finish)) return;
       clearTimeout(timer);
       this.#running--;
       this.#advance();
@@ -95,7 +103,9 @@ export class Turns {
       this.#onOverrun();
       finish();
     }, this.#milliseconds);
+    waits.add(finish);
     result.then(finish, finish);
+    if (this.#isHurried) setImmediate(finish);
   }
 }
 

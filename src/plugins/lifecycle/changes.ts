@@ -1,12 +1,14 @@
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { within } from '../deadline.js';
+import { finishWork } from './finish-work.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
-import { START_PHASES, STOP_PHASES } from '../plugin.js';
+import { START_PHASES } from '../plugin.js';
 import type { Roster } from './roster.js';
 import type { Services } from '../services/services.js';
 import type { PluginSource } from '../code/source.js';
+import { StopDeadlines } from './stop-deadlines.js';
 
-/** How long new code may take to start, and old code to shut. Every later change waits for it. */
+/** How long new code may take to start. Every later change waits for it. */
 const PATIENCE_SECONDS = 30;
 
 /** Reloads, loads and unloads while the process runs. */
@@ -14,10 +16,14 @@ export class Changes {
   readonly #roster: Roster;
   readonly #services: Services;
   readonly #onSwap: () => void;
+  readonly #stopSeconds: number;
+  /** Code that is out of use and not shut yet. */
+  readonly #retiring = new Set<Promise<void>>();
   readonly #stopping = new AbortController();
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(roster: Roster, services: Services, onSwap: () => void) {
+  constructor(roster: Roster, services: Services, stopSeconds: number, onSwap: () => void) {
+    this.#stopSeconds = stopSeconds;
     this.#roster = roster;
     this.#services = services;
     this.#onSwap = onSwap;
@@ -33,7 +39,10 @@ export class Changes {
         throw new RealmgateError('plugin', message);
       }
       await this.#bringIn(fresh, old);
-      await retire(old);
+      const { isBusy } = old.scope;
+      const retired = this.#retire(old);
+      // Work under way may take seconds, and may be the very handler that waits for this reload.
+      if (!isBusy) await retired;
       fresh.scope.time += old.scope.time;
       fresh.scope.errors += old.scope.errors;
       return fresh;
@@ -58,7 +67,7 @@ export class Changes {
     return this.#inTurn(async () => {
       const old = this.#changeable(name);
       this.#swap(undefined, old);
-      await retire(old);
+      await this.#retire(old);
       return old;
     });
   }
@@ -67,6 +76,7 @@ export class Changes {
   async stop(): Promise<void> {
     this.#stopping.abort(new RealmgateError('unavailable', 'Realmgate is stopping.'));
     await this.#last;
+    await Promise.all(this.#retiring);
   }
 
   #inTurn<T>(change: () => Promise<T>): Promise<T> {
@@ -91,12 +101,21 @@ export class Changes {
     const { signal } = this.#stopping;
     try {
       for (const phase of START_PHASES) await inTime(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
+      signal.throwIfAborted();
       this.#swap(fresh, old);
     } catch (error) {
-      await retire(fresh);
+      await this.#retire(fresh);
       if (error instanceof RealmgateError && (error.code === 'plugin' || signal.aborted)) throw error;
       throw new RealmgateError('plugin', `Plugin "${fresh.name}" cannot start: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  #retire(plugin: LoadedPlugin): Promise<void> {
+    const retired: Promise<void> = retire(plugin, new StopDeadlines(this.#stopSeconds)).finally(() =>
+      this.#retiring.delete(retired),
+    );
+    this.#retiring.add(retired);
+    return retired;
   }
 
   /** Synchronous, so every frame meets either the old code or the new. */
@@ -121,23 +140,25 @@ export class Changes {
 }
 
 /** Failures are logged, and change nothing: the code is out of use already. */
-async function retire(plugin: LoadedPlugin): Promise<void> {
+async function retire(plugin: LoadedPlugin, deadlines: StopDeadlines): Promise<void> {
   plugin.abort();
-  for (const phase of STOP_PHASES)
-    await inTime(plugin.stop(phase), `Its ${phase}`).catch((error: unknown) => plugin.scope.report(error));
+  await plugin.stop('beforeShut', deadlines, 'beforeShut');
+  await finishWork([plugin.scope], deadlines, 'work');
+  await plugin.stop('shut', deadlines, 'shut');
   plugin.end();
+  await finishWork([plugin.scope], deadlines, 'shut');
 }
 
 /** Rejects if the work takes too long, or once the signal aborts. */
-async function inTime(work: Promise<unknown>, what: string, signal?: AbortSignal): Promise<void> {
+async function inTime(work: Promise<unknown>, what: string, signal: AbortSignal): Promise<void> {
   let stopped = () => {};
   const untilStopped = new Promise((resolve, reject) => {
     stopped = () => reject(new RealmgateError('unavailable', 'Realmgate is stopping.'));
     work.then(resolve, reject);
   });
-  signal?.addEventListener('abort', stopped);
-  if (signal?.aborted) stopped();
+  signal.addEventListener('abort', stopped);
+  if (signal.aborted) stopped();
   await within(PATIENCE_SECONDS * 1000, untilStopped, () => {
     throw new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`);
-  }).finally(() => signal?.removeEventListener('abort', stopped));
+  }).finally(() => signal.removeEventListener('abort', stopped));
 }

@@ -5,6 +5,7 @@ import { START_PHASES, STOP_PHASES, type Context, type Lifecycle, type Phase, ty
 import { Scope } from '../scope.js';
 import type { Services } from '../services/services.js';
 import type { PluginSource } from '../code/source.js';
+import type { StopDeadlines, StopStep } from './stop-deadlines.js';
 import { Timers } from './timers.js';
 
 const METHODS: string[] = [...START_PHASES, 'execute', ...STOP_PHASES];
@@ -41,7 +42,7 @@ export class LoadedPlugin {
 
   constructor(version: Version, { services, log, configPath }: Surroundings) {
     const { name } = version.plugin;
-    const scope = new Scope(name, log.child({ plugin: name }));
+    const scope = new Scope(name, log.child({ plugin: name }), version.isFixed && !version.isStandIn);
     const misplaced = (what: string) => new RealmgateError('plugin', `Plugin "${name}" ${what}.`);
     this.name = name;
     this.scope = scope;
@@ -101,18 +102,30 @@ export class LoadedPlugin {
     this.#stopping.abort(new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.'));
   }
 
-  /** One module's failure to stop keeps no other from stopping. Gives the failures. */
-  async stop(phase: Phase): Promise<unknown[]> {
+  /** One module that fails to stop, or runs past the step's deadline, keeps no other from stopping. Gives the failures. */
+  async stop(phase: Phase, deadlines: StopDeadlines, step: StopStep): Promise<unknown[]> {
     const failures: unknown[] = [];
+    const fail = (error: unknown) => {
+      this.scope.report(error);
+      failures.push(error);
+    };
     for (const module of this.#modules.toReversed()) {
-      try {
-        await module[phase]?.();
-      } catch (error) {
-        this.scope.report(error);
-        failures.push(error);
+      if (!module[phase]) continue;
+      // One that is overdue still counts as work under way.
+      const stopped = this.scope.track((async () => await module[phase]?.())().catch(fail));
+      // These save the players, and must get to write down what the store did not take in time.
+      if (this.scope.isBuiltIn && phase === 'beforeShut') await stopped;
+      else if (!(await deadlines.waitFor(step, stopped))) {
+        const message = `Plugin "${this.name}" has not finished its ${phase} within its share of limits.stop_seconds.`;
+        this.scope.log.error(`${message} Going on without it`);
+        failures.push(new RealmgateError('plugin', message));
       }
     }
     return failures;
+  }
+
+  endTimers(): void {
+    this.#timers.end();
   }
 
   /** Removes whatever it registered, and its timers. */

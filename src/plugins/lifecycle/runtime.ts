@@ -4,7 +4,9 @@ import { Changes } from './changes.js';
 import { Commands, createCommands } from '../commands.js';
 import { createHealth, Health } from '../health.js';
 import { createOperations, Operations } from '../operations/operations.js';
-import { START_PHASES, STOP_PHASES, type Plugin } from '../plugin.js';
+import { START_PHASES, type Plugin } from '../plugin.js';
+import { finishWork } from './finish-work.js';
+import type { LoadedPlugin } from './loaded-plugin.js';
 import { Plugins } from './plugins.js';
 import { infoOf, Roster } from './roster.js';
 import { Scope } from '../scope.js';
@@ -12,12 +14,15 @@ import type { Service } from '../services/service.js';
 import { Services } from '../services/services.js';
 import { SourceMaps } from '../code/source-maps.js';
 import type { PluginEntry, PluginSource } from '../code/source.js';
+import { DEFAULT_STOP_SECONDS, Stop, StopDeadlines, type StopStep } from './stop-deadlines.js';
 import { Ticker } from './ticker.js';
 
 export interface RuntimeOptions {
   configPath?: string;
   /** Ticks a second. */
   tickRate?: number;
+  /** How long a stop, or the end of a plugin's old code, may take. */
+  stopSeconds?: number;
   /** The user's plugins, which come after the built-ins. */
   sources?: () => Promise<PluginSource[]>;
   /** Which of them to start, by name. */
@@ -25,6 +30,8 @@ export interface RuntimeOptions {
   /** Finds the plugins that an entry stands for, to load them at run time. */
   find?: (entry: PluginEntry) => Promise<PluginSource[]>;
 }
+
+const stoppedWhileStarting = () => new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.');
 
 /** Takes a list of plugins through their lifecycle, once. */
 export class Runtime {
@@ -39,25 +46,36 @@ export class Runtime {
   #state: 'starting' | 'running' | 'stopping' = 'starting';
   #markStarted?: () => void;
   #starting?: Promise<void>;
-  #unwinding?: Promise<unknown[]>;
+  #startPhases?: Promise<void>;
+  /** The plugin whose start is under way. */
+  #inHand?: LoadedPlugin;
+  #giveUpStart?: (error: RealmgateError) => void;
+  #deadlines?: StopDeadlines;
+  #windingDown?: Promise<void>;
+  #shutting?: Promise<void>;
+  readonly #failures: unknown[] = [];
 
   constructor(builtIns: Plugin[], logger: Logger, options: RuntimeOptions = {}) {
     const none = () => Promise.resolve([]);
     const { configPath = '.', tickRate = 20, sources = none, accept = () => true, find = none } = options;
+    const { stopSeconds = DEFAULT_STOP_SECONDS } = options;
     const err = (error: Error) => (this.#maps.restore(error), stdSerializers.err(error));
     const log = logger.child({}, { serializers: { err } });
     const services = this.#services;
     this.#builtIns = builtIns;
-    this.#options = { configPath, tickRate, sources, accept, find };
+    this.#options = { configPath, tickRate, stopSeconds, sources, accept, find };
     this.#ticker = new Ticker(tickRate);
     this.#roster = new Roster({ services, log, configPath }, this.#maps);
-    this.#changes = new Changes(this.#roster, services, () => this.#retick());
+    this.#changes = new Changes(this.#roster, services, stopSeconds, () => this.#retick());
     this.#scope = new Scope('realmgate', log);
     this.#scope.activate();
     services.provide(this.#scope, Health, createHealth(new Promise((resolve) => (this.#markStarted = resolve))));
     services.provide(this.#scope, Commands, createCommands());
     services.provide(this.#scope, Operations, createOperations(log));
     services.provide(this.#scope, Plugins, this.#pluginsService());
+    services.provide(this.#scope, Stop, {
+      waitFor: (step: StopStep, work: Promise<unknown>) => this.#beginStop().waitFor(step, work),
+    });
     this.use(Health).check(() => (this.#state === 'running' ? undefined : `Realmgate is ${this.#state}.`));
   }
 
@@ -72,20 +90,32 @@ export class Runtime {
 
   /** A failed start stops whatever had started before it rejects. */
   start(): Promise<void> {
-    return (this.#starting ??= this.#runStartPhases().catch(async (error: unknown) => {
+    return (this.#starting ??= this.#start());
+  }
+
+  /** The first half of a stop: sessions end, players are saved and work under way finishes. The rest still serves. */
+  async windDown(given?: StopDeadlines): Promise<void> {
+    await (this.#windingDown ??= this.#windDown(this.#beginStop(given)));
+  }
+
+  /** Rejects if a module failed to stop, after all the others have. Runtimes that stop together share `deadlines`. */
+  async stop(deadlines?: StopDeadlines): Promise<void> {
+    await this.#unwind(deadlines);
+    const failures = this.#failures;
+    if (failures.length) throw new RealmgateError('plugin', failures.map(messageOf).join('\n'), { cause: failures[0] });
+  }
+
+  async #start(): Promise<void> {
+    try {
+      await (this.#startPhases = Promise.race([
+        this.#runStartPhases(),
+        new Promise<never>((_, reject) => (this.#giveUpStart = reject)),
+      ]));
+    } catch (error) {
       await this.#unwind();
       this.#maps.restore(error);
       throw error;
-    }));
-  }
-
-  /** Rejects if a module failed to stop, after all the others have. */
-  async stop(): Promise<void> {
-    if (this.#state === 'starting') for (const plugin of this.#roster.all()) plugin.abort();
-    this.#state = 'stopping';
-    await Promise.allSettled([this.#starting]);
-    const failures = await this.#unwind();
-    if (failures.length) throw new RealmgateError('plugin', failures.map(messageOf).join('\n'), { cause: failures[0] });
+    }
   }
 
   async #runStartPhases(): Promise<void> {
@@ -95,8 +125,8 @@ export class Runtime {
     for (const plugin of plugins) plugin.scope.activate();
     for (const phase of START_PHASES) {
       for (const plugin of plugins) {
-        if (this.#state === 'stopping')
-          throw new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.');
+        if (this.#state === 'stopping') throw stoppedWhileStarting();
+        this.#inHand = plugin;
         await plugin.start(phase);
         if (phase === 'awake') plugin.checkIntent(this.#services);
       }
@@ -111,21 +141,53 @@ export class Runtime {
     this.#ticker.set(this.#state === 'running' ? this.#roster.all().flatMap((plugin) => plugin.tasks()) : []);
   }
 
-  #unwind(): Promise<unknown[]> {
-    return (this.#unwinding ??= this.#runStopPhases());
+  #beginStop(given?: StopDeadlines): StopDeadlines {
+    this.#state = 'stopping';
+    return (this.#deadlines ??= given ?? new StopDeadlines(this.#options.stopSeconds));
   }
 
-  async #runStopPhases(): Promise<unknown[]> {
-    this.#state = 'stopping';
+  async #unwind(given?: StopDeadlines): Promise<void> {
+    await this.windDown(given);
+    await (this.#shutting ??= this.#shut(this.#beginStop()));
+  }
+
+  async #windDown(deadlines: StopDeadlines): Promise<void> {
     this.#retick();
-    await this.#changes.stop();
+    const changed = this.#changes.stop();
+    for (const plugin of this.#roster.all()) plugin.abort();
+    if (!(await deadlines.waitFor('beforeShut', Promise.allSettled([this.#startPhases])))) {
+      const { log, plugin } = this.#inHand?.scope ?? this.#scope;
+      log.error(`Plugin "${plugin}" is still starting, and does not heed its signal. Going on without it`);
+      this.#giveUpStart?.(stoppedWhileStarting());
+    }
     const plugins = this.#roster.all().reverse();
-    const failures: unknown[] = [];
+    // The start may have read more of them meanwhile.
     for (const plugin of plugins) plugin.abort();
-    for (const phase of STOP_PHASES) for (const plugin of plugins) failures.push(...(await plugin.stop(phase)));
+    for (const plugin of plugins) {
+      const step = plugin.version.isFixed ? 'saving' : 'beforeShut';
+      this.#failures.push(...(await plugin.stop('beforeShut', deadlines, step)));
+    }
+    await finishWork([this.#scope, ...plugins.map(({ scope }) => scope)], deadlines, 'work');
+    await deadlines.waitFor('shut', changed);
+  }
+
+  async #shut(deadlines: StopDeadlines): Promise<void> {
+    const plugins = this.#roster.all().reverse();
+    const [fixed, added] = [
+      plugins.filter((one) => one.version.isFixed),
+      plugins.filter((one) => !one.version.isFixed),
+    ];
+    for (const plugin of added) this.#failures.push(...(await plugin.stop('shut', deadlines, 'shut')));
+    // What their timers and their `shut` have begun meanwhile still needs the store.
+    for (const plugin of added) plugin.endTimers();
+    await finishWork(
+      added.map(({ scope }) => scope),
+      deadlines,
+      'shut',
+    );
+    for (const plugin of fixed) this.#failures.push(...(await plugin.stop('shut', deadlines, 'closing')));
     for (const plugin of plugins) plugin.end();
     this.#scope.deactivate();
-    return failures;
   }
 
   #pluginsService(): Plugins {

@@ -26,7 +26,7 @@ export class Timers {
   /** Of the old and the new code in a reload, only one is active, so a task never runs in both. */
   readonly every = (milliseconds: number, task: () => unknown): (() => void) => {
     const guarded = this.#scope.guard(task);
-    return this.#start(milliseconds, () => this.#scope.isActive && guarded());
+    return this.#start(milliseconds, () => this.#scope.isActive && !this.#scope.isFinishing && guarded());
   };
 
   end(): void {
