@@ -8,10 +8,27 @@ import { definePacket, t } from 'realmgate/packets';
 const PROTO = `syntax = "proto3";
   message Entity { uint32 id = 1; float x = 2; float y = 3; float z = 4; uint32 facing = 5; uint32 health = 6; }
   message World { uint32 tick = 1; repeated Entity entities = 2; }
-  message Chat { uint32 from = 1; string name = 2; string text = 3; }`;
+  message Chat { uint32 from = 1; string name = 2; string text = 3; }
+  enum State { idle = 0; walk = 1; run = 2; }
+  message Hero { uint32 id = 1; sint32 hp = 2; float x = 3; float y = 4; float facing = 5; State state = 6; optional uint32 target = 7; }
+  message Crowd { repeated Hero heroes = 1; }
+  message Bag { map<uint32, uint32> items = 1; }`;
 
 const entityFields = { id: t.u32, x: t.f32, y: t.f32, z: t.f32, facing: t.u8, health: t.u16 };
+const STATES = ['idle', 'walk', 'run'];
+const heroFields = {
+  id: t.varuint,
+  hp: t.varint,
+  x: t.quantized(0.25),
+  y: t.quantized(0.25),
+  facing: t.angle,
+  state: t.enum(STATES),
+  target: t.optional(t.varuint),
+};
 const FIELDS = {
+  Hero: heroFields,
+  Crowd: { heroes: t.array(t.struct(heroFields), t.varuint) },
+  Bag: { items: t.map(t.varuint, t.varuint) },
   Entity: entityFields,
   World: { tick: t.u32, entities: t.array(t.struct(entityFields)) },
   Chat: { from: t.u32, name: t.string, text: t.string },
@@ -26,6 +43,17 @@ const entity = (n) => ({
   health: 900 + n,
 });
 const world = (n) => ({ tick: n + 1, entities: Array.from({ length: 100 }, (_, index) => entity(n + index)) });
+const hero = (n) => ({
+  id: 1000 + n * 37,
+  hp: 90 - n * 7,
+  x: n * 9 + 0.5,
+  y: -n - 0.25,
+  facing: ((1 + (n % 3)) * Math.PI) / 4,
+  state: STATES[1 + (n % 2)],
+  ...(n % 2 && { target: n }),
+});
+const crowd = (n) => ({ heroes: Array.from({ length: 100 }, (_, index) => hero(n + index)) });
+const bag = (n) => ({ items: new Map(Array.from({ length: 20 }, (_, slot) => [5000 + slot * 97, n + slot + 1])) });
 // Through JSON, so that the text is flat in memory, as text from a socket or a database is.
 const chat = (name, text) => (n) => JSON.parse(JSON.stringify({ from: n + 1, name: name + n, text: text + n }));
 
@@ -35,6 +63,9 @@ const LONG_ROUND = 150_000;
 const CASES = [
   ['small numeric', 'Entity', entity],
   ['100 entities', 'World', world],
+  ['compact types', 'Hero', hero],
+  ['100 of compact types', 'Crowd', crowd],
+  ['map of 20', 'Bag', bag],
   ['short text', 'Chat', chat('Aria', 'good game ')],
   ['chat line', 'Chat', chat('Aria', 'Anyone up for the north gate raid? We need two healers and a tank, level ')],
   ['Chinese chat line', 'Chat', chat('云舟', '今晚八点北门集合，还缺两个治疗和一个坦克，等级 ')],
@@ -52,6 +83,15 @@ function codecsOf(require, message) {
     msgpackr: { encode: (value) => packr.pack(value), decode: (bytes) => packr.unpack(bytes) },
   };
 }
+
+/** A value as protobufjs takes it, with enums as numbers and maps as objects. That conversion is not timed. */
+const forProtobuf = (value) =>
+  JSON.parse(JSON.stringify(value, (key, part) => (key === 'state' ? STATES.indexOf(part) : plain(key, part))));
+
+/** For comparing values as JSON. The libraries keep an angle to different precisions. */
+const plain = (key, part) =>
+  part instanceof Map ? Object.fromEntries(part) : key === 'facing' ? Math.fround(part) : part;
+const comparable = (value) => JSON.parse(JSON.stringify(value, plain));
 
 /** Gives nanoseconds of CPU time a call. Each gets a loop of its own, and results are kept so that none is skipped. */
 function timerOf(call, inputs) {
@@ -84,9 +124,10 @@ export function benchCodecs(peersFolder, { rounds = 9, roundMs = 20 } = {}) {
     const values = Array.from({ length: VALUES }, (_, n) => make(n));
     const timers = { encode: {}, decode: {} };
     for (const [library, { encode, decode }] of Object.entries(codecsOf(require, message))) {
-      const frames = values.map((value) => Buffer.from(encode(value)));
-      deepStrictEqual(JSON.parse(JSON.stringify(frames.map((frame) => decode(frame)))), values);
-      timers.encode[library] = timerOf(encode, values);
+      const inputs = library === 'protobufjs' ? values.map(forProtobuf) : values;
+      const frames = inputs.map((value) => Buffer.from(encode(value)));
+      deepStrictEqual(comparable(frames.map((frame) => decode(frame))), comparable(values));
+      timers.encode[library] = timerOf(encode, inputs);
       timers.decode[library] = timerOf(decode, frames);
     }
     return Object.entries(timers).map(([direction, entrants]) => {

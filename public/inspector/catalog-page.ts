@@ -4,7 +4,8 @@ import { PickList } from './pick-list.js';
 import { addressText, typeText } from './type-text.js';
 
 function membersOf(type: FieldType): FieldDescription[] {
-  if (type.kind === 'array') return membersOf(type.of);
+  if (type.kind === 'array' || type.kind === 'optional') return membersOf(type.of);
+  if (type.kind === 'map') return [type.key, type.value];
   return type.kind === 'struct' ? type.fields : [];
 }
 
@@ -12,8 +13,15 @@ function membersOf(type: FieldType): FieldDescription[] {
 const flatten = (fields: FieldDescription[], depth = 0): { field: FieldDescription; depth: number }[] =>
   fields.flatMap((field) => [{ field, depth }, ...flatten(membersOf(field.type), depth + 1)]);
 
+function enumValuesOf(type: FieldType): string[] {
+  if (type.kind === 'array' || type.kind === 'optional') return enumValuesOf(type.of);
+  return type.kind === 'enum' ? type.values : [];
+}
+
 function notesOf({ type, lookup, display, mark, doc }: FieldDescription): string {
+  const values = enumValuesOf(type);
   const notes = [
+    values.length > 0 && `One of ${values.join(', ')}`,
     type.kind === 'fixed' && `Always ${type.hex}`,
     type.kind === 'array' && type.length === 'rest' && 'Repeats',
     lookup && `Looked up in ${[lookup.table, ...(lookup.columns ?? [])].join(', ')}`,

@@ -6,7 +6,7 @@ import {
   type Meaning,
   valueText,
 } from '../../src/inspection/index.js';
-import { darkrift, Distribution, type PlainValue, toHex } from '../../src/packets/index.js';
+import { darkrift, Distribution, type PlainValue, presentTypeOf, toHex } from '../../src/packets/index.js';
 import { counted } from './dom.js';
 import { typeText } from './type-text.js';
 
@@ -55,11 +55,13 @@ function fieldParts(fields: InspectedField[], outer: InspectedField[][], frame: 
   return fields.map((node) => {
     const { name, start, end, children, field } = node;
     const own = valuePart(name, node.value === undefined ? frame.subarray(start, end) : node.value, start, end);
-    const summary = field.type.kind === 'array' ? counted(children?.length ?? 0, 'item') : '';
+    const { kind } = presentTypeOf(field.type);
+    const isLeftOut = field.type.kind === 'optional' && node.value === null;
+    const summary = kind === 'array' || kind === 'map' ? counted(children?.length ?? 0, 'item') : '';
     return {
       ...own,
       describe: () => ({
-        value: children ? summary : own.describe().value,
+        value: children ? summary : isLeftOut ? 'left out' : own.describe().value,
         type: typeText(field.type),
         doc: field.doc,
         meaning: legend.meaningOf(node, scopes),

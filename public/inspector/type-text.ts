@@ -5,7 +5,7 @@ function lengthText(length: Length): string {
   return `[${typeof length === 'number' ? length : typeText(length)}]`;
 }
 
-/** A type in a few characters: `u16`, `gbk[16]`, `f32[i32]`. */
+/** A type in a few characters: `u16`, `gbk[16]`, `f32[i32]`, `string?`. */
 export function typeText(type: FieldType): string {
   switch (type.kind) {
     case 'int':
@@ -17,6 +17,12 @@ export function typeText(type: FieldType): string {
       return type.kind + lengthText(type.length);
     case 'array':
       return typeText(type.of) + lengthText(type.length);
+    case 'optional':
+      return `${typeText(type.of)}?`;
+    case 'map':
+      return `map<${typeText(type.key.type)}, ${typeText(type.value.type)}>`;
+    case 'quantized':
+      return `quantized(${type.step})`;
     case 'padding':
       return `padding[${type.bytes}]`;
     case 'param':

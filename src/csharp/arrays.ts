@@ -1,16 +1,10 @@
 import type { Length, ResolvedField } from '../packets/index.js';
-import { RUNTIME, type FieldCode } from './code.js';
+import { type FieldCode, withErrorPath } from './code.js';
 import { isNative } from './leaves.js';
 import { readCount, writeCount } from './lengths.js';
-import { block } from './text.js';
+import { block, scoped } from './text.js';
 
-/** Wraps statements so that their errors get `place` at the front of their path. It costs nothing until one is thrown. */
-export const withErrorPath = (place: string, statements: readonly string[]): string[] => [
-  ...(statements.length === 1 ? [`try { ${statements.join()} }`] : block('try', statements)),
-  `catch (${RUNTIME}.PacketException error) { error.Within(${place}); throw; }`,
-];
-
-/** `depth` keeps the locals of arrays within arrays apart. */
+/** `depth` keeps the locals of nested containers apart. */
 export function arrayCode(length: Length, { field, codec }: ResolvedField, item: FieldCode, depth: number): FieldCode {
   const { type: declared } = field;
   const type = item.type ?? 'object';
@@ -21,7 +15,6 @@ export function arrayCode(length: Length, { field, codec }: ResolvedField, item:
     `int ${index} = 0;`,
     ...withErrorPath(`${label}, ${index}`, block(`for (; ${condition}; ${index}++)`, body)),
   ];
-  const scoped = (statements: string[]): string[] => block('', statements).slice(1);
 
   function read(target: string, label: string): string[] {
     const count = readCount(length, codec.min, label);

@@ -1,4 +1,4 @@
-import { fromHex, type IntType, type LeafType, type Length } from '../packets/index.js';
+import { fromHex, type IntType, type LeafType, type Length, stepSizeOf } from '../packets/index.js';
 import { GBK_CLASS, RUNTIME, type FieldCode } from './code.js';
 import { readCount, intLayoutArgs, writeCount } from './lengths.js';
 import { literal } from './text.js';
@@ -49,11 +49,34 @@ function intCode(int: IntType): FieldCode {
 }
 
 /** A type that the runtime reads and writes by its own name, such as `String`. */
-const named = (name: string, canFail: boolean): FieldCode =>
+const named = (name: string, canFail: boolean, type = name.toLowerCase()): FieldCode =>
   simple(
-    name.toLowerCase(),
+    type,
     (label) => `reader.${name}(${label})`,
     (origin, label) => `writer.${name}(${origin}${canFail ? `, ${label}` : ''})`,
+  );
+
+/** The runtime's `StepSize`, with the fraction that the server uses. */
+export function stepSizeCode(declared: number): string {
+  const { step, numerator, denominator } = stepSizeOf(declared);
+  return `new ${RUNTIME}.StepSize(${step}d, ${numerator}d, ${denominator}d)`;
+}
+
+function quantizedCode(step: number): FieldCode {
+  const size = stepSizeCode(step);
+  return simple(
+    'double',
+    (label) => `reader.Quantized(${size}, ${label})`,
+    (origin, label) => `writer.Quantized(${origin}, ${size}, ${label})`,
+  );
+}
+
+/** A field of the generated enum `type`, which has `count` members. */
+export const enumCode = (type: string, count: number): FieldCode =>
+  simple(
+    type,
+    (label) => `(${type})reader.EnumIndex(${count}, ${label})`,
+    (origin, label) => `writer.EnumIndex((int)${origin}, ${count}, ${label})`,
   );
 
 function gbkCode(length: Length, replacement: string): FieldCode {
@@ -63,7 +86,7 @@ function gbkCode(length: Length, replacement: string): FieldCode {
   if (typeof length === 'number')
     return text((label) => `${GBK}.ReadPadded(reader, ${length}, ${label})`, 'WritePadded', `${length}, `);
   const read = (label: string) => `${GBK}.Read(reader, ${readCount(length, 1, label)}, ${label})`;
-  return text(read, 'WriteCounted', `${intLayoutArgs(length)}, `);
+  return text(read, 'WriteCounted', length.kind === 'varuint' ? '' : `${intLayoutArgs(length)}, `);
 }
 
 const fixedCode = (hex: string): FieldCode => {
@@ -120,10 +143,18 @@ function objectCode(holds = ''): FieldCode {
 export const needsGbk = (type: LeafType): boolean =>
   type.kind === 'gbk' || (type.kind === 'param' && type.holds !== 'number');
 
-export function leafCode(type: LeafType): FieldCode {
+export function leafCode(type: Exclude<LeafType, { kind: 'enum' }>): FieldCode {
   switch (type.kind) {
     case 'int':
       return intCode(type);
+    case 'varuint':
+      return named('VarUInt', true, 'long');
+    case 'varint':
+      return named('VarInt', true, 'long');
+    case 'quantized':
+      return quantizedCode(type.step);
+    case 'angle':
+      return named('Angle', true, 'double');
     case 'template':
       return intCode({ kind: 'int', bytes: 4, signed: false });
     case 'float': {

@@ -8,7 +8,8 @@ export const intLayoutArgs = ({ bytes, signed, bigEndian = false }: IntType): st
 export function readCount(length: Length, unit: number, label: string): string {
   if (length === 'rest') return unit === 1 ? 'reader.Left' : `reader.Left / ${unit}`;
   if (typeof length === 'number') return `reader.Exactly(${length}, ${unit}, ${label})`;
-  return `reader.Claimed(reader.Int(${intLayoutArgs(length)}, ${label}), ${unit}, ${label})`;
+  const count = length.kind === 'varuint' ? `VarUInt(${label})` : `Int(${intLayoutArgs(length)}, ${label})`;
+  return `reader.Claimed(reader.${count}, ${unit}, ${label})`;
 }
 
 /** Checks that the array is there and of a length that fits, and writes its count if it has one. */
@@ -16,5 +17,6 @@ export function writeCount(length: Length, array: string, label: string): string
   const count = `writer.LengthOf(${array}, ${label})`;
   if (length === 'rest') return `${count};`;
   if (typeof length === 'number') return `writer.Exactly(${count}, ${length}, ${label});`;
+  if (length.kind === 'varuint') return `writer.VarUInt(${count}, ${label});`;
   return `writer.Count(${count}, ${intLayoutArgs(length)}, ${label});`;
 }

@@ -1,7 +1,9 @@
 import type { ResolvedField, ResolvedMember } from '../packets/index.js';
-import { arrayCode, withErrorPath } from './arrays.js';
-import { RUNTIME, type FieldCode } from './code.js';
-import { leafCode } from './leaves.js';
+import { arrayCode } from './arrays.js';
+import { RUNTIME, type FieldCode, withErrorPath } from './code.js';
+import { enumCode, leafCode } from './leaves.js';
+import { mapCode } from './maps.js';
+import { optionalCode } from './optionals.js';
 import { block, literal, NameScope, spaced, summary } from './text.js';
 
 export const READER = `${RUNTIME}.PacketReader reader`;
@@ -13,17 +15,17 @@ export const INHERITED = [
   'Equals', 'Finalize', 'GetHashCode', 'GetType', 'MemberwiseClone', 'ReferenceEquals', 'ToString', 'ReadFrom', 'WriteTo',
 ] as const;
 
-/** The fields of one class or struct, and the structs that they need. */
+/** The fields of one class or struct, and the structs and enums that they need. */
 export class ClassMembers {
   readonly fields: string[] = [];
-  readonly structs: string[][] = [];
+  readonly nestedTypes: string[][] = [];
   readonly #names: NameScope;
   readonly #codes: { name: string; label: string; code: FieldCode }[];
 
   /** A variant's members follow those of its `base`. */
   constructor(names: NameScope, members: readonly ResolvedMember[], base?: ClassMembers) {
     this.#names = names;
-    // Fields get their names before any struct does.
+    // Fields get their names before any nested type does.
     const named = members.map(({ resolved }) => ({
       resolved,
       name: resolved.codec.valueless ? '' : names.add(resolved.field.name, 'Field'),
@@ -51,14 +53,35 @@ export class ClassMembers {
     return this.#codes.flatMap(({ name, label, code }) => code.write(`this.${name}`, label));
   }
 
-  #codeOf(resolved: ResolvedField, name: string, depth: number): FieldCode {
-    const { type } = resolved.field;
-    if (resolved.is === 'struct') return this.#structCode(resolved.members, name + (depth > 0 ? 'Item' : 'Data'));
-    if (resolved.is === 'array' && type.kind === 'array')
-      return arrayCode(type.length, resolved.item, this.#codeOf(resolved.item, name, depth + 1), depth);
-    if (type.kind === 'struct' || type.kind === 'array')
-      throw new TypeError('A resolved field differs from its description.');
-    return leafCode(type);
+  /** A type that is generated for the field is named after it, with `role` saying where in the field it is used. */
+  #codeOf(resolved: ResolvedField, name: string, depth: number, role?: 'Item' | 'Key' | 'Value'): FieldCode {
+    const partCode = (part: ResolvedField, partRole: typeof role) => this.#codeOf(part, name, depth + 1, partRole);
+    switch (resolved.is) {
+      case 'struct':
+        return this.#structCode(resolved.members, name + (role ?? 'Data'));
+      case 'array':
+        return arrayCode(resolved.length, resolved.item, partCode(resolved.item, 'Item'), depth);
+      case 'optional':
+        return optionalCode(partCode(resolved.inner, role), depth);
+      case 'map':
+        return mapCode(resolved, partCode(resolved.key, 'Key'), partCode(resolved.value, 'Value'), depth);
+      case 'leaf': {
+        const { type } = resolved;
+        return type.kind === 'enum' ? this.#enumCode(type.values, name + (role ?? 'Enum')) : leafCode(type);
+      }
+    }
+  }
+
+  #enumCode(values: readonly string[], wanted: string): FieldCode {
+    const type = this.#names.add(wanted, 'Enum');
+    const names = new NameScope([]);
+    this.nestedTypes.push(
+      block(
+        `public enum ${type}`,
+        values.map((value) => `${names.add(value, 'Value')},`),
+      ),
+    );
+    return enumCode(type, values.length);
   }
 
   /** A C# struct, so that an array of them is one allocation. */
@@ -67,11 +90,11 @@ export class ClassMembers {
     const members = new ClassMembers(new NameScope([type, ...INHERITED]), layout);
     const body = spaced([
       members.fields,
-      ...members.structs,
+      ...members.nestedTypes,
       block(`internal void ReadFrom(${READER})`, members.read('this', layout)),
       block(`internal void WriteTo(${WRITER})`, members.write()),
     ]);
-    this.structs.push(block(`public partial struct ${type}`, body));
+    this.nestedTypes.push(block(`public partial struct ${type}`, body));
     const labelled = (label: string, call: string) => (label === '""' ? [call] : withErrorPath(label, [call]));
     return {
       type,

@@ -71,10 +71,10 @@ export function packetClass(packet: PacketDescription, name: string): string[] {
   const bodies = variants.flatMap(({ resolved: { members: layout }, name: own, version }) => {
     if (!hasVariants) return bodyOf(name, base, layout, version);
     const members = new ClassMembers(names.inherited(name), layout.slice(shared), base);
-    const body = spaced([members.fields, ...members.structs, ...bodyOf(own, members, layout, version)]);
+    const body = spaced([members.fields, ...members.nestedTypes, ...bodyOf(own, members, layout, version)]);
     return [block(`public sealed partial class ${own} : ${name}`, body)];
   });
   const head = `public ${hasVariants ? 'abstract' : 'sealed'} partial class ${name} : ${RUNTIME}.Packet`;
-  const body = spaced([base.fields, ...base.structs, ...declarationOf(packet, name, layouts), ...bodies]);
+  const body = spaced([base.fields, ...base.nestedTypes, ...declarationOf(packet, name, layouts), ...bodies]);
   return [...summary(packet.doc), ...block(head, body)];
 }

@@ -61,6 +61,9 @@ export const block = (head: string, body: readonly string[]): string[] => [
   '}',
 ];
 
+/** Statements in braces, so that their locals end with them. */
+export const scoped = (statements: readonly string[]): string[] => block('', statements).slice(1);
+
 /** Groups of lines, with an empty one between them. */
 export const spaced = (groups: readonly (readonly string[])[]): string[] =>
   groups.filter((group) => group.length > 0).flatMap((group, index) => (index > 0 ? ['', ...group] : group));

@@ -12,19 +12,13 @@ import {
   isDarkriftFrame,
   isFeatherFrame,
   type PacketDescription,
-  type Reader,
   readerOf,
-  readItems,
-  readMember,
-  readOrRewind,
-  type ResolvedField,
-  type ResolvedMember,
   resolveSignature,
-  rethrowAt,
   type Signature,
   toHex,
 } from '../packets/index.js';
 import type { InspectedField, Inspection } from './inspection.js';
+import { TreeReader } from './tree-reader.js';
 
 interface Candidate {
   packet: PacketDescription;
@@ -46,58 +40,6 @@ function candidateIndexOf(catalog: Catalog) {
   }
   indexes.set(catalog, index);
   return index;
-}
-
-/** Builds a field tree with the codecs that `decode` uses, and keeps what it has when one of them fails. */
-class TreeReader {
-  readonly #reader: Reader;
-  #params: (number | string)[] | undefined;
-
-  constructor(reader: Reader) {
-    this.#reader = reader;
-  }
-
-  members(members: ResolvedMember[], into: InspectedField[]): void {
-    for (const { resolved, bytesAfter } of members) {
-      try {
-        readMember(this.#reader, bytesAfter, () => this.#field(resolved, resolved.field.name, into));
-      } catch (error) {
-        rethrowAt(`.${resolved.field.name}`, error);
-      }
-    }
-  }
-
-  #field(resolved: ResolvedField, name: string, into: InspectedField[]): void {
-    const reader = this.#reader;
-    const { field } = resolved;
-    const start = reader.at;
-    if (resolved.is === 'leaf') {
-      into.push(this.#leaf(resolved, name));
-      return;
-    }
-    const children: InspectedField[] = [];
-    const node = { name, field, start, end: start, children };
-    into.push(node);
-    try {
-      if (resolved.is === 'struct') this.members(resolved.members, children);
-      else readItems(reader, resolved.codec.items, (index) => this.#field(resolved.item, String(index), children));
-    } finally {
-      node.end = reader.at;
-    }
-  }
-
-  #leaf({ field, codec }: ResolvedField & { is: 'leaf' }, name: string): InspectedField {
-    const reader = this.#reader;
-    const start = reader.at;
-    const value = readOrRewind(reader, codec);
-    const end = reader.at;
-    if (value === undefined) return { name, field, start, end };
-    if (field.type.kind === 'template') return { name, field, start, end, value, params: (this.#params = []) };
-    if (field.type.kind === 'param' && (typeof value === 'number' || typeof value === 'string')) {
-      this.#params?.push(value);
-    }
-    return { name, field, start, end, value };
-  }
 }
 
 function bodyOf(frame: Uint8Array, packet: PacketDescription): Inspection['body'] {

@@ -2,14 +2,18 @@ import type { FieldDescription, FramingName, PacketDescription, PlainValue, Sign
 
 /** One node of a frame's field tree. `start` and `end` (exclusive) count from the frame's first byte. */
 export interface InspectedField {
-  /** The field's name, or an array item's index from 0. */
+  /** The field's name, or the index from 0 of an array's item or a map's entry. */
   name: string;
   /** Its type and notes. The items of an array carry the array's notes. */
   field: FieldDescription;
   start: number;
   end: number;
-  /** Absent from padding and fixed bytes, and from structs and arrays, which have `children`. */
+  /**
+   * Absent from padding and fixed bytes, and from structs, arrays and maps, which have `children`. It is `null` for an
+   * optional that was left out.
+   */
   value?: PlainValue;
+  /** The children of a map are its entries, and theirs are `key` and `value`. */
   children?: InspectedField[];
   /** On a template id: the values of the parameters that follow it. */
   params?: (number | string)[];

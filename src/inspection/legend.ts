@@ -56,7 +56,7 @@ export class Legend {
         .filter((value) => typeof value === 'number' || typeof value === 'string');
       return this.#lookUp('FS', u32At(fromHex(type.hex), 0), undefined, params);
     }
-    if (node.value === undefined) return undefined;
+    if (node.value === undefined || (node.value === null && type.kind === 'optional')) return undefined;
     if (display) return this.#display(display.name, node.value, display.args ?? [], scopes);
     if (lookup) return this.#lookUp(lookup.table, node.value, lookup.columns, node.params);
     return node.params && this.#lookUp('FS', node.value, undefined, node.params);

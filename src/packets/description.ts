@@ -13,11 +13,20 @@ export interface IntType {
  * How many bytes or items there are: always that number, as many as a leading integer says, or `rest`: as many whole
  * ones as the body holds, less the room that the fields after it need.
  */
-export type Length = number | IntType | 'rest';
+export type Length = number | IntType | { kind: 'varuint' } | 'rest';
 
 /** A value that has no parts. */
 export type LeafType =
   | IntType
+  /** A safe integer in LEB128. A `varint` has a sign, and is in zigzag order. */
+  | { kind: 'varuint' }
+  | { kind: 'varint' }
+  /** A `varint` number of steps. */
+  | { kind: 'quantized'; step: number }
+  /** Radians, as a `u16` share of a full turn. */
+  | { kind: 'angle' }
+  /** One of these strings, as its index in a `varuint`. */
+  | { kind: 'enum'; values: string[] }
   | { kind: 'float'; bytes: 4 | 8; bigEndian?: boolean }
   /** As .NET's BinaryWriter writes them. A decimal's value is its text. */
   | { kind: 'bool' | 'char' | 'decimal' | 'string' }
@@ -37,7 +46,13 @@ export type LeafType =
 
 /** How a value lies in bytes. A repeated group is an array of structs whose length is `rest`. */
 export type FieldType =
-  LeafType | { kind: 'struct'; fields: FieldDescription[] } | { kind: 'array'; of: FieldType; length: Length };
+  | LeafType
+  | { kind: 'struct'; fields: FieldDescription[] }
+  | { kind: 'array'; of: FieldType; length: Length }
+  /** A byte that is 0 if the value is left out, or 1 and then the value. */
+  | { kind: 'optional'; of: FieldType }
+  /** A `varuint` count, then each key and its value. They are described as fields, so that each has its own notes. */
+  | { kind: 'map'; key: FieldDescription; value: FieldDescription; maxEntries: number };
 
 /** Data read from a frame. */
 export type PlainValue =
@@ -97,5 +112,9 @@ export const bodyVersionOf = ({ fields }: Signature): number => (fields[0]?.type
 export const leavesOf = (fields: readonly Pick<FieldDescription, 'type'>[]): LeafType[] =>
   fields.flatMap(({ type }) => {
     if (type.kind === 'struct') return leavesOf(type.fields);
-    return type.kind === 'array' ? leavesOf([{ type: type.of }]) : type;
+    if (type.kind === 'map') return leavesOf([type.key, type.value]);
+    return type.kind === 'array' || type.kind === 'optional' ? leavesOf([{ type: type.of }]) : type;
   });
+
+/** The type of a value that is there: for an optional, the type that it holds. */
+export const presentTypeOf = (type: FieldType): FieldType => (type.kind === 'optional' ? type.of : type);

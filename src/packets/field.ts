@@ -21,13 +21,28 @@ export type Fields = Readonly<Record<string, Field>>;
 export type FieldLength = number | Field<number> | 'rest';
 
 export type Flat<T> = { [K in keyof T]: T[K] } & {};
-type Valued<F extends Fields> = { [K in keyof F as F[K] extends Field<undefined> ? never : K]: F[K] };
-export type FieldsIn<F extends Fields> = Flat<{
-  -readonly [K in keyof Valued<F>]: Valued<F>[K] extends Field<infer In, unknown> ? In : never;
-}>;
-export type FieldsOut<F extends Fields> = Flat<{
-  -readonly [K in keyof Valued<F>]: Valued<F>[K] extends Field<unknown, infer Out> ? Out : never;
-}>;
+type InOf<T> = T extends Field<infer In, unknown> ? In : never;
+type OutOf<T> = T extends Field<unknown, infer Out> ? Out : never;
+/** Whether a field's key is in an object of values. Padding and fixed bytes have none. */
+type Presence<T> =
+  T extends Field<undefined>
+    ? 'none'
+    : unknown extends OutOf<T>
+      ? 'always'
+      : undefined extends OutOf<T>
+        ? 'optional'
+        : 'always';
+type Having<F extends Fields, P> = { -readonly [K in keyof F as Presence<F[K]> extends P ? K : never]: F[K] };
+export type FieldsIn<F extends Fields> = Flat<
+  { [K in keyof Having<F, 'always'>]: InOf<Having<F, 'always'>[K]> } & {
+    [K in keyof Having<F, 'optional'>]?: InOf<Having<F, 'optional'>[K]>;
+  }
+>;
+export type FieldsOut<F extends Fields> = Flat<
+  { [K in keyof Having<F, 'always'>]: OutOf<Having<F, 'always'>[K]> } & {
+    [K in keyof Having<F, 'optional'>]?: OutOf<Having<F, 'optional'>[K]>;
+  }
+>;
 
 export function field<Out, In = Out>(type: FieldType, codec: Codec<Out>, notes: FieldNotes = {}): Field<In, Out> {
   return { type, codec, notes, note: (more) => field(type, codec, { ...notes, ...more }) };
@@ -44,7 +59,8 @@ export function checkedField<F extends Field>(value: F, where: string): F {
 export function lengthOf(length: FieldLength): Length {
   if (typeof length === 'number' || length === 'rest') return length;
   const { type } = checkedField(length, 'A count');
-  return type.kind === 'int' ? type : throwPacketError('A count must be an integer field, such as t.u8.');
+  if (type.kind === 'int' || type.kind === 'varuint') return type;
+  return throwPacketError('A count must be an integer field of fixed size, such as t.u8, or t.varuint.');
 }
 
 /** The entries in the order in which they were written, which is the order of fields and variants. */

@@ -5,8 +5,20 @@ export { fromHex, toHex, u32At } from './bytes.js';
 export { catalogOf, headerLength } from './catalog.js';
 export { fixedBytesOf, readItems, readMember, readOrRewind, type StructCodec } from './codecs/containers.js';
 export { decodeGbk, encodeGbk } from './codecs/gbk.js';
+export { readEntries } from './codecs/map.js';
 export { asMisfit, rethrowAt } from './codecs/misfit.js';
+export { readPresence } from './codecs/optional.js';
 export { Reader, readerOf } from './codecs/reader.js';
+export {
+  angleToSteps,
+  quantizedToSteps,
+  stepSizeOf,
+  stepsToAngle,
+  stepsToQuantized,
+  type StepSize,
+} from './codecs/steps.js';
+export { readVarint, readVaruint, writeVarint, writeVaruint } from './codecs/varint.js';
+export { Writer } from './codecs/writer.js';
 export { definePacket, type PacketDeclaration } from './define.js';
 export * from './description.js';
 export type { Field, Fields, FieldsIn, FieldsOut } from './field.js';

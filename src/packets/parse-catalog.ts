@@ -17,10 +17,16 @@ const texts = z.optional(z.array(z.string()));
 const flag = z.optional(z.boolean());
 const size = between(0, MAX_DECLARED_SIZE);
 const int = z.object({ kind: z.literal('int'), bytes: between(1, 8), signed: z.boolean(), bigEndian: flag });
-const length = z.union([size, int, z.literal('rest')], 'expected a size, an integer type or "rest"');
+const varuint = z.object({ kind: z.literal('varuint') });
+const length = z.union([size, int, varuint, z.literal('rest')], 'expected a size, an integer type or "rest"');
 
 const fieldType: z.ZodMiniType<FieldType> = z.discriminatedUnion('kind', [
   int,
+  varuint,
+  z.object({ kind: z.literal('varint') }),
+  z.object({ kind: z.literal('quantized'), step: z.number() }),
+  z.object({ kind: z.literal('angle') }),
+  z.object({ kind: z.literal('enum'), values: z.array(z.string()) }),
   z.object({ kind: z.literal('float'), bytes: z.literal([4, 8]), bigEndian: flag }),
   z.object({ kind: z.literal(['bool', 'char', 'decimal', 'string']) }),
   z.object({ kind: z.literal('gbk'), length, replacement: text }),
@@ -30,27 +36,27 @@ const fieldType: z.ZodMiniType<FieldType> = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('template') }),
   z.object({ kind: z.literal('param'), holds: z.enum(['number', 'text', 'either']), signed: flag, replacement: text }),
   z.object({ kind: z.literal('object'), holds: text }),
-  z.object({ kind: z.literal('struct'), fields: z.lazy(() => fields) }),
+  z.object({ kind: z.literal('struct'), fields: z.array(z.lazy(() => field)) }),
   z.object({ kind: z.literal('array'), of: z.lazy(() => fieldType), length }),
+  z.object({ kind: z.literal('optional'), of: z.lazy(() => fieldType) }),
+  z.object({ kind: z.literal('map'), key: z.lazy(() => field), value: z.lazy(() => field), maxEntries: size }),
 ]);
 
-const fields: z.ZodMiniType<FieldDescription[]> = z.array(
-  z.object({
-    name: z.string(),
-    type: fieldType,
-    doc: text,
-    lookup: z.optional(z.object({ table: z.string(), columns: texts })),
-    display: z.optional(z.object({ name: z.string(), args: texts })),
-    mark: text,
-  }),
-);
+const field: z.ZodMiniType<FieldDescription> = z.object({
+  name: z.string(),
+  type: fieldType,
+  doc: text,
+  lookup: z.optional(z.object({ table: z.string(), columns: texts })),
+  display: z.optional(z.object({ name: z.string(), args: texts })),
+  mark: text,
+});
 
 const packet = {
   name: z.string(),
   doc: text,
   sentBy: z.optional(z.enum(['server', 'client'])),
   source: z.optional(z.object({ file: z.string(), line: z.int() })),
-  signatures: z.array(z.object({ name: text, fields })).check(z.minLength(1)),
+  signatures: z.array(z.object({ name: text, fields: z.array(field) })).check(z.minLength(1)),
 };
 const header = z.string().check(z.toLowerCase(), z.regex(/^([\da-f]{2}){1,2}$/, 'expected one or two bytes of hex'));
 

@@ -1,10 +1,15 @@
 import { fromHex, toHex } from './bytes.js';
 import type { Codec } from './codecs/codec.js';
 import { arrayCodec } from './codecs/containers.js';
+import { enumCodec } from './codecs/enum.js';
+import { DEFAULT_MAX_ENTRIES, mapCodec } from './codecs/map.js';
 import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { bigintCodec, boolCodec, decimalCodec, floatCodec, numberCodec } from './codecs/numbers.js';
+import { optionalCodec } from './codecs/optional.js';
 import { bytesCodec, fixedCodec, paddingCodec } from './codecs/raw.js';
+import { angleCodec, quantizedCodec } from './codecs/steps.js';
 import { charCodec, stringCodec } from './codecs/text.js';
+import { varintCodec, varuintCodec } from './codecs/varint.js';
 import type { IntType } from './description.js';
 import { checkedField, field, layOut, lengthOf } from './field.js';
 import type { Field, FieldLength, Fields, FieldsIn, FieldsOut } from './field.js';
@@ -42,11 +47,47 @@ function array<In, Out>(item: Field<In, Out>, length: FieldLength = littleEndian
   return field({ kind: 'array', of: type, length: declared }, arrayCodec(codec, declared), notes);
 }
 
+function optional<In, Out>(inner: Field<In, Out>): Field<In | null | undefined, Out | undefined> {
+  const { type, codec, notes } = checkedField(inner, 'What is optional');
+  return field({ kind: 'optional', of: type }, optionalCodec(codec), notes);
+}
+
+function enumOf<const Value extends string>(values: readonly Value[]): Field<Value> {
+  const unchecked: unknown = values;
+  if (!Array.isArray(unchecked)) throwPacketError(`An enum takes an array of strings, not ${describeValue(values)}.`);
+  const copy = [...values];
+  return field({ kind: 'enum', values: copy }, enumCodec(copy));
+}
+
+function map<KeyIn extends string | number | bigint | boolean, KeyOut, In, Out>(
+  key: Field<KeyIn, KeyOut>,
+  value: Field<In, Out>,
+  { maxEntries = DEFAULT_MAX_ENTRIES }: { maxEntries?: number } = {},
+): Field<ReadonlyMap<KeyIn, In>, Map<KeyOut, Out>> {
+  const describe = (name: string, part: Field) => ({
+    name,
+    type: checkedField(part, `A map's ${name}`).type,
+    ...part.notes,
+  });
+  return field(
+    { kind: 'map', key: describe('key', key), value: describe('value', value), maxEntries },
+    mapCodec(key.type, key.codec, value.codec, maxEntries),
+  );
+}
+
 /** Field types. GBK text and BinaryFormatter bodies are separate exports, so that bundles without them stay small. */
 export const t = {
   ...littleEndian,
   /** The same numbers, big-endian. */
   be: numbers({ bigEndian: true }),
+  /** A safe integer from 0, in fewer bytes when it is small. */
+  varuint: field({ kind: 'varuint' }, varuintCodec),
+  /** A safe integer, in fewer bytes when it is near 0. */
+  varint: field({ kind: 'varint' }, varintCodec),
+  /** A number that is rounded to a multiple of `step` on the wire. */
+  quantized: (step: number): Field<number> => field({ kind: 'quantized', step }, quantizedCodec(step)),
+  /** Radians in two bytes. Any finite number is written, and it is read as an angle from -π up to π. */
+  angle: field({ kind: 'angle' }, angleCodec),
   bool: field({ kind: 'bool' }, boolCodec),
   /** BinaryWriter's string: a varint byte count and UTF-8. */
   string: field({ kind: 'string' }, stringCodec),
@@ -54,6 +95,12 @@ export const t = {
   char: field({ kind: 'char' }, charCodec),
   /** A .NET decimal, as text such as `'-12.50'`. */
   decimal: field({ kind: 'decimal' }, decimalCodec),
+  /** One of these strings. Their order is part of the wire format, so add new ones at the end. */
+  enum: enumOf,
+  /** A value that may be left out. `null` is written as left out. */
+  optional,
+  /** A `Map`, whose keys are whole numbers, booleans or text. It holds up to 4,096 entries, or `maxEntries`. */
+  map,
   /** Named fields as one nested object. */
   struct,
   /** Items of one type, after an `i32` count unless `length` says otherwise. */

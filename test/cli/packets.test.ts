@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { definePacket, t, toHex } from '../../src/packets/index.js';
+import { catalogOf, definePacket, t, toHex } from '../../src/packets/index.js';
 import { BANNER, FRAMES, PET, PING, SAMPLE } from '../annotations/sample.js';
 import { MAIN } from '../support/command.js';
 import { packets, project } from '../support/packets-command.js';
@@ -139,6 +139,29 @@ describe('packets decode', () => {
     const [frame] = JSON.parse((await packets(folder, ['decode', '-c', 'a.ts', '--json', hex])).out);
     expect(frame).toMatchObject({ name: 'A', tag: 1, subject: 2, sender: 0 });
     expect(frame.fields.map(({ value }) => value)).toEqual(['9223372036854775808', [1, -2], { x: 'Infinity' }]);
+  });
+
+  test('shows maps, optionals and enums, and looks up the keys of a map', async () => {
+    const item = t.varuint.note({ lookup: { table: 'ITEM' } });
+    const Hero = definePacket({
+      name: 'Hero',
+      header: '01',
+      fields: {
+        x: t.quantized(0.1),
+        state: t.enum(['idle', 'walk']),
+        held: t.optional(item),
+        path: t.optional(t.array(t.varint, t.varuint)),
+        bag: t.map(item, t.u8),
+      },
+    });
+    const folder = project({ 'game.json': JSON.stringify(catalogOf([Hero])), 'ITEM.csv': 'id,name\n300,Sword' });
+    const frame = toHex(Hero.encode({ x: 0.3, state: 'walk', path: [-1], bag: new Map([[300, 2]]) }));
+    const words = ['decode', '--catalog', 'game.json', '--table', 'ITEM.csv', frame];
+    const [{ fields }] = JSON.parse((await packets(folder, [...words, '--json'])).out);
+    expect(fields.map(({ value }) => value)).toEqual([0.3, 'walk', null, [-1], { 300: 2 }]);
+    expect((await packets(folder, words)).out).toContain(
+      '  held   null\n  path\n    0  -1\n  bag\n    0\n      key    300  Sword\n      value  2',
+    );
   });
 
   test('renders templates, and lets no text steer the terminal', async () => {

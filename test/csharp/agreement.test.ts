@@ -6,7 +6,7 @@ import { binaryFormatter, catalogOf, darkriftFrame, definePacket, encodeGbk, gbk
 import { generateCsharp } from 'realmgate/packets';
 import { compile, fixture, hasMono, run } from '../support/mono.js';
 import { scratch } from '../support/scratch.js';
-import { everyPacket, framesOf } from './every-type.js';
+import { everyPacket, framesOf, steps } from './every-type.js';
 
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
 
@@ -25,8 +25,12 @@ function isShown(value, shown) {
   if (value === undefined || value === null) return shown === null;
   if (typeof value === 'number' && /^[fN]/.test(shown)) return floatText(value) === shown;
   if (typeof value !== 'object') return String(value) === shown;
-  const parts = Object.values(value);
-  return Array.isArray(shown) && parts.length === shown.length && parts.every((part, at) => isShown(part, shown[at]));
+  if (!Array.isArray(shown)) return false;
+  const parts = value instanceof Map ? [...value] : Object.values(value);
+  // An optional that is left out has no key here, and is null there.
+  const isStruct = !Array.isArray(value) && parts.length < shown.length && !parts.includes(null);
+  const shownParts = isStruct ? shown.filter((part) => part !== null) : shown;
+  return parts.length === shownParts.length && parts.every((part, at) => isShown(part, shownParts[at]));
 }
 
 function agrees(packet, frame, answer) {
@@ -66,6 +70,67 @@ describe.skipIf(!hasMono)('generated C# and TypeScript', () => {
     // C# takes a BinaryFormatter body only as the very type that was declared, so there it may refuse more.
     const isAlike = (packet, frame, answer) => holdsObject(packet) || agrees(packet, frame, answer);
     expect(disagreements(damaged, answers, isAlike)).toEqual([]);
+  });
+
+  test('round numbers and angles to the same steps', async () => {
+    const fields = Object.fromEntries([t.angle, ...steps.map(t.quantized)].map((type, at) => [`f${at}`, type]));
+    const packets = Object.entries(fields).map(([name, type]) =>
+      definePacket({ name: name.toUpperCase(), header: '01', fields: { number: type } }),
+    );
+    const halves = [Math.PI / 32768, ...steps].flatMap((step) => [-2.5, -0.5, 0.5, 1.5].map((count) => count * step));
+    const random = fc.sample(
+      fc.oneof(
+        fc.double(),
+        fc.integer().map((n) => n / 997),
+      ),
+      { seed: 13, numRuns: 400 },
+    );
+    const numbers = [...halves, 0.49999999999999994, Math.PI, -Math.PI, NaN, Infinity, 2 ** 53, ...random];
+    const bits = new BigInt64Array(Float64Array.from(numbers).buffer);
+    const program = await compile(
+      generateCsharp(catalogOf(packets)),
+      `using System; class P {
+        static void Print(Realmgate.Packet packet) {
+          try { Console.WriteLine(Convert.ToBase64String(packet.Encode())); }
+          catch (Realmgate.PacketException) { Console.WriteLine("misfit"); }
+        }
+        static void Main() { foreach (long bits in new long[] { ${bits.join()} }) {
+          ${packets.map(({ name }) => `Print(new Packets.${name} { Number = BitConverter.Int64BitsToDouble(bits) });`).join('\n')}
+        } } }`,
+    );
+    const written = (packet, number) => {
+      try {
+        return base64(packet.encode({ number }));
+      } catch {
+        return 'misfit';
+      }
+    };
+    expect(await run(program).exited).toEqual(numbers.flatMap((n) => packets.map((packet) => written(packet, n))));
+  });
+
+  test('name the same field and cause for a bad varint, enum, optional or map', async () => {
+    const bad = [
+      [t.varuint, '8080808080808010'],
+      [t.varint, 'ffffffffffffff1f'],
+      [t.varint, '808080808080808000'],
+      [t.enum(['a', 'b']), '02'],
+      [t.optional(t.u8), '0207'],
+      [t.array(t.bytes(2 ** 24), t.varuint), '808080808020'],
+      [t.map(t.string, t.u8), '02016101016102'],
+      [t.map(t.string, t.u8), '0101ff01'],
+      [t.map(t.u8, t.u8, { maxEntries: 1 }), '0201010202'],
+      [t.map(t.string, t.map(t.u8, t.varuint)), '010161010780'],
+    ].map(([v, body], subject) => [
+      definePacket({ name: `Bad${subject}`, tag: 1, subject, fields: { v } }),
+      darkriftFrame({ tag: 1, subject }, Buffer.from(body, 'hex')),
+    ]);
+    const answers = await mirror(
+      bad.map(([packet]) => packet),
+      bad,
+    );
+    bad.forEach(([packet, frame], at) =>
+      expect(() => packet.decode(frame)).toThrow(expect.objectContaining({ message: answers[at].error })),
+    );
   });
 
   test('read every pair of bytes as the same GBK, and write it back alike', async () => {

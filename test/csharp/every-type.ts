@@ -3,18 +3,34 @@ import fc from 'fast-check';
 import { binaryFormatter, decodeGbk, definePacket, format, gbk, t } from 'realmgate/packets';
 
 const numbers = [...Object.keys(t.be).map((name) => t[name]), ...Object.values(t.be)];
-const lengths = [3, t.u8, t.i16, t.be.u16, t.u24, t.i32, t.u32];
+const lengths = [3, t.u8, t.i16, t.be.u16, t.u24, t.i32, t.u32, t.varuint];
 const point = { x: t.f32, gap: t.padding(2), name: t.string };
+
+const state = t.enum(['idle', 'walk', 'run']);
+const keys = [t.string, t.char, t.bool, t.u8, t.be.i24, t.u64, t.varuint, t.varint, state];
+export const steps = [0.25, 0.1, 0.15, 0.001, 1 / 60, Math.PI / 180, 1, 2.5, 1000, 1e-15, 1e15];
 
 /** Those that may be items of an array. */
 const closed = [
   ...numbers,
   ...[t.bool, t.char, t.string, t.decimal, t.padding(3), t.fixed('00ff22'), t.struct(point)],
   ...lengths.flatMap((length) => [t.bytes(length), t.array(t.i16, length), gbk(length === 3 ? 16 : length)]),
+  ...[t.varuint, t.varint, t.angle, ...steps.map(t.quantized)],
+  ...[state, t.enum(Array.from({ length: 200 }, (_, index) => `v${index}`))],
+  ...[t.u8, t.string, state, t.bytes(), t.struct(point), t.array(t.optional(t.f32))].map(t.optional),
+  ...keys.map((key) => t.map(key, t.u16)),
+  t.optional(t.map(t.string, t.map(state, t.optional(t.struct({ ...point, path: t.array(t.varint) }))))),
   format({ guild: 'text', rank: 'number', any: 'either' }),
   t.array(t.array(t.struct({ path: t.array(t.be.i24, t.u8), inner: t.struct(point) }), t.u8), t.u8),
 ];
-const open = [t.bytes('rest'), gbk(), format(), t.repeat(point), t.struct({ tail: t.bytes('rest'), last: t.u8 })];
+const open = [
+  t.optional(t.bytes('rest')),
+  t.bytes('rest'),
+  gbk(),
+  format(),
+  t.repeat(point),
+  t.struct({ tail: t.bytes('rest'), last: t.u8 }),
+];
 
 // prettier-ignore
 const primitives = {
@@ -65,6 +81,10 @@ function integer({ bytes, signed }) {
     .map((value) => (bytes > 6 ? value : Number(value)));
 }
 
+/** Safe integers of every width, and those at the edges of each. */
+const varuint = fc.nat(53).chain((bits) => fc.oneof(fc.constant(2 ** bits - 1), fc.nat(2 ** bits - 1)));
+const varint = fc.tuple(varuint, fc.boolean()).map(([size, isNegative]) => (isNegative ? 0 - size : size));
+
 const decimal = fc.tuple(fc.boolean(), fc.bigInt(0n, 2n ** 96n - 1n), fc.nat(28)).map(([isNegative, whole, scale]) => {
   const digits = String(whole).padStart(scale + 1, '0');
   return (isNegative && whole ? '-' : '') + (scale ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
@@ -91,6 +111,14 @@ function valueOf(type) {
   return {
     int: () => integer(type),
     template: () => u32,
+    varuint: () => varuint,
+    varint: () => varint,
+    // Near 2^53 steps, a double no longer tells neighbouring steps apart.
+    quantized: () => varint.map((steps) => (steps / 16) * type.step),
+    angle: () => fc.double({ min: -10, max: 10, noNaN: true }),
+    enum: () => fc.constantFrom(...type.values),
+    optional: () => fc.option(valueOf(type.of), { freq: 3 }),
+    map: () => few(fc.tuple(valueOf(type.key.type), valueOf(type.value.type))).map((pairs) => new Map(pairs)),
     float: () => fc.oneof(fc.constantFrom(NaN, -0, Infinity), type.bytes === 4 ? fc.float() : fc.double()),
     bool: () => fc.boolean(),
     char: () => fc.constantFrom('\0', 'a', 'é', '小', '\ufeff', '\uffff'),

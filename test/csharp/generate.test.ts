@@ -28,6 +28,11 @@ describe.skipIf(!hasMono)('generated C#', () => {
     ];
     const all = [
       ...layouts.map((layout) => definePacket({ name: 'Class', tag: 1, subject: 1, ...layout })),
+      definePacket({
+        name: 'Enums',
+        header: '02',
+        fields: { all: t.enum([...names, '', 'value__', 'allEnum']), allEnum: t.map(t.enum(names), t.enum(['a'])) },
+      }),
       ...names.map((name) =>
         definePacket({ name, doc: trap, header: '01', fields: { [name]: t.u8 }, variants: { [name]: {} } }),
       ),

@@ -30,6 +30,26 @@ const FIELDS = {
   padded: [gbk(8), 'ab'],
   path: [t.array(t.i16), [1, 2, 3]],
   bags: [t.array(t.struct({ id: t.u32, tags: t.array(t.string, t.u8) })), [{ id: 1, tags: ['a', 'bc'] }]],
+  count: [t.varuint, 2 ** 40],
+  change: [t.varint, -300],
+  place: [t.quantized(0.25), -12.75],
+  facing: [t.angle, 1],
+  state: [t.enum(['idle', 'walk', 'run']), 'run'],
+  title: [t.optional(t.string), 'Sir'],
+  slots: [t.array(t.optional(t.varint), t.varuint), [1, undefined, -70]],
+  stock: [
+    t.map(t.string, t.map(t.u8, t.varuint)),
+    new Map([
+      [
+        'a',
+        new Map([
+          [1, 2],
+          [2, 300],
+        ]),
+      ],
+      ['b', new Map()],
+    ]),
+  ],
   rest: [t.repeat({ id: t.u16, count: t.u8 }), [{ id: 1, count: 2 }]],
 };
 const column = (names, index) => Object.fromEntries(names.map((name) => [name, FIELDS[name][index]]));
@@ -157,7 +177,8 @@ export const byteTargets = {
       const reader = new BodyReader(body);
       for (const name of names) {
         const before = reader.remaining;
-        if (unlessRefused(() => reader.read(FIELDS[name][0])) === undefined) assert.equal(reader.remaining, before);
+        const read = unlessRefused(() => ({ value: reader.read(FIELDS[name][0]) }));
+        if (!read) assert.equal(reader.remaining, before);
       }
       assert.ok(reader.remaining >= 0);
     },

@@ -26,10 +26,25 @@ const fixedSize = fc.oneof(
       fc.tuple(fc.integer(), fc.nat(9999)).map((parts) => parts.join('.')),
     ),
     kind(gbk(8), chinese()),
+    kind(
+      t.angle,
+      fc.integer({ min: -32768, max: 32767 }).map((steps) => (steps * Math.PI) / 32768),
+    ),
     kind(t.bytes(3), fc.uint8Array({ minLength: 3, maxLength: 3 })),
   ),
 );
+const keys = [
+  kind(t.varuint, fc.oneof(fc.nat(), fc.maxSafeNat())),
+  kind(t.varint, fc.oneof(fc.integer(), fc.maxSafeInteger())),
+  kind(t.enum(['', 'idle', '__proto__']), fc.constantFrom('', 'idle', '__proto__')),
+];
 const varying = fc.constantFrom(
+  ...keys,
+  kind(
+    t.quantized(0.1),
+    fc.integer().map((steps) => steps / 10),
+  ),
+  kind(t.bytes(t.varuint), fc.uint8Array({ maxLength: 200, size: 'max' })),
   kind(t.string, fc.oneof(fc.string({ unit: 'binary' }), fc.string({ maxLength: 200, size: 'max' }))),
   kind(t.char, fc.constantFrom(...'\0aé世\ufeff')),
   kind(t.bytes(), fc.uint8Array()),
@@ -41,23 +56,39 @@ const blank = fc.constantFrom(kind(t.padding(2)), kind(t.fixed('c0de')));
 const NAMES = ['a', 'b c', '__proto__', 'constructor', '"]);throw 1;//', '\u2028`${x}\\', '名', 'value'];
 
 function record(kinds) {
-  const named = kinds.map((entry, index) => [NAMES[index] ?? `f${index}`, entry]);
+  const nameOf = ({ field }, index) =>
+    field.type.kind === 'optional' && NAMES[index] in {} ? undefined : NAMES[index];
+  const named = kinds.map((entry, index) => [nameOf(entry, index) ?? `f${index}`, entry]);
   const valued = named.filter(([, { values }]) => values);
   return {
     fields: Object.fromEntries(named.map(([name, { field }]) => [name, field])),
     values: fc
       .tuple(...valued.map(([, { values }]) => values))
-      .map((values) => Object.fromEntries(values.map((value, index) => [valued[index][0], value]))),
+      .map((values) =>
+        Object.fromEntries(
+          values.map((value, index) => [valued[index][0], value]).filter(([, value]) => value !== undefined),
+        ),
+      ),
   };
 }
 
 const { closed } = fc.letrec((tie) => ({
-  closed: fc.oneof({ maxDepth: 3 }, fixedSize, varying, tie('struct'), tie('array')),
+  closed: fc.oneof({ maxDepth: 3 }, fixedSize, varying, tie('struct'), tie('array'), tie('optional'), tie('map')),
+  optional: tie('closed')
+    .filter(({ field }) => field.type.kind !== 'optional')
+    .map(({ field, values }) => kind(t.optional(field), fc.option(values, { nil: undefined, freq: 3 }))),
+  map: fc.tuple(fc.constantFrom(...keys, integers[0], integers[15]), tie('closed')).map(([key, item]) => {
+    const pairs = fc.array(fc.tuple(key.values, item.values), { maxLength: 3 });
+    return kind(
+      t.map(key.field, item.field),
+      pairs.map((list) => new Map(list)),
+    );
+  }),
   struct: fc
     .array(fc.oneof(tie('closed'), tie('closed'), blank), { minLength: 1, maxLength: 4 })
     .map(record)
     .map(({ fields, values }) => kind(t.struct(fields), values)),
-  array: fc.tuple(tie('closed'), fc.constantFrom(undefined, t.u8, t.be.u16, 2)).map(([item, length]) => {
+  array: fc.tuple(tie('closed'), fc.constantFrom(undefined, t.u8, t.be.u16, t.varuint, 2)).map(([item, length]) => {
     const limits = length === 2 ? { minLength: 2, maxLength: 2 } : { maxLength: 3 };
     return kind(t.array(item.field, length), fc.array(item.values, limits));
   }),
@@ -85,8 +116,12 @@ const samples = fc
 
 /** A field tree as the value that `decode` gives. */
 function objectOf(nodes) {
-  const valueOf = ({ field, children, value }) =>
-    field.type.kind === 'array' ? children.map(valueOf) : children ? objectOf(children) : value;
+  function valueOf({ field: { type }, children, value }) {
+    if (!children) return value ?? undefined;
+    const { kind } = type.kind === 'optional' ? type.of : type;
+    if (kind === 'map') return new Map(children.map((entry) => entry.children.map(valueOf)));
+    return kind === 'array' ? children.map(valueOf) : objectOf(children);
+  }
   return Object.fromEntries(nodes.map((node) => [node.name, valueOf(node)]).filter(([, value]) => value !== undefined));
 }
 
@@ -95,7 +130,7 @@ const shape = (value) =>
   value instanceof Uint8Array
     ? hex(value)
     : typeof value === 'object'
-      ? Object.entries(value).map(([key, inner]) => [key, shape(inner)])
+      ? (value instanceof Map ? [...value] : Object.entries(value)).map(([key, inner]) => [key, shape(inner)])
       : value;
 
 test('random layouts round-trip, through generated code, the plain codecs and a saved catalog alike', () => {

@@ -125,6 +125,27 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     expect(await page.locator('img').count()).toBe(0);
   });
 
+  test('shows the entries of a map, and whether an optional is there', async () => {
+    const state = t.enum(['idle', 'walk']);
+    const Hero = definePacket({
+      name: 'Hero',
+      header: '01',
+      fields: { title: t.optional(t.string), x: t.optional(t.quantized(0.1)), pets: t.map(t.varuint, state) },
+    });
+    const frame = Hero.encode({ x: 0.3, pets: new Map([[300, 'walk']]) });
+    const page = await inspect(toHex(frame), { using: catalogOf([Hero]) });
+    await fields(page).toEqual([
+      'title left out string?',
+      'x 0.3 quantized(0.1)?',
+      'pets 1 item map<varuint, enum>',
+      '0 struct',
+      'key 300 varuint',
+      'value "walk" enum',
+    ]);
+    await page.locator('.row', { hasText: 'quantized' }).hover();
+    await marked(page, 'hovered').toBe('0106');
+  });
+
   test('opens a BinaryFormatter body as a tree', async () => {
     const List = definePacket({ name: 'List', tag: 1, subject: 1, fields: { names: binaryFormatter('string[]') } });
     const page = await inspect(toHex(List.encode({ names: ['a', 'b'] })), { using: catalogOf([List]) });

@@ -8,7 +8,7 @@ import {
   titleOf,
   valueText,
 } from '../../inspection/index.js';
-import { darkrift, toHex } from '../../packets/index.js';
+import { darkrift, presentTypeOf, toHex } from '../../packets/index.js';
 
 type Scopes = InspectedField[][];
 
@@ -31,7 +31,12 @@ function valueOf({ value = null, children, field }: InspectedField): unknown {
   // A replacer slows JSON.stringify several times over, so only the rare values that need one get it.
   if (typeof value === 'string' || Number.isFinite(value)) return value;
   if (!children) return JSON.parse(JSON.stringify(value, plainValueToJson));
-  if (field.type.kind === 'array') return children.map(valueOf);
+  const { kind } = presentTypeOf(field.type);
+  if (kind === 'array') return children.map(valueOf);
+  if (kind === 'map') {
+    const pairs = children.map((entry) => entry.children?.map(valueOf) ?? []);
+    return Object.fromEntries(pairs.filter((pair) => pair.length === 2).map(([key, item]) => [String(key), item]));
+  }
   return Object.fromEntries(children.filter(hasData).map((child) => [child.name, valueOf(child)]));
 }
 

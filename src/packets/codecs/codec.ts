@@ -12,6 +12,9 @@ export interface Codec<Out = unknown> {
   readonly scalar?: ScalarAccess<Out>;
   readonly members?: readonly StructMember[];
   readonly items?: ArrayItems;
+  readonly entries?: MapEntries;
+  /** On an optional: the codec of its value. */
+  readonly optional?: Codec;
   readonly read: (reader: Reader) => Out;
   readonly write: (writer: Writer, value: unknown) => void;
 }
@@ -34,6 +37,16 @@ export interface StructMember {
 export interface ArrayItems {
   readonly codec: Codec;
   readonly length: LengthCodec;
+}
+
+/** What a map holds. */
+export interface MapEntries {
+  readonly key: Codec;
+  readonly value: Codec;
+  /** The count, once it is known that the body has room for so many entries. */
+  readonly readCount: (reader: Reader) => number;
+  /** Checks that `map` is a map, writes its count and gives it back. */
+  readonly writeCount: (writer: Writer, map: unknown) => ReadonlyMap<unknown, unknown>;
 }
 
 /** How many bytes or items there are. */

@@ -1,9 +1,11 @@
-// What makes a packet fast: each struct and array gets a function of its own, which the engine specialises to that one
+// What makes a packet fast: each container gets a function of its own, which the engine specialises to that one
 // layout. The generated code only arranges calls to the codecs, checks the bounds of a run of numbers once, and builds
 // each object with one literal. It names no field: after a misfit, the plain codec runs again to find it.
-import type { Codec, ArrayItems, StructMember, ScalarAccess } from './codec.js';
+import type { Codec, ArrayItems, MapEntries, StructMember, ScalarAccess } from './codec.js';
 import { isList, isRecord } from './containers.js';
+import { repeatedKey } from './map.js';
 import { misfit } from './misfit.js';
+import { readPresence, writePresence } from './optional.js';
 
 export type CompiledCodec = Pick<Codec, 'read' | 'write'>;
 
@@ -66,13 +68,19 @@ function runSize(members: readonly StructMember[], first: number): number {
 function generateStruct(members: readonly StructMember[]): CompiledCodec {
   const source = new CodecSource();
   const properties: string[] = [];
+  /** From the first optional on, keys are added one by one, so that they stay in the order of the fields. */
+  const additions: string[] = [];
   source.write.push(`if (!${source.use(isRecord)}(value)) no();`);
   let offset = 0;
   for (const [index, { name, codec, bytesAfter }] of members.entries()) {
     const key = JSON.stringify(name);
     const target = `const v${index}`;
     // In a literal, only the computed form of this one name makes a property.
-    if (!codec.valueless) properties.push(`${name === '__proto__' ? `[${key}]` : key}: v${index}`);
+    const property = `${name === '__proto__' ? `[${key}]` : key}: v${index}`;
+    const addition = name === '__proto__' ? `result = { ...result, ${property} };` : `result[${key}] = v${index};`;
+    if (codec.optional) additions.push(`if (v${index} !== undefined) ${addition}`);
+    else if (!codec.valueless && additions.length > 0) additions.push(addition);
+    else if (!codec.valueless) properties.push(property);
     if (codec.scalar) {
       if (offset === 0) source.run(runSize(members, index));
       source.scalar(codec.scalar, offset, target, `value[${key}]`);
@@ -84,7 +92,7 @@ function generateStruct(members: readonly StructMember[]): CompiledCodec {
     source.value(codec, target, `value[${key}]`);
     if (bytesAfter > 0) source.read.push(`reader.end += ${bytesAfter};`);
   }
-  source.read.push(`return { ${properties.join()} };`);
+  source.read.push(`let result = { ${properties.join()} };`, ...additions, 'return result;');
   return source.build();
 }
 
@@ -107,7 +115,32 @@ function generateArray({ codec, length }: ArrayItems): CompiledCodec {
   return source.build();
 }
 
+function generateMap({ key, value, readCount, writeCount }: MapEntries): CompiledCodec {
+  const source = new CodecSource();
+  source.read.push(
+    `const map = new Map(), count = ${source.use(readCount)}(reader);`,
+    'for (let i = 0; i < count; i++) {',
+  );
+  source.write.push(`for (const entry of ${source.use(writeCount)}(writer, value)) {`);
+  source.value(key, 'const key', 'entry[0]');
+  source.value(value, 'const item', 'entry[1]');
+  source.read.push(`if (map.set(key, item).size === i) ${source.use(repeatedKey)}(key);`, '} return map;');
+  source.write.push('}');
+  return source.build();
+}
+
+function generateOptional(inner: Codec): CompiledCodec {
+  const source = new CodecSource();
+  source.read.push(`if (!${source.use(readPresence)}(reader)) return undefined;`);
+  source.write.push(`if (!${source.use(writePresence)}(writer, value)) return;`);
+  source.value(inner, 'const present', 'value');
+  source.read.push('return present;');
+  return source.build();
+}
+
 function generate(codec: Codec): CompiledCodec {
+  if (codec.optional) return generateOptional(codec.optional);
+  if (codec.entries) return generateMap(codec.entries);
   if (codec.members) return generateStruct(codec.members);
   return codec.items ? generateArray(codec.items) : codec;
 }

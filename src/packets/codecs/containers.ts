@@ -19,7 +19,7 @@ export function readOrRewind<Out>(reader: Reader, codec: Codec<Out>): Out {
   try {
     return codec.read(reader);
   } catch (error) {
-    if (!codec.members && !codec.items) reader.at = start;
+    if (!(codec.members ?? codec.items ?? codec.entries ?? codec.optional)) reader.at = start;
     throw error;
   }
 }
@@ -36,6 +36,9 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
   const min = fields.reduce((sum, { codec }) => sum + codec.min, 0);
   let after = min;
   const members = fields.map(({ name, codec }) => {
+    if (codec.optional && name in Object.prototype) {
+      throwPacketError(`An optional field cannot be named "${name}", because every object has that key.`);
+    }
     after -= codec.min;
     return { name, codec, bytesAfter: codec.size === 'rest' ? after : 0 };
   });
@@ -49,7 +52,7 @@ export function structCodec(fields: readonly { name: string; codec: Codec }[]): 
       for (const member of members) {
         try {
           const value = readMember(reader, member.bytesAfter, () => readOrRewind(reader, member.codec));
-          if (!member.codec.valueless) entries.push([member.name, value]);
+          if (value !== undefined) entries.push([member.name, value]);
         } catch (error) {
           rethrowAt(`.${member.name}`, error);
         }

@@ -3,6 +3,7 @@ import type { Codec, LengthCodec } from './codec.js';
 import { throwPacketError, byteCount, misfit, describeValue } from './misfit.js';
 import { numberCodec, rangeOf } from './numbers.js';
 import type { Reader } from './reader.js';
+import { readVaruint, writeVaruint } from './varint.js';
 
 /** A size in a layout is at most this, which is far above any real frame. */
 export const MAX_DECLARED_SIZE = 2 ** 24;
@@ -40,7 +41,15 @@ export function lengthCodec(length: Length): LengthCodec {
       },
     };
   }
-  if (length.bytes > 4) throwPacketError('A count is an integer of 1 to 4 bytes.');
+  if (length.kind === 'varuint') {
+    return {
+      kind: 'counted',
+      min: () => 1,
+      read: (reader, unit) => checkedCount(reader, readVaruint(reader), unit),
+      write: writeVaruint,
+    };
+  }
+  if (length.bytes > 4) throwPacketError('A count is an integer of 1 to 4 bytes, or a varuint.');
   const { read, write } = numberCodec(length);
   const max = Number(rangeOf(length)[1]);
   return {

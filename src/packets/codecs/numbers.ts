@@ -2,13 +2,13 @@ import type { IntType } from '../description.js';
 import type { Codec, ScalarAccess } from './codec.js';
 import { misfit, mustBe } from './misfit.js';
 
-type Access<Out, In = Out> = Omit<ScalarAccess<Out, In>, 'fits'>;
+type GetAndSet<Out, In = Out> = Omit<ScalarAccess<Out, In>, 'fits'>;
 
-function scalar<Out, In>(
+export function scalarCodec<Out, In>(
   size: number,
   expected: string,
   fits: (value: unknown) => value is In,
-  { get, set }: Access<Out, In>,
+  { get, set }: GetAndSet<Out, In>,
 ): Codec<Out> {
   return {
     min: size,
@@ -24,7 +24,7 @@ function scalar<Out, In>(
 }
 
 /** Widths that DataView lacks go a byte at a time. */
-function oddWidth({ bytes, signed, bigEndian }: IntType): Access<bigint, bigint | number> {
+function oddWidth({ bytes, signed, bigEndian }: IntType): GetAndSet<bigint, bigint | number> {
   const place = (index: number) => (bigEndian ? bytes - 1 - index : index);
   return {
     get(view, at) {
@@ -39,7 +39,7 @@ function oddWidth({ bytes, signed, bigEndian }: IntType): Access<bigint, bigint 
   };
 }
 
-function numberAccess(type: IntType): Access<number> {
+function numberAccess(type: IntType): GetAndSet<number> {
   const little = !type.bigEndian;
   switch (type.bytes) {
     case 1:
@@ -84,7 +84,12 @@ function numberTest(type: IntType): (value: unknown) => value is number {
 
 /** An integer of up to 6 bytes. */
 export function numberCodec(type: IntType): Codec<number> {
-  return scalar(type.bytes, `a whole number from ${rangeOf(type).join(' to ')}`, numberTest(type), numberAccess(type));
+  return scalarCodec(
+    type.bytes,
+    `a whole number from ${rangeOf(type).join(' to ')}`,
+    numberTest(type),
+    numberAccess(type),
+  );
 }
 
 /** An integer of 7 or 8 bytes. It takes a number too, where that is exact. */
@@ -95,11 +100,11 @@ export function bigintCodec(type: IntType): Codec<bigint> {
     (typeof value === 'bigint' || (typeof value === 'number' && Number.isSafeInteger(value))) &&
     value >= min &&
     value <= max;
-  const native: Access<bigint, bigint | number> = {
+  const native: GetAndSet<bigint, bigint | number> = {
     get: type.signed ? (view, at) => view.getBigInt64(at, little) : (view, at) => view.getBigUint64(at, little),
     set: (view, at, value) => view.setBigUint64(at, typeof value === 'bigint' ? value : BigInt(value), little),
   };
-  return scalar(type.bytes, `a bigint from ${min} to ${max}`, fits, type.bytes === 8 ? native : oddWidth(type));
+  return scalarCodec(type.bytes, `a bigint from ${min} to ${max}`, fits, type.bytes === 8 ? native : oddWidth(type));
 }
 
 /** The least magnitude that a 32-bit float rounds to infinity. */
@@ -108,20 +113,20 @@ const FLOAT32_OVERFLOW = 2 ** 128 - 2 ** 103;
 export function floatCodec(bytes: 4 | 8, bigEndian = false): Codec<number> {
   const little = !bigEndian;
   if (bytes === 8) {
-    return scalar(8, 'a number', (value) => typeof value === 'number', {
+    return scalarCodec(8, 'a number', (value) => typeof value === 'number', {
       get: (view, at) => view.getFloat64(at, little),
       set: (view, at, value) => view.setFloat64(at, value, little),
     });
   }
   const fits = (value: unknown): value is number =>
     typeof value === 'number' && (Math.abs(value) < FLOAT32_OVERFLOW || !Number.isFinite(value));
-  return scalar(4, 'a number in the range of a 32-bit float', fits, {
+  return scalarCodec(4, 'a number in the range of a 32-bit float', fits, {
     get: (view, at) => view.getFloat32(at, little),
     set: (view, at, value) => view.setFloat32(at, value, little),
   });
 }
 
-export const boolCodec: Codec<boolean> = scalar(1, 'true or false', (value) => typeof value === 'boolean', {
+export const boolCodec: Codec<boolean> = scalarCodec(1, 'true or false', (value) => typeof value === 'boolean', {
   get: (view, at) => view.getUint8(at) !== 0,
   set: (view, at, value) => view.setUint8(at, value ? 1 : 0),
 });

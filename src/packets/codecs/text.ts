@@ -5,6 +5,7 @@ import { checkedCount } from './length.js';
 import { misfit, mustBe } from './misfit.js';
 import type { Reader } from './reader.js';
 import { readShortText, writeShortText } from './short-text.js';
+import { readVaruint } from './varint.js';
 import type { Writer } from './writer.js';
 
 function readText(reader: Reader, size: number): string {
@@ -24,16 +25,12 @@ function writeText(writer: Writer, text: string): number {
   return written;
 }
 
-function readVarint(reader: Reader): number {
-  let value = reader.view.getUint8(reader.take(1));
-  if (value < 0x80) return value;
-  value &= 0x7f;
-  for (let scale = 0x80; scale <= 2 ** 28; scale *= 0x80) {
-    const byte = reader.view.getUint8(reader.take(1));
-    value += (byte & 0x7f) * scale;
-    if (byte < 0x80) return value;
-  }
-  return misfit('has a length of more than 5 bytes');
+/** .NET takes a string's byte count in at most five bytes. */
+function readByteCount(reader: Reader): number {
+  const { at } = reader;
+  const count = readVaruint(reader);
+  if (reader.at - at > 5) misfit('has a length of more than 5 bytes');
+  return checkedCount(reader, count, 1);
 }
 
 const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize(value >>> 7));
@@ -42,7 +39,7 @@ const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize
 export const stringCodec: Codec<string> = {
   min: 1,
   size: 'variable',
-  read: (reader) => readText(reader, checkedCount(reader, readVarint(reader), 1)),
+  read: (reader) => readText(reader, readByteCount(reader)),
   write(writer, value) {
     if (typeof value !== 'string') mustBe('text', value);
     // The count comes first but is known last. It is rarely wider than it would be for ASCII.

@@ -69,6 +69,15 @@ namespace Realmgate
             writer.At += count;
         }
 
+        /// <summary>Writes text after a varuint count. Its width is not known beforehand, so the text is encoded twice.</summary>
+        public void WriteCounted(PacketWriter writer, string text, string replacement, string field)
+        {
+            int at = writer.At, count = Encode(writer, text, replacement, field);
+            writer.At = at;
+            writer.VarUInt(count, field);
+            Encode(writer, text, replacement, field);
+        }
+
         public void WritePadded(PacketWriter writer, string text, string replacement, int size, string field)
         {
             int count = EncodeWithoutZero(writer, text, replacement, field);

@@ -8,6 +8,10 @@ namespace Realmgate
     public sealed class PacketReader
     {
         internal static readonly UTF8Encoding Utf8 = new UTF8Encoding(false, true);
+        /// <summary>The largest whole number that the server's JavaScript holds exactly.</summary>
+        internal const long MaxSafe = (1L << 53) - 1;
+        internal const string VarUIntRange = "a whole number from 0 to 9007199254740991";
+        internal const string VarIntRange = "a whole number from -9007199254740991 to 9007199254740991";
         [ThreadStatic] static PacketReader ofThisThread;
 
         internal byte[] Buffer;
@@ -71,6 +75,59 @@ namespace Realmgate
             return signed ? value << spare >> spare : value;
         }
 
+        /// <summary>A whole number from 0, in LEB128.</summary>
+        public long VarUInt(string field)
+        {
+            long value = Leb128(field);
+            return value <= MaxSafe ? value : throw TooLarge(VarUIntRange, field);
+        }
+
+        /// <summary>A whole number in zigzag order (0, -1, 1, -2 and so on), in LEB128.</summary>
+        public long VarInt(string field)
+        {
+            long zigzag = Leb128(field), value = zigzag >> 1 ^ -(zigzag & 1);
+            return value >= -MaxSafe && value <= MaxSafe ? value : throw TooLarge(VarIntRange, field);
+        }
+
+        long Leb128(string field)
+        {
+            long value = 0;
+            for (int shift = 0; shift < 56; shift += 7)
+            {
+                byte part = Buffer[Take(1, field)];
+                value |= (long)(part & 0x7f) << shift;
+                if (part < 0x80) return value;
+            }
+            throw new PacketException(field, "is a varint of more than 8 bytes");
+        }
+
+        public double Quantized(StepSize size, string field) => Steps.ToQuantized(VarInt(field), size);
+
+        public double Angle(string field) => Steps.ToAngle(U16(field));
+
+        /// <summary>The index of one of an enum's <c>count</c> values.</summary>
+        public int EnumIndex(int count, string field)
+        {
+            long index = VarUInt(field);
+            return index < count ? (int)index : throw PacketException.BadIndex(field, index, count);
+        }
+
+        /// <summary>The count that a map starts with, whose entries take at least <c>unit</c> bytes each.</summary>
+        public int EntryCount(int unit, int maxEntries, string field)
+        {
+            int count = Claimed(VarUInt(field), unit, field);
+            return count <= maxEntries ? count : throw PacketException.TooManyEntries(field, count, maxEntries);
+        }
+
+        /// <summary>Whether an optional's value follows.</summary>
+        public bool Presence(string field)
+        {
+            byte flag = U8(field);
+            if (flag <= 1) return flag == 1;
+            At--;
+            throw new PacketException(field, "must start with 0 (left out) or 1 (present), not " + flag);
+        }
+
         public float F32(bool bigEndian, string field) =>
             new FloatBits { Bits = bigEndian ? (int)Int(4, true, true, field) : I32(field) }.Value;
 
@@ -88,14 +145,10 @@ namespace Realmgate
 
         public string String(string field)
         {
-            long size = 0;
-            for (int shift = 0; shift <= 28; shift += 7)
-            {
-                byte part = U8(field);
-                size |= (long)(part & 0x7f) << shift;
-                if (part < 0x80) return Text(Claimed(size, 1, field), field);
-            }
-            throw new PacketException(field, "has a length of more than 5 bytes");
+            int start = At;
+            long size = VarUInt(field);
+            if (At - start > 5) throw new PacketException(field, "has a length of more than 5 bytes");
+            return Text(Claimed(size, 1, field), field);
         }
 
         public char Char(string field)
@@ -120,7 +173,7 @@ namespace Realmgate
         /// <summary>A count that came from the wire, once it is known that the body can hold so many.</summary>
         public int Claimed(long count, int unit, string field)
         {
-            if (count >= 0 && count * unit <= Left) return (int)count;
+            if (count >= 0 && count <= int.MaxValue && count * unit <= Left) return (int)count;
             throw new PacketException(field, "claims a length of " + count + ", with " + PacketException.Bytes(Left) + " left");
         }
 
@@ -152,6 +205,9 @@ namespace Realmgate
                 throw new PacketException(field, place + ((int)bytes[index]).ToString("x2") + ", not " + Buffer[at + index].ToString("x2"));
             }
         }
+
+        static PacketException TooLarge(string range, string field) =>
+            new PacketException(field, "must be " + range + ", but its bytes hold a larger one");
 
         PacketException Short(long size, string field) =>
             new PacketException(field, "needs " + PacketException.Bytes(size) + ", but the body has " + Left + " left");

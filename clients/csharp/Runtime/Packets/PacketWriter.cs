@@ -1,4 +1,6 @@
 using System;
+using System.Collections;
+using System.Globalization;
 using System.Runtime.CompilerServices;
 using System.Text;
 
@@ -75,6 +77,57 @@ namespace Realmgate
             for (int index = 0; index < size; index++, value >>= 8) Buffer[at + (bigEndian ? size - 1 - index : index)] = (byte)value;
         }
 
+        /// <summary>A whole number from 0, in LEB128.</summary>
+        public void VarUInt(long value, string field)
+        {
+            if (value < 0 || value > PacketReader.MaxSafe) throw MustBe(PacketReader.VarUIntRange, value, field);
+            Leb128(value);
+        }
+
+        /// <summary>A whole number in zigzag order (0, -1, 1, -2 and so on), in LEB128.</summary>
+        public void VarInt(long value, string field)
+        {
+            if (value < -PacketReader.MaxSafe || value > PacketReader.MaxSafe) throw MustBe(PacketReader.VarIntRange, value, field);
+            Leb128(value << 1 ^ value >> 63);
+        }
+
+        void Leb128(long value)
+        {
+            int at = Reserve(8);
+            byte[] bytes = Buffer;
+            for (; value >= 0x80; value >>= 7) bytes[at++] = (byte)(value | 0x80);
+            bytes[at] = (byte)value;
+            At = at + 1;
+        }
+
+        public void Quantized(double value, StepSize size, string field)
+        {
+            double steps = Steps.FromQuantized(value, size);
+            if (Math.Abs(steps) <= PacketReader.MaxSafe) VarInt((long)steps, field);
+            else throw MustBe("a finite number within " + PacketReader.MaxSafe + " steps of " + Text(size.Step) + " from 0", value, field);
+        }
+
+        public void Angle(double radians, string field)
+        {
+            if (double.IsNaN(radians) || double.IsInfinity(radians)) throw MustBe("a finite number of radians", radians, field);
+            U16(Steps.FromAngle(radians));
+        }
+
+        /// <summary>The index of one of an enum's <c>count</c> values.</summary>
+        public void EnumIndex(int index, int count, string field)
+        {
+            if (index < 0 || index >= count) throw PacketException.BadIndex(field, index, count);
+            Leb128(index);
+        }
+
+        /// <summary>Writes the count that a map starts with.</summary>
+        public void EntryCount(ICollection map, int maxEntries, string field)
+        {
+            if (map == null) throw new PacketException(field, "must be a dictionary, not null");
+            if (map.Count > maxEntries) throw PacketException.TooManyEntries(field, map.Count, maxEntries);
+            Leb128(map.Count);
+        }
+
         public void F32(float value, bool bigEndian)
         {
             int bits = new FloatBits { Value = value }.Bits;
@@ -101,9 +154,8 @@ namespace Realmgate
             if (value.Length < 0x80 && CopyAscii(value)) return;
             try
             {
-                int size = PacketReader.Utf8.GetByteCount(value), rest = size;
-                for (; rest >= 0x80; rest >>= 7) U8((byte)(rest | 0x80));
-                U8((byte)rest);
+                int size = PacketReader.Utf8.GetByteCount(value);
+                Leb128(size);
                 int at = Reserve(size);
                 PacketReader.Utf8.GetBytes(value, 0, value.Length, Buffer, at);
             }
@@ -170,6 +222,11 @@ namespace Realmgate
         {
             foreach (char one in bytes) U8((byte)one);
         }
+
+        static string Text(object number) => Convert.ToString(number, CultureInfo.InvariantCulture);
+
+        static PacketException MustBe(string expected, object number, string field) =>
+            new PacketException(field, "must be " + expected + ", not " + Text(number));
 
         static PacketException HalfPair(string field) => new PacketException(field, "holds half of a surrogate pair, which UTF-8 lacks");
     }
