@@ -4,17 +4,20 @@ import type { Refusal } from '../wire/index.js';
 import type { Application, Door } from './door.js';
 import type { Hook } from './hooks.js';
 import type { LocalDoor, Usher } from './local-door.js';
+import type { LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
 
 /** Lets clients into channels. As a door, it leads to whichever door a channel has. */
 export interface Admission extends Door {
+  /** Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. Hooks run in load order. */
+  check(hook: Hook<Applicant>): void;
   /**
-   * Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. Hooks run in load order,
-   * and those placed `last` after all the others.
+   * Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. For a transfer
+   * it runs while the old session goes on, so that a refusal leaves the player there.
    */
-  check(hook: Hook<Applicant>, place?: 'last'): void;
-  /** Adds a step between taking the seat and the session. It may be slow; undo its work in `pass.onEnd`. */
-  enter(hook: Hook<Pass>, place?: 'last'): void;
+  enter(hook: Hook<Pass>): void;
+  /** Makes joins into logins. The players plugin calls this. */
+  setLogin(steps: LoginSteps): void;
   /** Runs the checks alone, for a door that has no seats of its own to give. */
   screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
   /** The refusal for an address that is banned. Whoever takes a client's request or connection asks this first. */

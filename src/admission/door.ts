@@ -16,6 +16,8 @@ export interface Application extends Origin {
   request: JoinRequest;
   /** Set by a check, or brought along by a transfer. Never taken from the client. */
   identity?: Identity;
+  /** For a transfer: the id of the channel that the client is leaving. */
+  from?: string;
 }
 
 /** A pass. An external channel and an open port give no ticket, and a pass that is still waiting has a `place`. */

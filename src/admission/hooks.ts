@@ -1,5 +1,7 @@
 import { within, type Scope } from '../plugins/index.js';
 import { RealmgateError, refuse, type Refusal } from '../wire/index.js';
+import { NO_LOGIN, type LoginSteps } from './login-steps.js';
+import type { Applicant, Pass } from './pass.js';
 
 /** Gives a refusal (`false` for a plain one) to keep the client out, or nothing to let it pass. */
 export type Hook<Subject> = (subject: Subject) => Verdict | Promise<Verdict>;
@@ -18,33 +20,62 @@ function verdictOf(answer: Verdict | { status?: unknown } | null): Verdict {
 
 const isRefusal = (answer: { status?: unknown }): answer is Refusal => answer.status === 0 && 'reason' in answer;
 
-/** The plugins' say in one step of admission. A hook that throws or takes too long refuses. */
-export class Hooks<Subject> {
-  readonly #hooks = new Set<Hook<Subject>>();
-  readonly #lastHooks = new Set<Hook<Subject>>();
+/** The steps of a join that plugins supply, and their order. A step that throws or takes too long refuses. */
+export class Hooks {
+  #login = NO_LOGIN;
+  readonly #checks = new Set<Hook<Applicant>>();
+  readonly #entries = new Set<Hook<Pass>>();
   readonly #milliseconds: number;
 
   constructor(seconds: number) {
     this.#milliseconds = seconds * 1000;
   }
 
-  add(scope: Scope, hook: Hook<Subject>, place?: 'last'): void {
-    const checked: Hook<Subject> = (subject) => {
-      const answer = hook(subject);
-      return answer instanceof Promise ? answer.then(verdictOf) : verdictOf(answer);
-    };
-    scope.keep(place === 'last' ? this.#lastHooks : this.#hooks, scope.guard(checked, BROKEN));
+  addCheck(scope: Scope, hook: Hook<Applicant>): void {
+    scope.keep(this.#checks, guarded(scope, hook));
   }
 
-  /** Runs them in load order, up to the first refusal. */
-  async run(subject: Subject): Promise<Refusal | undefined> {
-    // A copy, so that a reload in the meantime neither skips a hook nor runs one twice.
-    for (const hook of [...this.#hooks, ...this.#lastHooks]) {
-      const answer = hook(subject);
+  addEntry(scope: Scope, hook: Hook<Pass>): void {
+    scope.keep(this.#entries, guarded(scope, hook));
+  }
+
+  setLogin(scope: Scope, steps: LoginSteps): void {
+    scope.register(() => {
+      this.#login = steps;
+      return () => (this.#login = NO_LOGIN);
+    });
+  }
+
+  /** Runs before a seat is taken. */
+  check(applicant: Applicant): Promise<Refusal | undefined> {
+    return this.#run(applicant, [this.#login.identify, ...this.#checks, this.#login.authorize]);
+  }
+
+  /** Runs when a transfer has taken a seat, so that a refusal still leaves the player where they are. */
+  prepareTransfer(pass: Pass): Promise<Refusal | undefined> {
+    return this.#run(pass, [...this.#entries, this.#login.prepare]);
+  }
+
+  /** Runs when the client has come for its seat. */
+  enter(pass: Pass): Promise<Refusal | undefined> {
+    return this.#run(pass, pass.isTransfer ? [this.#login.load] : [...this.#entries, this.#login.load]);
+  }
+
+  /** Stops at the first refusal. The steps are a copy, so that a reload meanwhile neither skips one nor repeats one. */
+  async #run<Subject>(subject: Subject, steps: Hook<Subject>[]): Promise<Refusal | undefined> {
+    for (const step of steps) {
+      const answer = step(subject);
       const verdict = answer instanceof Promise ? await within(this.#milliseconds, answer, () => BROKEN) : answer;
       if (verdict === false) return REFUSED;
       if (typeof verdict === 'object') return verdict;
     }
     return undefined;
   }
+}
+
+function guarded<Subject>(scope: Scope, hook: Hook<Subject>): Hook<Subject> {
+  return scope.guard((subject: Subject) => {
+    const answer = hook(subject);
+    return answer instanceof Promise ? answer.then(verdictOf) : verdictOf(answer);
+  }, BROKEN);
 }

@@ -1,6 +1,6 @@
 import type { ChannelRow, Claim, Directory } from '../directory/index.js';
-import type { Origin } from '../net/index.js';
-import { refuse } from '../wire/index.js';
+import { overLimit, type Origin } from '../net/index.js';
+import type { Refusal } from '../wire/index.js';
 import type { Connection } from './connection.js';
 import { BAD_TICKET, FULL, UNAVAILABLE, type Application, type Door, type Grant } from './door.js';
 import type { Hooks } from './hooks.js';
@@ -15,8 +15,8 @@ export interface Usher {
   readonly isOpen: boolean;
   /** Says whether it has opened the connection. */
   seat(pass: Pass, connection: Connection): boolean;
-  /** Says whether the pass's session could carry on from that byte. */
-  resume(pass: Pass, connection: Connection, received: number): boolean;
+  /** Lets the ticket's session carry on from that byte, or says why it cannot. */
+  resume(ticket: string, connection: Connection, received: number): Refusal | undefined;
 }
 
 /** What the local doors of a process share. */
@@ -24,15 +24,20 @@ export interface Doorway {
   directory: Directory;
   limits: AdmissionLimits;
   quotas: Quotas;
-  checks: Hooks<Applicant>;
-  entries: Hooks<Pass>;
+  hooks: Hooks;
 }
 
-const TOO_MANY = refuse('limit', 'Your address holds too many seats or tickets.');
+const TOO_MANY_SEATS = overLimit('connections_per_address', 'Your address holds too many seats.');
+const TOO_MANY_TICKETS = overLimit('reservations_per_address', 'Your address holds too many unused tickets.');
+
+/** An earlier attempt of a transferred client is still entering, and may yet fail. */
+const isArriving = (pass: Pass | undefined) => pass?.isTransfer === true && pass.state === 'entering';
 
 /** The door of one channel that this process runs: check, take a seat, enter. */
 export class LocalDoor {
   readonly seats: Seats;
+  /** The channel is closing, and gives out no more seats. */
+  isClosing = false;
   readonly #claim: Claim;
   readonly #usher: Usher;
   readonly #doorway: Doorway;
@@ -53,7 +58,8 @@ export class LocalDoor {
 
   async admit(application: Application): ReturnType<Door['admit']> {
     const taken = await this.#take(application, false);
-    return taken instanceof Pass ? this.#grantFor(taken) : (taken ?? { status: 1 });
+    if (!(taken instanceof Pass)) return taken ?? { status: 1 };
+    return taken.isTransfer ? this.#prepareTransfer(taken) : this.#grantFor(taken);
   }
 
   /** Takes a client that came straight to an open port from its checks to its seat. */
@@ -70,18 +76,21 @@ export class LocalDoor {
       if (this.seats.queue.placeOf(pass)) pass.move('waiting', this.#doorway.limits.queue_grace_seconds);
     }
     if (pass?.state === 'waiting' || pass?.state === 'reserved') return this.#grantFor(pass);
-    return this.#openRow() ? BAD_TICKET : UNAVAILABLE;
+    return this.#openRow() && !isArriving(pass) ? BAD_TICKET : UNAVAILABLE;
   }
 
   async attach(ticket: string, connection: Connection, received?: number): ReturnType<Door['attach']> {
+    if (received !== undefined) return this.#usher.resume(ticket, connection, received);
     const pass = this.seats.find(ticket);
-    if (received !== undefined) return pass && this.#usher.resume(pass, connection, received) ? undefined : BAD_TICKET;
-    if (pass?.state !== 'reserved') return BAD_TICKET;
+    if (pass?.state !== 'reserved') return isArriving(pass) ? UNAVAILABLE : BAD_TICKET;
     pass.move('entering');
-    const refusal = await this.#doorway.entries.run(pass);
-    if (refusal ?? (connection.closed || pass.hasEnded)) {
-      pass.end('dropped');
-      return refusal ?? UNAVAILABLE;
+    const refusal =
+      (await this.#doorway.hooks.enter(pass)) ?? (connection.closed || pass.hasEnded ? UNAVAILABLE : undefined);
+    if (refusal) {
+      // A transferred client has no seat to go back to, so it may try again after a drop or an outage.
+      if (pass.isTransfer && refusal.reason === 'unavailable') this.#reserveForTransfer(pass);
+      else pass.end('dropped');
+      return refusal;
     }
     this.seats.displaceFor(pass);
     pass.move('seated');
@@ -97,25 +106,42 @@ export class LocalDoor {
   }
 
   /** Runs the checks and issues a pass. Gives nothing to a client that only has to be told the way. */
-  async #take({ request, address, exempt, identity }: Application, isOpenAdmission: boolean) {
-    const { directory, checks, quotas, limits } = this.#doorway;
+  async #take(application: Application, isOpenAdmission: boolean) {
+    const { directory, hooks, quotas, limits } = this.#doorway;
+    const { request, address, exempt, forwarded, identity, from } = application;
     const channel = this.#openRow();
     if (!channel) return UNAVAILABLE;
-    const applicant: Applicant = { request, address, exempt, identity, channel, isOpenAdmission };
+    const applicant: Applicant = { request, address, exempt, forwarded, identity, from, channel, isOpenAdmission };
 
-    const refusal = await screen(applicant, directory, checks);
+    const refusal = await screen(applicant, directory, hooks);
     if (refusal) return refusal;
 
     // From here to the seat nothing waits, so no other join can come between.
     if (!this.#openRow()) return UNAVAILABLE;
-    if (!quotas.passes.allows(applicant)) return TOO_MANY;
+    // The game asks for a transfer, and its client counts against its address already.
+    const isLimited = from === undefined;
+    if (isLimited && !quotas.passes.allows(applicant)) return TOO_MANY_SEATS;
     const { via, queue } = request;
     const hasSeat = this.seats.hasSeatFor(applicant);
     // Nobody could present a ticket at an open port.
     if (via === 'tcp' && this.#usher.isOpen) return hasSeat ? undefined : FULL;
     if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
-    if (hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY;
+    if (isLimited && hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY_TICKETS;
     return this.seats.issue(applicant);
+  }
+
+  async #prepareTransfer(pass: Pass): ReturnType<Door['admit']> {
+    pass.move('entering');
+    const refusal = (await this.#doorway.hooks.prepareTransfer(pass)) ?? (pass.hasEnded ? UNAVAILABLE : undefined);
+    if (refusal) pass.end('dropped');
+    else this.#reserveForTransfer(pass);
+    return refusal ?? this.#grantFor(pass);
+  }
+
+  /** The client may first have to resume its old session, to hear of the ticket at all. */
+  #reserveForTransfer(pass: Pass): void {
+    const { resume_seconds, ticket_seconds } = this.#doorway.limits;
+    pass.move('reserved', resume_seconds + ticket_seconds);
   }
 
   #grantFor(pass: Pass): Grant {
@@ -125,6 +151,6 @@ export class LocalDoor {
   #openRow(): ChannelRow | undefined {
     const { directory } = this.#doorway;
     const channel = directory.channel(this.#claim.id);
-    return channel && directory.isOpen(channel) && !this.#claim.isLost() ? channel : undefined;
+    return channel && directory.isOpen(channel) && !this.isClosing && !this.#claim.isLost() ? channel : undefined;
   }
 }

@@ -27,6 +27,7 @@ export class Pass {
   #deadline?: NodeJS.Timeout;
   #endListeners?: EndListener[];
   #mayBeHeld = true;
+  #fixedEnding?: Parameters<EndListener>;
   readonly #moved: (pass: Pass, from: PassState | undefined) => void;
 
   constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void) {
@@ -40,6 +41,10 @@ export class Pass {
 
   get hasEnded(): boolean {
     return this.#state === 'ended';
+  }
+
+  get isTransfer(): boolean {
+    return this.applicant.from !== undefined;
   }
 
   /** Changes the state. With `seconds`, the pass ends unless it moves again within that time. */
@@ -64,11 +69,17 @@ export class Pass {
     if (this.#state === 'held') this.end('left');
   }
 
+  /** Whatever ends the pass from now on, listeners hear this reason. */
+  fixEnding(reason: CloseReason, message: string): void {
+    this.#fixedEnding = [reason, message];
+  }
+
   /** Frees the seat or the place. Only the first call counts. */
   end(reason: CloseReason, message = ''): void {
     if (this.hasEnded) return;
     this.move('ended');
-    for (const listener of this.#endListeners?.reverse() ?? []) listener(reason, message);
+    const ending = this.#fixedEnding ?? [reason, message];
+    for (const listener of this.#endListeners?.reverse() ?? []) listener(...ending);
   }
 
   /** Listeners run newest first. One added too late runs at once. */

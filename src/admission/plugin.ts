@@ -10,7 +10,6 @@ import { refusalOf } from './bans.js';
 import { closedDoor, UNAVAILABLE, type Door } from './door.js';
 import { Hooks } from './hooks.js';
 import { LocalDoor } from './local-door.js';
-import type { Applicant, Pass } from './pass.js';
 import { screen } from './screening.js';
 import type { Quotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
@@ -20,8 +19,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
     const own = new Map<string, LocalDoor>();
     const routes = { remote: closedDoor, external: closedDoor };
     const refusals = new Map<RefusalReason, number>();
-    const checks = new Hooks<Applicant>(limits.check_seconds);
-    const entries = new Hooks<Pass>(limits.check_seconds);
+    const hooks = new Hooks(limits.check_seconds);
     let quotas: Quotas | undefined;
     let bans: AddressBans | undefined;
 
@@ -56,10 +54,11 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       wait: (channel, ticket) => doorOf(channel).wait(channel, ticket),
       attach: (channel, ticket, connection, received) => doorOf(channel).attach(channel, ticket, connection, received),
       release: (channel, ticket, evenIfHeld) => doorOf(channel).release(channel, ticket, evenIfHeld),
-      check: (hook, place) => checks.add(scope, hook, place),
-      enter: (hook, place) => entries.add(scope, hook, place),
+      check: (hook) => hooks.addCheck(scope, hook),
+      enter: (hook) => hooks.addEntry(scope, hook),
+      setLogin: (steps) => hooks.setLogin(scope, steps),
       screen: (channel, application) =>
-        screen({ ...application, channel, isOpenAdmission: false }, use(Directory), checks),
+        screen({ ...application, channel, isOpenAdmission: false }, use(Directory), hooks),
       screenAddress,
       route(kind, door) {
         scope.register(() => {
@@ -72,7 +71,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
           passes: use(AddressLimits).quota('connections_per_address', limits.connections_per_address),
           reservations: use(AddressLimits).quota('reservations_per_address', limits.reservations_per_address),
         };
-        const door = new LocalDoor(claim, usher, { directory: use(Directory), limits, quotas, checks, entries });
+        const door = new LocalDoor(claim, usher, { directory: use(Directory), limits, quotas, hooks });
         own.set(claim.id, door);
         claim.setCount(0);
         door.refresh();

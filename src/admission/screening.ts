@@ -18,14 +18,11 @@ export const screenVersion = (directory: Directory, channel: ChannelRow, version
   acceptsVersion(channel.versions, version) ? undefined : wrongVersion(directory, channel, version);
 
 /** Every check that comes before a seat. It may be slow, and changes nothing. */
-export async function screen(
-  applicant: Applicant,
-  directory: Directory,
-  checks: Hooks<Applicant>,
-): Promise<Refusal | undefined> {
+export async function screen(applicant: Applicant, directory: Directory, hooks: Hooks): Promise<Refusal | undefined> {
   const { channel, request, isOpenAdmission } = applicant;
   const hasRule = (channel.rule ?? directory.host(channel.parent)?.rule ?? null) !== null;
   const refusal =
-    (isOpenAdmission ? undefined : screenVersion(directory, channel, request.version)) ?? (await checks.run(applicant));
+    (isOpenAdmission ? undefined : screenVersion(directory, channel, request.version)) ??
+    (await hooks.check(applicant));
   return refusal ?? (hasRule && !applicant.ruled ? UNRULED : undefined);
 }

@@ -1,9 +1,9 @@
 import type { Packet } from '../packets/index.js';
-import { RealmgateError, type JoinRequest, type Notice, type ServerList } from '../wire/index.js';
+import { RealmgateError, type JoinRequest, type Notice, type ServerList, type TransferNotice } from '../wire/index.js';
 import { dial } from './dial.js';
 import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
 import { Handlers, type Handler } from './handlers.js';
-import { call } from './http.js';
+import { call, giveUp } from './http.js';
 import { settingsOf, type ClientOptions, type Settings } from './options.js';
 import type { Recipient } from './protocols.js';
 import { Refused } from './refused.js';
@@ -17,6 +17,7 @@ interface Joining {
   /** Holds what is sent while there is no seat. */
   sender: Sender;
   isQueued: boolean;
+  isTransfer: boolean;
 }
 
 /** A player's way to one Realmgate: its list, and a seat in one channel at a time. It connects when first needed. */
@@ -29,6 +30,8 @@ export class Client {
   readonly #watches = new Set<() => void>();
   #session?: Session;
   #joining?: Joining;
+  /** A transfer that waits to see how the player's own join turns out. */
+  #transfer?: TransferNotice;
   #isResumable = true;
   #state: ClientState = 'lobby';
 
@@ -84,27 +87,14 @@ export class Client {
    * Takes a seat, or rejects with `Refused`. A seated client changes channel, and keeps its old seat if refused.
    * A later `join` or `leave` cancels it, with an `AbortError`.
    */
-  async join(target: string | JoinRequest): Promise<Seat | External> {
-    const fields = typeof target === 'string' ? { channel: target } : target;
-    const { version = this.#settings.version, token = this.token, resumable = true } = fields;
-    const own = { via: undefined, notice_frames: this.#settings.protocol.signal !== undefined };
-    const request = { ...fields, version, token, resumable, ...own };
-    this.#cancelJoin();
-    const joining = { control: new AbortController(), sender: new Sender(this.#settings), isQueued: false };
-    this.#joining = joining;
-    this.#tellState();
-    try {
-      return await this.#takeSeat(request, joining);
-    } finally {
-      if (this.#joining === joining) this.#joining = undefined;
-      if (this.#session?.sender !== joining.sender) joining.sender.stop();
-      this.#tellState();
-    }
+  join(target: string | JoinRequest): Promise<Seat | External> {
+    return this.#join(typeof target === 'string' ? { channel: target } : target, false);
   }
 
   /** Leaves the queue or the channel, once the server has all that was sent. */
   async leave(): Promise<void> {
     this.#cancelJoin();
+    this.#declineTransfer();
     await this.#leaveSession();
   }
 
@@ -153,6 +143,28 @@ export class Client {
     });
   }
 
+  async #join(fields: JoinRequest, isTransfer: boolean): Promise<Seat | External> {
+    const { version = this.#settings.version, token = this.token, resumable = true } = fields;
+    const { protocol } = this.#settings;
+    const abilities = {
+      notice_frames: !!protocol.signal,
+      confirms_transfers: !!protocol.goodbye,
+      explain_resume: true,
+    };
+    const request = { ...fields, version, token, resumable, via: undefined, ...abilities };
+    this.#cancelJoin();
+    const joining = { control: new AbortController(), sender: new Sender(this.#settings), isQueued: false, isTransfer };
+    this.#joining = joining;
+    try {
+      return await this.#takeSeat(request, joining);
+    } finally {
+      if (this.#joining === joining) this.#joining = undefined;
+      if (this.#session?.sender !== joining.sender) joining.sender.stop();
+      this.#followTransfer();
+      this.#tellState();
+    }
+  }
+
   /** The session, unless it only waits for the server to confirm its goodbye. */
   get #staying(): Session | undefined {
     return this.#session?.isLeaving ? undefined : this.#session;
@@ -177,7 +189,11 @@ export class Client {
       this.#tellState();
       this.#handlers.emit(event, ...values);
     };
-    const link = await dial(this.#settings, { request, signal, emit });
+    const { isTransfer } = joining;
+    const left = isTransfer && this.#settings.protocol.goodbye ? this.#session?.leave('transferred') : undefined;
+    this.#tellState();
+    if (left) await left;
+    const link = await dial(this.#settings, { request, signal, emit, isTransfer });
     if (!('welcome' in link)) return { external: { ip: link.ip, port: link.port } };
     if (!signal.aborted) await this.#leaveSession();
     if (signal.aborted) link.end();
@@ -186,6 +202,7 @@ export class Client {
     this.#session = new Session(this.#owner, seat, joining.sender, link, request.resumable === true);
     this.#isResumable = request.resumable === true;
     this.#joining = undefined;
+    this.#declineTransfer();
     this.#tellState();
     this.#handlers.emit('joined', seat);
     return seat;
@@ -198,11 +215,26 @@ export class Client {
 
   #noticed(notice: Notice): void {
     if (notice.type !== 'closed' || !this.#isOwnDoing(notice)) this.#handlers.notify(notice);
-    // The player's own choice of channel goes before the server's.
-    if (notice.type !== 'transfer' || this.#joining || this.#session?.isLeaving) return;
-    this.join({ channel: notice.channel, ticket: notice.ticket, resumable: this.#isResumable }).catch(
+    if (notice.type !== 'transfer') return;
+    this.#declineTransfer();
+    this.#transfer = notice;
+    if (this.#session?.isLeaving) this.#declineTransfer();
+    else this.#followTransfer();
+  }
+
+  /** The player's own choice of channel goes before the server's, which is followed only if that one is refused. */
+  #followTransfer(): void {
+    if (!this.#transfer || this.#joining) return;
+    const { channel, ticket } = this.#transfer;
+    this.#transfer = undefined;
+    this.#join({ channel, ticket, resumable: this.#isResumable }, true).catch(
       (error: unknown) => error instanceof Refused && this.#handlers.emit('error', error),
     );
+  }
+
+  #declineTransfer(): void {
+    if (this.#transfer) giveUp(this.#settings, { channel: this.#transfer.channel, ticket: this.#transfer.ticket });
+    this.#transfer = undefined;
   }
 
   #ended(ending: Ending): void {

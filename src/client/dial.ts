@@ -16,10 +16,14 @@ export interface Dialling {
   address?: Directed;
   signal: AbortSignal;
   emit: Emit;
+  /** The ticket is a transfer's, whose seat waits through an outage. */
+  isTransfer?: boolean;
 }
 
 /** Asks for a seat, waits in the queue, and tries again with jitter until there is an answer or the time is up. */
-export async function dial(settings: Settings, { request, address, signal, emit }: Dialling): Promise<Link | Directed> {
+export async function dial(settings: Settings, dialling: Dialling): Promise<Link | Directed> {
+  const { address, signal, emit, isTransfer = false } = dialling;
+  let { request } = dialling;
   const transport = settings.transport === 'tcp' ? tcpTransport : socketTransport;
   const patience = settings.timeoutSeconds * 1000 * (request.received === undefined ? JOIN_PATIENCE : 1);
   let failures = 0;
@@ -63,7 +67,7 @@ export async function dial(settings: Settings, { request, address, signal, emit 
       else if (cause.reason === 'ticket' && mayBeSeated && request.resumable && !isResume) {
         request = { ...request, received: 0 };
         continue;
-      } else if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && isResume)) throw cause;
+      } else if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && (isResume || isTransfer))) throw cause;
 
       const delay = backoff(++failures);
       failingSince ??= performance.now();

@@ -36,7 +36,8 @@ export class Session {
   #received = 0;
   #silentBeats = 0;
   #heartbeat?: ReturnType<typeof setInterval>;
-  #leaving?: Promise<void>;
+  #leaving?: { reason: 'left' | 'transferred'; ended: Promise<void> };
+  #hasTransfer = false;
   #hasEnded = false;
 
   constructor(owner: Owner, seat: Seat, sender: Sender, link: Link, isResumable: boolean) {
@@ -59,18 +60,24 @@ export class Session {
     return this.#leaving !== undefined;
   }
 
-  /** Ends once the server has all that was sent, or after the timeout. */
-  leave(): Promise<void> {
-    return (this.#leaving ??= new Promise((resolve) => {
-      if (this.#hasEnded) return resolve();
-      const { protocol, timeoutSeconds } = this.#owner.settings;
-      const timer = setTimeout(() => this.#end('left', '', true), timeoutSeconds * 1000);
+  /**
+   * Ends once the server has all that was sent, or after the timeout. In a transfer it waits for the server's `closed`,
+   * which follows the answers to what was sent.
+   */
+  leave(reason: 'left' | 'transferred' = 'left'): Promise<void> {
+    if (this.#hasEnded) return Promise.resolve();
+    if (this.#leaving) return this.#leaving.ended;
+    const { protocol, timeoutSeconds } = this.#owner.settings;
+    const timer = setTimeout(() => this.#end(reason, '', true), timeoutSeconds * 1000);
+    const ended = new Promise<void>((resolve) => {
       this.#life.signal.addEventListener('abort', () => resolve(clearTimeout(timer)));
-      this.sender.ping(() => protocol.ping && this.#end('left'));
-      // Without waiting for the echo, since a page that is closing has no later chance.
-      this.sender.sayGoodbye();
-      if (!protocol.ping && this.#link) this.#end('left');
-    }));
+    });
+    this.#leaving = { reason, ended };
+    this.sender.ping(() => protocol.ping && reason === 'left' && this.#end(reason));
+    // Without waiting for the echo, since a page that is closing has no later chance.
+    this.sender.sayGoodbye();
+    if (!protocol.ping && this.#link) this.#end(reason);
+    return ended;
   }
 
   #listen(link: Link): void {
@@ -104,6 +111,9 @@ export class Session {
   };
 
   #notice(notice: Notice): void {
+    // A resume may repeat it.
+    if (notice.type === 'transfer' && this.#hasTransfer) return;
+    this.#hasTransfer ||= notice.type === 'transfer';
     this.#owner.notice(notice);
     if (notice.type === 'closed') this.#end(notice.reason, notice.message);
   }
@@ -141,7 +151,9 @@ export class Session {
       if (error instanceof Refused && error.reason === 'banned') return this.#end('banned', error.message);
       const isOver = error instanceof Refused && error.reason === 'ticket';
       const cause = isOver ? 'The server no longer holds the session.' : messageOf(error);
-      this.#end('dropped', `The connection was lost. ${cause}`);
+      const closed = error instanceof Refused ? error.closed : undefined;
+      if (closed) this.#notice({ type: 'closed', ...closed });
+      else this.#end('dropped', `The connection was lost. ${cause}`);
     }
   }
 
@@ -153,7 +165,8 @@ export class Session {
     else this.#link?.end();
     this.#link = undefined;
     this.sender.stop();
-    const ending = this.#leaving ? { reason: 'left', message: '' } : { reason, message };
+    const own = this.#leaving?.reason ?? reason;
+    const ending = { reason: own, message: own === reason ? message : '' };
     this.#owner.ended({ ...ending, unconfirmed: this.sender.unconfirmedFrames });
     this.#life.abort();
   }

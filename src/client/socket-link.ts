@@ -59,7 +59,7 @@ export const socketTransport: Transport = (settings, attempt) =>
 
     socket.on('connect_error', (error) => fail(causeOf(error))).on('disconnect', (reason) => fail(new Error(reason)));
     socket.on('queue_position', (place) => attempt.onQueue(place, false));
-    socket.emit('authenticate_client', request, (answer) => {
+    socket.emit('authenticate_client', { ...request, split_packets: true }, (answer) => {
       signal.removeEventListener('abort', abort);
       if (!('session' in answer)) {
         socket.off().disconnect();

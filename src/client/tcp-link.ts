@@ -5,6 +5,7 @@ import { Arrivals, type Attempt, type Link, type Transport } from './link.js';
 import type { Settings } from './options.js';
 
 const LINE_BYTES = 128;
+const REFUSAL_BYTES = 64 * 1024;
 /** How long the server gets to close its side. */
 const HANG_UP_MS = 2000;
 
@@ -42,16 +43,19 @@ function redeem(address: Directed, { request, signal }: Attempt, settings: Setti
   signal.addEventListener('abort', abort);
   return new Promise<Link | Refusal>((resolve, reject) => {
     let seen = Buffer.alloc(0);
+    let refusal: (() => Refusal) | undefined;
     function onData(chunk: Buffer) {
       seen = Buffer.concat([seen, chunk]);
       const end = seen.indexOf('\n');
       if (end < 0 && seen.length < LINE_BYTES && /^[ON]/.test(seen.toString('latin1', 0, 1))) return;
-      socket.off('data', onData);
       const [word, first = '', second] = seen.toString('latin1', 0, Math.max(end, 0)).split(' ');
       if (word !== 'OK') {
-        socket.destroy();
-        return resolve(refusalOf(word, first, address));
+        refusal = () => refusalOf(word, first, seen.toString('utf8', end + 1), address);
+        // A second line may follow, up to the close.
+        if (word !== 'NO' || request.received === undefined || seen.length > REFUSAL_BYTES) socket.destroy();
+        return;
       }
+      socket.off('data', onData);
       const received = second === undefined ? undefined : Number(second);
       const link = linkOver(
         socket,
@@ -62,15 +66,22 @@ function redeem(address: Directed, { request, signal }: Attempt, settings: Setti
       if (end + 1 < seen.length) link.arrivals.push(seen.subarray(end + 1));
       resolve(link);
     }
-    socket.on('data', onData).on('error', reject);
-    socket.on('close', () => reject(new Error(`${address.ip}:${address.port} closed the connection`)));
+    const fail = (error: Error) => (refusal ? resolve(refusal()) : reject(error));
+    socket.on('data', onData).on('error', fail);
+    socket.on('close', () => fail(new Error(`${address.ip}:${address.port} closed the connection`)));
   }).finally(() => signal.removeEventListener('abort', abort));
 }
 
-const refusalOf = (word: string | undefined, reason: string, { ip, port }: Directed): Refusal =>
-  word === 'NO'
-    ? refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`)
-    : refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO.`);
+function refusalOf(word: string | undefined, reason: string, rest: string, { ip, port }: Directed): Refusal {
+  if (word !== 'NO')
+    return refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO.`);
+  const refusal = refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`);
+  try {
+    return { ...refusal, closed: JSON.parse(rest) as Refusal['closed'] };
+  } catch {
+    return refusal;
+  }
+}
 
 function linkOver(socket: Socket, welcome: Link['welcome'], address: Directed, settings: Settings): Link {
   const arrivals = new Arrivals();

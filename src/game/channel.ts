@@ -1,7 +1,8 @@
 import type { Connection, Pass, Usher } from '../admission/index.js';
 import { requirePacket, type Packet } from '../packets/index.js';
-import { RealmgateError, type CloseReason } from '../wire/index.js';
+import { RealmgateError, type CloseReason, type Refusal } from '../wire/index.js';
 import type { Core } from './core.js';
+import { EndedSessions } from './ended-sessions.js';
 import type { Audience, Channel } from './game.js';
 import { Fuse } from './fuse.js';
 import { Groups } from './groups.js';
@@ -22,12 +23,14 @@ export class LiveChannel implements Channel, Usher {
   readonly protocol: Duplex;
   readonly outbox: Outbox;
   readonly groups = new Groups<LiveSession>();
+  readonly ended: EndedSessions;
   readonly close: Channel['close'];
   /** Everyone is leaving, so nobody needs to hear who has left. */
   isEmptying = false;
   readonly #core: Core;
   readonly #relays: boolean;
-  readonly #resumables = new Map<Pass, { stream: Resumable; session: LiveSession }>();
+  /** By ticket. */
+  readonly #resumables = new Map<string, LiveSession>();
   /** No id below this is free. */
   #lowestFree = 1;
   #hasExplainedRelay = false;
@@ -38,7 +41,8 @@ export class LiveChannel implements Channel, Usher {
     this.isOpen = config.admission === 'open';
     this.protocol = protocol;
     this.framings = { in: protocol.in.framing.name, out: protocol.out.framing.name };
-    this.outbox = new Outbox(core.pacer);
+    this.outbox = new Outbox(core.pacer, core.queued);
+    this.ended = new EndedSessions(core.limits.resume_seconds);
     this.close = close;
     this.#core = core;
     this.#relays = config.relay;
@@ -52,27 +56,25 @@ export class LiveChannel implements Channel, Usher {
     if (!wrapped) return false;
 
     while (this.sessions.has(this.#lowestFree)) this.#lowestFree++;
-    const session = new LiveSession(this.#lowestFree, this, pass, wrapped, this.#core);
+    const session = new LiveSession(this.#lowestFree, this, pass, wrapped, stream, this.#core);
     this.sessions.set(session.id, session);
     sessions.set(session.key, session);
-    if (stream) this.#resumables.set(pass, { stream, session });
+    if (stream) this.#resumables.set(pass.ticket, session);
     if (!session.isRestricted) this.outbox.add(session.mailbox);
-    pass.onEnd((reason, message) => this.#unseat(session, pass, reason, message));
+    pass.onEnd((reason, message) => this.#unseat(session, reason, message));
     try {
       wrapped.open({ status: 1, session: session.id }, session);
     } catch (err) {
       this.#core.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while opening a session');
       return false;
     }
-    for (const hook of handlers.joins) if (!session.hasEnded) hook(session);
+    handlers.join(session);
     return true;
   }
 
-  resume(pass: Pass, connection: Connection, received: number): boolean {
-    const held = this.#resumables.get(pass);
-    if (!held?.stream.resume(connection, received)) return false;
-    for (const notice of held.stream.takeHeldNotices()) held.session.notify(notice);
-    return true;
+  resume(ticket: string, connection: Connection, received: number): Refusal | undefined {
+    const session = this.#resumables.get(ticket) ?? this.ended.get(ticket)?.session;
+    return session?.resume(connection, received) ? undefined : this.ended.refusalFor(ticket);
   }
 
   route(frame: Uint8Array, from: LiveSession): void {
@@ -85,7 +87,7 @@ export class LiveChannel implements Channel, Usher {
       if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);
       if (isForServer || route === 'all') handlers.handle(frame, from, this.protocol.in);
     }
-    if (route === 'goodbye') from.close('left');
+    if (route === 'goodbye' && !from.departure?.confirm()) from.close('left');
   }
 
   members(group: string): ReadonlySet<LiveSession> {
@@ -150,7 +152,7 @@ export class LiveChannel implements Channel, Usher {
     if (recipient?.isRestricted === false) recipient.post(frame);
   }
 
-  #unseat(session: LiveSession, pass: Pass, reason: CloseReason, message: string): void {
+  #unseat(session: LiveSession, reason: CloseReason, message: string): void {
     try {
       session.farewell(reason, message);
     } catch (err) {
@@ -159,11 +161,12 @@ export class LiveChannel implements Channel, Usher {
     this.outbox.remove(session.mailbox);
     this.sessions.delete(session.id);
     this.#core.sessions.delete(session.key);
-    this.#resumables.delete(pass);
+    const isServersDoing = reason !== 'left' && reason !== 'dropped';
+    if (this.#resumables.delete(session.ticket) && isServersDoing) this.ended.add(session, { reason, message });
     this.#lowestFree = Math.min(this.#lowestFree, session.id);
     const left = this.isEmptying || session.isRestricted ? undefined : this.protocol.out.left?.(session.id);
     if (left) this.outbox.broadcast(left);
-    for (const hook of this.#core.handlers.leaves) hook(session, reason);
+    this.#core.handlers.leave(session, reason);
     this.groups.deleteEverywhere(session);
   }
 }

@@ -35,7 +35,9 @@ export class Channels {
     }
   }
 
-  async dropDeadPeers(): Promise<void> {
+  /** Clears away what time has ended: dead TCP peers, and the memory of ended sessions. */
+  async sweep(): Promise<void> {
+    for (const channel of this.live.values()) channel.ended.forgetExpired();
     const sockets = [...this.running.values()].flatMap(({ port }) => [...port.listener.sockets]);
     if (sockets.length === 0) return;
     for (const socket of await findDeadPeers(sockets, this.surroundings.core.limits.dead_peer_seconds))

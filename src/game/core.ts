@@ -1,20 +1,21 @@
 import type { Logger } from 'pino';
-import type { Applicant } from '../admission/index.js';
 import type { Pacer, RateLimit } from '../net/index.js';
 import type { SparingLog } from '../plugins/index.js';
-import type { Refusal } from '../wire/index.js';
 import type { Session, Traffic } from './game.js';
 import type { Handlers } from './handlers.js';
 import type { KnownPackets } from './known-packets.js';
 import type { GameLimits } from './settings.js';
+import type { TransferDeps } from './transfer.js';
 
 /** What the channels and sessions of one process share. */
-export interface Core {
+export interface Core extends TransferDeps {
   readonly limits: GameLimits;
   readonly handlers: Handlers;
   readonly packets: KnownPackets;
   readonly pacer: Pacer;
   readonly traffic: Traffic;
+  /** How many frames have been queued so far, counted once for each session that gets them. */
+  readonly queued: { frames: number };
   /** By key. */
   readonly sessions: Map<string, Session>;
   /** What the sessions of each address may send together. */
@@ -22,5 +23,4 @@ export interface Core {
   readonly log: Logger;
   readonly warn: SparingLog;
   nextKey(): string;
-  transfer(session: Session, channel: string, applicant: Applicant): Promise<Refusal | undefined>;
 }

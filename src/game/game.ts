@@ -35,7 +35,10 @@ export interface Session {
   leave(group: string): void;
   /** Ends its restriction, if it has one, and records who it turned out to be. */
   letIn(identity?: Identity): void;
-  /** Sends it to another channel, with no new login. If that channel refuses, it stays. */
+  /**
+   * Sends it to another channel, with no new login. After a refusal it stays. Otherwise a seat waits there, and this
+   * session ends within two seconds, once the packets that were on their way have been answered.
+   */
   transfer(channel: string): Promise<Refusal | undefined>;
   /** Tells it why, and ends it. */
   close(reason?: CloseReason, message?: string): void;

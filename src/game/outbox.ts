@@ -13,8 +13,8 @@ interface Stretch {
 }
 
 interface Reader {
-  /** The pieces may be views of `shared`, as in a connection's `write`. */
-  deliver(pieces: Uint8Array[], shared?: Uint8Array): void;
+  /** The bytes may be a view of `shared`, as in a connection's `write`. */
+  deliver(bytes: Uint8Array, shared?: Uint8Array): void;
   /** As a connection's. A reader that has one joins its pieces by itself. */
   readonly window?: number | undefined;
 }
@@ -26,11 +26,20 @@ const sharedWith = (owedBytes: number, log: Uint8Array) => (2 * owedBytes >= log
 export class Mailbox {
   cursor = 0;
   parts?: (Uint8Array | Stretch)[];
+  /** What the flush in hand has yet to write, last piece first. It comes before all the above. */
+  due?: Uint8Array[];
+  shared?: Uint8Array;
   readonly reader: Reader;
 
   constructor(reader: Reader) {
     this.reader = reader;
   }
+}
+
+/** One piece at a time, so that a write which leads to another keeps them in order. */
+function write(mailbox: Mailbox): void {
+  for (let piece; (piece = mailbox.due?.pop());) mailbox.reader.deliver(piece, mailbox.shared);
+  mailbox.due = mailbox.shared = undefined;
 }
 
 /**
@@ -39,6 +48,7 @@ export class Mailbox {
  */
 export class Outbox {
   readonly #pacer: Pacer;
+  readonly #queued: { frames: number };
   /** Those whom broadcasts reach. */
   readonly #audience = new Set<Mailbox>();
   /** Those with parts of their own. */
@@ -50,8 +60,10 @@ export class Outbox {
   #asked = { sum: 0, readers: 0 };
   #isScheduled = false;
 
-  constructor(pacer: Pacer) {
+  /** It adds each frame to `queued`, once for every mailbox that gets it. */
+  constructor(pacer: Pacer, queued = { frames: 0 }) {
     this.#pacer = pacer;
+    this.#queued = queued;
   }
 
   /** From now on, broadcasts reach this mailbox. */
@@ -63,7 +75,7 @@ export class Outbox {
   /** Whatever it was still owed is dropped. */
   remove(mailbox: Mailbox): void {
     this.#audience.delete(mailbox);
-    mailbox.parts = undefined;
+    mailbox.parts = mailbox.due = undefined;
   }
 
   broadcast(frame: Uint8Array, except?: Mailbox): void {
@@ -71,6 +83,7 @@ export class Outbox {
     if (except) this.#catchUp(except);
     this.#log.push(frame);
     this.#logBytes += frame.length;
+    this.#queued.frames += this.#audience.size - (except ? 1 : 0);
     if (except) except.cursor = this.#logBytes;
     this.#schedule();
   }
@@ -78,48 +91,60 @@ export class Outbox {
   send(frame: Uint8Array, to: Mailbox): void {
     this.#catchUp(to);
     this.#partsOf(to).push(frame);
+    this.#queued.frames++;
     this.#schedule();
   }
 
   /** Writes what one session is owed now, so that what follows it outside the stream keeps its place. */
   flushOne(mailbox: Mailbox): void {
+    write(mailbox);
     this.#catchUp(mailbox);
-    if (mailbox.parts) this.#deliver(mailbox, this.#joinLog(), NOTHING);
+    if (mailbox.parts && this.#collect(mailbox, this.#joinLog(), NOTHING)) write(mailbox);
   }
 
+  /** A write runs plugins' code, which may send more. So the books are closed for everyone before the first write. */
   readonly flush = (): void => {
     const start = performance.now();
     const log = this.#joinLog();
-    const addressed = this.#addressed;
-    this.#log = [];
-    this.#logBytes = 0;
-    this.#addressed = [];
+    const due: Mailbox[] = [];
     this.#asked = { sum: 0, readers: 0 };
-    this.#isScheduled = false;
     if (log.length > 0) {
       for (const mailbox of this.#audience) {
         const tail = mailbox.cursor === 0 ? log : log.subarray(mailbox.cursor);
         mailbox.cursor = 0;
-        this.#deliver(mailbox, log, tail);
+        if (this.#collect(mailbox, log, tail)) due.push(mailbox);
       }
     }
-    for (const mailbox of addressed) this.#deliver(mailbox, log, NOTHING);
+    for (const mailbox of this.#addressed) if (mailbox.parts && this.#collect(mailbox, log, NOTHING)) due.push(mailbox);
+    this.#log = [];
+    this.#logBytes = 0;
+    this.#addressed = [];
+    this.#isScheduled = false;
     this.#lastFlush = start;
+    for (const mailbox of due) write(mailbox);
     this.#pacer.record(start, performance.now());
   };
 
-  #deliver(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): void {
+  /** Turns what a mailbox is owed into the pieces to write, and says whether there are any. */
+  #collect(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): boolean {
     const { parts, reader } = mailbox;
     const { window } = reader;
     this.#asked.sum += window ?? 0;
     this.#asked.readers++;
-    if (!parts) return tail.length > 0 ? reader.deliver([tail], sharedWith(tail.length, log)) : undefined;
+    if (!parts) {
+      if (tail.length === 0) return false;
+      mailbox.due = [tail];
+      mailbox.shared = sharedWith(tail.length, log);
+      return true;
+    }
     mailbox.parts = undefined;
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
     if (tail.length > 0) pieces.push(tail);
     const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
     const isWorthCopying = window === undefined && pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
-    reader.deliver(isWorthCopying ? [Buffer.concat(pieces, size)] : pieces, sharedWith(size, log));
+    mailbox.due = isWorthCopying ? [Buffer.concat(pieces, size)] : pieces.reverse();
+    mailbox.shared = sharedWith(size, log);
+    return true;
   }
 
   #catchUp(mailbox: Mailbox): void {

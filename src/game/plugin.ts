@@ -15,7 +15,6 @@ import { gameFor, type States } from './service.js';
 import type { GameConfig } from './settings.js';
 import type { Network } from './tcp/port.js';
 import { handleTraces } from './traces.js';
-import { transfer } from './transfer.js';
 
 function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings {
   const { limits } = config;
@@ -31,6 +30,7 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     packets: new KnownPackets(),
     pacer: new Pacer(),
     traffic: { framesIn: 0, bytesIn: 0, bytesOut: 0 },
+    queued: { frames: 0 },
     sessions: new Map(),
     addressBytes: addressLimits.rate(
       'address_bytes_per_second',
@@ -38,7 +38,8 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
       limits.address_bytes_per_second / 4,
     ),
     nextKey: () => `${self}-${++sessionsSoFar}`,
-    transfer: (session, channel, applicant) => transfer(session, channel, applicant, { directory, admission }),
+    directory,
+    admission,
   };
   const network: Network = {
     limits,
@@ -69,9 +70,9 @@ export function gamePlugin(config: GameConfig): Plugin {
         handleTraces(context, core);
         for (const meter of gameMeters(core, running)) context.use(Meters).add(meter);
         // Someone may enter on a ticket from before a drain began.
-        core.handlers.joins.add((session) => running.get(session.channel.id)?.warnOfDrains(session));
+        context.use(Game).onJoin((session) => running.get(session.channel.id)?.warnOfDrains(session));
         directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
-        context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().dropDeadPeers());
+        context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().sweep());
         if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));
       },
       // By now every plugin has added its protocols and handlers.

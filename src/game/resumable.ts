@@ -97,7 +97,7 @@ export class Resumable extends ConnectionWrapper {
     return true;
   }
 
-  /** The notices that came up while there was no connection. */
+  /** The notices that the client may have missed. */
   takeHeldNotices(): Notice[] {
     return this.#heldNotices.splice(0);
   }
@@ -119,8 +119,11 @@ export class Resumable extends ConnectionWrapper {
   }
 
   override notify(notice: Notice): boolean {
-    if (this.#droppedAt === undefined) return this.inner.notify(notice);
-    this.#heldNotices = [...this.#heldNotices.slice(1 - MOST_HELD_NOTICES), notice];
+    const isConnected = this.#droppedAt === undefined;
+    if (isConnected && !this.inner.notify(notice)) return false;
+    // It is no part of the stream, so nothing shows whether it arrived. These two must, and are repeated at a resume.
+    if (!isConnected || notice.type === 'transfer' || notice.type === 'closed')
+      this.#heldNotices = [...this.#heldNotices.slice(1 - MOST_HELD_NOTICES), notice];
     return true;
   }
 

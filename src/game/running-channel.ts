@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admission, LocalDoor } from '../admission/index.js';
 import type { Claim, Directory, Drain } from '../directory/index.js';
 import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js';
@@ -6,8 +7,11 @@ import type { Core } from './core.js';
 import { Drainer } from './drainer.js';
 import type { Session } from './game.js';
 import type { Duplex } from './protocols/protocols.js';
+import type { LiveSession } from './session.js';
 import type { ChannelConfig, GameConfig } from './settings.js';
 import { Port, type Network } from './tcp/port.js';
+
+const POLL_MS = 100;
 
 export interface Surroundings {
   config: GameConfig;
@@ -36,7 +40,7 @@ export class RunningChannel {
     this.#config = config;
     this.#surroundings = surroundings;
     this.#onStopped = onStopped;
-    const close = (message = 'This channel has closed.') => this.stop('unavailable', message);
+    const close = (message = 'This channel has closed.') => this.#close(message);
     this.channel = new LiveChannel(config, protocol, surroundings.core, close);
     this.port = new Port(config, protocol.out, surroundings.network);
   }
@@ -84,6 +88,20 @@ export class RunningChannel {
 
   stop(reason: CloseReason, message: string): Promise<void> {
     return (this.#stopping ??= this.#stop(reason, message).finally(this.#onStopped));
+  }
+
+  /** A transferred client that has dropped gets its ticket by resuming, so the port and the door outlast the sessions. */
+  async #close(message: string): Promise<void> {
+    if (this.#open && !this.#stopping) {
+      this.#open.door.isClosing = true;
+      this.empty('unavailable', message);
+      for (const session of this.channel.ended.sessions()) await this.#awaitArrival(session);
+    }
+    return this.stop('unavailable', message);
+  }
+
+  async #awaitArrival({ ticket, departure }: LiveSession): Promise<void> {
+    while (!this.#stopping && this.channel.ended.get(ticket) && (await departure?.isPending())) await sleep(POLL_MS);
   }
 
   async #start(temporary: boolean): Promise<void> {

@@ -53,6 +53,7 @@ export const gameLimits = {
   frame_bytes: amount.default(128 * KIB),
   frames_per_second: amount.default(2000),
   bytes_per_second: amount.default(512 * KIB),
+  relay_bytes_per_second: amount.default(3072 * KIB),
   address_bytes_per_second: amount.default(2048 * KIB),
   send_buffer_bytes: amount.default(2048 * KIB),
   resume_bytes: amount.default(512 * KIB),

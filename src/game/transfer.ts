@@ -1,42 +1,108 @@
-import { UNAVAILABLE, type Admission, type Applicant } from '../admission/index.js';
-import type { Directory } from '../directory/index.js';
-import { refuse, type Refusal } from '../wire/index.js';
-import type { Session } from './game.js';
+import { UNAVAILABLE, type Admission, type Pass } from '../admission/index.js';
+import type { ChannelRow, Directory } from '../directory/index.js';
+import { refuse, type Refusal, type TransferNotice } from '../wire/index.js';
+import type { LiveSession } from './session.js';
 
-/** Reserves a seat elsewhere in the session's name, hands it the ticket and ends it here. */
-export async function transfer(
-  session: Session,
-  to: string,
-  { address, exempt, identity, request, isOpenAdmission }: Applicant,
-  { directory, admission }: { directory: Directory; admission: Admission },
-): Promise<Refusal | undefined> {
-  if (isOpenAdmission) return refuse('request', 'A client that joined with no ticket cannot follow a transfer.');
-  const channel = directory.channel(to);
-  if (!channel?.owner || session.hasEnded) return UNAVAILABLE;
-  const grant = await admission.admit(channel, {
-    address,
-    exempt,
-    identity,
-    request: { ...request, via: session.transport === 'tcp' ? 'tcp' : undefined, queue: false },
-  });
-  if (grant.status === 0) return grant;
-  const { ticket } = grant;
-  if (ticket === undefined) return refuse('request', "That channel's port is open, and takes no tickets.");
-  if (!stillHere(session)) {
-    admission.release(channel, ticket);
-    return UNAVAILABLE;
-  }
-  session.notify({
-    type: 'transfer',
-    channel: to,
-    ticket,
-    ip: channel.ip,
-    port: channel.port,
-    ...(channel.tls && { tls: true }),
-  });
-  session.close('transferred', `You are moving to ${channel.name}.`);
-  return undefined;
+/** How long the old session may go on once the new seat is reserved. */
+const GRACE_MS = 2000;
+
+export interface TransferDeps {
+  directory: Directory;
+  admission: Admission;
 }
 
-/** A held session would never get its ticket. */
-const stillHere = (session: Session) => !session.hasEnded && !session.isHeld;
+/**
+ * Moves one session's client to another channel, in two steps. `start` reserves the seat, and changes nothing here if
+ * it fails. After that the session ends, once the packets that are on their way have been handled and answered.
+ */
+export class Transfer {
+  /** The client has said goodbye after it got the ticket. */
+  isConfirmed = false;
+  readonly #session: LiveSession;
+  readonly #pass: Pass;
+  readonly #deps: TransferDeps;
+  #reserved?: { channel: ChannelRow; notice: TransferNotice };
+  #isTold = false;
+
+  constructor(session: LiveSession, pass: Pass, deps: TransferDeps) {
+    this.#session = session;
+    this.#pass = pass;
+    this.#deps = deps;
+  }
+
+  get isReserved(): boolean {
+    return this.#reserved !== undefined;
+  }
+
+  async start(to: string): Promise<Refusal | undefined> {
+    const { directory, admission } = this.#deps;
+    const session = this.#session;
+    const { address, exempt, identity, request, isOpenAdmission } = this.#pass.applicant;
+    if (isOpenAdmission) return refuse('request', 'A client that joined with no ticket cannot follow a transfer.');
+    if (!session.hearsNotices)
+      return refuse(
+        'request',
+        "This channel's protocol has no notices to carry a ticket. Feather needs a notice_header.",
+      );
+    const channel = directory.channel(to);
+    if (!channel?.owner || session.hasEnded) return UNAVAILABLE;
+
+    const oldTarget = { host: undefined, port: undefined, host_name: undefined };
+    const via = session.transport === 'tcp' ? 'tcp' : undefined;
+    const grant = await admission.admit(channel, {
+      address,
+      exempt,
+      identity,
+      from: session.channel.id,
+      request: { ...request, ...oldTarget, channel: to, via, queue: false },
+    });
+    if (grant.status === 0) return grant;
+    const { ticket } = grant;
+    if (ticket === undefined) return refuse('request', "That channel's port is open, and takes no tickets.");
+    if (this.#pass.hasEnded) {
+      admission.release(channel, ticket);
+      return UNAVAILABLE;
+    }
+    const { ip, port, tls } = channel;
+    this.#reserved = { channel, notice: { type: 'transfer', channel: to, ticket, ip, port, ...(tls && { tls }) } };
+    this.#leave(channel.name);
+    return undefined;
+  }
+
+  /** Sends the ticket, unless it has been sent. The session calls this before its last words. */
+  tell(): void {
+    if (this.#isTold || !this.#reserved) return;
+    this.#isTold = true;
+    this.#session.tell(this.#reserved.notice);
+  }
+
+  /** Takes the client's goodbye, and says whether it answered the ticket. */
+  confirm(): boolean {
+    this.isConfirmed = this.#isTold;
+    if (this.isConfirmed) void this.#endWhenAnswered();
+    return this.isConfirmed;
+  }
+
+  /** Whether the seat still waits for a client that may not have its ticket. */
+  async isPending(): Promise<boolean> {
+    if (this.isConfirmed || !this.#reserved) return false;
+    const { channel, notice } = this.#reserved;
+    return (await this.#deps.admission.wait(channel, notice.ticket)).status === 1;
+  }
+
+  #leave(name: string): void {
+    // A kick, a drain or the client's own arrival may end the session sooner, and it has still been transferred.
+    this.#pass.fixEnding('transferred', `You are moving to ${name}.`);
+    const deadline = setTimeout(() => this.#session.close(), GRACE_MS);
+    this.#pass.onEnd(() => clearTimeout(deadline));
+    if (this.#session.request.confirms_transfers === true) this.tell();
+    else void this.#endWhenAnswered();
+  }
+
+  async #endWhenAnswered(): Promise<void> {
+    // Code that awaited the transfer runs first, even if it is no handler.
+    await new Promise(setImmediate);
+    await this.#session.handlersFinished();
+    this.#session.close();
+  }
+}

@@ -59,6 +59,11 @@ export class Line {
     if (this.#strikes.spend(STRIKES[what], performance.now()) > 0) this.cut();
   }
 
+  /** Not inside Engine.IO's own call, which may stand between an event and its attachment. */
+  afterDrain(callback: () => void): void {
+    this.#engine.once('drain', () => queueMicrotask(callback));
+  }
+
   /** Closes with no wait for what is unsent. */
   cut(): void {
     this.#engine.close(true);

@@ -76,6 +76,10 @@ export class Seating implements Carrier {
     );
   }
 
+  afterDrain(callback: () => void): void {
+    this.#line.afterDrain(callback);
+  }
+
   notify(notice: Notice): void {
     if (this.#heldBack && notice.type === 'closed' && notice.reason === 'replaced') this.#heldBack.push(notice);
     else this.#socket.emit('notice', notice);
@@ -108,7 +112,7 @@ export class Seating implements Carrier {
     const { channel, ticket } = offer;
     this.#reservation = offer;
     if (ticket === undefined || request.via === 'tcp') return void answer(directionsTo(offer, this.#caller));
-    const connection = new SocketConnection(this, isCurrent, answer);
+    const connection = new SocketConnection(this, isCurrent, answer, request.split_packets === true);
     this.#reservation = undefined;
     this.#heldBack ??= [];
     const refusal = await joining.admission.attach(channel, ticket, connection, request.received);

@@ -1,6 +1,9 @@
 import { ValvedConnection, type Connection, type Receiver } from '../admission/index.js';
 import type { Notice, Seated } from '../wire/index.js';
 
+/** A client sees a message only when it is whole, so a longer one on a slow link would look like silence. */
+const PIECE_BYTES = 32 * 1024;
+
 /** The lobby socket that a connection runs over. */
 export interface Carrier {
   readonly backlog: number;
@@ -10,6 +13,8 @@ export interface Carrier {
   /** The connection takes the socket's `packet` events from now on. */
   adopt(connection: SocketConnection): void;
   send(bytes: Uint8Array): void;
+  /** Calls back once what waits has been handed to the transport. */
+  afterDrain(callback: () => void): void;
   notify(notice: Notice): void;
   cut(): void;
 }
@@ -20,11 +25,15 @@ export class SocketConnection extends ValvedConnection implements Connection {
   readonly #carrier: Carrier;
   readonly #isWanted: () => boolean;
   readonly #answer: (welcome: Seated) => void;
+  readonly #maySplit: boolean;
+  /** The rest of a long write, and what follows it. Polling would join the pieces again if they went at once. */
+  #pieces?: { waiting: Uint8Array[]; bytes: number };
   #hasOpened = false;
   #isClosed = false;
 
-  constructor(carrier: Carrier, isWanted: () => boolean, answer: (welcome: Seated) => void) {
+  constructor(carrier: Carrier, isWanted: () => boolean, answer: (welcome: Seated) => void, maySplit: boolean) {
     super(carrier.heldLimit);
+    this.#maySplit = maySplit;
     this.#carrier = carrier;
     this.#isWanted = isWanted;
     this.#answer = answer;
@@ -35,7 +44,7 @@ export class SocketConnection extends ValvedConnection implements Connection {
   }
 
   get backlog(): number {
-    return this.#carrier.backlog;
+    return this.#carrier.backlog + (this.#pieces?.bytes ?? 0);
   }
 
   open(welcome: Seated, receiver: Receiver): void {
@@ -46,22 +55,42 @@ export class SocketConnection extends ValvedConnection implements Connection {
   }
 
   write(bytes: Uint8Array): void {
-    if (!this.closed) this.#carrier.send(bytes);
+    if (this.closed) return;
+    if (!this.#pieces && (bytes.length <= PIECE_BYTES || !this.#maySplit)) return this.#carrier.send(bytes);
+    const isFirst = !this.#pieces;
+    const pieces = (this.#pieces ??= { waiting: [], bytes: 0 });
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) pieces.waiting.push(bytes.subarray(at, at + PIECE_BYTES));
+    pieces.bytes += bytes.length;
+    if (isFirst) this.#sendPieces(PIECE_BYTES);
   }
 
   notify(notice: Notice): boolean {
+    this.#sendPieces(Infinity);
     if (!this.closed) this.#carrier.notify(notice);
     return true;
   }
 
   close(): void {
+    this.#sendPieces(Infinity);
     this.#isClosed = true;
     this.stopReceiving();
   }
 
   destroy(): void {
     const wasOpen = !this.closed;
+    this.#pieces = undefined;
     this.close();
     if (wasOpen) this.#carrier.cut();
+  }
+
+  #sendPieces(room: number): void {
+    const pieces = this.#pieces;
+    if (!pieces || this.closed) return;
+    if (pieces.bytes <= room) this.#pieces = undefined;
+    else this.#carrier.afterDrain(() => this.#sendPieces(PIECE_BYTES));
+    for (let piece; room > 0 && (piece = pieces.waiting.shift()); room -= piece.length) {
+      pieces.bytes -= piece.length;
+      this.#carrier.send(piece);
+    }
   }
 }

@@ -1,4 +1,4 @@
-import type { Admission, Pass } from '../admission/index.js';
+import type { LoginSteps, Pass } from '../admission/index.js';
 import type { Game, Session } from '../game/index.js';
 import type { Context, SparingLog } from '../plugins/index.js';
 import { messageOf, RealmgateError, refuse, type CloseReason, type Refusal } from '../wire/index.js';
@@ -33,13 +33,12 @@ export class Logins {
     this.#around = surroundings;
   }
 
-  /** Other plugins' checks see the identity and may supply one, and have all passed before an old session is ended. */
-  guard(admission: Admission): void {
-    const { screening } = this.#around;
-    admission.check((applicant) => this.#orNotNow(screening.identify(applicant)));
-    admission.check((applicant) => this.#orNotNow(screening.choose(applicant)), 'last');
-    admission.enter((pass) => this.#orNotNow(this.#enter(pass)), 'last');
-  }
+  readonly steps: LoginSteps = {
+    identify: (applicant) => this.#orNotNow(this.#around.screening.identify(applicant)),
+    authorize: (applicant) => this.#orNotNow(this.#around.screening.choose(applicant)),
+    prepare: (pass) => this.#orNotNow(this.#prepare(pass)),
+    load: (pass) => this.#orNotNow(this.#enter(pass)),
+  };
 
   follow(game: Game, after: Context['after'], loginSeconds: number): void {
     const deadlines = new Map<Session, () => void>();
@@ -84,22 +83,47 @@ export class Logins {
     return undefined;
   }
 
+  /**
+   * A player who moves within this process stays loaded, with no call to the store. One who is offline is loaded now.
+   * One whom another process holds is only tried out, since taking them would end the session that they still have.
+   */
+  #prepare(pass: Pass): Verdict {
+    const { roster, reach } = this.#around;
+    const { identity, player } = pass.applicant;
+    if (!identity || player === undefined) return undefined;
+    pass.onEnd((reason) => this.#leave(pass.ticket, reason));
+    const stay = new Stay(identity, pass);
+    const resident = roster.share(player, stay);
+    if (resident) return this.#keep(pass.ticket, stay, player, resident);
+    return roster
+      .enter(player, stay, () => reach.takeLease(player, stay, 'unless held'))
+      .then((loaded) => this.#keep(pass.ticket, stay, player, loaded));
+  }
+
   #enter(pass: Pass): Verdict {
     const { applicant, ticket } = pass;
     const { identity, player } = applicant;
-    const checked = this.#around.screening.check(applicant);
-    if (!identity) return checked;
+    const { screening } = this.#around;
+    // A transfer has been promised its seat, so only a ban still counts.
+    const checked = pass.isTransfer ? screening.screen(identity, player) : screening.check(applicant);
+    if (!identity || this.#held.has(ticket)) return checked;
     // The pass may end before it has a session.
-    pass.onEnd((reason) => this.#leave(ticket, reason));
+    if (!pass.isTransfer) pass.onEnd((reason) => this.#leave(ticket, reason));
     return Promise.resolve(checked).then((refusal) => refusal ?? this.#hold(ticket, new Stay(identity, pass), player));
   }
 
   async #hold(ticket: string, stay: Stay, id: string | undefined): Promise<Refusal | undefined> {
-    const { screening, roster, reach } = this.#around;
+    const { roster, reach } = this.#around;
     const resident = id === undefined ? undefined : await roster.enter(id, stay, () => reach.takeLease(id, stay));
-    // That may have taken long enough for the client to go, or for a ban.
+    return this.#keep(ticket, stay, id, resident);
+  }
+
+  /** Loading may have taken long enough for the client to go, or for a ban. */
+  #keep(ticket: string, stay: Stay, id: string | undefined, resident: Resident | undefined): Refusal | undefined {
+    const { screening, roster } = this.#around;
     const refusal = stay.hasEnded ? NOT_NOW : screening.screen(stay.identity, id);
-    if (resident && refusal) roster.leave(resident, stay, 'dropped');
+    // A transferred client's second attempt can overlap a first that ran out of time.
+    if (resident && (refusal ?? this.#held.has(ticket))) roster.leave(resident, stay, 'dropped');
     else if (resident) this.#held.set(ticket, { stay, resident, isSeated: false });
     return refusal;
   }

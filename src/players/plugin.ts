@@ -45,7 +45,7 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         const { store, guests, policy, identities, logins } = assembled();
         // A gateway has this plugin for guest tokens, rules and operations, and may have no game.
         const game = has(Game) ? use(Game) : undefined;
-        logins.guard(use(Admission));
+        use(Admission).setLogin(logins.steps);
         if (game) logins.follow(game, after, config.limits.login_seconds);
         handleOperations(use(Operations), assembled());
         if (game) addMeters(use(Meters), assembled());

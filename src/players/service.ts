@@ -29,7 +29,7 @@ export function playersFor(scope: Scope, parts: Parts, game: () => Game): Player
     const run = scope.guard(handler);
     const inTurn = (value: unknown, session: Session) => {
       const resident = logins.residentOf(session);
-      resident?.handle(() => run(value, resident.player));
+      return resident?.handle(() => run(value, resident.player));
     };
     return scope.register(() => game().on(packet, inTurn));
   }

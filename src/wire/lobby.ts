@@ -1,4 +1,4 @@
-import type { Notice } from './notices.js';
+import type { ClosedNotice, Notice } from './notices.js';
 
 /** A channel as the server list shows it. */
 export interface ListedChannel {
@@ -29,6 +29,12 @@ export interface JoinRequest {
   resumable?: boolean;
   /** Send notices as frames on Socket.IO too, so that a resume loses none. */
   notice_frames?: boolean;
+  /** The client answers a `transfer` notice with its goodbye, so that its packets in flight are still handled. */
+  confirms_transfers?: unknown;
+  /** If the server ends the session during a drop, the refusal of the resume has `closed`. */
+  explain_resume?: unknown;
+  /** On Socket.IO, a `packet` event may hold part of a frame, so that a long one shows progress on a slow link. */
+  split_packets?: unknown;
   /** Takes up an earlier pass: a place in the queue, a transfer or a held session. */
   ticket?: string;
   /** With `ticket`, to resume: how many bytes of the session have arrived. */
@@ -52,6 +58,8 @@ export interface Refusal {
   until?: string;
   /** With `limit`: the key of the limit on the client's address, if it was one of those. */
   limit?: string;
+  /** With `ticket`, for a resume: why the server has ended that session. */
+  closed?: Omit<ClosedNotice, 'type'>;
 }
 
 /** Builds a refusal. */

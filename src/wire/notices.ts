@@ -20,11 +20,20 @@ export interface ClosedNotice {
   message: string;
 }
 
+export interface TransferNotice {
+  type: 'transfer';
+  channel: string;
+  ticket: string;
+  ip: string | null;
+  port: number;
+  tls?: true;
+}
+
 /** Realmgate's own messages to a seated client. */
 export type Notice =
   | ClosedNotice
   | { type: 'announcement'; message: string }
   | { type: 'drain'; seconds: number; message: string }
   | { type: 'drain_cancelled' }
-  | { type: 'transfer'; channel: string; ticket: string; ip: string | null; port: number; tls?: true }
+  | TransferNotice
   | { type: 'red_points'; points: Record<string, number> };

@@ -9,7 +9,7 @@ import { Quota } from '../../src/net/index.ts';
 import { Random } from '../fuzz/random.ts';
 import { lobby, tcp } from '../support/clients.ts';
 import { channel, plugin, startGate } from '../support/gate.ts';
-import { isSession, LIMITS, Model } from './model.ts';
+import { isSession, LIMITS, Model, TRANSFER_SECONDS } from './model.ts';
 
 const SEEDS = Number(process.env.MODEL_SEEDS ?? 4);
 const STEPS = Number(process.env.MODEL_STEPS ?? 400);
@@ -30,7 +30,7 @@ function takeOverTimers(model) {
   const real = { setTimeout, clearTimeout, setInterval, clearInterval };
   const [deadlines, rounds] = [new Set(), new Set()];
   const hold = (set, timer) => (set.add(timer), Object.assign(timer, { unref: () => timer }));
-  const isDeadline = (ms) => ms >= LIMITS.ticket_seconds * 1000 && ms <= LIMITS.check_seconds * 1000;
+  const isDeadline = (ms) => ms >= LIMITS.ticket_seconds * 1000 && ms <= TRANSFER_SECONDS * 1000;
   Object.assign(globalThis, {
     setTimeout: (run, ms, ...args) =>
       isDeadline(ms)
@@ -82,7 +82,7 @@ async function createWorld(random) {
   const told = ({ status, reason, session }) => reason ?? (session ? 'seated' : status === 2 ? 'queued' : 'granted');
   const pickPass = (test) => random.pick(model.passes.filter(test));
   /** Now and then, a pass that the step makes no sense for. */
-  const mostly = (test) => pickPass((pass) => !pass.waiter && (test(pass) || random.chance(0.002)));
+  const mostly = (test) => pickPass((pass) => !pass.waiter && !pass.hasMoved && (test(pass) || random.chance(0.002)));
   const requestFor = (label) => ({
     label,
     channel: random.pick(CHANNELS),
@@ -187,7 +187,7 @@ async function createWorld(random) {
     ],
     transfer: [
       3,
-      () => pickPass((pass) => isSession(pass) && !hooks.has(`check ${pass.request.label}`)),
+      () => pickPass((pass) => isSession(pass) && !pass.isMoving && !hooks.has(`check ${pass.request.label}`)),
       (pass, label) => {
         const to = random.pick(CHANNELS);
         model.transfer(label, pass, to);

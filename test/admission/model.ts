@@ -11,6 +11,9 @@ export const LIMITS = {
   queue_size: 4,
 };
 
+export const TRANSFER_SECONDS = LIMITS.resume_seconds + LIMITS.ticket_seconds;
+
+const isArriving = ({ request, state }) => request.isTransfer && state === 'entering';
 const holdsSeat = ({ state }) => state !== 'waiting' && state !== 'ended';
 export const isSession = ({ state }) => state === 'seated' || state === 'held';
 
@@ -57,11 +60,26 @@ export class Model {
   }
 
   transfer(label, pass, channel) {
-    this.#admit({ ...pass.request, channel, via: undefined, queue: false }, pass.address, (outcome) => {
-      if (typeof outcome === 'string') return (this.answers[label] = outcome);
-      this.answers[label] = pass.state === 'seated' ? 'moved' : 'unavailable';
-      this.end(pass.state === 'seated' ? pass : outcome);
-    });
+    const answer = (outcome) => {
+      this.answers[label] = outcome;
+      pass.isMoving = false;
+    };
+    pass.isMoving = true;
+    this.#admit(
+      { ...pass.request, channel, via: undefined, queue: false, isTransfer: true },
+      pass.address,
+      (outcome) => {
+        if (typeof outcome === 'string') return answer(outcome);
+        this.#move(outcome, 'entering');
+        this.#stall(`enter ${outcome.index}`, (refusal) => {
+          const isMoved = !refusal && outcome.state !== 'ended' && pass.state !== 'ended';
+          answer(isMoved ? 'moved' : (refusal ?? 'unavailable'));
+          pass.hasMoved = isMoved;
+          if (isMoved) this.#move(outcome, 'reserved', TRANSFER_SECONDS);
+          this.end(isMoved ? pass : outcome);
+        });
+      },
+    );
   }
 
   leave(request, client) {
@@ -127,7 +145,7 @@ export class Model {
 
   #in = (channel, test) => this.passes.filter((pass) => pass.channel === channel && test(pass));
   #seatOf = (client) => this.passes.find((pass) => pass.client === client);
-  #lost = ({ channel }) => (this.channels[channel].is_offline ? 'unavailable' : 'ticket');
+  #lost = (pass) => (this.channels[pass.channel].is_offline || isArriving(pass) ? 'unavailable' : 'ticket');
   #isWanted = (call) => !call.client || (call.client.isOpen && call.client.latest === call);
 
   #call(request, client, kept) {
@@ -158,10 +176,10 @@ export class Model {
   }
 
   #issue(request, address) {
-    const { channel, player, queue, via } = request;
+    const { channel, player, queue, via, isTransfer } = request;
     const inherits = player !== undefined && this.#in(channel, holdsSeat).some((pass) => pass.player === player);
     const hasSeat = inherits || this.count(channel) < this.channels[channel].seats;
-    if (this.held(address).length >= LIMITS.connections_per_address) return 'limit';
+    if (!isTransfer && this.held(address).length >= LIMITS.connections_per_address) return 'limit';
     if (!hasSeat && (!queue || this.queue(channel).length >= LIMITS.queue_size)) return 'full';
     if (hasSeat && via === 'tcp' && this.reserved(address).length >= LIMITS.reservations_per_address) return 'limit';
     const pass = { index: this.passes.length, request, channel, player, address };
@@ -187,9 +205,9 @@ export class Model {
   }
 
   #enter(call, pass) {
-    if (pass.state !== 'reserved') return this.#answer(call, 'ticket');
+    if (pass.state !== 'reserved') return this.#answer(call, isArriving(pass) ? 'unavailable' : 'ticket');
     this.#move(pass, 'entering');
-    this.#stall(`enter ${pass.index}`, (refusal) => {
+    const finish = (refusal) => {
       if (refusal || pass.state === 'ended' || !this.#isWanted(call)) {
         this.end(pass);
         return this.#answer(call, refusal ?? 'unavailable');
@@ -197,7 +215,10 @@ export class Model {
       for (const other of this.#in(pass.channel, isSession))
         if (pass.player && other.player === pass.player) this.end(other);
       this.#seat(call, pass);
-    });
+    };
+    // A transfer has passed the hook already.
+    if (pass.request.isTransfer) finish();
+    else this.#stall(`enter ${pass.index}`, finish);
   }
 
   #seat(call, pass) {

@@ -64,6 +64,20 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(client.state).toBe('lobby');
   });
 
+  test.each([
+    ['kicked', (gate) => gate.admin.kick({ id: sessionIn(gate).key, message: 'Be nice, 勇者.' })],
+    ['drained', (gate) => gate.admin.drainChannel({ id: 'one', seconds: 0, message: 'Be nice, 勇者.' })],
+  ])('is told that it was %s during its drop', async (reason, act) => {
+    const { gate, proxy, url } = await startBehindProxy(transport);
+    const client = await joined(url, { transport });
+    const session = sessionIn(gate);
+    proxy.swallow();
+    await act(gate);
+    await expect.poll(() => session.hasEnded).toBe(true);
+    proxy.cut();
+    expect(await client.seen.closed.next()).toEqual({ reason, message: 'Be nice, 勇者.', unconfirmed: 0 });
+  });
+
   test('gives up when the server stays out of reach', async () => {
     const { proxy, url } = await startBehindProxy(transport);
     const client = await joined(url, { transport, retrySeconds: 0.5 });

@@ -22,7 +22,8 @@ export function clientOf(url, options) {
   const seen = Object.fromEntries(EVENTS.map((event) => [event, new Inbox()]));
   for (const event of EVENTS) client.on(event, seen[event].push);
   const heard = new Inbox();
-  for (const packet of [Say, Said]) client.on(packet, ({ text }, from) => heard.push({ text, from }));
+  for (const packet of options?.protocol ? [] : [Say, Said])
+    client.on(packet, ({ text }, from) => heard.push({ text, from }));
   return Object.assign(client, { seen, heard });
 }
 

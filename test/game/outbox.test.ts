@@ -7,7 +7,7 @@ function reader() {
   const writes = [];
   return {
     writes,
-    mailbox: new Mailbox({ deliver: (pieces) => writes.push(...pieces) }),
+    mailbox: new Mailbox({ deliver: (bytes) => writes.push(bytes) }),
     owed: [],
     isListening: false,
   };
@@ -52,4 +52,34 @@ test('a flush is one write for each session, however many have spoken', () => {
   for (const { mailbox } of readers) outbox.broadcast(Buffer.alloc(45), mailbox);
   outbox.flush();
   expect(readers.map(({ writes }) => writes.map(({ length }) => length))).toEqual(Array(50).fill([49 * 45]));
+});
+
+test('what is sent from inside a write reaches each reader once and in order, and spares the exception', () => {
+  const action = fc.record({ kind: fc.constantFrom('broadcast', 'except', 'send', 'flushOne'), who: fc.nat(3) });
+  const sizes = fc.constantFrom(1, 40_000);
+  fc.assert(
+    fc.property(fc.array(action, { minLength: 4 }), fc.array(action), sizes, (outer, inner, size) => {
+      const outbox = new Outbox(new Pacer());
+      let count = 0;
+      function act({ kind, who }) {
+        const [bytes, one] = [Buffer.alloc(size, count++), readers[who]];
+        if (kind === 'flushOne') return outbox.flushOne(one.mailbox);
+        for (const other of readers)
+          if (kind === 'broadcast' || (kind === 'send') === (other === one)) other.owed.push(bytes);
+        if (kind === 'send') outbox.send(bytes, one.mailbox);
+        else outbox.broadcast(bytes, kind === 'except' ? one.mailbox : undefined);
+      }
+      const pending = [...inner];
+      const readers = Array.from({ length: 4 }, () => {
+        const writes = [];
+        const deliver = (bytes) => writes.push(bytes) && pending.length > 0 && act(pending.shift());
+        return { writes, owed: [], mailbox: new Mailbox({ deliver }) };
+      });
+      for (const { mailbox } of readers) outbox.add(mailbox);
+      outer.forEach(act);
+      for (let round = 0; round <= inner.length; round++) outbox.flush();
+      for (const { writes, owed } of readers) expect(Buffer.concat(writes).equals(Buffer.concat(owed))).toBe(true);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
 });

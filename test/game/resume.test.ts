@@ -130,26 +130,3 @@ test('a session that did not ask cannot be resumed, and a goodbye ends one that 
   await (await joinIo(gate, resumable)).ask('leave_channel');
   await expect.poll(gate.count).toBe(1);
 });
-
-describe('a transfer', () => {
-  const channels = [channel('one'), channel('two', { listed: false }), channel('full', { max_connections: 0 })];
-
-  test('hands the client a ticket for the other channel, on either transport', async () => {
-    const gate = await startGate({ channels });
-    const [byTcp, byIo] = [await joinTcp(gate), await joinIo(gate)];
-    for (const id of [1, 2]) expect(await sessionOf(gate, id).transfer('two')).toBeUndefined();
-    expect((await redeem(await byTcp.notices.next())).answer).toBe('OK 1');
-    const { channel, ticket } = await byIo.notices.next();
-    expect(await byIo.notices.next()).toMatchObject({ type: 'closed', reason: 'transferred' });
-    expect(await byIo.join({ channel, ticket })).toEqual({ status: 1, session: 2 });
-    expect([await gate.count('one'), await gate.count('two')]).toEqual([0, 2]);
-  });
-
-  test('that is refused leaves the session where it is', async () => {
-    const gate = await startGate({ channels });
-    await joinIo(gate, { queue: true });
-    expect(await sessionOf(gate).transfer('full')).toMatchObject({ reason: 'full' });
-    expect(await sessionOf(gate).transfer('nowhere')).toMatchObject({ reason: 'unavailable' });
-    expect(await gate.count()).toBe(1);
-  });
-});

@@ -29,6 +29,7 @@ export interface Network {
 const NO_TICKET = refuse('request', 'The first line is no ticket.');
 
 const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
+const noLines = ({ reason, closed }: Refusal) => `NO ${reason}\n${closed ? `${JSON.stringify(closed)}\n` : ''}`;
 
 /** A channel's TCP port. It takes a socket from its first byte to the door. */
 export class Port {
@@ -82,8 +83,8 @@ export class Port {
     return arrivals.take(origin) ? admission.screenAddress(origin.address) : TOO_FAST;
   }
 
-  #turnAway(socket: Socket, { reason }: Refusal): void {
-    hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : `NO ${reason}\n`);
+  #turnAway(socket: Socket, refusal: Refusal): void {
+    hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : noLines(refusal));
   }
 
   #directOrigin(socket: Socket): Origin {

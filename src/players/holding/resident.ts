@@ -74,12 +74,20 @@ export class Resident implements Holder {
     for (const stay of [...this.stays]) stay.end(reason, message);
   }
 
-  /** Runs a handler, which must not throw, in its turn. */
-  handle(task: () => unknown): void {
+  /** Runs a handler, which must not throw, in its turn. It gives a promise unless the handler has finished by now. */
+  handle(task: () => unknown): unknown {
     if (this.turns.waiting >= this.#house.limits.waiting_turns)
       return this.evict('limit', 'You sent faster than this server can answer.');
     this.#catchUp();
-    if (this.isOnline) this.turns.add(task);
+    if (!this.isOnline) return undefined;
+    const outcome: { hasRun?: true; result?: unknown; give?: (result: unknown) => void } = {};
+    this.turns.add(() => {
+      outcome.result = task();
+      outcome.hasRun = true;
+      outcome.give?.(outcome.result);
+      return outcome.result;
+    });
+    return outcome.hasRun ? outcome.result : new Promise((resolve) => (outcome.give = resolve));
   }
 
   touch(part: Part): void {

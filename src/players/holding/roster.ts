@@ -70,6 +70,19 @@ export class Roster {
     });
   }
 
+  /** Holds a player who is playing here for one more login, without asking the store whether the lease still holds. */
+  share(id: string, stay: Stay): Resident | undefined {
+    const resident = this.#residents.get(id);
+    if (!resident?.isOnline || resident.saver.lease.isLost || this.#isStopping) return undefined;
+    resident.stays.add(stay);
+    return resident;
+  }
+
+  /** Throws if a player could not be handed over just now. */
+  checkHandOver(): void {
+    if (this.#store.problem) throw new RealmgateError('unavailable', this.#store.problem);
+  }
+
   leave(resident: Resident, stay: Stay, reason: CloseReason): void {
     if (resident.unseat(stay, reason) && resident.stays.size === 0) this.#dismissSoon(resident);
   }
@@ -80,7 +93,7 @@ export class Roster {
       const resident = this.#residents.get(id);
       if (!resident) return;
       // The login is going to fail, so the session here goes on.
-      if (this.#store.problem) throw new RealmgateError('unavailable', this.#store.problem);
+      this.checkHandOver();
       resident.evict(...REPLACED);
       await this.#dismiss(resident);
     });

@@ -16,6 +16,8 @@ export const TRIES = 50;
 export const contested = (id: string): RealmgateError =>
   new RealmgateError('unavailable', `The player ${JSON.stringify(id)} keeps changing. Try again shortly.`);
 
+const hasEnded = (stay: Stay) => stay.hasEnded;
+
 export interface Surroundings {
   store: Store;
   processes: Processes;
@@ -51,7 +53,7 @@ export class Reach {
   }
 
   /** Takes the lease of a player who is not here, from its holder if there is one. Gives nothing if the login ends. */
-  async takeLease(id: string, stay: Stay): Promise<Lease | undefined> {
+  async takeLease(id: string, stay: Stay, only?: 'unless held'): Promise<Lease | undefined> {
     const { store, processes } = this.#around;
     // The epoch whose holder has let go or is gone, though the document may still name it.
     let vacated: number | undefined;
@@ -60,7 +62,10 @@ export class Reach {
       if (stay.hasEnded) return undefined;
       const holder = holderOf(found, processes);
       if (found && holder && found.epoch !== vacated) {
-        await this.#vacate(holder, found, stay);
+        // The old session is ended only once it is known that its data loads here, and that the login is still wanted.
+        const isHeld = await this.#tryOut(holder, found);
+        if (isHeld && (only ?? hasEnded(stay))) return undefined;
+        if (isHeld) await holder.handOver().catch(holder.unlessGone);
         vacated = found.epoch;
         continue;
       }
@@ -72,11 +77,11 @@ export class Reach {
     throw contested(id);
   }
 
-  /** The old session is ended only once it is known that its data loads here, and that the login is still wanted. */
-  async #vacate(holder: RemoteHolder, found: PlayerDocument, stay: Stay): Promise<void> {
-    const peeked = await holder.peek().then((features) => features ?? found.features, holder.unlessGone);
-    const trial = new PlayerData(peeked ?? found.features);
+  /** Throws unless the player's latest data loads here. Says whether the holder is still running. */
+  async #tryOut(holder: RemoteHolder, found: PlayerDocument): Promise<boolean> {
+    const latest = await holder.checkHandOver().then((features) => features ?? found.features, holder.unlessGone);
+    const trial = new PlayerData(latest ?? found.features);
     for (const [, { feature }] of this.#around.registry.features.entries()) trial.open(feature);
-    if (peeked && !stay.hasEnded) await holder.handOver().catch(holder.unlessGone);
+    return latest !== undefined;
   }
 }

@@ -17,6 +17,10 @@ export function answerAsHolder(processes: Processes, roster: Roster, loans: Loan
   const answer = (topic: string, handler: (id: string) => unknown) =>
     processes.answer(topic, async (message) => (await handler(about.parse(message).id)) ?? null);
   answer('players.peek', (id) => roster.get(id)?.saver.snapshot());
+  answer('players.check_hand_over', (id) => {
+    if (roster.get(id)) roster.checkHandOver();
+    return roster.get(id)?.saver.snapshot();
+  });
   answer('players.hand_over', (id) => roster.handOver(id));
   answer('players.taken', (id) => {
     roster.get(id)?.saver.lease.doubt();
@@ -47,6 +51,11 @@ export class RemoteHolder {
 
   async peek(): Promise<Entries | undefined> {
     return entries.nullable().parse(await this.#ask('players.peek', PROMPT_SECONDS)) ?? undefined;
+  }
+
+  /** The same, but it fails if the holder could not hand the player over just now. */
+  async checkHandOver(): Promise<Entries | undefined> {
+    return entries.nullable().parse(await this.#ask('players.check_hand_over', PROMPT_SECONDS)) ?? undefined;
   }
 
   async handOver(): Promise<void> {
