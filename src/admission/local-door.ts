@@ -116,17 +116,22 @@ export class LocalDoor {
     const refusal = await screen(applicant, directory, hooks);
     if (refusal) return refusal;
 
-    // From here to the seat nothing waits, so no other join can come between.
-    if (!this.#openRow()) return UNAVAILABLE;
+    const { via, queue } = request;
     // The game asks for a transfer, and its client counts against its address already.
     const isLimited = from === undefined;
+    const needsTicket = isLimited && via === 'tcp' && !this.#usher.isOpen;
+    // A crowd behind one address takes turns at that address's few tickets.
+    for (let turn; needsTicket && this.seats.hasSeatFor(applicant) && (turn = quotas.reservations.whenFree(applicant));)
+      await turn;
+
+    // From here to the seat nothing waits, so no other join can come between.
+    if (!this.#openRow()) return UNAVAILABLE;
     if (isLimited && !quotas.passes.allows(applicant)) return TOO_MANY_SEATS;
-    const { via, queue } = request;
     const hasSeat = this.seats.hasSeatFor(applicant);
     // Nobody could present a ticket at an open port.
     if (via === 'tcp' && this.#usher.isOpen) return hasSeat ? undefined : FULL;
     if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
-    if (isLimited && hasSeat && via === 'tcp' && !quotas.reservations.allows(applicant)) return TOO_MANY_TICKETS;
+    if (needsTicket && hasSeat && !quotas.reservations.allows(applicant)) return TOO_MANY_TICKETS;
     return this.seats.issue(applicant);
   }
 

@@ -177,7 +177,10 @@ export class LiveSession implements Session, Receiver {
     const { traffic, limits } = this.#core;
     const now = performance.now();
     // A pause comes one read too late, and the reads of many sessions together could swamp everyone else.
-    if ((this.#addressBudget?.balance(now) ?? 0) < -limits.address_bytes_per_second / 2) return this.ended('limit');
+    if ((this.#addressBudget?.balance(now) ?? 0) < -limits.address_bytes_per_second / 2) {
+      if (!this.hasEnded) this.#core.addressBytes.report(this.#pass.applicant);
+      return this.ended('limit');
+    }
     this.#frames = this.#relayedBytes = 0;
     try {
       this.#cutter.push(bytes, this.#onFrame);

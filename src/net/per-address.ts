@@ -4,11 +4,30 @@ import { Budget } from './budget.js';
 /** Counts and logs that a client was refused. */
 type Report = (origin: Origin) => void;
 
+/** An honest client uses what it was given within this time, also from far away. */
+const STALL_MS = 2000;
+const MOST_WAITING = 1024;
+
+/** What one address holds. */
+interface Holding {
+  count: number;
+  /** When it last took one more. */
+  takenAt: number;
+  /** Wakes those who wait for room, in their order. */
+  waiting?: (() => void)[];
+  stall?: NodeJS.Timeout;
+}
+
+function wake(holding: Holding): void {
+  clearTimeout(holding.stall);
+  for (const resolve of holding.waiting?.splice(0) ?? []) resolve();
+}
+
 /** Caps how many of something an address holds at once. */
 export class Quota {
   readonly report: Report;
   readonly #limit: number;
-  readonly #held = new Map<string, number>();
+  readonly #held = new Map<string, Holding>();
 
   constructor(limit: number, report: Report) {
     this.report = report;
@@ -16,8 +35,8 @@ export class Quota {
   }
 
   /** How much of its quota an address holds, where 1 is all. */
-  shareOf({ address, exempt }: Origin): number {
-    return exempt ? 0 : (this.#held.get(subscriberOf(address)) ?? 0) / this.#limit;
+  shareOf(origin: Origin): number {
+    return (this.#holdingOf(origin)?.count ?? 0) / this.#limit;
   }
 
   /** Says whether the address may have one more, and reports the refusal if not. */
@@ -27,12 +46,33 @@ export class Quota {
     return false;
   }
 
+  /**
+   * For what is held only for a moment, so that a crowd takes turns and is not refused. Gives a promise if the address
+   * has no room now but soon may. Ask again when it resolves.
+   */
+  whenFree(origin: Origin): Promise<void> | undefined {
+    const holding = this.#holdingOf(origin);
+    if (!holding || holding.count < this.#limit) return undefined;
+    const patience = holding.takenAt + STALL_MS - performance.now();
+    const waiting = (holding.waiting ??= []);
+    if (patience <= 0 || waiting.length >= MOST_WAITING) return undefined;
+    if (waiting.length === 0) holding.stall = setTimeout(wake, patience, holding).unref();
+    return new Promise((resolve) => waiting.push(resolve));
+  }
+
   add({ address, exempt }: Origin, change: 1 | -1): void {
     if (exempt) return;
     const key = subscriberOf(address);
-    const held = (this.#held.get(key) ?? 0) + change;
-    if (held > 0) this.#held.set(key, held);
+    const holding = this.#held.get(key) ?? { count: 0, takenAt: 0 };
+    holding.count += change;
+    if (change > 0) holding.takenAt = performance.now();
+    else wake(holding);
+    if (holding.count > 0) this.#held.set(key, holding);
     else this.#held.delete(key);
+  }
+
+  #holdingOf({ address, exempt }: Origin): Holding | undefined {
+    return exempt ? undefined : this.#held.get(subscriberOf(address));
   }
 }
 

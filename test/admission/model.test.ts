@@ -67,6 +67,8 @@ async function createWorld(random) {
   });
   const { deadlines, rounds } = takeOverTimers(model);
   const [issue, quota] = [vi.spyOn(Seats.prototype, 'issue'), vi.spyOn(Quota.prototype, 'add')];
+  // The model knows no real time, so an address's wait for a free ticket is always over.
+  vi.spyOn(Quota.prototype, 'whenFree').mockReturnValue(undefined);
   // The server's ends of the game ports' sockets, to know when it has seen a drop.
   const accepted = new Map();
   const onAccept = ({ socket }) => accepted.set(`${socket.localPort} ${socket.remotePort}`, socket);

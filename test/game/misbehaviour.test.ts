@@ -152,6 +152,7 @@ test('many sessions of one address cannot together swamp a channel', async () =>
   while (flooders.length < 40) flooders.push(await redeem(await gate.ticket({}, { 'x-forwarded-for': '203.0.113.7' })));
   for (const flooder of flooders) flooder.send(frame(Buffer.alloc(30_000)));
   expect(await Promise.any(flooders.map(({ notices }) => notices.next()))).toMatchObject({ reason: 'limit' });
+  expect(gate.logs).toContainEqual(expect.objectContaining({ limit: 'address_bytes_per_second' }));
   await expectOthersToPlayOn();
   expect(listener.frames.all.filter(isChat).length).toBeLessThan(20);
 });
@@ -161,6 +162,7 @@ test('an address that connects to a game port too often is turned away', async (
   const gate = await startGate({ channels: [channel('one', { admission: 'open' })], limits });
   const { port } = await gate.row('one');
   const greetings = [];
-  while (greetings.length < 2) greetings.push((await (await tcp(port)).read(4)).length);
-  expect(greetings).toEqual([4, 0]);
+  while (greetings.length < 2) greetings.push((await (await tcp(port)).read(4)).toString('hex'));
+  expect(greetings).toEqual(['01000100', '01010000']);
+  expect(await gate.count()).toBe(1);
 });

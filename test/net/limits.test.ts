@@ -23,13 +23,28 @@ async function expectReported(gate, key, times, advice = `raise limits.${key}`) 
   expect(gate.logs.find(({ limit }) => limit === key).msg).toContain(advice);
 }
 
-test.each(['socket.io'])('200 guests behind one address list, watch and join by %s at once', async (transport) => {
+test.each(['socket.io', 'tcp'])(
+  '200 guests behind one address list, watch and join by %s at once',
+  async (transport) => {
+    const gate = await start({}, { channels: [channel('one', { max_connections: 200 })] });
+    async function play() {
+      const client = clientOf(gate, { transport, timeoutSeconds: 30, retrySeconds: 0 });
+      await client.list();
+      await new Promise((resolve, reject) => client.watch(resolve, reject));
+      await client.join({ channel: 'one', token: (await client.createGuest()).token });
+    }
+    await Promise.all(Array.from({ length: 200 }, play));
+    expect([await gate.count(), await counts(gate)]).toEqual([200, {}]);
+  },
+);
+
+test('200 guests behind one address watch and join by long polling at once', async () => {
   const gate = await start({}, { channels: [channel('one', { max_connections: 200 })] });
+  const connect = () => lobby(gate, { transports: ['polling'] });
   async function play() {
-    const client = clientOf(gate, { transport, timeoutSeconds: 30, retrySeconds: 0 });
-    await client.list();
-    await new Promise((resolve, reject) => client.watch(resolve, reject));
-    await client.join({ channel: 'one', token: (await client.createGuest()).token });
+    await (await connect()).ask('watch_servers');
+    const { token } = (await gate.http('POST', '/lobby/guests')).body;
+    await (await connect()).join({ token });
   }
   await Promise.all(Array.from({ length: 200 }, play));
   expect([await gate.count(), await counts(gate)]).toEqual([200, {}]);
@@ -77,21 +92,21 @@ test('a request too many is counted once, on every way in', async () => {
   expect(await metrics.text()).toContain('realmgate_refusals_total{reason="limit"} 6');
 });
 
-test.each([['guests_per_hour', '/lobby/guests']])(
-  'passing %s is reported with that key, or with trust_proxy for a forwarded request',
-  async (key, path) => {
-    for (const [headers, trust_proxy, advice] of [
-      [{}, [], undefined],
-      [forwarded, ['loopback'], undefined],
-      [forwarded, [], 'trust_proxy'],
-    ]) {
-      const gate = await start({ [key]: 1 }, { trust_proxy });
-      const post = async () => (await gate.http('POST', path, { channel: 'one' }, headers)).status;
-      expect([await post(), await post()]).toEqual([200, 429]);
-      await expectReported(gate, key, 1, advice);
-    }
-  },
-);
+test.each([
+  ['guests_per_hour', '/lobby/guests'],
+  ['reservations_per_address', '/lobby/tickets'],
+])('passing %s is reported with that key, or with trust_proxy for a forwarded request', async (key, path) => {
+  for (const [headers, trust_proxy, advice] of [
+    [{}, [], undefined],
+    [forwarded, ['loopback'], undefined],
+    [forwarded, [], 'trust_proxy'],
+  ]) {
+    const gate = await start({ [key]: 1 }, { trust_proxy });
+    const post = async () => (await gate.http('POST', path, { channel: 'one' }, headers)).status;
+    expect([await post(), await post()]).toEqual([200, 429]);
+    await expectReported(gate, key, 1, advice);
+  }
+});
 
 test('a connection too many from an unknown proxy is logged with trust_proxy', async () => {
   const gate = await start({ connections_per_address: 1 });
