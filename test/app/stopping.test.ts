@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Admin, Game, Http, Lobby, Plugins, Values } from 'realmgate';
+import { Admin, createRealmgate, Game, Http, Lobby, Plugins, readRoles, Values } from 'realmgate';
 import { Client } from 'realmgate/client';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { MemoryStore, PLAYERS_TABLE, storeModule } from '../../src/store/index.ts';
 import { VALUES_TABLE } from '../../src/store/tables.ts';
 import { act, Act, auth, Bag, nextDone, Done, startGame, withPlayers } from '../players/support.ts';
+import { project } from '../plugins/support.ts';
 import { joinIo } from '../support/clients.ts';
 import { createGate, plugin, startGate, TOKEN } from '../support/gate.ts';
 import { hasMono, joinCsharp } from '../support/mono.ts';
@@ -187,6 +189,34 @@ describe('whatever hangs, the stop ends', () => {
     });
   });
 
+  test('the others are saved while a login hangs in a load hook', async () => {
+    const store = new MemoryStore();
+    const loading = latch();
+    const load = (_, { id }) => (id === 'bob' ? (loading.open(), never()) : undefined);
+    const gate = await startGame((players) => players.add(Bag, { load }), { store, limits: QUICK });
+    await gate.join('ann');
+    gate.join('bob').catch(() => {});
+    await loading;
+    gate.players.find('ann').get(Bag).gold = 3;
+    await gate.stop();
+    expect((await store.get(PLAYERS_TABLE, 'ann')).features.bag.data.gold).toBe(3);
+    expect(messages(gate)).toContain('Plugin "game-logic" has not finished its work');
+  });
+
+  test('the roles of one process wind down together, so that none uses up the time of the next', async () => {
+    const role = (name) => `<${name}><Plugin Name="game" /><Plugin Name="gateway" /></${name}>`;
+    const { root } = project({ 'Plugin.xml': `<XML>${role('Town')}${role('Arena')}</XML>` });
+    const roles = readRoles(join(root, 'Plugin.xml'));
+    const both = latch();
+    let begun = 0;
+    const beforeShut = () => (++begun === 2 && both.open(), both);
+    const plugins = [{ name: 'a', modules: [() => ({ beforeShut })] }];
+    const gate = createRealmgate({ listen: { port: 0 }, store: 'memory', plugins }, { roles });
+    await gate.start();
+    await gate.stop();
+    expect(begun).toBe(2);
+  });
+
   test('players that a silent store does not take in time are stored by the next start', async () => {
     const store = new MemoryStore();
     let isSilent = false;
@@ -249,4 +279,5 @@ test.runIf(hasMono)('a C# client that joins a stopping server gets into the one 
   await Promise.race([first.stop(), back]);
   front.leadTo(await startGate());
   expect(await back).toMatchObject({ channel: 'one' });
+  expect((await retried).cause).toContain('503');
 });
