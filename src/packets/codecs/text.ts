@@ -27,10 +27,14 @@ function writeText(writer: Writer, text: string): number {
 
 /** .NET takes a string's byte count in at most five bytes. */
 function readByteCount(reader: Reader): number {
-  const { at } = reader;
+  const at = reader.take(1);
+  const first = reader.view.getUint8(at);
+  // Most text is short, and this path is small enough for the engine to inline.
+  if (first < 0x80) return first;
+  reader.at = at;
   const count = readVaruint(reader);
   if (reader.at - at > 5) misfit('has a length of more than 5 bytes');
-  return checkedCount(reader, count, 1);
+  return count;
 }
 
 const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize(value >>> 7));
@@ -39,7 +43,7 @@ const varintSize = (value: number): number => (value < 0x80 ? 1 : 1 + varintSize
 export const stringCodec: Codec<string> = {
   min: 1,
   size: 'variable',
-  read: (reader) => readText(reader, readByteCount(reader)),
+  read: (reader) => readText(reader, checkedCount(reader, readByteCount(reader), 1)),
   write(writer, value) {
     if (typeof value !== 'string') mustBe('text', value);
     // The count comes first but is known last. It is rarely wider than it would be for ASCII.
