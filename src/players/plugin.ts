@@ -51,7 +51,7 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         if (game) addMeters(use(Meters), assembled());
         const { folder } = use(Data);
         if (folder) await replayUnsaved(folder, store, log);
-        if (config.auth && store.shared) await policy.require(config.auth);
+        if (config.auth) await policy.require(config.auth);
         await policy.follow(signal, () => game && endBannedSessions(game, assembled()));
         addGuestRoute(context, guests, config.limits.guests_per_hour, () => identities.allowsGuests);
       },
