@@ -1,6 +1,6 @@
 import type { onRequestHookHandler } from 'fastify';
 import { Http, takingRequests, type Route } from '../http/index.js';
-import { Operations, sparingLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { Operations, throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Data, Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Admin } from './admin.js';
@@ -12,7 +12,7 @@ import { findToken, isSameToken } from './token.js';
 /** The operations as REST, and the pages. `givenToken` is `REALMGATE_ADMIN_TOKEN`. */
 export function adminPlugin(givenToken: string | undefined): Plugin {
   const module: Module = ({ provide, use, log }) => {
-    const warn = sparingLog(log);
+    const warn = throttledLog(log);
     let token = '';
     let links: Links | undefined;
 

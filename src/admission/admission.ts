@@ -1,4 +1,4 @@
-import type { ChannelRow, Claim } from '../directory/index.js';
+import type { ChannelRow, ChannelLease } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
 import type { Refusal } from '../wire/index.js';
 import type { Application, Door } from './door.js';
@@ -25,9 +25,9 @@ export interface Admission extends Door {
   /** Sets the door to other processes' channels, or to other people's. */
   route(kind: 'remote' | 'external', door: Door): void;
   /** Starts giving out the seats of a channel that this process has claimed. */
-  open(claim: Claim, usher: Usher): LocalDoor;
+  open(claim: ChannelLease, usher: Usher): LocalDoor;
   /** Stops doing so. */
-  close(claim: Claim): void;
+  close(claim: ChannelLease): void;
   /** The doors of this process's own channels and no others. */
   readonly local: Door;
   /** Counts a refusal that a client was given. */

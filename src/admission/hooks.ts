@@ -1,4 +1,4 @@
-import { within, type Scope } from '../plugins/index.js';
+import { withTimeout, type Scope } from '../plugins/index.js';
 import { RealmgateError, refuse, type Refusal } from '../wire/index.js';
 import { NO_LOGIN, type LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
@@ -65,7 +65,7 @@ export class Hooks {
   async #run<Subject>(subject: Subject, steps: Hook<Subject>[]): Promise<Refusal | undefined> {
     for (const step of steps) {
       const answer = step(subject);
-      const verdict = answer instanceof Promise ? await within(this.#milliseconds, answer, () => BROKEN) : answer;
+      const verdict = answer instanceof Promise ? await withTimeout(this.#milliseconds, answer, () => BROKEN) : answer;
       if (verdict === false) return REFUSED;
       if (typeof verdict === 'object') return verdict;
     }

@@ -1,4 +1,4 @@
-import type { ChannelRow, Claim, Directory } from '../directory/index.js';
+import type { ChannelRow, ChannelLease, Directory } from '../directory/index.js';
 import { overLimit, type Origin } from '../net/index.js';
 import type { Refusal } from '../wire/index.js';
 import type { Connection } from './connection.js';
@@ -38,11 +38,11 @@ export class LocalDoor {
   readonly seats: Seats;
   /** The channel is closing, and gives out no more seats. */
   isClosing = false;
-  readonly #claim: Claim;
+  readonly #claim: ChannelLease;
   readonly #usher: Usher;
   readonly #doorway: Doorway;
 
-  constructor(claim: Claim, usher: Usher, doorway: Doorway) {
+  constructor(claim: ChannelLease, usher: Usher, doorway: Doorway) {
     this.#claim = claim;
     this.#usher = usher;
     this.#doorway = doorway;

@@ -1,7 +1,7 @@
 // What becomes of errors that nobody caught.
 import type { Logger } from 'pino';
 import type { Realmgate } from '../app/index.js';
-import { Plugins, sparingLog } from '../plugins/index.js';
+import { Plugins, throttledLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { listen } from './stop-requests.js';
 
@@ -19,7 +19,7 @@ function isOwnFault(error: unknown): error is Error {
 
 /** Logs each, and everyone plays on. Only an exception of Realmgate's own leaves the process in doubt, and rejects. */
 export function catchUncaught(gate: Realmgate, log: Logger, over: AbortSignal): Promise<never> {
-  const logError = sparingLog(log, 'error');
+  const logError = throttledLog(log, 'error');
   let runtimes: Plugins[] = [];
   gate.on('start', () => (runtimes = gate.each(Plugins)));
   const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.blame(error));

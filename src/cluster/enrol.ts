@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { Http, reject } from '../http/index.js';
-import { sparingLog, within, type Context } from '../plugins/index.js';
+import { throttledLog, withTimeout, type Context } from '../plugins/index.js';
 import { CLUSTER_KEY_ID, META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
@@ -43,7 +43,7 @@ export async function enrol(
   const handshake = new Handshake(own.id, await whenAvailable(() => agreeOnKey(store), signal));
   const roster = new Roster(own, store, beatMs, closing.signal);
   const mesh = new Mesh(roster, handshake, log, closing.signal);
-  const warn = sparingLog(log);
+  const warn = throttledLog(log);
   const accept = handshake.acceptor(
     (process, socket) => mesh.adopt(process, socket),
     ({ message }) => warn({ cause: message.trim() }, 'Refused a link that did not prove the cluster key'),
@@ -68,7 +68,7 @@ export async function enrol(
       signal.throwIfAborted();
       await followRoster();
       signal.throwIfAborted();
-      await within(FIRST_LINKS_MS, mesh.connectAll());
+      await withTimeout(FIRST_LINKS_MS, mesh.connectAll());
       every(beatMs, () => closing.signal.aborted || mesh.beat());
     },
     async leave() {

@@ -1,5 +1,5 @@
 import type { Processes } from '../directory/index.js';
-import { within, type Scope } from '../plugins/index.js';
+import { withTimeout, type Scope } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { noAnswerFrom } from './link/calls.js';
 import { fromJson, toJson } from './json.js';
@@ -40,7 +40,7 @@ export class Questions {
   }
 
   #askSelf(topic: string, text: string, seconds: number): Promise<string> {
-    return within(seconds * 1000, this.#answerHere(topic, text, this.#self), () => {
+    return withTimeout(seconds * 1000, this.#answerHere(topic, text, this.#self), () => {
       throw noAnswerFrom(this.#self);
     });
   }

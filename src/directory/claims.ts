@@ -7,7 +7,7 @@ import type { Listing } from './listing.js';
 import type { Processes } from './processes.js';
 
 /** This process's lease on a channel. */
-export interface Claim {
+export interface ChannelLease {
   readonly id: string;
   /** Lists the channel, with this many seats taken. */
   setCount(count: number): void;
@@ -46,7 +46,7 @@ export class Claims {
     this.#log = log;
   }
 
-  async take(declaration: Declaration, temporary: boolean): Promise<Claim> {
+  async take(declaration: Declaration, temporary: boolean): Promise<ChannelLease> {
     const { id } = declaration;
     await this.#editor.ensureHost(declaration.host);
     const lease = await this.#write(declaration, temporary);

@@ -1,5 +1,5 @@
 import { defineService } from '../plugins/index.js';
-import type { Claim } from './claims.js';
+import type { ChannelLease } from './claims.js';
 import type { Declaration } from './declaration.js';
 import type { DirectoryChange } from './listing.js';
 import type { ChannelRow, HostRow } from './rows.js';
@@ -24,7 +24,7 @@ export interface Directory {
   /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
   vetRules(vet: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
   /** Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
-  claim(declaration: Declaration, temporary: boolean): Promise<Claim>;
+  claim(declaration: Declaration, temporary: boolean): Promise<ChannelLease>;
 }
 
 export const Directory = defineService<Directory>('directory');

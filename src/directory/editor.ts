@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { within } from '../plugins/index.js';
+import { withTimeout } from '../plugins/index.js';
 import { SERVERS_TABLE, type Doc, type Expected, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Listing } from './listing.js';
@@ -65,7 +65,7 @@ export class Editor {
     try {
       if (!(await write())) return false;
       check();
-      if (await within(FEED_WAIT_MS, seen)) return await this.#listing.announced.then(() => true);
+      if (await withTimeout(FEED_WAIT_MS, seen)) return await this.#listing.announced.then(() => true);
       throw new RealmgateError(
         'unavailable',
         `The change to "${id}" is stored, but the store's feed has not brought it yet.`,

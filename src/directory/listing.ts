@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import type { Change, Doc } from '../store/index.js';
 import type { Processes } from './processes.js';
 import { RowsInMemory } from './rows-in-memory.js';
@@ -26,7 +26,7 @@ export class Listing {
   #index?: { list: ServerListText; byPort: Map<number, ChannelRow[]> };
   #answer?: { gatewayName: string; text: string };
 
-  constructor(processes: Processes, warn: SparingLog) {
+  constructor(processes: Processes, warn: ThrottledLog) {
     this.#processes = processes;
     this.rows = new RowsInMemory(warn);
   }

@@ -1,4 +1,4 @@
-import { sparingLog, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { throttledLog, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { SERVERS_TABLE, Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { Claims } from './claims.js';
@@ -18,7 +18,7 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
 
   function assemble() {
     const [store, processes] = [use(Store), use(Processes)];
-    const listing = new Listing(processes, sparingLog(log));
+    const listing = new Listing(processes, throttledLog(log));
     const editor = new Editor(store, listing);
     return { listing, editor, claims: new Claims(store, listing, editor, processes, log) };
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { faultsOf, type SparingLog } from '../plugins/index.js';
+import { faultsOf, type ThrottledLog } from '../plugins/index.js';
 import type { Change, Doc } from '../store/index.js';
 import { channelRow, hostRow, type ChannelRow, type HostRow, type Row } from './rows.js';
 
@@ -11,9 +11,9 @@ export class RowsInMemory {
   /** By name. */
   readonly hosts = new Map<string, HostRow>();
   readonly #hostsById = new Map<string, HostRow>();
-  readonly #warn: SparingLog;
+  readonly #warn: ThrottledLog;
 
-  constructor(warn: SparingLog) {
+  constructor(warn: ThrottledLog) {
     this.#warn = warn;
   }
 

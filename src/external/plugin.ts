@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { Admission, closedDoor, FULL, UNAVAILABLE, wrongVersion, type Door } from '../admission/index.js';
 import { Directory, type ChannelRow } from '../directory/index.js';
-import { sparingLog, type Module, type Plugin } from '../plugins/index.js';
+import { throttledLog, type Module, type Plugin } from '../plugins/index.js';
 import { refuse } from '../wire/index.js';
 import { Checker } from './checker.js';
 import { probeTcp, probeVersion } from './probes.js';
@@ -21,7 +21,7 @@ const serverOf = ({ ip, port, check }: ChannelRow) => `${ip ?? ''} ${port} ${che
 /** The door to other people's servers. It has no seats to give, and only advises: clients can go there directly. */
 const external: Module = ({ use, log }) => {
   const checkers = new Map<string, Checker>();
-  const warn = sparingLog(log);
+  const warn = throttledLog(log);
 
   /** A client is told only that the channel is unavailable, so the log says why. */
   function unavailable({ id, ip, port }: ChannelRow, fault: keyof typeof FAULTS) {

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Pacer, RateLimit } from '../net/index.js';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import type { Session, Traffic } from './game.js';
 import type { Handlers } from './handlers.js';
 import type { KnownPackets } from './known-packets.js';
@@ -21,6 +21,6 @@ export interface Core extends TransferDeps {
   /** What the sessions of each address may send together. */
   readonly addressBytes: RateLimit;
   readonly log: Logger;
-  readonly warn: SparingLog;
+  readonly warn: ThrottledLog;
   nextKey(): string;
 }

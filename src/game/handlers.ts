@@ -1,6 +1,6 @@
 import type { Connection } from '../admission/index.js';
 import { PacketIndex, type Packet } from '../packets/index.js';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import { messageOf, RealmgateError, type CloseReason } from '../wire/index.js';
 import type { Channel, Session } from './game.js';
 import type { Protocol } from './protocols/protocol.js';
@@ -18,9 +18,9 @@ export class Handlers {
   readonly wrappers = new Set<(connection: Connection, channel: Channel) => Connection | undefined>();
   readonly #index = new PacketIndex();
   readonly #byPacket = new Map<Packet, Set<Handler<unknown>>>();
-  readonly #warn: SparingLog;
+  readonly #warn: ThrottledLog;
 
-  constructor(warn: SparingLog) {
+  constructor(warn: ThrottledLog) {
     this.#warn = warn;
   }
 

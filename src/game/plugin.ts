@@ -1,7 +1,7 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { AddressLimits, addressMatcher, followCertificate, Overflow, Pacer, Turnstile } from '../net/index.js';
-import { Operations, sparingLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
+import { Operations, throttledLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
 import type { Core } from './core.js';
@@ -20,7 +20,7 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
   const { limits } = config;
   const [directory, admission, { self }] = [use(Directory), use(Admission), use(Processes)];
   const addressLimits = use(AddressLimits);
-  const warn = sparingLog(log);
+  const warn = throttledLog(log);
   let sessionsSoFar = 0;
   const core: Core = {
     limits,

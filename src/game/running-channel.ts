@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admission, LocalDoor } from '../admission/index.js';
-import type { Claim, Directory, Drain } from '../directory/index.js';
+import type { ChannelLease, Directory, Drain } from '../directory/index.js';
 import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js';
 import { LiveChannel } from './channel.js';
 import type { Core } from './core.js';
@@ -28,7 +28,7 @@ export class RunningChannel {
   readonly #config: ChannelConfig;
   readonly #surroundings: Surroundings;
   readonly #onStopped: () => void;
-  #open?: { claim: Claim; door: LocalDoor; drainer: Drainer };
+  #open?: { claim: ChannelLease; door: LocalDoor; drainer: Drainer };
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
 

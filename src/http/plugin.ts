@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
 import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST } from '../net/index.js';
-import { Health, sparingLog, within, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { Health, throttledLog, withTimeout, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
 import { NotServing } from './failures.js';
@@ -25,7 +25,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
 
     const addressLimits = createAddressLimits(config.limits, log);
     const rate = addressLimits.requestRate();
-    const options = { config, names, addressLimits, whenStarted, logError: sparingLog(log, 'error') };
+    const options = { config, names, addressLimits, whenStarted, logError: throttledLog(log, 'error') };
     const main = new Site({ ...options, bind: config.listen });
     const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;
     const sites = new Set([main, admin]);
@@ -34,7 +34,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     function whenStarted({ url }: IncomingMessage): Promise<void> | undefined {
       if (isStarted || url === '/healthz' || url === '/readyz') return undefined;
       const health = use(Health);
-      return within(START_WAIT_MS, health.started).then(() => {
+      return withTimeout(START_WAIT_MS, health.started).then(() => {
         if (isStarted) return;
         const message = health.problems().join(' ');
         throw url === '/lobby/tickets' ? new NotServing(message) : new RealmgateError('unavailable', message);

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import fastifyStatic from '@fastify/static';
 import fastify, { type FastifyInstance, type RouteOptions } from 'fastify';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { failureOf, reject } from './failures.js';
 
@@ -22,12 +22,12 @@ interface Serving {
 /** Routes that come and go. Fastify takes none once it is ready, so a change is served by a fresh instance. */
 export class Router {
   readonly #routes = new Set<RouteOptions>();
-  readonly #logError: SparingLog;
+  readonly #logError: ThrottledLog;
   /** An instance with every route that has not served yet, and so can take more. */
   #draft?: FastifyInstance;
   #serving?: Serving;
 
-  constructor(logError: SparingLog) {
+  constructor(logError: ThrottledLog) {
     this.#logError = logError;
   }
 

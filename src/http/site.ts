@@ -12,7 +12,7 @@ import {
   Turnstile,
 } from '../net/index.js';
 import type { AddressLimits, Origin, Quota } from '../net/index.js';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Callers, VettedRequest, type Caller } from './callers.js';
 import { reject } from './failures.js';
@@ -33,7 +33,7 @@ export interface SiteOptions {
   addressLimits: AddressLimits;
   /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
   whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
-  logError: SparingLog;
+  logError: ThrottledLog;
 }
 
 /** One HTTP port. Every request and upgrade passes the same checks here, whoever then serves it. */

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { defineService, sparingLog, type SparingLog } from '../plugins/index.js';
+import { defineService, throttledLog, type ThrottledLog } from '../plugins/index.js';
 import { refuse, type Refusal } from '../wire/index.js';
 import type { Origin } from './addresses.js';
 import { Quota, RateLimit } from './per-address.js';
@@ -37,10 +37,10 @@ const adviceOn = (key: string, { forwarded }: Origin) =>
 export function createAddressLimits({ requests_per_second }: NetConfig['limits'], log: Logger): AddressLimits {
   const refusals = new Map<string, number>();
   // One for each key, so that a flood past one limit does not hide that players are hitting another.
-  const logs = new Map<string, SparingLog>();
+  const logs = new Map<string, ThrottledLog>();
   const reporter = (key: string) => (origin: Origin) => {
     refusals.set(key, (refusals.get(key) ?? 0) + 1);
-    const warn = logs.get(key) ?? sparingLog(log, 'warn', 2);
+    const warn = logs.get(key) ?? throttledLog(log, 'warn', 2);
     logs.set(key, warn);
     warn({ address: origin.address, limit: key }, adviceOn(key, origin));
   };

@@ -3,7 +3,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { devNull } from 'node:os';
 import type { Duplex } from 'node:stream';
-import type { SparingLog } from '../plugins/index.js';
+import type { ThrottledLog } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { authority } from './addresses.js';
 
@@ -44,7 +44,7 @@ export class Listener {
   readonly #sockets = new Set<Socket>();
   #probe?: NodeJS.Timeout;
 
-  constructor(server: Server, warn: SparingLog) {
+  constructor(server: Server, warn: ThrottledLog) {
     this.#server = server;
     const sockets = this.#sockets;
     function forget(this: Socket) {

@@ -1,6 +1,6 @@
 import type { LoginSteps, Pass } from '../admission/index.js';
 import type { Game, Session } from '../game/index.js';
-import type { Context, SparingLog } from '../plugins/index.js';
+import type { Context, ThrottledLog } from '../plugins/index.js';
 import { messageOf, RealmgateError, refuse, type CloseReason, type Refusal } from '../wire/index.js';
 import type { Screening, Verdict } from './guards/screening.js';
 import type { Resident } from './holding/resident.js';
@@ -16,7 +16,7 @@ interface Surroundings {
   screening: Screening;
   roster: Roster;
   reach: Reach;
-  complain: SparingLog;
+  complain: ThrottledLog;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { Directory, Processes } from '../directory/index.js';
-import { sparingLog, type Context } from '../plugins/index.js';
+import { throttledLog, type Context } from '../plugins/index.js';
 import { Store } from '../store/index.js';
 import { Calendar } from './data/calendar.js';
 import { EntryRules } from './guards/entry-rules.js';
@@ -23,7 +23,7 @@ import { SwapCheck } from './swap-check.js';
 /** Builds the parts of the plugin and joins them up. */
 export function assemble(config: PlayersConfig, { use, log }: Context) {
   const [store, directory, processes] = [use(Store), use(Directory), use(Processes)];
-  const complain = sparingLog(log, 'error');
+  const complain = throttledLog(log, 'error');
   const registry = new Registry();
 
   const calendar = new Calendar(config.players.resets);
@@ -36,7 +36,7 @@ export function assemble(config: PlayersConfig, { use, log }: Context) {
 
   const guests = new Guests(store);
   const policy = new Policy(store);
-  const identities = new Identities(config, guests, policy, sparingLog(log));
+  const identities = new Identities(config, guests, policy, throttledLog(log));
 
   const rulebook = new Rulebook(new PlayerVocabulary(registry));
   const rules = new EntryRules({ directory, processes, rulebook, registry, reach, complain });

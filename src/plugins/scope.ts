@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import type { Logger } from 'pino';
 import { RealmgateError } from '../wire/index.js';
-import { sparingLog, type SparingLog } from './sparing-log.js';
+import { throttledLog, type ThrottledLog } from './throttled-log.js';
 
 type Undo = () => void;
 interface Registration {
@@ -28,7 +28,7 @@ export class Scope {
   /** It is about to be shut, and is given no more requests. */
   isFinishing = false;
   readonly #registrations = new Set<Registration>();
-  readonly #logError: SparingLog;
+  readonly #logError: ThrottledLog;
   readonly #kept = new Set<() => void>();
   #active = false;
   /** The promises of its callbacks that have not settled. */
@@ -40,7 +40,7 @@ export class Scope {
     this.isBuiltIn = isBuiltIn;
     this.plugin = plugin;
     this.log = log;
-    this.#logError = sparingLog(log, 'error');
+    this.#logError = throttledLog(log, 'error');
   }
 
   /** It is not, while its code is staged and once that has been replaced. */

@@ -3,7 +3,7 @@ import { TLSSocket, type SecureContext } from 'node:tls';
 import { UNAVAILABLE, type Admission, type LocalDoor } from '../../admission/index.js';
 import { ignoreErrors, Listener, plainAddress, TOO_FAST, TOO_MANY_CONNECTIONS } from '../../net/index.js';
 import type { Origin, Overflow, Quota, RateLimit, Turnstile } from '../../net/index.js';
-import type { SparingLog } from '../../plugins/index.js';
+import type { ThrottledLog } from '../../plugins/index.js';
 import { refuse, type Refusal, type Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
 import type { ChannelConfig, GameLimits } from '../settings.js';
@@ -23,7 +23,7 @@ export interface Network {
   turnstile: Turnstile;
   secureContext?: SecureContext;
   admission: Pick<Admission, 'screenAddress' | 'countRefusal'>;
-  warn: SparingLog;
+  warn: ThrottledLog;
 }
 
 const NO_TICKET = refuse('request', 'The first line is no ticket.');

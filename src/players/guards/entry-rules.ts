@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Identity } from '../../admission/index.js';
 import type { ChannelRow, Directory, Processes } from '../../directory/index.js';
-import type { SparingLog } from '../../plugins/index.js';
+import type { ThrottledLog } from '../../plugins/index.js';
 import { RuleError } from '../../rules/index.js';
 import { refuse, type Refusal } from '../../wire/index.js';
 import { PlayerData } from '../data/player-data.js';
@@ -24,7 +24,7 @@ interface Surroundings {
   rulebook: Rulebook;
   registry: Registry;
   reach: Reach;
-  complain: SparingLog;
+  complain: ThrottledLog;
 }
 
 /** The rules of hosts and channels. */

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { SparingLog } from '../../plugins/index.js';
+import type { ThrottledLog } from '../../plugins/index.js';
 import type { Calendar } from '../data/calendar.js';
 import type { Changes } from '../live/changes.js';
 import type { Registry } from '../registry.js';
@@ -12,5 +12,5 @@ export interface House {
   readonly changes: Changes;
   readonly limits: PlayersLimits;
   readonly log: Logger;
-  readonly complain: SparingLog;
+  readonly complain: ThrottledLog;
 }

@@ -1,6 +1,6 @@
 import type { Identity } from '../../admission/index.js';
 import type { Session } from '../../game/index.js';
-import { within } from '../../plugins/index.js';
+import { withTimeout } from '../../plugins/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
 import type { Part, PlayerData } from '../data/player-data.js';
 import { Hooks } from '../live/hooks.js';
@@ -139,7 +139,7 @@ export class Resident implements Holder {
       this.saver.writeBehind();
       try {
         const pending = inOrder(this.#hooks.load(this.data));
-        if (pending) await within(this.#house.limits.turn_seconds * 1000, pending, tookTooLong);
+        if (pending) await withTimeout(this.#house.limits.turn_seconds * 1000, pending, tookTooLong);
       } catch (error) {
         this.saver.rollBack();
         giveUp();

@@ -1,5 +1,5 @@
 import { refusalOf, type Application, type Identity } from '../../admission/index.js';
-import type { SparingLog } from '../../plugins/index.js';
+import type { ThrottledLog } from '../../plugins/index.js';
 import { refuse, type Refusal } from '../../wire/index.js';
 import { playerId } from '../data/document.js';
 import type { Credentials, Verifier } from '../players.js';
@@ -21,9 +21,9 @@ export class Identities {
   readonly #verifyJwt: ReturnType<typeof jwtVerifier> | undefined;
   readonly #guests: Guests;
   readonly #policy: Policy;
-  readonly #warn: SparingLog;
+  readonly #warn: ThrottledLog;
 
-  constructor({ auth }: PlayersConfig, guests: Guests, policy: Policy, warn: SparingLog) {
+  constructor({ auth }: PlayersConfig, guests: Guests, policy: Policy, warn: ThrottledLog) {
     this.#own = auth;
     this.#verifyJwt = auth?.jwt && jwtVerifier(auth.jwt, (cause) => warn({ cause }, 'Refused a token'));
     this.#guests = guests;

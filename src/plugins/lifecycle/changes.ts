@@ -1,5 +1,5 @@
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { within } from '../deadline.js';
+import { withTimeout } from '../timeout.js';
 import { finishWork } from './finish-work.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { START_PHASES } from '../plugin.js';
@@ -158,7 +158,7 @@ async function inTime(work: Promise<unknown>, what: string, signal: AbortSignal)
   });
   signal.addEventListener('abort', stopped);
   if (signal.aborted) stopped();
-  await within(PATIENCE_SECONDS * 1000, untilStopped, () => {
+  await withTimeout(PATIENCE_SECONDS * 1000, untilStopped, () => {
     throw new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`);
   }).finally(() => signal.removeEventListener('abort', stopped));
 }

@@ -23,7 +23,7 @@ export class StopDeadlines {
   async waitFor(step: StopStep, work: Promise<unknown>): Promise<boolean> {
     const left = this.#began + ENDS[step] * this.#milliseconds - performance.now();
     let timer: NodeJS.Timeout | undefined;
-    // Unlike `within`, this keeps the process alive, or work that waits for nothing would end it in mid-stop.
+    // Unlike `withTimeout`, this keeps the process alive, or work that waits for nothing would end it in mid-stop.
     const late = new Promise<boolean>((resolve) => {
       timer = setTimeout(resolve, Math.max(left, LEAST * this.#milliseconds), false);
     });

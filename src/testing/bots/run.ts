@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, type ClientOptions } from '../../client/index.js';
 import { isLoopback } from '../../net/index.js';
-import { within } from '../../plugins/index.js';
+import { withTimeout } from '../../plugins/index.js';
 import { RealmgateError, type JoinRequest } from '../../wire/index.js';
 import { RunningBot } from './bot.js';
 import { chatter } from './chatter.js';
@@ -37,7 +37,7 @@ export async function runBots(options: BotOptions = {}): Promise<BotReport> {
     const settled = Promise.all(bots.map((bot) => bot.quieten())).then(() =>
       Promise.all(bots.map((bot) => bot.ping())),
     );
-    await within(SETTLE_MS, settled);
+    await withTimeout(SETTLE_MS, settled);
     const { playing } = tally;
     await Promise.all(bots.map((bot) => bot.close()));
     const report = tally.report();

@@ -2,10 +2,10 @@ import type { Logger } from 'pino';
 
 const PERIOD_MS = 10_000;
 
-export type SparingLog = (details: object, message: string) => void;
+export type ThrottledLog = (details: object, message: string) => void;
 
 /** Logs what strangers can cause at will: a few lines in each period, the next of which counts those left out. */
-export function sparingLog(log: Logger, level: 'warn' | 'error' = 'warn', lines = 10): SparingLog {
+export function throttledLog(log: Logger, level: 'warn' | 'error' = 'warn', lines = 10): ThrottledLog {
   let periodEnd = 0;
   let left = 0;
   let skipped = 0;
