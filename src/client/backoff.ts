@@ -1,10 +1,10 @@
 const FIRST_MS = 250;
 const LONGEST_MS = 5000;
 
-/** Anywhere from nothing up to a bound that doubles, so that clients that failed together come back apart. */
+/** A random delay, whose upper bound doubles with each failure, so that clients do not all retry at once. */
 export const backoff = (failures: number): number => Math.random() * Math.min(LONGEST_MS, FIRST_MS * 2 ** failures);
 
-/** Rejects with the signal's reason if that comes first. */
+/** Waits, or rejects with the signal's reason as soon as it is aborted. */
 export async function sleep(milliseconds: number, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
   await new Promise<void>((resolve) => {

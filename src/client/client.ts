@@ -1,18 +1,18 @@
 import type { Packet } from '../packets/index.js';
 import { RealmgateError, type JoinRequest, type Notice, type ServerList, type TransferNotice } from '../wire/index.js';
-import { dial } from './dial.js';
+import { requestSeat } from './request-seat.js';
 import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
-import { Handlers, type Handler } from './handlers.js';
-import { call, giveUp } from './http.js';
-import { settingsOf, type ClientOptions, type Settings } from './options.js';
+import { ClientHandlers, type Callback } from './handlers.js';
+import { askGateway, returnTicket } from './http.js';
+import { settingsOf, type ClientOptions, type ClientSettings } from './options.js';
 import type { Recipient } from './protocols.js';
 import { Refused } from './refused.js';
 import { Sender } from './sender.js';
-import { Session, type Owner } from './session.js';
+import { ClientSession, type SessionDeps } from './session.js';
 import { watchList } from './watch.js';
 
 /** A join that is under way. */
-interface Joining {
+interface PendingJoin {
   control: AbortController;
   /** Holds what is sent while there is no seat. */
   sender: Sender;
@@ -20,31 +20,31 @@ interface Joining {
   isTransfer: boolean;
 }
 
-/** A player's way to one Realmgate: its list, and a seat in one channel at a time. It connects when first needed. */
+/** Reads a Realmgate's server list, and holds a seat in one channel at a time. It connects when first needed. */
 export class Client {
   /** Who the player is, sent with every join: a guest's token, or one from the game's login service. */
   token: string | undefined;
-  readonly #settings: Settings;
-  readonly #handlers: Handlers;
-  readonly #owner: Owner;
+  readonly #settings: ClientSettings;
+  readonly #handlers: ClientHandlers;
+  readonly #sessionDeps: SessionDeps;
   readonly #watches = new Set<() => void>();
-  #session?: Session;
-  #joining?: Joining;
-  /** A transfer that waits to see how the player's own join turns out. */
-  #transfer?: TransferNotice;
+  #session?: ClientSession;
+  #pendingJoin?: PendingJoin;
+  /** A transfer that came during the player's own join. It is followed only if that join is refused. */
+  #pendingTransfer?: TransferNotice;
   #isResumable = true;
   #state: ClientState = 'lobby';
 
   /** `url` is the gateway's, such as `https://play.example.org`. */
   constructor(url: string | URL, options: ClientOptions = {}) {
     const settings = (this.#settings = settingsOf(url, options));
-    const handlers = (this.#handlers = new Handlers(settings.protocol));
-    this.#owner = {
+    const handlers = (this.#handlers = new ClientHandlers(settings.protocol));
+    this.#sessionDeps = {
       settings,
       handlers,
-      changed: () => this.#tellState(),
-      notice: (notice) => this.#noticed(notice),
-      ended: (ending) => this.#ended(ending),
+      changed: () => this.#emitState(),
+      notice: (notice) => this.#onNotice(notice),
+      ended: (ending) => this.#onEnded(ending),
     };
   }
 
@@ -53,7 +53,7 @@ export class Client {
   }
 
   get seat(): Seat | undefined {
-    return this.#staying?.seat;
+    return this.#activeSession?.seat;
   }
 
   /** The last round trip to the channel, in milliseconds. */
@@ -63,12 +63,12 @@ export class Client {
 
   /** Bytes that were sent and that the server has not confirmed. */
   get buffered(): number {
-    return (this.#session ?? this.#joining)?.sender.buffered ?? 0;
+    return (this.#session ?? this.#pendingJoin)?.sender.buffered ?? 0;
   }
 
   /** The channels that are up, by host. */
   list(): Promise<ServerList> {
-    return call<ServerList>(this.#settings, 'lobby/servers');
+    return askGateway<ServerList>(this.#settings, 'lobby/servers');
   }
 
   /** Calls `onList` with the list now and after each change, until the returned function is called. */
@@ -80,7 +80,7 @@ export class Client {
 
   /** Makes a new guest. Its token is all that identifies it, so keep that. */
   createGuest(): Promise<Guest> {
-    return call<Guest>(this.#settings, 'lobby/guests', {});
+    return askGateway<Guest>(this.#settings, 'lobby/guests', {});
   }
 
   /**
@@ -105,13 +105,13 @@ export class Client {
     await this.leave();
   }
 
-  /** Handles a packet. `from` is the sender's session, or 0 for the server. The returned function undoes it. */
+  /** Handles a packet. `from` is the sender's session, or 0 for the server. It returns a function to stop. */
   on<Out>(packet: Packet<never, Out>, handler: (value: Out, from: number) => unknown): () => void;
   on<Event extends keyof ClientEventMap>(
     event: Event,
     handler: (...values: ClientEventMap[Event]) => unknown,
   ): () => void;
-  on(topic: Packet | keyof ClientEventMap, handler: Handler): () => void {
+  on(topic: Packet | keyof ClientEventMap, handler: Callback): () => void {
     return this.#handlers.add(topic, handler);
   }
 
@@ -153,106 +153,117 @@ export class Client {
     };
     const request = { ...fields, version, token, resumable, via: undefined, ...abilities };
     this.#cancelJoin();
-    const joining = { control: new AbortController(), sender: new Sender(this.#settings), isQueued: false, isTransfer };
-    this.#joining = joining;
+    const pendingJoin = {
+      control: new AbortController(),
+      sender: new Sender(this.#settings),
+      isQueued: false,
+      isTransfer,
+    };
+    this.#pendingJoin = pendingJoin;
     try {
-      return await this.#takeSeat(request, joining);
+      return await this.#takeSeat(request, pendingJoin);
     } finally {
-      if (this.#joining === joining) this.#joining = undefined;
-      if (this.#session?.sender !== joining.sender) joining.sender.stop();
+      if (this.#pendingJoin === pendingJoin) this.#pendingJoin = undefined;
+      if (this.#session?.sender !== pendingJoin.sender) pendingJoin.sender.stop();
       this.#followTransfer();
-      this.#tellState();
+      this.#emitState();
     }
   }
 
-  /** The session, unless it only waits for the server to confirm its goodbye. */
-  get #staying(): Session | undefined {
+  /** The session, unless it is leaving. */
+  get #activeSession(): ClientSession | undefined {
     return this.#session?.isLeaving ? undefined : this.#session;
   }
 
   async #leaveSession(): Promise<void> {
     const left = this.#session?.leave();
-    this.#tellState();
+    this.#emitState();
     await left;
   }
 
   #sender(): Sender {
-    const sender = (this.#staying ?? this.#joining)?.sender;
+    const sender = (this.#activeSession ?? this.#pendingJoin)?.sender;
     if (sender) return sender;
     throw new RealmgateError('unavailable', 'The client is in no channel. Join one before sending.');
   }
 
-  async #takeSeat(request: JoinRequest, joining: Joining): Promise<Seat | External> {
-    const { signal } = joining.control;
+  async #takeSeat(request: JoinRequest, pendingJoin: PendingJoin): Promise<Seat | External> {
+    const { signal } = pendingJoin.control;
     const emit: Emit = (event, ...values) => {
-      joining.isQueued ||= event === 'queue';
-      this.#tellState();
+      pendingJoin.isQueued ||= event === 'queue';
+      this.#emitState();
       this.#handlers.emit(event, ...values);
     };
-    const { isTransfer } = joining;
+    const { isTransfer } = pendingJoin;
     const left = isTransfer && this.#settings.protocol.goodbye ? this.#session?.leave('transferred') : undefined;
-    this.#tellState();
+    this.#emitState();
     if (left) await left;
-    const link = await dial(this.#settings, { request, signal, emit, isTransfer });
-    if (!('welcome' in link)) return { external: { ip: link.ip, port: link.port } };
+    const connection = await requestSeat(this.#settings, { request, signal, emit, isTransfer });
+    if (!('welcome' in connection)) return { external: { ip: connection.ip, port: connection.port } };
     if (!signal.aborted) await this.#leaveSession();
-    if (signal.aborted) link.end();
+    if (signal.aborted) connection.end();
     signal.throwIfAborted();
-    const seat = { session: link.welcome.session, channel: link.welcome.channel ?? request.channel };
-    this.#session = new Session(this.#owner, seat, joining.sender, link, request.resumable === true);
+    const seat = { session: connection.welcome.session, channel: connection.welcome.channel ?? request.channel };
+    this.#session = new ClientSession(
+      this.#sessionDeps,
+      seat,
+      pendingJoin.sender,
+      connection,
+      request.resumable === true,
+    );
     this.#isResumable = request.resumable === true;
-    this.#joining = undefined;
+    this.#pendingJoin = undefined;
     this.#declineTransfer();
-    this.#tellState();
+    this.#emitState();
     this.#handlers.emit('joined', seat);
     return seat;
   }
 
   #cancelJoin(): void {
-    this.#joining?.control.abort();
-    this.#joining = undefined;
+    this.#pendingJoin?.control.abort();
+    this.#pendingJoin = undefined;
   }
 
-  #noticed(notice: Notice): void {
-    if (notice.type !== 'closed' || !this.#isOwnDoing(notice)) this.#handlers.notify(notice);
+  #onNotice(notice: Notice): void {
+    if (notice.type !== 'closed' || !this.#isReplacedByOwnJoin(notice)) this.#handlers.notify(notice);
     if (notice.type !== 'transfer') return;
     this.#declineTransfer();
-    this.#transfer = notice;
+    this.#pendingTransfer = notice;
     if (this.#session?.isLeaving) this.#declineTransfer();
     else this.#followTransfer();
   }
 
-  /** The player's own choice of channel goes before the server's, which is followed only if that one is refused. */
   #followTransfer(): void {
-    if (!this.#transfer || this.#joining) return;
-    const { channel, ticket } = this.#transfer;
-    this.#transfer = undefined;
+    if (!this.#pendingTransfer || this.#pendingJoin) return;
+    const { channel, ticket } = this.#pendingTransfer;
+    this.#pendingTransfer = undefined;
     this.#join({ channel, ticket, resumable: this.#isResumable }, true).catch(
       (error: unknown) => error instanceof Refused && this.#handlers.emit('error', error),
     );
   }
 
   #declineTransfer(): void {
-    if (this.#transfer) giveUp(this.#settings, { channel: this.#transfer.channel, ticket: this.#transfer.ticket });
-    this.#transfer = undefined;
+    if (this.#pendingTransfer)
+      returnTicket(this.#settings, { channel: this.#pendingTransfer.channel, ticket: this.#pendingTransfer.ticket });
+    this.#pendingTransfer = undefined;
   }
 
-  #ended(ending: Ending): void {
+  #onEnded(ending: Ending): void {
     this.#session = undefined;
-    const isOwnDoing = this.#isOwnDoing(ending);
-    this.#tellState();
-    this.#handlers.emit('closed', isOwnDoing ? { ...ending, reason: 'left', message: '' } : ending);
+    const isOwnJoin = this.#isReplacedByOwnJoin(ending);
+    this.#emitState();
+    this.#handlers.emit('closed', isOwnJoin ? { ...ending, reason: 'left', message: '' } : ending);
   }
 
   /** The server ends a player's old session before it welcomes the new one. */
-  #isOwnDoing({ reason }: { reason: string }): boolean {
-    return reason === 'replaced' && this.#joining !== undefined;
+  #isReplacedByOwnJoin({ reason }: { reason: string }): boolean {
+    return reason === 'replaced' && this.#pendingJoin !== undefined;
   }
 
-  #tellState(): void {
-    const waiting = this.#joining?.isQueued ? 'queued' : 'joining';
+  #emitState(): void {
+    const waiting = this.#pendingJoin?.isQueued ? 'queued' : 'joining';
     const seated = this.#session?.isResuming ? 'resuming' : 'seated';
-    const state = this.#staying ? seated : this.#joining ? waiting : 'lobby';
+    const state = this.#activeSession ? seated : this.#pendingJoin ? waiting : 'lobby';
     if (state !== this.#state) this.#handlers.emit('state', (this.#state = state));
   }
 }

@@ -1,11 +1,11 @@
 import { refuse, type Refusal, type RefusalReason } from '../wire/index.js';
-import type { Settings } from './options.js';
+import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
 
 const REASONS: Partial<Record<number, RefusalReason>> = { 401: 'auth', 429: 'limit', 503: 'unavailable' };
 
 /** A GET, or with a body a POST, of JSON. An error status gives a refusal, and anything but JSON rejects. */
-export async function ask<Answer>(url: URL, signal: AbortSignal, body?: object): Promise<Answer | Refusal> {
+export async function fetchJson<Answer>(url: URL, signal: AbortSignal, body?: object): Promise<Answer | Refusal> {
   const post = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
   const response = await fetch(url, { signal, ...post });
   if (!response.headers.get('content-type')?.includes('json')) {
@@ -18,22 +18,26 @@ export async function ask<Answer>(url: URL, signal: AbortSignal, body?: object):
   return refusal.status === 0 ? (answer as Refusal) : refuse(REASONS[response.status] ?? 'request', message);
 }
 
-const GIVE_UP_MS = 2000;
+const RETURN_TICKET_MS = 2000;
 
-/** Hands back a ticket, a place in a queue or a held seat. Nobody waits for this: if it fails, that expires by itself. */
-export function giveUp({ url }: Settings, claim: { channel: string; ticket: string }): void {
-  ask(new URL('lobby/leave', url), AbortSignal.timeout(GIVE_UP_MS), claim).catch(() => undefined);
+/** Gives back a ticket, a place in a queue or a held seat. Nobody waits: if this fails, they expire anyway. */
+export function returnTicket({ url }: ClientSettings, claim: { channel: string; ticket: string }): void {
+  fetchJson(new URL('lobby/leave', url), AbortSignal.timeout(RETURN_TICKET_MS), claim).catch(() => undefined);
 }
 
 const isRefusal = (answer: object): answer is Refusal => 'status' in answer && answer.status === 0;
 
 /** Asks the gateway once, and rejects with `Refused` whatever goes wrong. */
-export async function call<Answer extends object>(settings: Settings, path: string, body?: object): Promise<Answer> {
+export async function askGateway<Answer extends object>(
+  settings: ClientSettings,
+  path: string,
+  body?: object,
+): Promise<Answer> {
   const { url, timeoutSeconds } = settings;
   const control = new AbortController();
   // `AbortSignal.timeout` does not keep Node running, and its fetch can lose a request whose connection closes at once.
   const timer = setTimeout(() => control.abort(new Error('it did not answer in time')), timeoutSeconds * 1000);
-  const answer = await ask<Answer>(new URL(path, url), control.signal, body)
+  const answer = await fetchJson<Answer>(new URL(path, url), control.signal, body)
     .catch((error: unknown) => Promise.reject(unreachable(url, error)))
     .finally(() => clearTimeout(timer));
   if (isRefusal(answer)) throw new Refused(answer);

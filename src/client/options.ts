@@ -10,7 +10,7 @@ export interface ClientOptions {
   channelAddress?: string;
   /** How the channels talk: `darkriftChannel()`, the default, or `featherChannel()`. */
   protocol?: ClientProtocol;
-  /** A link that stays silent for this long is taken for dead. 10 by default. */
+  /** A connection that stays silent for this long is taken for dead. 10 by default. */
   timeoutSeconds?: number;
   /** How long to keep trying to join or resume. 30 by default. */
   retrySeconds?: number;
@@ -18,9 +18,9 @@ export interface ClientOptions {
   bufferBytes?: number;
 }
 
-export type Settings = ClientOptions & Required<Omit<ClientOptions, 'version' | 'channelAddress'>> & { url: URL };
+export type ClientSettings = ClientOptions & Required<Omit<ClientOptions, 'version' | 'channelAddress'>> & { url: URL };
 
-export function settingsOf(address: string | URL, options: ClientOptions): Settings {
+export function settingsOf(address: string | URL, options: ClientOptions): ClientSettings {
   const { transport = 'socket.io', protocol = darkriftChannel() } = options;
   const { timeoutSeconds = 10, retrySeconds = 30, bufferBytes = 512 * 1024 } = options;
   const url = URL.canParse(address) ? new URL(address) : undefined;

@@ -7,20 +7,21 @@ import { RealmgateError, type Notice } from '../wire/index.js';
 export type Recipient = 'server' | 'all' | 'others' | number;
 
 /** A frame that is Realmgate's own, and not the game's. */
-export type Signal = { type: 'echo' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
+export type ControlMessage = { type: 'echo' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
 
 /** The client's side of a channel's protocol. Only `framing` is needed. */
 export interface ClientProtocol {
   /** How the server's bytes divide into frames. */
   framing: Framing;
-  signal?(frame: Uint8Array): Signal | undefined;
+  /** Reads a frame that is Realmgate's own. For a frame of the game, it returns undefined. */
+  signal?(frame: Uint8Array): ControlMessage | undefined;
   /** The session that sent a frame, or 0 for the server. */
   sender?(frame: Uint8Array): number;
   /** Addresses an encoded packet, in place. */
   address?(frame: Uint8Array, to: Recipient): void;
   /** Throws for a frame that the game may not send. */
   check?(frame: Uint8Array): void;
-  /** A frame that the server sends back. It shows that the link is alive and that all before it has arrived. */
+  /** A frame that the server sends back. It shows that the connection is alive and that all before it has arrived. */
   ping?: Uint8Array;
   /** A frame that ends the session. */
   goodbye?: Uint8Array;
@@ -28,7 +29,7 @@ export interface ClientProtocol {
 
 const { left: LEFT, notice: NOTICE, ping: PING } = ServerSubject;
 
-const noticeIn = (json: Uint8Array): Signal => ({
+const noticeIn = (json: Uint8Array): ControlMessage => ({
   type: 'notice',
   notice: JSON.parse(new TextDecoder().decode(json)) as Notice,
 });
@@ -48,7 +49,7 @@ export const darkriftChannel = (): ClientProtocol => ({
     if (typeof to === 'number') addressDarkrift(frame, 0, Distribution.id, to);
     else addressDarkrift(frame, 0, Distribution[to], 0);
   },
-  // Either would add or swallow an echo, and so confirm bytes that have not arrived.
+  // A partial frame could swallow a ping, and the game's own ping would be echoed: the echoes would be miscounted.
   check(frame) {
     if (!isDarkriftFrame(frame)) throw new RealmgateError('packet', 'These bytes are not one whole DarkRift frame.');
     if (darkrift.tag(frame) === SERVER_TAG) throw new RealmgateError('packet', `Tag ${SERVER_TAG} is Realmgate's own.`);

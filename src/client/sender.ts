@@ -1,27 +1,27 @@
 import { RealmgateError } from '../wire/index.js';
-import type { Link } from './link.js';
-import type { Settings } from './options.js';
-import { Outgoing } from './outgoing.js';
+import type { ClientConnection } from './connection.js';
+import type { ClientSettings } from './options.js';
+import { SendBuffer } from './send-buffer.js';
 
 /**
- * A ping follows each stretch of this size. Their echoes free the buffer, and show that the link is alive while the
- * server works through a burst at the pace that it allows.
+ * A ping is sent after this many bytes. Its echo frees the buffer, and shows that the connection is alive while the
+ * server is still reading a long burst.
  */
-const STRETCH_BYTES = 8 * 1024;
+const PING_EVERY_BYTES = 8 * 1024;
 
-/** Batches a session's frames onto whichever link it has, and learns from pings what has arrived. */
+/** Batches a session's frames onto whichever connection it has, and learns from pings what has arrived. */
 export class Sender {
   /** The last ping's round trip, in milliseconds. */
   latency: number | undefined;
-  readonly #settings: Settings;
-  readonly #stream = new Outgoing();
+  readonly #settings: ClientSettings;
+  readonly #stream = new SendBuffer();
   /** Pings that have not come back, oldest first. */
   readonly #pings: { offset: number; sentAt?: number; done?: (hasArrived: boolean) => void }[] = [];
-  #stretchStart = 0;
-  #link?: Link;
+  #lastPingOffset = 0;
+  #connection?: ClientConnection;
   #isScheduled = false;
 
-  constructor(settings: Settings) {
+  constructor(settings: ClientSettings) {
     this.#settings = settings;
   }
 
@@ -48,7 +48,7 @@ export class Sender {
       if (stream.unconfirmedBytes + frame.length > bufferBytes) throw new RealmgateError('limit', message);
     }
     stream.add(frame, true);
-    if (stream.total - this.#stretchStart >= Math.min(STRETCH_BYTES, bufferBytes / 4)) return this.ping();
+    if (stream.total - this.#lastPingOffset >= Math.min(PING_EVERY_BYTES, bufferBytes / 4)) return this.ping();
     if (!this.#isScheduled) queueMicrotask(this.#flush);
     this.#isScheduled = true;
   }
@@ -59,11 +59,11 @@ export class Sender {
     const stream = this.#stream;
     if (ping) {
       stream.add(ping, false);
-      this.#pings.push({ offset: stream.total, sentAt: this.#link && performance.now(), done });
+      this.#pings.push({ offset: stream.total, sentAt: this.#connection && performance.now(), done });
     }
-    this.#stretchStart = stream.total;
+    this.#lastPingOffset = stream.total;
     this.#flush();
-    if (!ping) done?.(this.#link !== undefined);
+    if (!ping) done?.(this.#connection !== undefined);
   }
 
   sayGoodbye(): void {
@@ -80,18 +80,18 @@ export class Sender {
     ping.done?.(true);
   }
 
-  /** Carries on from the byte that the server needs next, if that is still here. */
-  attach(link: Link): boolean {
+  /** Resends from the byte that the server needs next. Returns false if that byte is no longer kept. */
+  attach(connection: ClientConnection): boolean {
     this.#stream.seal();
-    const rest = this.#stream.since(link.welcome.received ?? 0);
+    const rest = this.#stream.since(connection.welcome.received ?? 0);
     if (!rest) return false;
-    this.#link = link;
-    for (const bytes of rest) link.write(bytes);
+    this.#connection = connection;
+    for (const bytes of rest) connection.write(bytes);
     return true;
   }
 
   detach(): void {
-    this.#link = undefined;
+    this.#connection = undefined;
     for (const ping of this.#pings) ping.sentAt = undefined;
   }
 
@@ -100,16 +100,16 @@ export class Sender {
     for (const ping of this.#pings.splice(0)) ping.done?.(false);
   }
 
-  /** With no pings there is no telling, so half of the buffer keeps the newest bytes. A resume that needs more fails. */
+  /** Without pings nothing is confirmed, so only the newest half of the buffer is kept for a resume. */
   #assumeArrival(): void {
-    if (!this.#link) return;
+    if (!this.#connection) return;
     this.#flush();
-    this.#stream.confirm(Math.floor(this.#stream.total - this.#link.backlog - this.#settings.bufferBytes / 2));
+    this.#stream.confirm(Math.floor(this.#stream.total - this.#connection.backlog - this.#settings.bufferBytes / 2));
   }
 
   readonly #flush = (): void => {
     this.#isScheduled = false;
     const bytes = this.#stream.seal();
-    if (bytes) this.#link?.write(bytes);
+    if (bytes) this.#connection?.write(bytes);
   };
 }

@@ -1,13 +1,13 @@
 import { refuse, type ServerList } from '../wire/index.js';
 import { backoff } from './backoff.js';
 import { callSafely } from './handlers.js';
-import type { Settings } from './options.js';
+import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
-import { causeOf, cutSocket, openSocket } from './socket-link.js';
+import { causeOf, destroySocket, openSocket } from './socket-io-transport.js';
 
 /** Follows the server list on a socket of its own, and keeps coming back until the returned function is called. */
 export function watchList(
-  settings: Settings,
+  settings: ClientSettings,
   onList: (list: ServerList) => unknown,
   onLost?: (cause: Refused) => unknown,
 ): () => void {
@@ -17,12 +17,12 @@ export function watchList(
   function connect(): void {
     const socket = openSocket(settings);
     function retry(cause: unknown): void {
-      cutSocket(socket);
+      destroySocket(socket);
       const timer = setTimeout(connect, backoff(++failures));
       stop = () => clearTimeout(timer);
       if (onLost) callSafely(onLost, [cause instanceof Refused ? cause : unreachable(settings.url, cause)]);
     }
-    stop = () => cutSocket(socket);
+    stop = () => destroySocket(socket);
     socket.on('connect_error', (error) => retry(causeOf(error))).on('disconnect', retry);
     socket.on('server_error', ({ code, message }) =>
       retry(code === 429 ? new Refused(refuse('limit', message)) : message),

@@ -8,7 +8,7 @@ interface Batch {
 }
 
 /** The stream to the server: what waits for the next write, and what is kept until it is known to have arrived. */
-export class Outgoing {
+export class SendBuffer {
   /** Bytes so far, written or not. */
   total = 0;
   /** Everything before this offset has arrived. */
@@ -53,7 +53,7 @@ export class Outgoing {
     this.#confirmedFrames = gone.at(-1)?.frames ?? this.#confirmedFrames;
   }
 
-  /** What a server that has this many bytes still needs, or nothing if that is no longer here. */
+  /** The bytes from this offset on, or undefined if they are no longer kept. */
   since(offset: number): Uint8Array[] | undefined {
     if (offset < this.confirmed || offset > this.#sealed) return undefined;
     this.confirm(offset);

@@ -1,31 +1,34 @@
 import type { Directed, JoinRequest } from '../wire/index.js';
 import { backoff, sleep } from './backoff.js';
 import type { Emit } from './events.js';
-import { giveUp } from './http.js';
-import type { Attempt, Link } from './link.js';
-import type { Settings } from './options.js';
+import { returnTicket } from './http.js';
+import type { JoinAttempt, ClientConnection } from './connection.js';
+import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
-import { socketTransport } from './socket-link.js';
-import { tcpTransport } from './tcp-link.js';
+import { socketIoTransport } from './socket-io-transport.js';
+import { tcpTransport } from './tcp-transport.js';
 
 /** A first join waits this many timeouts for its answer, since the server's checks may be slow. */
-const JOIN_PATIENCE = 5;
+const TIMEOUTS_PER_JOIN = 5;
 
-export interface Dialling {
+export interface SeatRequest {
   request: JoinRequest;
   address?: Directed;
   signal: AbortSignal;
   emit: Emit;
-  /** The ticket is a transfer's, whose seat waits through an outage. */
+  /** The ticket is from a transfer. Its seat stays reserved, so `unavailable` is worth a retry. */
   isTransfer?: boolean;
 }
 
 /** Asks for a seat, waits in the queue, and tries again with jitter until there is an answer or the time is up. */
-export async function dial(settings: Settings, dialling: Dialling): Promise<Link | Directed> {
-  const { address, signal, emit, isTransfer = false } = dialling;
-  let { request } = dialling;
-  const transport = settings.transport === 'tcp' ? tcpTransport : socketTransport;
-  const patience = settings.timeoutSeconds * 1000 * (request.received === undefined ? JOIN_PATIENCE : 1);
+export async function requestSeat(
+  settings: ClientSettings,
+  seatRequest: SeatRequest,
+): Promise<ClientConnection | Directed> {
+  const { address, signal, emit, isTransfer = false } = seatRequest;
+  let { request } = seatRequest;
+  const transport = settings.transport === 'tcp' ? tcpTransport : socketIoTransport;
+  const timeoutMs = settings.timeoutSeconds * 1000 * (request.received === undefined ? TIMEOUTS_PER_JOIN : 1);
   let failures = 0;
   let failingSince: number | undefined;
   /** An attempt went unanswered, so the ticket may have been used, and the session may be waiting to be resumed. */
@@ -35,14 +38,14 @@ export async function dial(settings: Settings, dialling: Dialling): Promise<Link
     const control = new AbortController();
     const abort = () => control.abort();
     const expire = () => control.abort(new DOMException('it did not answer in time', 'TimeoutError'));
-    let timer = setTimeout(expire, patience);
-    const onTicket: Attempt['onTicket'] = ({ channel, ticket }) => (request = { ...request, channel, ticket });
-    const onQueue: Attempt['onQueue'] = ({ ticket, ...place }, isPolled) => {
+    let timer = setTimeout(expire, timeoutMs);
+    const onTicket: JoinAttempt['onTicket'] = ({ channel, ticket }) => (request = { ...request, channel, ticket });
+    const onQueue: JoinAttempt['onQueue'] = ({ ticket, ...place }, isPolled) => {
       onTicket({ channel: place.channel, ticket });
       failures = 0;
       failingSince = undefined;
       clearTimeout(timer);
-      if (isPolled) timer = setTimeout(expire, patience + 2000);
+      if (isPolled) timer = setTimeout(expire, timeoutMs + 2000);
       const { channel, position, size, wait } = place;
       emit('queue', { channel, position, size, wait });
     };
@@ -55,7 +58,7 @@ export async function dial(settings: Settings, dialling: Dialling): Promise<Link
     }
   }
 
-  async function persist(): Promise<Link | Directed> {
+  async function retryUntilAnswered(): Promise<ClientConnection | Directed> {
     for (;;) {
       signal.throwIfAborted();
       const answer = await attempt().catch((error: unknown) => unreachable(settings.url, error));
@@ -78,11 +81,12 @@ export async function dial(settings: Settings, dialling: Dialling): Promise<Link
   }
 
   try {
-    return await persist();
+    return await retryUntilAnswered();
   } catch (error) {
-    // Left alone, the ticket would keep its place, and then a seat, until its time ran out.
+    // Otherwise the ticket would keep its place in the queue, and then a seat, until it expired.
     const { channel, ticket, received } = request;
-    if (channel !== undefined && ticket !== undefined && received === undefined) giveUp(settings, { channel, ticket });
+    if (channel !== undefined && ticket !== undefined && received === undefined)
+      returnTicket(settings, { channel, ticket });
     throw error;
   }
 }

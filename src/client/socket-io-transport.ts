@@ -1,7 +1,7 @@
 import { io, type Socket } from 'socket.io-client';
 import type { ClientEvents, ServerEvents } from '../wire/index.js';
-import { Arrivals, type Link, type Transport } from './link.js';
-import type { Settings } from './options.js';
+import { InboundQueue, type ClientConnection, type Transport } from './connection.js';
+import type { ClientSettings } from './options.js';
 
 type LobbySocket = Socket<ServerEvents, ClientEvents & { leave_channel: () => void }>;
 
@@ -9,7 +9,7 @@ type LobbySocket = Socket<ServerEvents, ClientEvents & { leave_channel: () => vo
  * WebSocket goes first, since polling needs a load balancer that keeps a client on one gateway. Retrying is left to
  * the caller: Socket.IO's own back-off loses its jitter once it reaches its longest delay.
  */
-export const openSocket = ({ url, timeoutSeconds }: Settings): LobbySocket =>
+export const openSocket = ({ url, timeoutSeconds }: ClientSettings): LobbySocket =>
   io(url.origin, {
     path: `${url.pathname}socket.io/`,
     transports: ['websocket', 'polling'],
@@ -20,7 +20,7 @@ export const openSocket = ({ url, timeoutSeconds }: Settings): LobbySocket =>
   });
 
 /** A dead peer never answers a polite close, and in Node the socket would wait half a minute for it. */
-export function cutSocket(socket: LobbySocket): void {
+export function destroySocket(socket: LobbySocket): void {
   const { transport } = socket.io.engine;
   const webSocket: unknown = Reflect.get(transport, 'ws');
   socket.off().disconnect();
@@ -35,13 +35,13 @@ export function causeOf(error: Error & { context?: { statusText?: unknown; respo
   return typeof responseText === 'string' && responseText ? new Error(responseText.slice(0, 300)) : error;
 }
 
-export const socketTransport: Transport = (settings, attempt) =>
+export const socketIoTransport: Transport = (settings, attempt) =>
   new Promise((resolve, reject) => {
     const { request, signal } = attempt;
     const socket = openSocket(settings);
-    const arrivals = new Arrivals();
+    const inbound = new InboundQueue();
     const end = () => void socket.off().emit('leave_channel').disconnect();
-    const destroy = () => cutSocket(socket);
+    const destroy = () => destroySocket(socket);
     const write = (bytes: Uint8Array) => void socket.emit('packet', bytes);
 
     function fail(error: Error): void {
@@ -65,9 +65,9 @@ export const socketTransport: Transport = (settings, attempt) =>
         socket.off().disconnect();
         return resolve(answer);
       }
-      socket.off().on('notice', arrivals.push);
-      socket.on('packet', (data) => arrivals.push(data instanceof Uint8Array ? data : new Uint8Array(data)));
-      socket.on('disconnect', () => arrivals.push('dropped'));
-      resolve({ welcome: answer, arrivals, backlog: 0, write, end, destroy } satisfies Link);
+      socket.off().on('notice', inbound.push);
+      socket.on('packet', (data) => inbound.push(data instanceof Uint8Array ? data : new Uint8Array(data)));
+      socket.on('disconnect', () => inbound.push('dropped'));
+      resolve({ welcome: answer, inbound, backlog: 0, write, end, destroy } satisfies ClientConnection);
     });
   });

@@ -1,28 +1,28 @@
 import type { Socket } from 'node:net';
 import { refuse, type Directed, type QueuePosition, type Refusal, type RefusalReason } from '../wire/index.js';
-import { ask, giveUp } from './http.js';
-import { Arrivals, type Attempt, type Link, type Transport } from './link.js';
-import type { Settings } from './options.js';
+import { fetchJson, returnTicket } from './http.js';
+import { InboundQueue, type JoinAttempt, type ClientConnection, type Transport } from './connection.js';
+import type { ClientSettings } from './options.js';
 
 const LINE_BYTES = 128;
 const REFUSAL_BYTES = 64 * 1024;
 /** How long the server gets to close its side. */
-const HANG_UP_MS = 2000;
+const CLOSE_MS = 2000;
 
 type TicketAnswer = Directed | (QueuePosition & { status: 2 });
 
 export const tcpTransport: Transport = async (settings, attempt) => {
   const { request, address, signal } = attempt;
-  if (address) return redeem(address, attempt, settings);
+  if (address) return presentTicket(address, attempt, settings);
   const tickets = new URL('lobby/tickets', settings.url);
-  let answer = await ask<TicketAnswer>(tickets, signal, request);
+  let answer = await fetchJson<TicketAnswer>(tickets, signal, request);
   while (answer.status === 2) {
     attempt.onQueue(answer, true);
-    answer = await ask<TicketAnswer>(tickets, signal, { channel: answer.channel, ticket: answer.ticket });
+    answer = await fetchJson<TicketAnswer>(tickets, signal, { channel: answer.channel, ticket: answer.ticket });
   }
   if (answer.status === 0 || answer.ticket === undefined || answer.channel === undefined) return answer;
   attempt.onTicket({ channel: answer.channel, ticket: answer.ticket });
-  return redeem({ ...answer, ip: settings.channelAddress ?? answer.ip }, attempt, settings);
+  return presentTicket({ ...answer, ip: settings.channelAddress ?? answer.ip }, attempt, settings);
 };
 
 /** Node's modules are fetched when needed, so that a bundler for browsers finds nothing to resolve. */
@@ -32,7 +32,11 @@ function connect({ ip: host, port, tls }: Directed): Socket {
   return process.getBuiltinModule('node:tls').connect({ host, port, servername: net.isIP(host) ? undefined : host });
 }
 
-function redeem(address: Directed, { request, signal }: Attempt, settings: Settings): Promise<Link | Refusal> {
+function presentTicket(
+  address: Directed,
+  { request, signal }: JoinAttempt,
+  settings: ClientSettings,
+): Promise<ClientConnection | Refusal> {
   signal.throwIfAborted();
   const { channel, ticket = '' } = address;
   const socket = connect(address).setNoDelay();
@@ -41,7 +45,7 @@ function redeem(address: Directed, { request, signal }: Attempt, settings: Setti
 
   const abort = () => socket.destroy(new Error(`${address.ip}:${address.port} did not answer in time`));
   signal.addEventListener('abort', abort);
-  return new Promise<Link | Refusal>((resolve, reject) => {
+  return new Promise<ClientConnection | Refusal>((resolve, reject) => {
     let seen = Buffer.alloc(0);
     let refusal: (() => Refusal) | undefined;
     function onData(chunk: Buffer) {
@@ -57,14 +61,14 @@ function redeem(address: Directed, { request, signal }: Attempt, settings: Setti
       }
       socket.off('data', onData);
       const received = second === undefined ? undefined : Number(second);
-      const link = linkOver(
+      const connection = connectionOver(
         socket,
         { status: 1, session: Number(first), channel, ticket, received },
         address,
         settings,
       );
-      if (end + 1 < seen.length) link.arrivals.push(seen.subarray(end + 1));
-      resolve(link);
+      if (end + 1 < seen.length) connection.inbound.push(seen.subarray(end + 1));
+      resolve(connection);
     }
     const fail = (error: Error) => (refusal ? resolve(refusal()) : reject(error));
     socket.on('data', onData).on('error', fail);
@@ -83,22 +87,27 @@ function refusalOf(word: string | undefined, reason: string, rest: string, { ip,
   }
 }
 
-function linkOver(socket: Socket, welcome: Link['welcome'], address: Directed, settings: Settings): Link {
-  const arrivals = new Arrivals();
-  socket.on('data', arrivals.push).on('close', () => arrivals.push('dropped'));
+function connectionOver(
+  socket: Socket,
+  welcome: ClientConnection['welcome'],
+  address: Directed,
+  settings: ClientSettings,
+): ClientConnection {
+  const inbound = new InboundQueue();
+  socket.on('data', inbound.push).on('close', () => inbound.push('dropped'));
 
   function end(): void {
     const { goodbye } = settings.protocol;
     const { channel, ticket } = welcome;
     // With no goodbye, the server takes the close for a drop, and would hold the seat.
-    if (!goodbye && channel && ticket) socket.once('close', () => giveUp(settings, { channel, ticket }));
-    socket.setTimeout(HANG_UP_MS, () => socket.destroy()).end(goodbye ?? '');
+    if (!goodbye && channel && ticket) socket.once('close', () => returnTicket(settings, { channel, ticket }));
+    socket.setTimeout(CLOSE_MS, () => socket.destroy()).end(goodbye ?? '');
   }
 
   return {
     welcome,
     address,
-    arrivals,
+    inbound,
     get backlog() {
       return socket.writableLength;
     },
