@@ -2,8 +2,8 @@
 
 /** Both pages keep their credential under this key, so that one sign-in serves both until the tab closes. */
 export const TOKEN_KEY = 'realmgate.token';
-const READ_PATIENCE_MS = 6000;
-const CHANGE_PATIENCE_MS = 60_000;
+const READ_TIMEOUT_MS = 6000;
+const CHANGE_TIMEOUT_MS = 60_000;
 
 export const savedToken = (): string | null => sessionStorage.getItem(TOKEN_KEY);
 
@@ -34,7 +34,7 @@ export async function call(line: string, body?: object, token = savedToken() ?? 
     method,
     headers: { authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(method === 'GET' ? READ_PATIENCE_MS : CHANGE_PATIENCE_MS),
+    signal: AbortSignal.timeout(method === 'GET' ? READ_TIMEOUT_MS : CHANGE_TIMEOUT_MS),
   }).catch(lost);
   // What is not JSON comes from a proxy that has lost the server.
   const answer: unknown = await response.json().catch(lost);

@@ -4,7 +4,7 @@ import { counted } from '../inspector/dom.js';
 import { actionsOf, setOnline, titleOf, type Action, type Target } from './actions.js';
 import { closeDialog, openDialog } from './dialog.js';
 import { countdown, whole } from './format.js';
-import { loadOf, type ChannelState, type HostState, type Standing } from './standing.js';
+import { loadOf, type ChannelState, type HostState, type Status } from './status.js';
 
 const BUTTONS_IN_A_ROW = 2;
 
@@ -29,13 +29,13 @@ function openMenu(title: string, actions: Action[]): void {
 }
 
 /** The cells that a host's row and a channel's have alike. */
-function Cells({ target, standing }: { target: Target; standing: Standing }) {
-  const { word, tone, queued, drain } = standing;
+function Cells({ target, status }: { target: Target; status: Status }) {
+  const { word, tone, queued, drain } = status;
   const title = titleOf(target);
   const actions = actionsOf(target, drain?.isOwn ?? false);
   return (
     <>
-      <div class="standing">
+      <div class="status">
         <span class={`badge state ${tone}`}>{word}</span>
         {queued > 0 && <span class="badge warn">{whole(queued)} queued</span>}
         {drain && (
@@ -95,7 +95,7 @@ class ChannelRow extends Component<{ state: ChannelState }> {
             {details}
           </small>
         </div>
-        <Cells target={state.channel} standing={state} />
+        <Cells target={state.channel} status={state} />
       </li>
     );
   }
@@ -133,7 +133,7 @@ export function HostCard({ state, isOpen, toggle }: { state: HostState; isOpen: 
             {host.rule && ` · ${host.rule}`}
           </small>
         </div>
-        <Cells target={host} standing={state} />
+        <Cells target={host} status={state} />
       </div>
       {isOpen ? (
         <ul>

@@ -3,10 +3,10 @@ import type { Http, Route } from '../http/index.js';
 import type { Operations } from '../plugins/index.js';
 import { isCounter, statsOperations, type Reading } from '../stats/index.js';
 
-type Source = { labels: Record<string, string>; meters: Reading[] };
+type MeterSource = { labels: Record<string, string>; meters: Reading[] };
 
 /** A registry for one scrape, so that nothing is global and a channel that has gone leaves no series. */
-function registryOf(sources: Source[]): Registry {
+function registryOf(sources: MeterSource[]): Registry {
   const registry = new Registry();
   const metrics = new Map<string, Counter | Gauge>();
   for (const { labels, meters } of sources) {

@@ -5,7 +5,7 @@ import type { Http } from '../http/index.js';
 import { manifest, packagePath } from '../package/index.js';
 import type { Operation, Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
-import type { Links } from './links.js';
+import type { SignInLinks } from './sign-in-links.js';
 import { openApiOf } from './openapi.js';
 
 const PAGES = packagePath('dist/public');
@@ -13,7 +13,7 @@ const PAGES = packagePath('dist/public');
 const signIn = z.object({ secret: z.string() });
 
 /** The dashboard and the inspector. They hold no data, so they need no token. */
-export function servePages(http: Http, links: Links, log: Logger): void {
+export function servePages(http: Http, links: SignInLinks, log: Logger): void {
   for (const page of ['dashboard', 'inspector']) http.files(`/${page}/`, join(PAGES, page), { forAdmin: true });
   http.route({
     method: 'GET',

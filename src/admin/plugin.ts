@@ -4,7 +4,7 @@ import { Operations, throttledLog, type Module, type Plugin, type Scope } from '
 import { Data, Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Admin } from './admin.js';
-import { Links } from './links.js';
+import { SignInLinks } from './sign-in-links.js';
 import { serveDescription, servePages } from './pages.js';
 import { routeOf } from './rest.js';
 import { findToken, isSameToken } from './token.js';
@@ -14,7 +14,7 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
   const module: Module = ({ provide, use, log }) => {
     const warn = throttledLog(log);
     let token = '';
-    let links: Links | undefined;
+    let links: SignInLinks | undefined;
 
     // Only wrong tokens count against the caller's rate, so a flood of them never locks the operator out.
     const authorize: onRequestHookHandler = ({ headers, raw }, reply, done) => {
@@ -47,7 +47,7 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
       async init() {
         const [http, operations] = [use(Http), use(Operations)];
         token = await findToken(givenToken, use(Store), use(Data).folder);
-        links = new Links(token);
+        links = new SignInLinks(token);
         const callerOf: Http['callerOf'] = (request) => http.callerOf(request);
         operations.each((operation) => guard(routeOf(operation, operations, callerOf)));
         // Only a role that serves metrics pays for loading their library.

@@ -9,9 +9,9 @@ export const DEFAULT_CONFIG_FILE = 'realmgate.yaml';
 const VARIABLE = /\$(\$?)\{(\w+)\}/g;
 const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 
-type Fields = Record<string, unknown>;
+type ConfigValues = Record<string, unknown>;
 
-const isFields = (value: unknown): value is Fields =>
+const isFields = (value: unknown): value is ConfigValues =>
   value instanceof Object && Object.getPrototypeOf(value) === Object.prototype;
 
 /** Reads a YAML or JSON configuration. Its paths are relative to the file, or to `folder` if that is given. */
@@ -39,7 +39,7 @@ export function readAdminAddress(file: string): { host: string; port: number; is
   return { ...(listen.admin ?? listen), isTls };
 }
 
-function read(file: string, folder: string | undefined, select: (all: Fields) => Fields): Config {
+function read(file: string, folder: string | undefined, select: (all: ConfigValues) => ConfigValues): Config {
   try {
     const { values, locate, sourceAt } = readYaml(file);
     const given = withVariables(isFields(values) ? select(values) : (values ?? {}), locate);

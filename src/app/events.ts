@@ -19,11 +19,11 @@ export interface RealmgateEvents {
   stop: [error: unknown];
 }
 
-export type Listener<Event extends keyof RealmgateEvents> = (...values: RealmgateEvents[Event]) => unknown;
+export type RealmgateListener<Event extends keyof RealmgateEvents> = (...values: RealmgateEvents[Event]) => unknown;
 
 /** The embedding program's listeners. They outlive a stop, and one that throws is logged. */
 export class Events {
-  readonly #listeners: { [Event in keyof RealmgateEvents]: Set<Listener<Event>> } = {
+  readonly #listeners: { [Event in keyof RealmgateEvents]: Set<RealmgateListener<Event>> } = {
     start: new Set(),
     join: new Set(),
     leave: new Set(),
@@ -38,10 +38,10 @@ export class Events {
     this.#scope.activate();
   }
 
-  on<Event extends keyof RealmgateEvents>(event: Event, listener: Listener<Event>): () => void {
+  on<Event extends keyof RealmgateEvents>(event: Event, listener: RealmgateListener<Event>): () => void {
     if (!Object.hasOwn(this.#listeners, event))
       throw new TypeError(`There is no event "${event}". There are ${Object.keys(this.#listeners).join(', ')}.`);
-    return this.#scope.keep<Listener<Event>>(this.#listeners[event], this.#scope.guard(listener));
+    return this.#scope.keep<RealmgateListener<Event>>(this.#listeners[event], this.#scope.guard(listener));
   }
 
   has(event: keyof RealmgateEvents): boolean {

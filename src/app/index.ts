@@ -4,5 +4,5 @@ export type { Config, RealmgateConfig } from './config.js';
 export { consoleOperations } from './console/operations.js';
 export type { RealmgateEvents } from './events.js';
 export { DEFAULT_ROLES_FILE, readRoles, type Role } from './roles/roles-file.js';
-export { instanceName, type Choice } from './roles/casting.js';
+export { instanceName, type RoleChoice } from './roles/role-setup.js';
 export { createRealmgate, libraries, type Realmgate, type RealmgateOptions } from './realmgate.js';

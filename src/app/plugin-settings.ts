@@ -5,7 +5,7 @@ const EXPECTED = 'Expected a path, a package, or { plugin, options }';
 
 const plugin = z.custom<string | AnyPlugin>(
   (value) => (typeof value === 'string' && value.trim() !== '') || isPlugin(value),
-  // Not aborting would make the union report this in place of a fault in the long form.
+  // Without `abort`, the union would report this fault in place of the one in the long form.
   { error: EXPECTED, abort: true },
 );
 const locate = z.custom<PluginEntry['locate']>((value) => typeof value === 'function').optional();

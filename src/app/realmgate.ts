@@ -5,13 +5,13 @@ import { RealmgateError } from '../wire/index.js';
 import { adminCalls, type AdminCalls } from './admin-calls.js';
 import { readConfig } from './config-file.js';
 import { configSchema, parseConfig, type RealmgateConfig } from './config.js';
-import { Events, type Listener, type RealmgateEvents } from './events.js';
+import { Events, type RealmgateListener, type RealmgateEvents } from './events.js';
 import { librariesWith } from './libraries.js';
-import type { Choice } from './roles/casting.js';
+import type { RoleChoice } from './roles/role-setup.js';
 import { readRoles } from './roles/roles-file.js';
 import { Run } from './run.js';
 
-export interface RealmgateOptions extends Choice {
+export interface RealmgateOptions extends RoleChoice {
   /** A pino logger. Left out, nothing is logged, unless `log_level` is set: then JSON lines go to standard output. */
   logger?: Logger;
   /** In place of `REALMGATE_ADMIN_TOKEN`. */
@@ -31,7 +31,7 @@ export interface Realmgate {
   /** A service as each role that has it provides it. */
   each<T extends object>(service: Service<T>): T[];
   /** Listens, before a start and across restarts too, until the returned function is called. */
-  on<Event extends keyof RealmgateEvents>(event: Event, listener: Listener<Event>): () => void;
+  on<Event extends keyof RealmgateEvents>(event: Event, listener: RealmgateListener<Event>): () => void;
 }
 
 /** What plugins and scripts get when they import this package. */

@@ -15,15 +15,15 @@ import { consolePlugin } from './console/plugin.js';
 import { eventsPlugin, type Events } from './events.js';
 import type { Libraries } from './libraries.js';
 import { findPlugins } from './plugin-finder.js';
-import { castAll, castOne, isInPart, type Choice, type Part } from './roles/casting.js';
-import { createKeeper, isKept, lentBy } from './roles/keeper.js';
+import { setUpAllRoles, setUpRole, hasBuiltIn, type RoleChoice, type RoleSetup } from './roles/role-setup.js';
+import { createStoreRuntime, isStorePlugin, sharedStorePlugins } from './roles/store-runtime.js';
 import { configuredSources, roleSources } from './roles/role-sources.js';
 
 const NO_SHARED_STORE =
   'Roles in separate processes meet through a shared store, and this process has one of its own. ' +
   'Set `store: rethinkdb://…`, or leave out Server= to run all roles in one process.';
 
-export interface Setup extends Choice {
+export interface RunOptions extends RoleChoice {
   config: Config;
   log: Logger;
   events: Events;
@@ -33,7 +33,7 @@ export interface Setup extends Choice {
 
 /** From one start to its stop: a runtime, or one for each role on top of one that holds their store. */
 export class Run {
-  readonly #setup: Setup;
+  readonly #options: RunOptions;
   /** In the order of their starts. */
   readonly #runtimes: Runtime[] = [];
   /** The roles' runtimes, the front first. */
@@ -42,8 +42,8 @@ export class Run {
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
 
-  constructor(setup: Setup) {
-    this.#setup = setup;
+  constructor(options: RunOptions) {
+    this.#options = options;
   }
 
   /** The service as each role that has it provides it. */
@@ -63,54 +63,58 @@ export class Run {
   }
 
   async #start(): Promise<void> {
-    const { config, roles, role, log, adminToken, libraries } = this.#setup;
-    if (roles && role === undefined) return this.#startAll(castAll(config, this.#setup));
-    if (role !== undefined) return this.#startOne(castOne(role, config, this.#setup));
+    const { config, roles, role, log, adminToken, libraries } = this.#options;
+    if (roles && role === undefined) return this.#startAll(setUpAllRoles(config, this.#options));
+    if (role !== undefined) return this.#startOne(setUpRole(role, config, this.#options));
     const sources = () => configuredSources(config, libraries);
     return this.#launch(this.#assemble(config, builtIns(config, adminToken), log, { sources }));
   }
 
-  async #startOne(part: Part): Promise<void> {
-    const { config, log, id } = this.#setup;
-    const runtime = this.#assemble(part.config, this.#builtInsOf(part), log, { sources: () => this.#sourcesOf(part) });
+  async #startOne(setup: RoleSetup): Promise<void> {
+    const { config, log, id } = this.#options;
+    const runtime = this.#assemble(setup.config, this.#builtInsOf(setup), log, {
+      sources: () => this.#sourcesOf(setup),
+    });
     await this.#launch(runtime).catch((error: unknown) => {
       // Most likely another role's process holds the folder.
       if (config.store !== undefined || !(error instanceof RealmgateError) || error.code !== 'data') throw error;
       throw new RealmgateError('data', `${error.message}\n${NO_SHARED_STORE}`, { cause: error });
     });
     if (!runtime.use(Store).shared) log.warn(NO_SHARED_STORE);
-    if (part.builtIns.has('game') && config.channels.length > 0 && part.config.channels.length === 0)
-      log.warn({ role: part.role.name, id }, "No channel's role and role_id match this process");
+    if (setup.builtIns.has('game') && config.channels.length > 0 && setup.config.channels.length === 0)
+      log.warn({ role: setup.role.name, id }, "No channel's role and role_id match this process");
   }
 
-  async #startAll(parts: Part[]): Promise<void> {
-    const { config, log } = this.#setup;
-    const keeper = createKeeper(config, log, () => Promise.all(parts.map((part) => this.#sourcesOf(part))));
-    await this.#launch(keeper);
-    const runtimes = parts.map((part) => {
-      const lent = lentBy(keeper, part.config);
-      const plugins = this.#builtInsOf(part).map((own) => lent.find(({ name }) => name === own.name) ?? own);
-      return this.#assemble(part.config, plugins, log.child({ role: part.role.name }), {
-        sources: () => this.#sourcesOf(part),
-        accept: (name) => !isKept(name),
+  async #startAll(setups: RoleSetup[]): Promise<void> {
+    const { config, log } = this.#options;
+    const storeRuntime = createStoreRuntime(config, log, () =>
+      Promise.all(setups.map((setup) => this.#sourcesOf(setup))),
+    );
+    await this.#launch(storeRuntime);
+    const runtimes = setups.map((setup) => {
+      const shared = sharedStorePlugins(storeRuntime, setup.config);
+      const plugins = this.#builtInsOf(setup).map((own) => shared.find(({ name }) => name === own.name) ?? own);
+      return this.#assemble(setup.config, plugins, log.child({ role: setup.role.name }), {
+        sources: () => this.#sourcesOf(setup),
+        accept: (name) => !isStorePlugin(name),
       });
     });
     // The front goes last, so that its first list is whole.
     for (const runtime of runtimes.toReversed()) await this.#launch(runtime);
   }
 
-  #sourcesOf({ role, config }: Part): Promise<PluginSource[]> {
+  #sourcesOf({ role, config }: RoleSetup): Promise<PluginSource[]> {
     const names = [...builtIns(config, undefined).map(({ name }) => name), 'console'];
-    return roleSources(role, this.#setup.roles ?? [], config, this.#setup.libraries, names);
+    return roleSources(role, this.#options.roles ?? [], config, this.#options.libraries, names);
   }
 
-  #builtInsOf(part: Part): Plugin[] {
-    return builtIns(part.config, this.#setup.adminToken).filter(({ name }) => isInPart(name, part));
+  #builtInsOf(setup: RoleSetup): Plugin[] {
+    return builtIns(setup.config, this.#options.adminToken).filter(({ name }) => hasBuiltIn(name, setup));
   }
 
   /** A runtime that serves. The first one is the front. */
   #assemble(config: Config, plugins: Plugin[], log: Logger, options: RuntimeOptions): Runtime {
-    const { events, libraries } = this.#setup;
+    const { events, libraries } = this.#options;
     const isFront = this.#serving.length === 0;
     const runtime = new Runtime([...plugins, consolePlugin(events), eventsPlugin(events, isFront)], log, {
       configPath: config.config_path,
@@ -130,13 +134,13 @@ export class Run {
   }
 
   /**
-   * The roles wind down together, within one set of deadlines. Then the front outlasts the others, whose last words to
-   * their players pass through it. The store goes last.
+   * The roles wind down together, within one set of deadlines. Then the front outlasts the others, because their closing
+   * notices to players pass through it. The store goes last.
    */
   async #stopAll(): Promise<void> {
     this.#isStopping = true;
     const failures: unknown[] = [];
-    const deadlines = new StopDeadlines(this.#setup.config.limits.stop_seconds);
+    const deadlines = new StopDeadlines(this.#options.config.limits.stop_seconds);
     const roles = this.#runtimes.filter((runtime) => this.#serving.includes(runtime));
     await Promise.all(roles.map((runtime) => runtime.windDown(deadlines)));
     const stop = (runtime: Runtime) => runtime.stop(deadlines).catch((error: unknown) => void failures.push(error));

@@ -6,7 +6,7 @@ import { loadModule } from '../plugins/index.js';
 import { formatProgress, formatReport, runBots, type BotOptions, type BotReport } from '../testing/index.js';
 import { RealmgateError } from '../wire/index.js';
 
-type Flags = Omit<BotOptions, 'script' | 'channels'> & {
+type BotFlags = Omit<BotOptions, 'script' | 'channels'> & {
   channel?: string[];
   gameVersion?: string;
   script?: string;
@@ -42,7 +42,7 @@ export function botsCommand(): Command {
     .option('--resumable', 'resume after a drop')
     .option('--script <file>', 'a TypeScript or JavaScript file whose default export plays one bot')
     .option('--json', 'print the report as JSON')
-    .action(async (url: string, { channel, gameVersion, script, json, ...flags }: Flags) => {
+    .action(async (url: string, { channel, gameVersion, script, json, ...flags }: BotFlags) => {
       const scripted = script === undefined ? {} : await loadScript(script);
       const interrupt = new AbortController();
       const stop = () => interrupt.abort();

@@ -14,14 +14,14 @@ import {
 import { uptime } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { instanceName, type Choice } from '../app/index.js';
+import { instanceName, type RoleChoice } from '../app/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 /** Holds the pid file's path in a background process, and so marks that process as its owner. */
 const PID_VARIABLE = 'REALMGATE_PID_FILE';
 
 /** Such as `data/realmgate-GameServer-6.pid`, unless a path is given. */
-export function fileOf(data: string, { role, id }: Choice, ending: 'pid' | 'log', given?: string): string {
+export function fileOf(data: string, { role, id }: RoleChoice, ending: 'pid' | 'log', given?: string): string {
   const name = instanceName(role ? `realmgate-${role}` : 'realmgate', id);
   return resolve(given ?? join(data, `${name}.${ending}`));
 }

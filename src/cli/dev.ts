@@ -22,7 +22,7 @@ async function nextSave(launch: Launch, read: () => Launch): Promise<Launch> {
     tried = before;
     try {
       const next = read();
-      // A file that has gone is no wish for the example world.
+      // A deleted file must not start the example world.
       if (!next.example || launch.example) return next;
     } catch (error) {
       console.error(`${messageOf(error)}\nThis save changes nothing.`);

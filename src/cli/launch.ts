@@ -6,7 +6,7 @@ import {
   DEFAULT_ROLES_FILE,
   readConfig,
   readRoles,
-  type Choice,
+  type RoleChoice,
   type Config,
 } from '../app/index.js';
 import { packagePath } from '../package/index.js';
@@ -26,7 +26,7 @@ export interface LaunchFlags {
 }
 
 /** What the command line and the files that it names ask for. */
-export interface Launch extends Choice {
+export interface Launch extends RoleChoice {
   config: Config;
   /** There is no configuration, and this file stands in. */
   example?: string;
@@ -75,7 +75,7 @@ const rolesFilesOf = ({ config = '.', roles }: LaunchFlags) =>
   roles === undefined ? [join(dirname(config), DEFAULT_ROLES_FILE), DEFAULT_ROLES_FILE] : [roles];
 
 /** The roles, and the chosen one as they spell it. */
-export function choiceOf(flags: LaunchFlags): Choice {
+export function choiceOf(flags: LaunchFlags): RoleChoice {
   const file = flags.roles ?? rolesFilesOf(flags).find((one) => existsSync(one));
   const roles = file === undefined ? undefined : readRoles(file);
   const role = roles?.find(({ name }) => name.toLowerCase() === flags.role?.toLowerCase())?.name ?? flags.role;

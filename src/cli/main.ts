@@ -6,7 +6,7 @@ const node: NodeJS.Process & { execve?: (file: string, args: string[], env: Node
 
 /**
  * From Node 23 on, a rush of joins grows V8's young generation to 128 MiB, for no gain in speed here. Only a flag at
- * start-up caps it, so the process takes its own place with Node 22's cap, unless the user has chosen one or a parent
+ * start-up caps it, so the process restarts itself with Node 22's cap, unless the user has chosen one or a parent
  * holds a channel to it, which would not survive.
  */
 function capYoungHeap(): void {

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { compileRule, MISSING, type RuleSet, type RuleValue, type Vocabulary } from '../rules/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
-type Fields = Map<string, unknown>;
+type Subject = Map<string, unknown>;
 
 /** `realmgate rules`. */
 export function rulesCommand(): Command {
@@ -33,7 +33,7 @@ export function rulesCommand(): Command {
   return rules;
 }
 
-async function readSubject(given: string): Promise<Fields> {
+async function readSubject(given: string): Promise<Subject> {
   try {
     const text = /^\s*[{[]/.test(given)
       ? given
@@ -58,7 +58,7 @@ const isObject = (value: unknown): value is Map<unknown, unknown> => value insta
 const isList = (value: unknown): value is unknown[] => Array.isArray(value);
 
 /** Every member of an object, at any depth, by its dotted name. */
-function flatten(object: Map<unknown, unknown>, prefix = '', fields: Fields = new Map()): Fields {
+function flatten(object: Map<unknown, unknown>, prefix = '', fields: Subject = new Map()): Subject {
   for (const [key, value] of object) {
     const name = prefix + String(key);
     if (fields.has(name)) throw new Error(`it gives "${name}" twice.`);
@@ -68,7 +68,7 @@ function flatten(object: Map<unknown, unknown>, prefix = '', fields: Fields = ne
   return fields;
 }
 
-function vocabularyOf(subject: Fields): Vocabulary<void> {
+function vocabularyOf(subject: Subject): Vocabulary<void> {
   const members = [...subject];
   return {
     values: Object.fromEntries(members.flatMap(([name, value]) => (isList(value) ? [] : [[name, () => value]]))),
@@ -78,10 +78,10 @@ function vocabularyOf(subject: Fields): Vocabulary<void> {
   };
 }
 
-function setOf(items: unknown[]): RuleSet<void, Fields> {
+function setOf(items: unknown[]): RuleSet<void, Subject> {
   const rows = items.map((item) => (isObject(item) ? flatten(item) : new Map([['value', item]])));
   const names = new Set(rows.flatMap((row) => [...row.keys()]));
-  const field = (name: string) => (row: Fields) => row.get(name);
+  const field = (name: string) => (row: Subject) => row.get(name);
   return {
     rows: () => rows,
     fields: Object.fromEntries([...names].map((name) => [name, field(name)])),

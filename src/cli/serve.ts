@@ -8,7 +8,7 @@ import { onStopRequest } from './stop-requests.js';
 import { isBackgroundJob, Terminal } from './terminal.js';
 import { catchUncaught } from './uncaught.js';
 
-export interface Serving {
+export interface ServeOptions {
   /** Whether to take commands from standard input. */
   console: boolean;
   readable?: boolean;
@@ -18,7 +18,7 @@ export interface Serving {
 }
 
 /** Runs a Realmgate until it has stopped. Says whether a signal or an operator asked for that. */
-export async function serve(launch: Launch, serving: Serving): Promise<boolean> {
+export async function serve(launch: Launch, serving: ServeOptions): Promise<boolean> {
   const { config, example, roles, role, id } = launch;
   const terminal = new Terminal();
   if (example)

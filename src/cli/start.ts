@@ -3,7 +3,7 @@ import { detach, fileOf, isDetached, runDetached } from './daemon.js';
 import { readLaunch, withLaunchFlags, type LaunchFlags } from './launch.js';
 import { serve } from './serve.js';
 
-interface Flags extends LaunchFlags {
+interface StartFlags extends LaunchFlags {
   daemon?: true;
   console: boolean;
   pidFile?: string;
@@ -17,7 +17,7 @@ export function startCommand(): Command {
     .option('-d, --daemon', 'run in the background, until "realmgate stop"')
     .option('--pid-file <file>', 'with -d (default: realmgate.pid in the data folder)')
     .option('--log-file <file>', 'with -d (default: realmgate.log in the data folder)')
-    .action(async (words: string[], flags: Flags) => {
+    .action(async (words: string[], flags: StartFlags) => {
       const launch = readLaunch(words, flags);
       const pidFile = fileOf(launch.config.data, launch, 'pid', flags.pidFile);
       const logFile = fileOf(launch.config.data, launch, 'log', flags.logFile);

@@ -7,7 +7,7 @@ import { RealmgateError } from '../wire/index.js';
 import { fileOf, readPidFile } from './daemon.js';
 import { choiceOf, configFileOf, withLaunchFlags, withWords, type LaunchFlags } from './launch.js';
 
-const PATIENCE_SECONDS = 120;
+const STOP_WAIT_SECONDS = 120;
 
 async function stop(file: string): Promise<void> {
   const { pid } = readPidFile(file);
@@ -15,10 +15,10 @@ async function stop(file: string): Promise<void> {
     if (process.platform === 'win32')
       throw new RealmgateError('invalid', 'Windows has no signal that lets it save. Use "realmgate console stop".');
     process.kill(pid, 'SIGTERM');
-    const deadline = performance.now() + PATIENCE_SECONDS * 1000;
+    const deadline = performance.now() + STOP_WAIT_SECONDS * 1000;
     while (readPidFile(file).pid === pid) {
       if (performance.now() > deadline)
-        throw new RealmgateError('unavailable', `Process ${pid} is still stopping after ${PATIENCE_SECONDS} seconds.`);
+        throw new RealmgateError('unavailable', `Process ${pid} is still stopping after ${STOP_WAIT_SECONDS} seconds.`);
       await sleep(25);
     }
   }

@@ -4,7 +4,7 @@ import { runningOn } from '../cluster/index.js';
 import { exportStore, importStore, migrateStore, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 
-interface Options {
+interface StorageFlags {
   config: string;
   overwrite?: true;
 }
@@ -22,7 +22,7 @@ const documents = (count: number) => `${count} ${count === 1 ? 'document' : 'doc
 /** `realmgate migrate`. */
 export const migrateCommand = (): Command =>
   storageCommand('migrate', "Bring the store's schema up to date, as every start does").action(
-    async ({ config }: Options) => {
+    async ({ config }: StorageFlags) => {
       const { from, to } = await migrateStore(storeOf(config));
       console.log(
         from === to ? `The schema is up to date, at version ${to}.` : `Migrated from version ${from} to ${to}.`,
@@ -35,7 +35,7 @@ export const exportCommand = (): Command =>
   storageCommand('export', 'Write the whole store to a file, even while it is in use')
     .argument('<file>', 'the file to write, such as backup.jsonl')
     .option('--overwrite', 'replace the file if it exists')
-    .action(async (file: string, options: Options) => {
+    .action(async (file: string, options: StorageFlags) => {
       const count = await exportStore(storeOf(options.config), file, options);
       console.log(`Exported ${documents(count)} to ${file}.`);
     });
@@ -53,7 +53,7 @@ export const importCommand = (): Command =>
   storageCommand('import', "Add an export's documents to the store")
     .argument('<file>', 'a file from "realmgate export"')
     .option('--overwrite', "replace stored documents that differ from the file's")
-    .action(async (file: string, { config, overwrite }: Options) => {
+    .action(async (file: string, { config, overwrite }: StorageFlags) => {
       const options = { overwrite, beforeOverwriting: refuseIfInUse };
       const { written, unchanged } = await importStore(storeOf(config), file, options);
       console.log(`Imported ${documents(written)}${unchanged ? `, and found ${unchanged} there already` : ''}.`);

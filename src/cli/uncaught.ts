@@ -22,7 +22,7 @@ export function catchUncaught(gate: Realmgate, log: Logger, over: AbortSignal): 
   const logError = throttledLog(log, 'error');
   let runtimes: Plugins[] = [];
   gate.on('start', () => (runtimes = gate.each(Plugins)));
-  const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.blame(error));
+  const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.reportUncaught(error));
   const onRejection = (err: unknown) => isPlugins(err) || logError({ err }, 'Nothing awaited a promise that failed');
   listen('unhandledRejection', onRejection, over);
   return new Promise((_, reject) => {

@@ -29,7 +29,7 @@ export const declarationKeys = {
 
 export type Declaration = z.output<z.ZodObject<typeof declarationKeys>>;
 
-/** The fields of the row as the configuration gives them. Only the file decides these. */
+/** The fields of the row that only the configuration decides, and no operator can change. */
 export const placeOf = ({ id, host, name = id, ip, port, tls }: Declaration): Fields => ({
   parent: host,
   name,

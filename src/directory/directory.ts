@@ -1,5 +1,5 @@
 import { defineService } from '../plugins/index.js';
-import type { ChannelLease } from './claims.js';
+import type { ChannelLease } from './channel-leases.js';
 import type { Declaration } from './declaration.js';
 import type { DirectoryChange } from './listing.js';
 import type { ChannelRow, HostRow } from './rows.js';
@@ -22,7 +22,7 @@ export interface Directory {
   /** Rows that change together make one call. */
   onChange(listener: (change: DirectoryChange) => void): void;
   /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
-  vetRules(vet: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
+  vetRules(check: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
   /** Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
   claim(declaration: Declaration, temporary: boolean): Promise<ChannelLease>;
 }

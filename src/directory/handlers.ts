@@ -2,19 +2,19 @@ import { randomUUID } from 'node:crypto';
 import type { Operations } from '../plugins/index.js';
 import type { Fields, Json } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
-import type { Editor } from './editor.js';
+import type { RowEditor } from './row-editor.js';
 import type { Listing } from './listing.js';
 import { directoryOperations as operation, type ChannelView, type HostView } from './operations.js';
 import type { ChannelRow, Row } from './rows.js';
 import { byHostAndName } from './server-list.js';
 
-type VetRule = (rule: string, channels: ChannelRow[]) => Promise<void>;
+type RuleCheck = (rule: string, channels: ChannelRow[]) => Promise<void>;
 type Switches = Pick<Row, 'is_offline' | 'drain'>;
 
 const given = (changes: Record<string, Json | undefined>): Fields =>
   Object.fromEntries(Object.entries(changes).filter((entry): entry is [string, Json] => entry[1] !== undefined));
 
-/** An operator's word on `is_offline` outlasts a stop, and reopening ends a drain. */
+/** An operator's change to `is_offline` outlasts a stop, and reopening ends a drain. */
 const switched = (is_offline: boolean | undefined): Fields =>
   is_offline === undefined ? {} : { is_offline, offline_by_stop: false, ...(!is_offline && { drain: null }) };
 
@@ -29,7 +29,12 @@ function undrained(row: Switches | undefined, name: string): Fields {
 }
 
 /** Carries out the operations on hosts and channels. */
-export function handleOperations(operations: Operations, listing: Listing, editor: Editor, vetRule: VetRule): void {
+export function handleOperations(
+  operations: Operations,
+  listing: Listing,
+  editor: RowEditor,
+  checkRule: RuleCheck,
+): void {
   const { channels, hosts } = listing.rows;
 
   function channelNamed(id: string): ChannelRow {
@@ -98,7 +103,7 @@ export function handleOperations(operations: Operations, listing: Listing, edito
 
   operations.handle(operation.updateChannel, async ({ id, is_offline, ...changes }) => {
     const row = channelNamed(id);
-    if (changes.rule) await vetRule(changes.rule, [row]);
+    if (changes.rule) await checkRule(changes.rule, [row]);
     return changeChannel(id, { ...given(changes), ...switched(is_offline) });
   });
 
@@ -131,7 +136,7 @@ export function handleOperations(operations: Operations, listing: Listing, edito
 
   operations.handle(operation.updateHost, async ({ name, is_offline, max_connections, versions, ...changes }) => {
     const members = channelsOfHost(name);
-    if (changes.rule) await vetRule(changes.rule, members);
+    if (changes.rule) await checkRule(changes.rule, members);
     const forEach = given({ max_connections, versions });
     if (Object.keys(forEach).length) await Promise.all(members.map(({ id }) => editor.patch(id, forEach)));
     return changeHost(name, { ...given(changes), ...switched(is_offline) });

@@ -1,4 +1,4 @@
-export type { ChannelLease } from './claims.js';
+export type { ChannelLease } from './channel-leases.js';
 export { declarationKeys, MOST_SEATS } from './declaration.js';
 export { Directory } from './directory.js';
 export type { DirectoryChange } from './listing.js';

@@ -1,9 +1,9 @@
 import { throttledLog, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { SERVERS_TABLE, Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { Claims } from './claims.js';
+import { ChannelLeases } from './channel-leases.js';
 import { Directory } from './directory.js';
-import { Editor } from './editor.js';
+import { RowEditor } from './row-editor.js';
 import { handleOperations } from './handlers.js';
 import { Listing } from './listing.js';
 import { Processes } from './processes.js';
@@ -13,23 +13,23 @@ const PUBLISH_MS = 500;
 const SWEEP_MS = 60_000;
 
 const directory: Module = ({ provide, use, every, after, log, signal }) => {
-  const vets = new Set<Parameters<Directory['vetRules']>[0]>();
-  let parts: { listing: Listing; editor: Editor; claims: Claims } | undefined;
+  const ruleChecks = new Set<Parameters<Directory['vetRules']>[0]>();
+  let parts: { listing: Listing; editor: RowEditor; leases: ChannelLeases } | undefined;
 
   function assemble() {
     const [store, processes] = [use(Store), use(Processes)];
     const listing = new Listing(processes, throttledLog(log));
-    const editor = new Editor(store, listing);
-    return { listing, editor, claims: new Claims(store, listing, editor, processes, log) };
+    const editor = new RowEditor(store, listing);
+    return { listing, editor, leases: new ChannelLeases(store, listing, editor, processes, log) };
   }
 
-  async function vetRule(rule: string, channels: ChannelRow[]): Promise<void> {
-    if (vets.size === 0) throw new RealmgateError('rule', 'No plugin of this process can check a rule.');
-    for (const vet of vets) await vet(rule, channels);
+  async function checkRule(rule: string, channels: ChannelRow[]): Promise<void> {
+    if (ruleChecks.size === 0) throw new RealmgateError('rule', 'No plugin of this process can check a rule.');
+    for (const check of ruleChecks) await check(rule, channels);
   }
 
   function service(scope: Scope): Directory {
-    const { listing, claims } = (parts ??= assemble());
+    const { listing, leases } = (parts ??= assemble());
     return {
       channel: (id) => listing.rows.channels.get(id),
       channels: () => [...listing.rows.channels.values()],
@@ -42,27 +42,27 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
         return listing.outline;
       },
       onChange: (listener) => void scope.keep(listing.listeners, scope.guard(listener)),
-      vetRules: (vet) => void scope.keep(vets, vet),
-      claim: (declaration, temporary) => claims.take(declaration, temporary),
+      vetRules: (check) => void scope.keep(ruleChecks, check),
+      claim: (declaration, temporary) => leases.take(declaration, temporary),
     };
   }
 
   return {
     awake: () => provide(Directory, service),
     async init() {
-      const { listing, editor, claims } = (parts ??= assemble());
+      const { listing, editor, leases } = (parts ??= assemble());
       use(Processes).onChange(() => listing.changed('rows'));
-      handleOperations(use(Operations), listing, editor, vetRule);
-      every(PUBLISH_MS, () => claims.publishCounts());
+      handleOperations(use(Operations), listing, editor, checkRule);
+      every(PUBLISH_MS, () => leases.publishCounts());
       const sweep = () =>
-        claims.sweep().catch((error: unknown) => log.debug({ cause: messageOf(error) }, 'Sweep put off'));
+        leases.sweep().catch((error: unknown) => log.debug({ cause: messageOf(error) }, 'Sweep put off'));
       // The start goes on only when the whole table is here, so nobody ever sees a part of the list.
       signal.throwIfAborted();
       await new Promise((resolve) => {
         signal.addEventListener('abort', resolve);
         use(Store).watch(SERVERS_TABLE, (change) => {
           listing.apply(change);
-          editor.noticed(change.type === 'reset' ? undefined : change.type === 'put' ? change.doc.id : change.id);
+          editor.onFeedChange(change.type === 'reset' ? undefined : change.type === 'put' ? change.doc.id : change.id);
           resolve(undefined);
         });
       });

@@ -8,7 +8,7 @@ export { Health } from './health.js';
 export { Plugins, type PluginInfo } from './lifecycle/plugins.js';
 export { Runtime, type RuntimeOptions } from './lifecycle/runtime.js';
 export { DEFAULT_STOP_SECONDS, Stop, StopDeadlines } from './lifecycle/stop-deadlines.js';
-export { answerOf, coverageOf, leftOut, type Coverage } from './operations/coverage.js';
+export { answerOf, coverageOf, describeUnreachable, type Coverage } from './operations/coverage.js';
 export { alone } from './operations/forwarding.js';
 export { defineOperation, type Operation, type OperationCommand } from './operations/operation.js';
 export { Operations } from './operations/operations.js';

@@ -12,7 +12,7 @@ interface Registration {
 /** An error that passes through several plugins on its way out belongs to the first. */
 const charged = new WeakSet<Error>();
 
-/** An answer rather than a fault. Fastify's own carry a status. */
+/** Whether an error is a deliberate refusal, and no bug. Fastify's refusals carry a status below 500. */
 const isRefusal = (error: unknown) =>
   error instanceof RealmgateError ||
   (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500);
@@ -25,7 +25,7 @@ export class Scope {
   time = 0;
   errors = 0;
   readonly isBuiltIn: boolean;
-  /** It is about to be shut, and is given no more requests. */
+  /** The plugin is about to be shut, and is given no more requests. */
   isFinishing = false;
   readonly #registrations = new Set<Registration>();
   readonly #logError: ThrottledLog;
@@ -43,7 +43,7 @@ export class Scope {
     this.#logError = throttledLog(log, 'error');
   }
 
-  /** It is not, while its code is staged and once that has been replaced. */
+  /** False while the plugin's new code is starting, and after that code has been replaced. */
   get isActive(): boolean {
     return this.#active;
   }

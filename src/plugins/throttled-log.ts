@@ -4,7 +4,7 @@ const PERIOD_MS = 10_000;
 
 export type ThrottledLog = (details: object, message: string) => void;
 
-/** Logs what strangers can cause at will: a few lines in each period, the next of which counts those left out. */
+/** A log for events that clients can cause at will. It writes a few lines a period, and counts those that it skips. */
 export function throttledLog(log: Logger, level: 'warn' | 'error' = 'warn', lines = 10): ThrottledLog {
   let periodEnd = 0;
   let left = 0;

@@ -1,6 +1,6 @@
 /**
  * The outcome of `work`, or if that takes too long, whatever `late` gives or throws. The work is not stopped, and the
- * wait keeps no process alive.
+ * wait keeps no process alive. It runs for every async hook and handler, so it builds no error ahead of time.
  */
 export function withTimeout<T, Late = undefined>(
   milliseconds: number,

@@ -2,7 +2,7 @@ import { equals, mismatch, toComparable, toInt, toRows, toScalar, toText, widen,
 import { add, divide, multiply, power, remainder, subtract } from './int64.js';
 import { joinTests } from './logic.js';
 import { Program, type Compiled } from './program.js';
-import { quote, RuleError, type Place } from './rule-error.js';
+import { quote, RuleError, type TextRange } from './rule-error.js';
 import type { Clause, Expression, Name, Test } from './syntax.js';
 import type { Bindings, RuleValue } from './vocabulary.js';
 
@@ -10,7 +10,7 @@ import type { Bindings, RuleValue } from './vocabulary.js';
 interface Code {
   readonly js: string;
   readonly type: 'number' | 'string' | 'boolean' | 'input';
-  readonly place: Place;
+  readonly place: TextRange;
   readonly literal?: Scalar;
 }
 
@@ -36,18 +36,18 @@ export function generateRule<Subject>(rule: Expression, bindings: Bindings<Subje
 /** Compiles an expression to a function that says whether it is true. */
 export function generateTest<Subject>(expression: Expression, bindings: Bindings<Subject>): Compiled<Subject, boolean> {
   if (isLogic(expression)) return joinTests(expression, (test) => generateTest(test, bindings));
-  const writer = new Writer(bindings);
+  const writer = new ExpressionWriter(bindings);
   return writer.link<boolean>(() => writer.asBoolean(writer.write(expression)));
 }
 
 /** Compiles an expression to a function that gives its value. */
 export function generateValue<Subject>(expression: Expression, bindings: Bindings<Subject>) {
-  const writer = new Writer(bindings);
+  const writer = new ExpressionWriter(bindings);
   return writer.link<RuleValue>(() => writer.valueOf(expression));
 }
 
 /** Writes expressions as JavaScript. On the way it binds their names, and checks the types that the text reveals. */
-class Writer<Subject> {
+class ExpressionWriter<Subject> {
   private readonly program = new Program();
 
   constructor(private readonly bindings: Bindings<Subject>) {}
@@ -121,7 +121,7 @@ class Writer<Subject> {
     return code.type === 'string' ? code.js : this.asNumber(code);
   }
 
-  private checked(check: (input: unknown, place: Place) => unknown, js: string, place: Place): string {
+  private checked(check: (input: unknown, place: TextRange) => unknown, js: string, place: TextRange): string {
     return this.program.call(check, js, this.program.constant(place));
   }
 

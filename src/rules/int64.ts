@@ -1,4 +1,4 @@
-import { RuleError, type Place } from './rule-error.js';
+import { RuleError, type TextRange } from './rule-error.js';
 
 /**
  * A signed 64-bit integer: a number whenever that is exact, and a bigint only beyond. Everyday arithmetic thus
@@ -55,19 +55,19 @@ export function multiply(a: Int, b: Int): Int {
   return wrap(toBigInt(a) * toBigInt(b));
 }
 
-export function divide(a: Int, b: Int, place: Place): Int {
+export function divide(a: Int, b: Int, place: TextRange): Int {
   if (b === 0) throw divisionByZero(place);
   // Below 2^53, rounding never carries a quotient up to the next whole number.
   return typeof a === 'number' && typeof b === 'number' ? Math.trunc(a / b) : wrap(toBigInt(a) / toBigInt(b));
 }
 
-export function remainder(a: Int, b: Int, place: Place): Int {
+export function remainder(a: Int, b: Int, place: TextRange): Int {
   if (b === 0) throw divisionByZero(place);
   return typeof a === 'number' && typeof b === 'number' ? a % b : narrow(toBigInt(a) % toBigInt(b));
 }
 
 /** By repeated squaring, so that any exponent takes at most 63 rounds. */
-export function power(base: Int, exponent: Int, place: Place): Int {
+export function power(base: Int, exponent: Int, place: TextRange): Int {
   if (exponent < 0) {
     if (base === 0) throw new RuleError('arithmetic', 'Zero has no negative power.', place);
     if (base !== 1 && base !== -1) return 0;
@@ -82,4 +82,4 @@ export function power(base: Int, exponent: Int, place: Place): Int {
   }
 }
 
-const divisionByZero = (place: Place) => new RuleError('arithmetic', 'Division by zero.', place);
+const divisionByZero = (place: TextRange) => new RuleError('arithmetic', 'Division by zero.', place);

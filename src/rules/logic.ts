@@ -2,15 +2,15 @@ import type { Compiled } from './program.js';
 import type { Expression } from './syntax.js';
 
 /** A test, and where each of its answers leads: to another test, or to the answer of the whole. */
-interface Branch<Subject> {
+interface TestNode<Subject> {
   readonly test: Compiled<Subject, boolean>;
   readonly ifTrue: Next<Subject>;
   readonly ifFalse: Next<Subject>;
 }
-type Next<Subject> = Branch<Subject> | boolean;
+type Next<Subject> = TestNode<Subject> | boolean;
 
-/** Compiled tests that wait to hear where they lead. It gives the first of them. */
-type Wiring<Subject> = (ifTrue: Next<Subject>, ifFalse: Next<Subject>) => Next<Subject>;
+/** Compiled tests that are not linked yet. Given where each answer leads, it links them and gives the first. */
+type UnlinkedTests<Subject> = (ifTrue: Next<Subject>, ifFalse: Next<Subject>) => Next<Subject>;
 
 /**
  * Compiles `and`, `or` and `not` to jumps between tests. They stay out of the generated source, because a table of
@@ -20,7 +20,7 @@ export function joinTests<Subject>(
   condition: Expression,
   compileTest: (node: Expression) => Compiled<Subject, boolean>,
 ): Compiled<Subject, boolean> {
-  function wiringOf(node: Expression): Wiring<Subject> {
+  function wiringOf(node: Expression): UnlinkedTests<Subject> {
     if (node.kind === 'not') {
       const operand = wiringOf(node.operand);
       return (ifTrue, ifFalse) => operand(ifFalse, ifTrue);

@@ -1,5 +1,5 @@
 import { fitsInt64, INT64_MAX, narrow } from './int64.js';
-import { quote, RuleError, textAt, type Place } from './rule-error.js';
+import { quote, RuleError, textAt, type TextRange } from './rule-error.js';
 import { COMPARISONS } from './syntax.js';
 import type { ArithmeticOperator, Clause, Expression, Name, Step, Test } from './syntax.js';
 import { tokenize, type Token } from './tokens.js';
@@ -169,7 +169,7 @@ class Parser {
     return new RuleError('syntax', `Expected ${wanted}, but ${found}.`, this.next);
   }
 
-  private since({ source, start }: Place): Place {
+  private since({ source, start }: TextRange): TextRange {
     return { source, start, end: this.tokens[this.index - 1]?.end ?? start };
   }
 }

@@ -3,13 +3,13 @@ import { RealmgateError } from '../wire/index.js';
 export type RuleErrorKind = 'syntax' | 'unknown-name' | 'type' | 'arithmetic';
 
 /** A stretch of a rule's text, as string offsets. */
-export interface Place {
+export interface TextRange {
   readonly source: string;
   readonly start: number;
   readonly end: number;
 }
 
-export const textAt = ({ source, start, end }: Place): string => source.slice(start, end);
+export const textAt = ({ source, start, end }: TextRange): string => source.slice(start, end);
 
 /** A fault in a rule. The message names the cause and draws a caret under the place. */
 export class RuleError extends RealmgateError {
@@ -24,7 +24,7 @@ export class RuleError extends RealmgateError {
   readonly line: number;
   readonly column: number;
 
-  constructor(kind: RuleErrorKind, reason: string, place: Place) {
+  constructor(kind: RuleErrorKind, reason: string, place: TextRange) {
     const lines = place.source.slice(0, place.start).split(LINE_BREAK);
     const before = lines.at(-1) ?? '';
     const column = before.length + 1;
@@ -40,19 +40,19 @@ export class RuleError extends RealmgateError {
 
 const LINE_BREAK = /\r\n?|\n/;
 /** Characters shown on each side of the place. */
-const REACH = 60;
+const CONTEXT_CHARACTERS = 60;
 /** Characters that take two columns of a terminal. */
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
 
 const printable = (text: string) => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/gu, ' ');
 const widthOf = (text: string) => text.replace(WIDE, '..').length;
-const clip = (text: string) => (text.length > REACH ? `${text.slice(0, REACH)}…` : text);
+const clip = (text: string) => (text.length > CONTEXT_CHARACTERS ? `${text.slice(0, CONTEXT_CHARACTERS)}…` : text);
 
 /** Someone's text inside a message: short, and on one line. */
 export const quote = (text: string): string => `"${printable(clip(text))}"`;
 
-function pointAt({ source, start, end }: Place, before: string): string {
-  const left = before.length > REACH ? `…${before.slice(-REACH)}` : before;
+function pointAt({ source, start, end }: TextRange, before: string): string {
+  const left = before.length > CONTEXT_CHARACTERS ? `…${before.slice(-CONTEXT_CHARACTERS)}` : before;
   const right = clip(source.slice(start).split(LINE_BREAK, 1)[0] ?? '');
   const carets = '^'.repeat(Math.max(1, widthOf(right.slice(0, end - start))));
   return `  ${printable(left + right)}\n  ${' '.repeat(widthOf(left))}${carets}`;

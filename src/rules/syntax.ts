@@ -1,5 +1,5 @@
 import type { Int } from './int64.js';
-import type { Place } from './rule-error.js';
+import type { TextRange } from './rule-error.js';
 
 export const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='] as const;
 export type TestOperator = (typeof COMPARISONS)[number] | 'in' | 'between';
@@ -7,7 +7,7 @@ export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | '^';
 
 export interface Name {
   readonly name: string;
-  readonly place: Place;
+  readonly place: TextRange;
 }
 
 /** What follows the thing tested: `> 10`, `in (1, 2)` or `between (1, 2)`. */
@@ -23,11 +23,11 @@ export interface Clause extends Test {
 export interface Step {
   readonly operator: ArithmeticOperator;
   readonly operand: Expression;
-  readonly place: Place;
+  readonly place: TextRange;
 }
 
 /** Runs of `and`, `or` and arithmetic are flat lists, so that a tree is deep only where its text is nested. */
-export type Expression = { readonly place: Place } & (
+export type Expression = { readonly place: TextRange } & (
   | { readonly kind: 'literal'; readonly value: Int | string }
   | { readonly kind: 'value'; readonly target: Name }
   | { readonly kind: 'set'; readonly target: Name; readonly clauses: readonly Clause[] }

@@ -1,6 +1,6 @@
-import { quote, RuleError, type Place } from './rule-error.js';
+import { quote, RuleError, type TextRange } from './rule-error.js';
 
-export interface Token extends Place {
+export interface Token extends TextRange {
   readonly kind: 'number' | 'name' | 'string' | 'symbol' | 'end';
   /** A string without its quotes; a symbol or keyword in its one plain spelling. */
   readonly text: string;
@@ -41,7 +41,7 @@ export function tokenize(source: string): Token[] {
     const token = (kind: Token['kind'], text: string) => ({ kind, text, source, start, end });
     if (groups?.number) return token('number', text);
     if (groups?.name) return KEYWORD.test(text) ? token('symbol', text.toLowerCase()) : token('name', text);
-    // From the source, since twins inside a string stay as they were typed.
+    // From the source, since full-width characters inside a string stay as they were typed.
     if (groups?.string) return token('string', source.slice(start + 1, end - 1));
     if (groups?.symbol) return token('symbol', SPELLED_OUT.get(text) ?? text);
     throw new RuleError('syntax', describeStray(text), { source, start, end });

@@ -6,16 +6,16 @@ import type { Name } from './syntax.js';
 export type RuleValue = bigint | string;
 
 // Methods, because TypeScript then lets a host declare narrower parameters: its own row type, or `name: string`.
-interface Signatures<From> {
+interface HostFunctions<From> {
   read(from: From): unknown;
   call(subject: From, ...args: RuleValue[]): unknown;
 }
 
 /** Reads a value from a subject, or a field from a row. It must give a whole number, a bigint, a boolean or a string. */
-export type RuleReader<From> = Signatures<From>['read'];
+export type RuleReader<From> = HostFunctions<From>['read'];
 
 /** What `{name, …}` calls. It gives what a reader gives. */
-export type RuleFunction<Subject> = Signatures<Subject>['call'];
+export type RuleFunction<Subject> = HostFunctions<Subject>['call'];
 
 /** What `[name, …]` counts. */
 export interface RuleSet<Subject, Row = unknown> {

@@ -8,7 +8,7 @@ import { MAX_DOCUMENT_BYTES } from './limits.js';
 import { checkVersion, TABLES } from './schema.js';
 import type { Doc } from './store.js';
 
-export interface Row {
+export interface ExportRow {
   table: string;
   doc: Doc;
 }
@@ -23,7 +23,7 @@ const MAX_LINE = 8 * MAX_DOCUMENT_BYTES;
 const CHUNK_CHARACTERS = 1 << 16;
 
 /** Gives the number of documents. */
-export async function writeExport(path: string, schema: number, rows: AsyncIterable<Row>): Promise<number> {
+export async function writeExport(path: string, schema: number, rows: AsyncIterable<ExportRow>): Promise<number> {
   let count = 0;
   async function* chunks() {
     let chunk = `${JSON.stringify({ realmgate_export: 1, schema })}\n`;
@@ -41,14 +41,14 @@ export async function writeExport(path: string, schema: number, rows: AsyncItera
 }
 
 /** Hands over a file's rows one by one, and gives its schema version. A fault shows only when it is reached. */
-export async function readExport(path: string, take: (row: Row) => unknown): Promise<number> {
+export async function readExport(path: string, take: (row: ExportRow) => unknown): Promise<number> {
   const seen = new Set<string>();
   let schema: number | undefined;
   let ended = false;
   let number = 0;
   const fault = (reason: string) => new RealmgateError('invalid', `${path}, line ${number}: ${reason}`);
 
-  function rowOf(json: unknown): Row {
+  function rowOf(json: unknown): ExportRow {
     const { table, doc } = Line.safeParse(json).data ?? {};
     if (table === undefined || !doc) throw fault('Expected { "table", "doc" }.');
     if (!TABLES.includes(table)) throw fault(`There is no table "${table}".`);

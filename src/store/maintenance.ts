@@ -5,7 +5,7 @@ import { MIGRATIONS } from '../../migrations/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { BuiltInStore } from './built-in-store.js';
 import { holdFolder, openStore } from './drivers.js';
-import { readExport, writeExport, type Row } from './export-file.js';
+import { readExport, writeExport, type ExportRow } from './export-file.js';
 import { restorable } from './restorable.js';
 import { whenAvailable } from './retry.js';
 import { isMissingTable, migrate, SCHEMA_ID, TABLES, versionOf } from './schema.js';
@@ -14,20 +14,20 @@ import type { Store } from './store.js';
 import { META_TABLE } from './tables.js';
 
 /** How long to wait for tables that another process is making. */
-const PATIENCE_MS = 30_000;
+const STORE_WAIT_MS = 30_000;
 const ROWS_AT_ONCE = 500;
 
-const migratePatiently = (store: Store) => whenAvailable(() => migrate(store), AbortSignal.timeout(PATIENCE_MS));
+const migrateWhenAvailable = (store: Store) => whenAvailable(() => migrate(store), AbortSignal.timeout(STORE_WAIT_MS));
 
 /** What a backup has of a row. An import applies it too, since a file from version 0.1.0 has every row as it was. */
-function backedUp({ table, doc }: Row): Row | undefined {
+function backedUp({ table, doc }: ExportRow): ExportRow | undefined {
   const kept = table === META_TABLE && doc.id === SCHEMA_ID ? undefined : restorable(table, doc);
   return kept && { table, doc: kept };
 }
 
 /** Brings the configured store's schema up to date, and says between which versions. */
 export const migrateStore = (config: StoreConfig): Promise<{ from: number; to: number }> =>
-  withStore(config, 'write', migratePatiently);
+  withStore(config, 'write', migrateWhenAvailable);
 
 /** Writes the service's data to a file, and counts the documents. It changes nothing, and the store may be in use. */
 export async function exportStore(config: StoreConfig, path: string, { overwrite = false } = {}): Promise<number> {
@@ -62,7 +62,7 @@ export async function importStore(
     if (backedUp(row)) total++;
   });
   return withStore(config, 'write', async (store) => {
-    await migratePatiently(store);
+    await migrateWhenAvailable(store);
     await (overwrite ? beforeOverwriting?.(store) : refuseClashes(store, path));
     let written = 0;
     try {
@@ -81,7 +81,7 @@ export async function importStore(
   });
 }
 
-async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenerator<Row> {
+async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenerator<ExportRow> {
   let missing = 0;
   for (const table of TABLES) {
     let started = false;
@@ -97,7 +97,7 @@ async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenera
   }
 }
 
-async function clashes(store: Store, { table, doc }: Row): Promise<boolean> {
+async function clashes(store: Store, { table, doc }: ExportRow): Promise<boolean> {
   const stored = await store.get(table, doc.id);
   return stored !== undefined && !isDeepStrictEqual(restorable(table, stored), doc);
 }
@@ -119,8 +119,8 @@ async function refuseClashes(store: BuiltInStore, path: string): Promise<void> {
 }
 
 /** Acts on a file's rows some hundreds at a time, which the store turns into batches. */
-async function inGroups(path: string, act: (row: Row) => Promise<void>): Promise<void> {
-  const group: Row[] = [];
+async function inGroups(path: string, act: (row: ExportRow) => Promise<void>): Promise<void> {
+  const group: ExportRow[] = [];
   const flush = () => Promise.all(group.splice(0).map(act));
   await readExport(path, (found) => {
     const row = backedUp(found);

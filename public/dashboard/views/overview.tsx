@@ -5,7 +5,7 @@ import { whole } from '../format.js';
 import { HostCard } from '../host-card.js';
 import { Search, Trouble } from '../parts.js';
 import { usePolled, type Answer } from '../server.js';
-import { statesOf, type ChannelState } from '../standing.js';
+import { statesOf, type ChannelState } from '../status.js';
 
 /** With more channels than this on show, hosts start folded. */
 const MOST_UNFOLDED = 60;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { coverageOf, leftOut } from '../../plugins/index.js';
+import { coverageOf, describeUnreachable } from '../../plugins/index.js';
 import type { Command, Commands, Operation, OperationCommand, Operations } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { show } from './table.js';
+import { formatOutput } from './table.js';
 
 const answers = z.object({ processes: z.array(z.object({ process: z.string(), output: z.looseObject({}) })) });
 
@@ -36,10 +36,10 @@ function inputOf(words: string[], name: string, { usage = '', input }: Operation
 
 function shown(output: unknown, { chosen }: Operation, columns: string[] | undefined): string {
   const processes = chosen && answers.safeParse(output).data?.processes;
-  if (!processes) return show(output, columns);
-  if (processes.length === 1) return show(processes[0]?.output, columns);
+  if (!processes) return formatOutput(output, columns);
+  if (processes.length === 1) return formatOutput(processes[0]?.output, columns);
   const rows = processes.map((answer) => ({ process: answer.process, ...answer.output }));
-  return show(rows, columns && ['process', ...columns]);
+  return formatOutput(rows, columns && ['process', ...columns]);
 }
 
 function commandOf(name: string, command: OperationCommand, operation: Operation, operations: Operations): Command {
@@ -49,7 +49,7 @@ function commandOf(name: string, command: OperationCommand, operation: Operation
     help,
     async run(words) {
       const output = await operations.run(operation, inputOf(words, name, command, operation), 'console');
-      return [shown(output, operation, columns), leftOut(coverageOf(output))].filter(Boolean).join('\n');
+      return [shown(output, operation, columns), describeUnreachable(coverageOf(output))].filter(Boolean).join('\n');
     },
   };
 }

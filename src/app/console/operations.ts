@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Commands, defineOperation, leftOut, Operations, Plugins, wordsOf } from '../../plugins/index.js';
+import { Commands, defineOperation, describeUnreachable, Operations, Plugins, wordsOf } from '../../plugins/index.js';
 import type { Context, PluginInfo } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import type { Events } from '../events.js';
@@ -92,7 +92,7 @@ export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: str
     const { output, processes = [] } = answer;
     const outputs =
       processes.length > 1 ? processes.map((one) => `[${one.process}]\n${one.output.output}`.trimEnd()) : [output];
-    return [...outputs, leftOut(answer)].filter(Boolean).join('\n');
+    return [...outputs, describeUnreachable(answer)].filter(Boolean).join('\n');
   }
 
   operations.handle(listPlugins, () => plugins.list().map(view));

@@ -1,7 +1,7 @@
 import { Commands, Health, Operations, type Command, type Context } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { adminCalls } from '../admin-calls.js';
-import { aligned, show } from './table.js';
+import { alignColumns, formatOutput } from './table.js';
 
 /** The commands that are more than one operation's input and output. */
 export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Command> {
@@ -29,7 +29,7 @@ export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Comma
         .filter(({ name }) => name.startsWith(start.toLowerCase()));
       if (commands.length === 0) throw new RealmgateError('not_found', `No command begins with "${start}".`);
       commands.sort((a, b) => (a.name < b.name ? -1 : 1));
-      return aligned(commands.map(({ name, usage, help }) => [`${name} ${usage}`, help]));
+      return alignColumns(commands.map(({ name, usage, help }) => [`${name} ${usage}`, help]));
     },
   };
 
@@ -38,7 +38,7 @@ export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Comma
     async run() {
       const plugins = (await admin.listPlugins()).sort((a, b) => b.time_ms - a.time_ms);
       const rows = plugins.map((one) => ({ ...one, time_ms: Math.round(one.time_ms * 10) / 10 }));
-      return show(rows, ['name', 'time_ms', 'errors', 'process']);
+      return formatOutput(rows, ['name', 'time_ms', 'errors', 'process']);
     },
   };
 
@@ -53,7 +53,7 @@ export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Comma
       async run([word, ...words]) {
         if (word === undefined) throw new RealmgateError('invalid', 'Usage: kick <session> [message...]');
         const kicked = await admin.kick({ id: await sessionNamed(word), message: words.join(' ') || undefined });
-        return show([kicked], ['id', 'channel', 'session', 'address', 'identity']);
+        return formatOutput([kicked], ['id', 'channel', 'session', 'address', 'identity']);
       },
     },
     status: {
@@ -61,7 +61,7 @@ export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Comma
       async run() {
         const [channels, processes] = await Promise.all([admin.listChannels(), admin.listProcesses()]);
         const seconds = Math.floor(uptime() / 1000);
-        return show({
+        return formatOutput({
           health: use(Health).problems().join(' ') || 'ready',
           players: channels.reduce((sum, { connections }) => sum + connections, 0),
           channels: `${channels.filter(({ open }) => open).length} open of ${channels.length}`,

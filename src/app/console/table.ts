@@ -1,4 +1,4 @@
-type Row = Record<string, unknown>;
+type TableRow = Record<string, unknown>;
 
 const MOST_ROWS = 1000;
 /** Takes two columns on a terminal. */
@@ -6,7 +6,8 @@ const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Han
 /** Players choose some of this text, and must not steer the operator's terminal with it. */
 const CONTROL = /[\p{Cc}\p{Bidi_Control}]/gu;
 
-const isRow = (value: unknown): value is Row => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isRow = (value: unknown): value is TableRow =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 const widthOf = (text: string) => text.replace(WIDE, '..').length;
 
 function textOf(value: unknown): string {
@@ -18,7 +19,7 @@ function textOf(value: unknown): string {
 }
 
 /** Lines of aligned columns. Numbers keep to the right. */
-export function aligned(rows: unknown[][]): string {
+export function alignColumns(rows: unknown[][]): string {
   const texts = rows.map((row) => row.map(textOf));
   const widths = (texts[0] ?? []).map((_, column) => Math.max(...texts.map((row) => widthOf(row[column] ?? ''))));
   const isNumeric = widths.map(
@@ -32,7 +33,7 @@ export function aligned(rows: unknown[][]): string {
 }
 
 /** A list as a table, and an object as a line for each key. */
-export function show(output: unknown, columns?: string[]): string {
+export function formatOutput(output: unknown, columns?: string[]): string {
   if (isRow(output)) {
     const keys = columns ?? Object.keys(output);
     return keys.map((key) => `${textOf(key)}: ${textOf(output[key])}`).join('\n');
@@ -41,6 +42,6 @@ export function show(output: unknown, columns?: string[]): string {
   if (output.length === 0) return 'None.';
   const rows = output.slice(0, MOST_ROWS);
   const keys = columns ?? [...new Set(rows.flatMap((row) => Object.keys(row)))];
-  const table = aligned([keys.map((key) => key.toUpperCase()), ...rows.map((row) => keys.map((key) => row[key]))]);
+  const table = alignColumns([keys.map((key) => key.toUpperCase()), ...rows.map((row) => keys.map((key) => row[key]))]);
   return output.length > MOST_ROWS ? `${table}\nand ${output.length - MOST_ROWS} more` : table;
 }

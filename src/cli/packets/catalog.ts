@@ -23,7 +23,7 @@ const catalogFile: Output = {
     const listed = names.slice(0, 10).join(', ') + (names.length > 10 ? ` and ${names.length - 10} more` : '');
     return `It differs in ${listed || 'its order'}.`;
   },
-  // Not a full parse: a catalog with the marks of a failed merge is ours to mend.
+  // Not a full parse: a catalog with merge conflict marks in it may still be overwritten.
   isOurs: (saved) => /^\s*\{.*"packets"\s*:\s*\[/s.test(saved),
 };
 

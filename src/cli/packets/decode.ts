@@ -10,7 +10,7 @@ import { collect, type LegendOptions, loadLegend, withLegendOptions } from './le
 import { loadCatalog } from './load-catalog.js';
 import { jsonReport, textReport } from './report.js';
 
-interface Options extends LegendOptions {
+interface DecodeFlags extends LegendOptions {
   catalog: string[];
   file?: string;
   framing?: FramingName;
@@ -27,7 +27,7 @@ async function inputOf(words: string[], file: string | undefined): Promise<Uint8
   return process.stdin.isTTY ? new Uint8Array() : bytesOfFile(await buffer(process.stdin));
 }
 
-async function decode(words: string[], options: Options): Promise<void> {
+async function decode(words: string[], options: DecodeFlags): Promise<void> {
   const bytes = await inputOf(words, options.file);
   if (bytes.length === 0) {
     throw new RealmgateError('invalid', 'There is nothing to decode. Give hex, --file FILE or standard input.');

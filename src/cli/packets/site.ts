@@ -8,7 +8,7 @@ import { onPath, readText } from './files.js';
 import { collect, type LegendOptions, tableFiles, withLegendOptions } from './legend-options.js';
 import { loadCatalog, summaryOf } from './load-catalog.js';
 
-interface Options extends LegendOptions {
+interface SiteFlags extends LegendOptions {
   catalog?: string[];
   out: string;
 }
@@ -34,7 +34,7 @@ async function siteScript(data: object, functions: string | undefined): Promise<
   return script + (outputFiles[0]?.text ?? '');
 }
 
-async function writeSite(paths: string[], options: Options): Promise<void> {
+async function writeSite(paths: string[], options: SiteFlags): Promise<void> {
   const { out } = options;
   const sources = [...paths, ...(options.catalog ?? [])];
   if (sources.length === 0) throw new RealmgateError('invalid', 'Give a catalog, or sources to build one from.');

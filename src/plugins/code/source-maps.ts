@@ -6,7 +6,7 @@ import { dirname, resolve } from 'node:path';
 const VERSIONS_KEPT = 4;
 const POSITION = /realmgate-bundle:(\w+):(\d+):(\d+)/g;
 
-interface Version {
+interface BundleMap {
   path: string;
   text: string;
   map?: SourceMap;
@@ -14,7 +14,7 @@ interface Version {
 
 /** Leads stack traces from bundles back to the user's source lines. Node's own support is for a whole process or none. */
 export class SourceMaps {
-  readonly #versions = new Map<string, Version>();
+  readonly #versions = new Map<string, BundleMap>();
   readonly #origins = new WeakMap<Error, string>();
 
   /** Gives the file name under which to run the bundle of `path`. */

@@ -10,20 +10,20 @@ import { Timers } from './timers.js';
 
 const METHODS: string[] = [...START_PHASES, 'execute', ...STOP_PHASES];
 
-export interface Surroundings {
+export interface PluginDeps {
   services: Services;
   log: Logger;
   configPath: string;
 }
 
 /** One version of a plugin's code, and what it is started with. */
-export interface Version {
+export interface PluginVersion {
   plugin: Plugin;
   source: PluginSource;
   options: unknown;
   /** It is a built-in or stands in for one, and so cannot be reloaded. */
   isFixed: boolean;
-  isStandIn?: boolean;
+  replacesBuiltIn?: boolean;
   state: Record<string, unknown>;
   reloads: number;
 }
@@ -32,7 +32,7 @@ export interface Version {
 export class LoadedPlugin {
   readonly name: string;
   readonly scope: Scope;
-  readonly version: Version;
+  readonly version: PluginVersion;
   readonly #context: Context;
   readonly #timers: Timers;
   readonly #stopping = new AbortController();
@@ -40,24 +40,24 @@ export class LoadedPlugin {
   readonly #modules: Lifecycle[] = [];
   #isAwake = false;
 
-  constructor(version: Version, { services, log, configPath }: Surroundings) {
+  constructor(version: PluginVersion, { services, log, configPath }: PluginDeps) {
     const { name } = version.plugin;
-    const scope = new Scope(name, log.child({ plugin: name }), version.isFixed && !version.isStandIn);
-    const misplaced = (what: string) => new RealmgateError('plugin', `Plugin "${name}" ${what}.`);
+    const scope = new Scope(name, log.child({ plugin: name }), version.isFixed && !version.replacesBuiltIn);
+    const misuse = (what: string) => new RealmgateError('plugin', `Plugin "${name}" ${what}.`);
     this.name = name;
     this.scope = scope;
     this.version = version;
     this.#timers = new Timers(scope);
     this.#context = {
       provide: (service, implementation) => {
-        if (this.#isAwake) throw misplaced(`provides the service "${service.name}" too late. Do that in awake`);
+        if (this.#isAwake) throw misuse(`provides the service "${service.name}" too late. Do that in awake`);
         services.provide(scope, service, implementation, !version.isFixed);
       },
       use: (service) => {
         // Plugins run with no type check.
         if (typeof service !== 'object')
-          throw misplaced(`uses ${JSON.stringify(service)}, which is no service. Import one, as in use(Game)`);
-        if (!this.#isAwake) throw misplaced(`uses the service "${service.name}" too early. Do that in init or later`);
+          throw misuse(`uses ${JSON.stringify(service)}, which is no service. Import one, as in use(Game)`);
+        if (!this.#isAwake) throw misuse(`uses the service "${service.name}" too early. Do that in init or later`);
         return services.use(scope, service);
       },
       has: (service) => services.has(service),
@@ -90,10 +90,10 @@ export class LoadedPlugin {
     }
   }
 
-  /** A game's own "players" or "game" must not put out the built-in by accident, and its checks with it. */
-  checkIntent(services: Services): void {
-    const { isStandIn, plugin, source } = this.version;
-    if (!isStandIn || plugin.replaces || services.has({ name: this.name })) return;
+  /** A plugin that happens to be named "players" or "game" must not switch off that built-in and its checks. */
+  checkReplacement(services: Services): void {
+    const { replacesBuiltIn, plugin, source } = this.version;
+    if (!replacesBuiltIn || plugin.replaces || services.has({ name: this.name })) return;
     const message = `${source.label} names its plugin "${this.name}", as a built-in is named. Give it another name, or set \`replaces: true\`.`;
     throw new RealmgateError('plugin', message);
   }
@@ -111,9 +111,9 @@ export class LoadedPlugin {
     };
     for (const module of this.#modules.toReversed()) {
       if (!module[phase]) continue;
-      // One that is overdue still counts as work under way.
+      // Tracked, so that a module that misses its deadline still counts as work under way.
       const stopped = this.scope.track((async () => await module[phase]?.())().catch(fail));
-      // These save the players, and must get to write down what the store did not take in time.
+      // A built-in is never cut short here: it saves players, and writes a rescue file if the store is too slow.
       if (this.scope.isBuiltIn && phase === 'beforeShut') await stopped;
       else if (!(await deadlines.waitFor(step, stopped))) {
         const message = `Plugin "${this.name}" has not finished its ${phase} within its share of limits.stop_seconds.`;

@@ -23,7 +23,7 @@ export interface Plugins {
   load(source: string, options?: unknown): Promise<PluginInfo[]>;
   unload(name: string): Promise<PluginInfo>;
   /** Charges an error that nobody caught to the plugin whose code threw it. Says whether there is one. */
-  blame(error: unknown): boolean;
+  reportUncaught(error: unknown): boolean;
 }
 
 export const Plugins = defineService<Plugins>('plugins');

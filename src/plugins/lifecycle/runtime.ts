@@ -1,14 +1,14 @@
 import { stdSerializers, type Logger } from 'pino';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { Changes } from './changes.js';
+import { PluginSwapper } from './plugin-swapper.js';
 import { Commands, createCommands } from '../commands.js';
 import { createHealth, Health } from '../health.js';
 import { createOperations, Operations } from '../operations/operations.js';
 import { START_PHASES, type Plugin } from '../plugin.js';
-import { finishWork } from './finish-work.js';
+import { finishWork } from './stop-deadlines.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { Plugins } from './plugins.js';
-import { infoOf, Roster } from './roster.js';
+import { infoOf, PluginList } from './plugin-list.js';
 import { Scope } from '../scope.js';
 import type { Service } from '../services/service.js';
 import { Services } from '../services/services.js';
@@ -40,15 +40,15 @@ export class Runtime {
   readonly #builtIns: Plugin[];
   readonly #options: Required<RuntimeOptions>;
   readonly #scope: Scope;
-  readonly #roster: Roster;
-  readonly #changes: Changes;
+  readonly #list: PluginList;
+  readonly #swapper: PluginSwapper;
   readonly #ticker: Ticker;
   #state: 'starting' | 'running' | 'stopping' = 'starting';
   #markStarted?: () => void;
   #starting?: Promise<void>;
   #startPhases?: Promise<void>;
   /** The plugin whose start is under way. */
-  #inHand?: LoadedPlugin;
+  #startingPlugin?: LoadedPlugin;
   #giveUpStart?: (error: RealmgateError) => void;
   #deadlines?: StopDeadlines;
   #windingDown?: Promise<void>;
@@ -65,8 +65,8 @@ export class Runtime {
     this.#builtIns = builtIns;
     this.#options = { configPath, tickRate, stopSeconds, sources, accept, find };
     this.#ticker = new Ticker(tickRate);
-    this.#roster = new Roster({ services, log, configPath }, this.#maps);
-    this.#changes = new Changes(this.#roster, services, stopSeconds, () => this.#retick());
+    this.#list = new PluginList({ services, log, configPath }, this.#maps);
+    this.#swapper = new PluginSwapper(this.#list, services, stopSeconds, () => this.#updateTicker());
     this.#scope = new Scope('realmgate', log);
     this.#scope.activate();
     services.provide(this.#scope, Health, createHealth(new Promise((resolve) => (this.#markStarted = resolve))));
@@ -100,7 +100,7 @@ export class Runtime {
 
   /** Rejects if a module failed to stop, after all the others have. Runtimes that stop together share `deadlines`. */
   async stop(deadlines?: StopDeadlines): Promise<void> {
-    await this.#unwind(deadlines);
+    await this.#stopAll(deadlines);
     const failures = this.#failures;
     if (failures.length) throw new RealmgateError('plugin', failures.map(messageOf).join('\n'), { cause: failures[0] });
   }
@@ -112,7 +112,7 @@ export class Runtime {
         new Promise<never>((_, reject) => (this.#giveUpStart = reject)),
       ]));
     } catch (error) {
-      await this.#unwind();
+      await this.#stopAll();
       this.#maps.restore(error);
       throw error;
     }
@@ -120,25 +120,25 @@ export class Runtime {
 
   async #runStartPhases(): Promise<void> {
     const { sources, accept } = this.#options;
-    await this.#roster.fill(this.#builtIns, await sources(), accept);
-    const plugins = this.#roster.all();
+    await this.#list.fill(this.#builtIns, await sources(), accept);
+    const plugins = this.#list.all();
     for (const plugin of plugins) plugin.scope.activate();
     for (const phase of START_PHASES) {
       for (const plugin of plugins) {
         if (this.#state === 'stopping') throw stoppedWhileStarting();
-        this.#inHand = plugin;
+        this.#startingPlugin = plugin;
         await plugin.start(phase);
-        if (phase === 'awake') plugin.checkIntent(this.#services);
+        if (phase === 'awake') plugin.checkReplacement(this.#services);
       }
     }
     if (this.#state === 'stopping') return;
     this.#state = 'running';
-    this.#retick();
+    this.#updateTicker();
     this.#markStarted?.();
   }
 
-  #retick(): void {
-    this.#ticker.set(this.#state === 'running' ? this.#roster.all().flatMap((plugin) => plugin.tasks()) : []);
+  #updateTicker(): void {
+    this.#ticker.set(this.#state === 'running' ? this.#list.all().flatMap((plugin) => plugin.tasks()) : []);
   }
 
   #beginStop(given?: StopDeadlines): StopDeadlines {
@@ -146,21 +146,21 @@ export class Runtime {
     return (this.#deadlines ??= given ?? new StopDeadlines(this.#options.stopSeconds));
   }
 
-  async #unwind(given?: StopDeadlines): Promise<void> {
+  async #stopAll(given?: StopDeadlines): Promise<void> {
     await this.windDown(given);
     await (this.#shutting ??= this.#shut(this.#beginStop()));
   }
 
   async #windDown(deadlines: StopDeadlines): Promise<void> {
-    this.#retick();
-    const changed = this.#changes.stop();
-    for (const plugin of this.#roster.all()) plugin.abort();
+    this.#updateTicker();
+    const changed = this.#swapper.stop();
+    for (const plugin of this.#list.all()) plugin.abort();
     if (!(await deadlines.waitFor('beforeShut', Promise.allSettled([this.#startPhases])))) {
-      const { log, plugin } = this.#inHand?.scope ?? this.#scope;
+      const { log, plugin } = this.#startingPlugin?.scope ?? this.#scope;
       log.error(`Plugin "${plugin}" is still starting, and does not heed its signal. Going on without it`);
       this.#giveUpStart?.(stoppedWhileStarting());
     }
-    const plugins = this.#roster.all().reverse();
+    const plugins = this.#list.all().reverse();
     // The start may have read more of them meanwhile.
     for (const plugin of plugins) plugin.abort();
     for (const plugin of plugins) {
@@ -172,7 +172,7 @@ export class Runtime {
   }
 
   async #shut(deadlines: StopDeadlines): Promise<void> {
-    const plugins = this.#roster.all().reverse();
+    const plugins = this.#list.all().reverse();
     const [fixed, added] = [
       plugins.filter((one) => one.version.isFixed),
       plugins.filter((one) => !one.version.isFixed),
@@ -204,21 +204,21 @@ export class Runtime {
     };
     const { find } = this.#options;
     return {
-      list: () => this.#roster.all().map(infoOf),
-      filesOf: (name) => this.#roster.get(name).version.source.files,
+      list: () => this.#list.all().map(infoOf),
+      filesOf: (name) => this.#list.get(name).version.source.files,
       reload: async (name) => {
-        const fresh = await change(() => this.#changes.reload(name));
+        const fresh = await change(() => this.#swapper.reload(name));
         this.#maps.prune(fresh.version.source.files[0]);
         return infoOf(fresh);
       },
-      unload: (name) => change(() => this.#changes.unload(name)).then(infoOf),
+      unload: (name) => change(() => this.#swapper.unload(name)).then(infoOf),
       load: (plugin, options) =>
-        change(async () => (await this.#changes.load(await find({ plugin, options }))).map(infoOf)),
-      blame: (error) => {
+        change(async () => (await this.#swapper.load(await find({ plugin, options }))).map(infoOf)),
+      reportUncaught: (error) => {
         const origin = this.#maps.restore(error);
-        const culprit = this.#roster.all().find(({ version }) => origin && version.source.files[0] === origin);
-        culprit?.scope.report(error);
-        return culprit !== undefined;
+        const thrower = this.#list.all().find(({ version }) => origin && version.source.files[0] === origin);
+        thrower?.scope.report(error);
+        return thrower !== undefined;
       },
     };
   }

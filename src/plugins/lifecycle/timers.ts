@@ -1,10 +1,10 @@
 import { RealmgateError } from '../../wire/index.js';
 import type { Scope } from '../scope.js';
 
-/** Node takes a longer delay for 1 ms. */
+/** Node treats any longer delay as 1 ms. */
 const LONGEST_DELAY = 2 ** 31 - 1;
 
-/** A plugin's timers. They are no registrations, so that a swap which is taken back leaves them as they were. */
+/** A plugin's timers. They are kept outside the scope, so that a failed reload does not reset them. */
 export class Timers {
   readonly #scope: Scope;
   readonly #running = new Set<NodeJS.Timeout>();

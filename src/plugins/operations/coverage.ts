@@ -9,7 +9,7 @@ export interface Coverage {
 
 const coverage = z.array(z.string()).optional().describe('The processes that were left out for not answering.');
 
-/** Reads it from an output of any type. */
+/** Reads the `unreachable` list from an output of any type. */
 export const coverageOf = (output: unknown): Coverage =>
   output instanceof Object && 'unreachable' in output
     ? { unreachable: coverage.safeParse(output.unreachable).data }
@@ -23,11 +23,11 @@ export const answerOf = (operation: Operation): z.ZodType => {
 };
 
 /** The sentence that tells an operator of those processes, or nothing. */
-export const leftOut = ({ unreachable }: Coverage): string =>
+export const describeUnreachable = ({ unreachable }: Coverage): string =>
   unreachable?.length ? `Left out, for not answering: process ${unreachable.join(', ')}.` : '';
 
-/** Adds it to a copy, since the output may be a plugin's own object. A bare number or text has no place for it. */
-export function noting(output: unknown, unreachable: string[]): unknown {
+/** Adds the list to a copy, since the output may be a plugin's own object. A bare number or text cannot carry it. */
+export function withUnreachable(output: unknown, unreachable: string[]): unknown {
   if (unreachable.length === 0 || typeof output !== 'object' || output === null) return output;
   return Object.assign(Array.isArray(output) ? [] : {}, output, { unreachable });
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { leftOut, noting } from './coverage.js';
+import { describeUnreachable, withUnreachable } from './coverage.js';
 import type { Operation } from './operation.js';
 
 /** One process's answer. Having no handler is not an error, so no handler's failure can pass for it. */
@@ -17,17 +17,17 @@ export interface Peers {
   call(process: string, route: string, input: unknown, by: string): Promise<Outcome>;
 }
 
-type Answer = { process: string } & ({ output: unknown } | { error: unknown });
+type ProcessAnswer = { process: string } & ({ output: unknown } | { error: unknown });
 
-const isNotFound = (answer: Answer) =>
+const isNotFound = (answer: ProcessAnswer) =>
   'error' in answer && answer.error instanceof RealmgateError && answer.error.code === 'not_found';
 
 const unhandled = ({ route }: Operation) => new RealmgateError('not_found', `No running process handles ${route}.`);
 
-/** What no process in reach has may well be in one of the others. */
+/** Turns `not_found` into `unavailable` when a process that did not answer may have the thing. */
 function missing(error: unknown, unreachable: string[]): unknown {
   if (unreachable.length === 0) return error;
-  return new RealmgateError('unavailable', `${messageOf(error)} ${leftOut({ unreachable })}`);
+  return new RealmgateError('unavailable', `${messageOf(error)} ${describeUnreachable({ unreachable })}`);
 }
 
 /** The peers of a process that has none. */
@@ -39,7 +39,7 @@ export const alone = (self: string): Peers => ({
 });
 
 /** One run of an operation. */
-export interface Errand {
+export interface OperationRun {
   operation: Operation;
   /** As its schema reads it. */
   input: Record<string, unknown>;
@@ -48,7 +48,7 @@ export interface Errand {
 }
 
 /** Runs it once, in the first process that has a handler for it. */
-export async function runOnce({ operation, peers, runIn }: Errand): Promise<unknown> {
+export async function runOnce({ operation, peers, runIn }: OperationRun): Promise<unknown> {
   for (const process of [peers.self, ...peers.others()]) {
     const outcome = await runIn(process);
     if (outcome.code === 'done') return outcome.output;
@@ -57,11 +57,11 @@ export async function runOnce({ operation, peers, runIn }: Errand): Promise<unkn
 }
 
 /** Runs it in the process of that id or in `all`, and joins their answers. */
-export async function runInEach({ operation, input, peers, runIn }: Errand, choice: unknown): Promise<unknown> {
+export async function runInEach({ operation, input, peers, runIn }: OperationRun, choice: unknown): Promise<unknown> {
   const isChosen = (process: string) => choice === 'all' || choice === process;
   const unreachable = peers.unreachable().filter(isChosen);
   const chosen = [peers.self, ...peers.others()].filter(isChosen);
-  const ask = (process: string): Promise<Answer[]> =>
+  const ask = (process: string): Promise<ProcessAnswer[]> =>
     runIn(process).then(
       (outcome) => (outcome.code === 'done' ? [{ process, output: outcome.output }] : []),
       (error: unknown) => [{ process, error }],
@@ -73,7 +73,7 @@ export async function runInEach({ operation, input, peers, runIn }: Errand, choi
     const notFound = answers.find((answer) => 'error' in answer);
     if (notFound) throw missing(notFound.error, unreachable);
     // A list that no process contributes to is empty.
-    if (operation.everywhere && operation.output instanceof z.ZodArray) return noting([], unreachable);
+    if (operation.everywhere && operation.output instanceof z.ZodArray) return withUnreachable([], unreachable);
     const noProcess = new RealmgateError('not_found', `There is no process ${JSON.stringify(choice)} in reach.`);
     throw missing(chosen.length > 0 ? unhandled(operation) : noProcess, unreachable);
   }
@@ -82,9 +82,9 @@ export async function runInEach({ operation, input, peers, runIn }: Errand, choi
     if (concerned.length + unreachable.length === 1) throw failed.error;
     const lines = concerned.map((one) => `${one.process}: ${'error' in one ? messageOf(one.error) : 'done'}`);
     const code = failed.error instanceof RealmgateError ? failed.error.code : 'unavailable';
-    throw new RealmgateError(code, [...lines, leftOut({ unreachable })].join('\n').trimEnd());
+    throw new RealmgateError(code, [...lines, describeUnreachable({ unreachable })].join('\n').trimEnd());
   }
   const [first, ...rest] = concerned.flatMap((answer) => ('output' in answer ? [answer.output] : []));
-  if (operation.everywhere) return noting(operation.everywhere([first, ...rest], input), unreachable);
-  return noting(Object.assign({}, first, { processes: concerned }), unreachable);
+  if (operation.everywhere) return withUnreachable(operation.everywhere([first, ...rest], input), unreachable);
+  return withUnreachable(Object.assign({}, first, { processes: concerned }), unreachable);
 }

@@ -7,7 +7,7 @@ import { withoutSecrets } from './audit.js';
 import type { Coverage } from './coverage.js';
 import { alone, runInEach, runOnce, type Outcome, type Peers } from './forwarding.js';
 import type { Operation } from './operation.js';
-import { Routes, type Offer } from './routes.js';
+import { Routes, type OperationListener } from './routes.js';
 
 export interface Operations {
   handle<Input extends z.ZodObject, Output extends z.ZodType>(
@@ -26,8 +26,8 @@ export interface Operations {
   runHere(route: string, input: unknown, by: string): Promise<Outcome>;
   /** Sets the way to the other processes. */
   reach(peers: Peers): void;
-  /** Calls `offer` for every operation, now and later, and what it returns when that operation goes. */
-  each(offer: Offer): void;
+  /** Calls `listener` for every operation, now and later, and what it returns when that operation goes. */
+  each(listener: OperationListener): void;
 }
 
 export const Operations = defineService<Operations>('operations');
@@ -53,9 +53,11 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     const input = validate(operation.input, given);
     // The input travels as it was given, since what a schema makes of it need not be JSON.
     const runIn = (id: string) => (id === peers.self ? runHere(route, given, by) : peers.call(id, route, given, by));
-    const errand = { operation, input, peers, runIn };
+    const operationRun = { operation, input, peers, runIn };
     const choice = operation.chosen && input.process;
-    return operation.everywhere || choice !== undefined ? runInEach(errand, choice ?? 'all') : runOnce(errand);
+    return operation.everywhere || choice !== undefined
+      ? runInEach(operationRun, choice ?? 'all')
+      : runOnce(operationRun);
   }
 
   return (scope) => ({
@@ -80,6 +82,6 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
         return () => (peers = NO_PEERS);
       });
     },
-    each: (offer) => routes.each(scope, offer),
+    each: (listener) => routes.each(scope, listener),
   });
 }

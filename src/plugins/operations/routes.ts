@@ -2,29 +2,29 @@ import { RealmgateError } from '../../wire/index.js';
 import type { Scope } from '../scope.js';
 import type { Operation } from './operation.js';
 
-/** Gives an operation a face, such as a REST route or a command. The returned function takes that away. */
-export type Offer = (operation: Operation) => () => void;
+/** Exposes an operation, for example as a REST route or a command. The returned function undoes that. */
+export type OperationListener = (operation: Operation) => () => void;
 
-interface Entry {
+interface RouteEntry {
   operation: Operation;
   plugin: string;
-  /** Left out, another process has it. */
+  /** Left out if another process handles the operation. */
   handler?: (input: unknown, by: string) => Promise<unknown>;
 }
 
 /** The operation behind each route: the one that is handled here, or else the first that was declared. */
 export class Routes {
-  readonly #entries = new Set<Entry>();
-  readonly #offers = new Set<Offer>();
-  readonly #offered = new Map<string, { entry: Entry; withdrawals: (() => void)[] }>();
+  readonly #entries = new Set<RouteEntry>();
+  readonly #listeners = new Set<OperationListener>();
+  readonly #active = new Map<string, { entry: RouteEntry; removals: (() => void)[] }>();
 
-  handlerOf(route: string): Entry['handler'] {
-    return this.#offered.get(route)?.entry.handler;
+  handlerOf(route: string): RouteEntry['handler'] {
+    return this.#active.get(route)?.entry.handler;
   }
 
-  add(entry: Entry): () => void {
+  add(entry: RouteEntry): () => void {
     const { route } = entry.operation;
-    const rival = this.#offered.get(route)?.entry;
+    const rival = this.#active.get(route)?.entry;
     if (entry.handler && rival?.handler)
       throw new RealmgateError('plugin', `Both "${rival.plugin}" and "${entry.plugin}" handle ${route}.`);
     const remove = () => {
@@ -41,21 +41,21 @@ export class Routes {
     return remove;
   }
 
-  each(scope: Scope, offer: Offer): void {
-    scope.keep(this.#offers, offer);
-    for (const { entry, withdrawals } of this.#offered.values()) withdrawals.push(offer(entry.operation));
+  each(scope: Scope, listener: OperationListener): void {
+    scope.keep(this.#listeners, listener);
+    for (const { entry, removals } of this.#active.values()) removals.push(listener(entry.operation));
   }
 
   #settle(route: string): void {
     const entries = [...this.#entries].filter(({ operation }) => operation.route === route);
     const entry = entries.find(({ handler }) => handler) ?? entries[0];
-    const current = this.#offered.get(route);
+    const current = this.#active.get(route);
     if (entry === current?.entry) return;
-    this.#offered.delete(route);
-    for (const withdraw of current?.withdrawals ?? []) withdraw();
+    this.#active.delete(route);
+    for (const undo of current?.removals ?? []) undo();
     if (!entry) return;
-    const withdrawals: (() => void)[] = [];
-    this.#offered.set(route, { entry, withdrawals });
-    for (const offer of this.#offers) withdrawals.push(offer(entry.operation));
+    const removals: (() => void)[] = [];
+    this.#active.set(route, { entry, removals });
+    for (const listener of this.#listeners) removals.push(listener(entry.operation));
   }
 }

@@ -1,5 +1,4 @@
 import { RealmgateError, suggest } from '../../wire/index.js';
-import { follow } from './follow.js';
 import type { Scope } from '../scope.js';
 import type { Service } from './service.js';
 
@@ -14,7 +13,7 @@ export class Services {
   readonly #providers = new Map<string, Provider>();
   /** What each scope provides, active or not: a plugin's modules always meet their own version of each other. */
   readonly #own = new WeakMap<Scope, Map<string, Provider>>();
-  readonly #followers = new WeakMap<Scope, Map<string, object>>();
+  readonly #proxies = new WeakMap<Scope, Map<string, object>>();
 
   provide(scope: Scope, { name }: Service<object>, implementation: object, isReloadable = false): void {
     const viewFor = isFactory(implementation) ? oncePerScope(implementation) : () => implementation;
@@ -33,10 +32,10 @@ export class Services {
   use(scope: Scope, { name }: Service<object>): object {
     const provider = this.#own.get(scope)?.get(name) ?? this.#providerFor(scope, name);
     if (!provider.isReloadable || provider.scope === scope) return provider.viewFor(scope);
-    const followers = tableOf(this.#followers, scope);
-    const follower = followers.get(name) ?? follow(() => this.#providerFor(scope, name).viewFor(scope));
-    followers.set(name, follower);
-    return follower;
+    const proxies = tableOf(this.#proxies, scope);
+    const proxy = proxies.get(name) ?? proxyTo(() => this.#providerFor(scope, name).viewFor(scope));
+    proxies.set(name, proxy);
+    return proxy;
   }
 
   has({ name }: Service<object>): boolean {
@@ -46,7 +45,7 @@ export class Services {
   /** Throws if one of these scopes has used a service that nobody provides any more. */
   checkUsers(scopes: Scope[], leaving: string): void {
     for (const scope of scopes) {
-      const lost = [...(this.#followers.get(scope)?.keys() ?? [])].find((name) => !this.#providers.has(name));
+      const lost = [...(this.#proxies.get(scope)?.keys() ?? [])].find((name) => !this.#providers.has(name));
       if (lost === undefined) continue;
       const message = `Plugin "${scope.plugin}" uses the service "${lost}", which "${leaving}" would no longer provide.`;
       throw new RealmgateError('plugin', message);
@@ -80,4 +79,38 @@ function oncePerScope(create: Provider['viewFor']): Provider['viewFor'] {
     views.set(scope, view);
     return view;
   };
+}
+
+/** An object that stands for whatever `current` gives. A method that was taken from it earlier follows too. */
+function proxyTo(current: () => object): object {
+  const methods = new Map<PropertyKey, (...args: unknown[]) => unknown>();
+
+  function methodOf(key: PropertyKey) {
+    return (...args: unknown[]): unknown => {
+      const target = current();
+      const method: unknown = Reflect.get(target, key);
+      if (typeof method !== 'function') throw new TypeError(`The service no longer has the method ${String(key)}.`);
+      return Reflect.apply(method, target, args);
+    };
+  }
+
+  return new Proxy(
+    {},
+    {
+      get(_, key) {
+        const value: unknown = Reflect.get(current(), key);
+        if (typeof value !== 'function' || key === 'constructor') return value;
+        if (!methods.has(key)) methods.set(key, methodOf(key));
+        return methods.get(key);
+      },
+      set: (_, key, value) => Reflect.set(current(), key, value),
+      has: (_, key) => Reflect.has(current(), key),
+      ownKeys: () => Reflect.ownKeys(current()),
+      getPrototypeOf: () => Reflect.getPrototypeOf(current()),
+      getOwnPropertyDescriptor(_, key) {
+        const descriptor = Reflect.getOwnPropertyDescriptor(current(), key);
+        return descriptor && { ...descriptor, configurable: true };
+      },
+    },
+  );
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { r, type RDatum } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
-import type { Link, Query } from './link.js';
+import type { ClusterConnection, Query } from './cluster-connection.js';
 
 const CLAIM = 'realmgate_claim_';
 /** Making tables takes seconds on a slow disk. */
@@ -19,7 +19,7 @@ const failsWith = (error: unknown, ...codes: string[]) => error instanceof Realm
  * waits until the last claim is gone.
  */
 export async function createTables(
-  link: Link,
+  cluster: ClusterConnection,
   database: string,
   tables: string[],
   abandonedAfter: number,
@@ -29,7 +29,7 @@ export async function createTables(
   const firstSeen = new Map<string, number>();
   /** Another process may have got there first, or the database may have a twin. The next listing shows either. */
   const attempt = (query: Query<unknown>) =>
-    link.run(query, DEADLINE_MS).catch((error: unknown) => {
+    cluster.run(query, DEADLINE_MS).catch((error: unknown) => {
       if (!failsWith(error, 'conflict', 'schema')) throw error;
     });
 
@@ -39,7 +39,7 @@ export async function createTables(
       firstSeen.set(rival, since);
       if (performance.now() - since > abandonedAfter) await attempt(db.tableDrop(rival));
     }
-    await pause(link.closed);
+    await pause(cluster.closed);
   }
 
   async function create(names: string[]): Promise<void> {
@@ -51,7 +51,7 @@ export async function createTables(
   }
 
   for (;;) {
-    const existing = await listTables(link, database);
+    const existing = await listTables(cluster, database);
     const missing = tables.filter((table) => !existing.includes(table));
     const rivals = existing.filter((table) => table.startsWith(CLAIM) && table !== mine);
     const claimed = existing.includes(mine);
@@ -62,27 +62,28 @@ export async function createTables(
   }
 }
 
-async function listTables(link: Link, database: string): Promise<string[]> {
+async function listTables(cluster: ClusterConnection, database: string): Promise<string[]> {
   for (;;) {
     try {
-      return await link.run(r.db(database).tableList());
+      return await cluster.run(r.db(database).tableList());
     } catch (error) {
-      if (failsWith(error, 'schema')) await createDatabase(link, database);
-      else if (!failsWith(error, 'conflict') || !(await link.run(dropUnusedTwins(database), DEADLINE_MS))) throw error;
+      if (failsWith(error, 'schema')) await createDatabase(cluster, database);
+      else if (!failsWith(error, 'conflict') || !(await cluster.run(dropDuplicates(database), DEADLINE_MS)))
+        throw error;
       // Time for the rest of a cluster to hear of it.
-      await pause(link.closed);
+      await pause(cluster.closed);
     }
   }
 }
 
-async function createDatabase(link: Link, database: string): Promise<void> {
-  await link.run(r.dbCreate(database), DEADLINE_MS).catch((error: unknown) => {
+async function createDatabase(cluster: ClusterConnection, database: string): Promise<void> {
+  await cluster.run(r.dbCreate(database), DEADLINE_MS).catch((error: unknown) => {
     if (!failsWith(error, 'conflict')) throw error;
   });
 }
 
 /** Two servers of a cluster can each make the database. Keeps one, if they hold only claims, and says whether one is left. */
-function dropUnusedTwins(database: string) {
+function dropDuplicates(database: string) {
   const system = r.db('rethinkdb');
   const used = system
     .table('table_config')

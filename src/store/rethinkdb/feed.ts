@@ -1,21 +1,21 @@
 import { RealmgateError } from '../../wire/index.js';
 import { pause } from '../retry.js';
 import type { Change, Doc } from '../store.js';
-import type { Link } from './link.js';
+import type { ClusterConnection } from './cluster-connection.js';
 import { toDoc } from './rows.js';
-import type { Entry, TableQueries } from './table-queries.js';
+import type { FeedEntry, TableQueries } from './table-queries.js';
 
 /** A table's changefeed, which starts over after any break. */
 export class Feed {
   /** Why it is broken, until it has caught up again. */
   problem: string | undefined;
-  readonly #link: Link;
+  readonly #cluster: ClusterConnection;
   readonly #table: TableQueries;
   readonly #listener: (change: Change) => void;
   readonly #stopped = new AbortController();
 
-  constructor(link: Link, table: TableQueries, listener: (change: Change) => void) {
-    this.#link = link;
+  constructor(cluster: ClusterConnection, table: TableQueries, listener: (change: Change) => void) {
+    this.#cluster = cluster;
     this.#table = table;
     this.#listener = listener;
     void this.#keepFollowing();
@@ -28,13 +28,13 @@ export class Feed {
   async #keepFollowing(): Promise<void> {
     const { signal } = this.#stopped;
     while (!signal.aborted) {
-      await this.#follow(signal).catch((error: unknown) => (this.problem = this.#link.explain(error).message));
+      await this.#follow(signal).catch((error: unknown) => (this.problem = this.#cluster.explain(error).message));
       await pause(signal);
     }
   }
 
   async #follow(signal: AbortSignal): Promise<never> {
-    const cursor = await this.#link.run(this.#table.changes());
+    const cursor = await this.#cluster.run(this.#table.changes());
     const close = () => void cursor.close();
     signal.addEventListener('abort', close);
     try {
@@ -62,7 +62,7 @@ export class Feed {
   }
 }
 
-async function next(cursor: { next(): Promise<Entry> }): Promise<Entry> {
+async function next(cursor: { next(): Promise<FeedEntry> }): Promise<FeedEntry> {
   const entry = await cursor.next();
   if (entry[0] === 'gap') throw new RealmgateError('unavailable', "This process fell behind RethinkDB's changes.");
   return entry;

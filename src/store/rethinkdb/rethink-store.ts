@@ -9,8 +9,8 @@ import type { Batch } from '../write-queue.js';
 import { parseAddress } from './address.js';
 import { createTables } from './create-tables.js';
 import { Feed } from './feed.js';
-import { Link, TIMING, type Timing } from './link.js';
-import { keyOf, numberOf, toDoc, type Key } from './rows.js';
+import { ClusterConnection, TIMING, type Timing } from './cluster-connection.js';
+import { keyOf, numberOf, toDoc, type RowKey } from './rows.js';
 import { TableQueries } from './table-queries.js';
 
 /** The store that processes share. */
@@ -19,7 +19,7 @@ export class RethinkStore extends BuiltInStore {
   protected override readonly linger = 10;
   readonly #database: string;
   readonly #timing: Timing;
-  readonly #link: Link;
+  readonly #cluster: ClusterConnection;
   readonly #tables = new Map<string, TableQueries>();
   /** Each with the name of its table. */
   readonly #feeds = new Map<Feed, string>();
@@ -29,7 +29,7 @@ export class RethinkStore extends BuiltInStore {
     const address = parseAddress(url);
     this.#database = address.database;
     this.#timing = timing;
-    this.#link = new Link(address, heartbeat(address.database), timing);
+    this.#cluster = new ClusterConnection(address, heartbeat(address.database), timing);
   }
 
   /** Connects, or rejects with the reason. Aborting the signal gives up on that. */
@@ -38,32 +38,32 @@ export class RethinkStore extends BuiltInStore {
     { signal, timing }: { signal?: AbortSignal; timing?: Partial<Timing> } = {},
   ): Promise<RethinkStore> {
     const store = new RethinkStore(url, { ...TIMING, ...timing });
-    const giveUp = () => store.#link.close();
+    const giveUp = () => store.#cluster.close();
     signal?.throwIfAborted();
     signal?.addEventListener('abort', giveUp);
-    await store.#link.open().finally(() => signal?.removeEventListener('abort', giveUp));
+    await store.#cluster.open().finally(() => signal?.removeEventListener('abort', giveUp));
     return store;
   }
 
   get problem(): string | undefined {
-    return this.#link.problem ?? [...this.#feeds.keys()].find(({ problem }) => problem)?.problem;
+    return this.#cluster.problem ?? [...this.#feeds.keys()].find(({ problem }) => problem)?.problem;
   }
 
   async createTables(tables: string[]): Promise<void> {
-    await createTables(this.#link, this.#database, tables, this.#timing.claim);
+    await createTables(this.#cluster, this.#database, tables, this.#timing.claim);
   }
 
   async *scan(table: string): AsyncGenerator<Doc> {
     let rows: string[] = [];
     do {
-      rows = await this.#link.run(this.#table(table).page(rows));
+      rows = await this.#cluster.run(this.#table(table).page(rows));
       yield* rows.map(toDoc);
     } while (rows.length);
   }
 
   protected async read(table: string, id: string): Promise<string | undefined> {
     for (const key of [numberOf(table, id), keyOf(id)]) {
-      const row = key === undefined ? null : await this.#link.run(this.#table(table).row(key));
+      const row = key === undefined ? null : await this.#cluster.run(this.#table(table).row(key));
       if (row) return JSON.stringify(toDoc(row));
     }
   }
@@ -79,7 +79,7 @@ export class RethinkStore extends BuiltInStore {
   async #write(table: string, batch: Batch, outcomes: Outcomes): Promise<void> {
     const writes = this.#table(table).writes(batch, await this.#keysFor(table, [...batch.keys()]));
     // Both halves end before the next batch starts, even if one fails.
-    const answers = writes.map((write) => this.#link.write(write).catch(unfinished));
+    const answers = writes.map((write) => this.#cluster.write(write).catch(unfinished));
     await Promise.allSettled(answers);
     const before = new Map<string, { text: string; reason: string | null }>();
     for (const { rows, error } of await Promise.all(answers)) {
@@ -99,7 +99,7 @@ export class RethinkStore extends BuiltInStore {
   }
 
   protected follow(table: string, listener: (change: Change) => void): () => void {
-    const feed = new Feed(this.#link, this.#table(table), listener);
+    const feed = new Feed(this.#cluster, this.#table(table), listener);
     this.#feeds.set(feed, table);
     return () => {
       feed.stop();
@@ -109,13 +109,13 @@ export class RethinkStore extends BuiltInStore {
 
   protected release(): void {
     for (const feed of this.#feeds.keys()) feed.stop();
-    this.#link.close();
+    this.#cluster.close();
   }
 
   /** The id "7" means the row whose key is the number 7, if someone has written one. */
-  async #keysFor(table: string, ids: string[]): Promise<(id: string) => Key> {
+  async #keysFor(table: string, ids: string[]): Promise<(id: string) => RowKey> {
     const numbers = ids.flatMap((id) => numberOf(table, id) ?? []);
-    const taken = numbers.length ? await this.#link.run(this.#table(table).keysAmong(numbers)) : [];
+    const taken = numbers.length ? await this.#cluster.run(this.#table(table).keysAmong(numbers)) : [];
     const keys = new Map(taken.map((key) => [String(key), key]));
     return (id) => keys.get(id) ?? keyOf(id);
   }

@@ -6,7 +6,7 @@ import type { Doc, Fields, Json } from '../store.js';
 import { SERVERS_TABLE } from '../tables.js';
 
 /** A row's primary key. It is a number only in a row that someone else wrote. */
-export type Key = string | number;
+export type RowKey = string | number;
 
 const MAX_KEY_BYTES = 127;
 /** Starts every name that is ours. */
@@ -37,7 +37,7 @@ export const numberOf = (table: string, id: string): number | undefined =>
   table === SERVERS_TABLE && /^(0|-?[1-9]\d{0,14})$/.test(id) ? Number(id) : undefined;
 
 /** The JSON of the row for a document's JSON. */
-export function toRow(text: string, id: string, key: Key): string {
+export function toRow(text: string, id: string, key: RowKey): string {
   if (key === id) return toFields(text);
   const row = { ...wrapAll(parseDoc(text)), id: key };
   return JSON.stringify(typeof key === 'string' ? { ...row, [ID]: id } : row);

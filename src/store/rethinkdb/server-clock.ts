@@ -1,5 +1,5 @@
 import { r, type Connection } from 'rethinkdb-ts';
-import type { Query } from './link.js';
+import type { Query } from './cluster-connection.js';
 
 /** When the server began the query, in milliseconds. */
 const NOW = r.now().toEpochTime().mul(1000);

@@ -1,8 +1,8 @@
 import { r, type RDatum, type RTable } from 'rethinkdb-ts';
 import { replay } from '../edits.js';
 import type { Batch } from '../write-queue.js';
-import type { Query } from './link.js';
-import { toRow, type Key } from './rows.js';
+import type { Query } from './cluster-connection.js';
+import { toRow, type RowKey } from './rows.js';
 import { edited, found, WriteInput, type Found } from './writes.js';
 
 const PAGE_ROWS = { first: 64, most: 1000 };
@@ -34,7 +34,7 @@ export class TableQueries {
   }
 
   /** The JSON of a row, or null. */
-  row(key: Key): Query<string | null> {
+  row(key: RowKey): Query<string | null> {
     return r.do(key, this.#get);
   }
 
@@ -64,7 +64,7 @@ export class TableQueries {
    * Applies each document's edits to its row in one atomic step. `insert` is the only batched write that can make a
    * row, and it always does, so it takes just the edits that would leave a document where there is none.
    */
-  writes(batch: Batch, keyOf: (id: string) => Key): Query<Found>[] {
+  writes(batch: Batch, keyOf: (id: string) => RowKey): Query<Found>[] {
     const inserts = new WriteInput();
     const replaces = new WriteInput();
     for (const [id, edits] of batch) {
@@ -80,7 +80,7 @@ export class TableQueries {
 const asText = (row: RDatum) => row.toJsonString();
 
 /** A feed's entry as a kind and a row's JSON. */
-export type Entry = [kind: 'put' | 'remove' | 'initializing' | 'ready' | 'gap', row: string];
+export type FeedEntry = [kind: 'put' | 'remove' | 'initializing' | 'ready' | 'gap', row: string];
 
 const describeChange = (change: RDatum) =>
   r.branch(

@@ -2,8 +2,8 @@
 import { r, type RDatum } from 'rethinkdb-ts';
 import type { Edit } from '../edits.js';
 import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../limits.js';
-import type { Query } from './link.js';
-import { ID, toFields, toRow, type Key } from './rows.js';
+import type { Query } from './cluster-connection.js';
+import { ID, toFields, toRow, type RowKey } from './rows.js';
 
 /** What a write answers. */
 export interface Found {
@@ -25,7 +25,7 @@ export class WriteInput {
   #needed: Set<string> | undefined = new Set(['id', ID]);
 
   /** `target` is the JSON of the row to insert, or of the key to replace. */
-  add(target: string, key: Key, edits: Edit[]): void {
+  add(target: string, key: RowKey, edits: Edit[]): void {
     this.#targets.push(target);
     this.#edits[PREFIX + String(key)] = `[${edits.map((edit) => stepOf(edit, key)).join()}]`;
     for (const { kind, expect } of edits) {
@@ -41,7 +41,7 @@ export class WriteInput {
   }
 }
 
-function stepOf({ kind, id, text, expect }: Edit, key: Key): string {
+function stepOf({ kind, id, text, expect }: Edit, key: RowKey): string {
   const fields = kind === 'put' ? toRow(text, id, key) : toFields(text);
   return `{"kind":"${kind}","fields":${fields},"expect":${toFields(JSON.stringify(expect ?? 'anything'))}}`;
 }

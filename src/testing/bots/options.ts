@@ -28,7 +28,7 @@ const schema = z.object({
   resumable: z.boolean().default(false),
 });
 
-interface Hooks {
+interface BotHooks {
   /** What each bot does. Left out, it sends packets to the others and times them. */
   script?: BotScript;
   protocol?: ClientProtocol;
@@ -38,8 +38,8 @@ interface Hooks {
   signal?: AbortSignal;
 }
 
-export type BotOptions = z.input<typeof schema> & Hooks;
-export type Plan = z.output<typeof schema> & Hooks;
+export type BotOptions = z.input<typeof schema> & BotHooks;
+export type Plan = z.output<typeof schema> & BotHooks;
 
 export function planOf(options: BotOptions): Plan {
   const data = validate(schema, options);

@@ -7,7 +7,7 @@ import type { Listing } from './listing.js';
 const FEED_WAIT_MS = 5000;
 
 /** Changes the `servers` table. A change resolves once it is stored and this process acts on it. */
-export class Editor {
+export class RowEditor {
   readonly #store: Store;
   readonly #listing: Listing;
   /** Who waits for which row. */
@@ -48,7 +48,7 @@ export class Editor {
   }
 
   /** Called after the feed has changed a row, or with no id, any row. */
-  noticed(id?: string): void {
+  onFeedChange(id?: string): void {
     for (const checks of id === undefined ? this.#waiting.values() : [this.#waiting.get(id) ?? []]) {
       for (const check of checks) check();
     }

@@ -19,7 +19,7 @@ export const TIMING = {
   silence: 3000,
   /** For any other answer, from a server that is answering heartbeats. */
   query: 10_000,
-  /** For a server that answers to get at the tables again. Past it, a fallback server is tried. */
+  /** For a connected server to reach its tables again. Past it, the next server is tried. */
   stranded: 15_000,
   /** For another process to make the tables that it has claimed. Past it, that process counts as dead. */
   claim: 10_000,
@@ -27,7 +27,7 @@ export const TIMING = {
 export type Timing = typeof TIMING;
 
 /** One connection to a cluster, kept alive, with a deadline on everything. While it is down, queries fail at once. */
-export class Link {
+export class ClusterConnection {
   readonly #address: Address;
   /** In the order in which they are tried. */
   readonly #servers: Server[];
@@ -39,7 +39,7 @@ export class Link {
   #connection?: Connection;
   #clock = new ServerClock();
   /** Until then, a write that was sent on a lost connection may still take effect. */
-  #stragglersUntil = 0;
+  #lateWritesUntil = 0;
   #server = '';
   #failure?: RealmgateError;
 
@@ -73,7 +73,7 @@ export class Link {
     const connection = this.#connection;
     if (!connection) throw new RealmgateError('unavailable', this.problem ?? 'RethinkDB is not connected.');
     try {
-      return await this.#within(deadline, query.run(connection));
+      return await this.#withDeadline(deadline, query.run(connection));
     } catch (error) {
       throw this.explain((this.#connection !== connection && this.#failure) || error);
     }
@@ -98,41 +98,41 @@ export class Link {
    * one. So a server refuses a write that arrives late, and no write is sent while an unanswered one could be on time.
    */
   async #writeInTime<Result>(write: Query<Result>): Promise<Result | typeof TOO_LATE> {
-    while (this.#connection && performance.now() < this.#stragglersUntil)
-      await pause(this.closed, this.#stragglersUntil - performance.now());
+    while (this.#connection && performance.now() < this.#lateWritesUntil)
+      await pause(this.closed, this.#lateWritesUntil - performance.now());
     const connection = this.#connection;
     const expiry = performance.now() + Math.min(this.#timing.silence, this.#timing.query);
     try {
       return await this.run(this.#clock.before(expiry, write));
     } catch (error) {
       if (connection && connection !== this.#connection)
-        this.#stragglersUntil = Math.max(this.#stragglersUntil, expiry);
+        this.#lateWritesUntil = Math.max(this.#lateWritesUntil, expiry);
       throw error;
     }
   }
 
   async #keepAlive(): Promise<void> {
-    let lastWell = performance.now();
+    let lastHealthy = performance.now();
     while (!this.closed.aborted) {
       try {
         if (!this.#connection) {
           await this.#connect();
-          lastWell = performance.now();
+          lastHealthy = performance.now();
         }
         await this.run(this.#clock.reading, this.#timing.silence);
         await this.run(this.#heartbeat, this.#timing.silence);
         if (this.#connection) this.#failure = undefined;
-        lastWell = performance.now();
+        lastHealthy = performance.now();
       } catch (error) {
         this.#failure = this.explain(error);
-        if (performance.now() - lastWell > this.#timing.stranded) this.#moveOn(error);
+        if (performance.now() - lastHealthy > this.#timing.stranded) this.#tryNextServer(error);
       }
       await pause(this.closed, this.#failure ? undefined : this.#timing.heartbeat);
     }
   }
 
   /** A server that is cut off from its cluster keeps its connections, and fails every query. */
-  #moveOn(reason: unknown): void {
+  #tryNextServer(reason: unknown): void {
     if (!this.#connection || this.#servers.length < 2) return;
     const next = this.#servers.findIndex((server) => nameOf(server) === this.#server) + 1;
     this.#servers.push(...this.#servers.splice(0, next));
@@ -160,9 +160,12 @@ export class Link {
     this.#server = nameOf({ host, port });
     const servername = isIP(host) ? undefined : host;
     const server = { host, port, tls, ca, servername, noDelay: true, signal: socket.signal };
-    const connection = await this.#within(this.#timing.silence, r.connect({ server, user, password, silent: true }));
+    const connection = await this.#withDeadline(
+      this.#timing.silence,
+      r.connect({ server, user, password, silent: true }),
+    );
     this.#clock = new ServerClock();
-    await this.#within(this.#timing.silence, this.#clock.reading.run(connection));
+    await this.#withDeadline(this.#timing.silence, this.#clock.reading.run(connection));
     socket.signal.throwIfAborted();
     this.#connection = connection.once('close', () => {
       if (this.#socket === socket) this.#drop(new Error('the connection was lost'));
@@ -170,21 +173,21 @@ export class Link {
   }
 
   /** An answer that is overdue ends the connection, which fails all else that waits on it. */
-  #within<Result>(deadline: number, answer: Promise<Result>): Promise<Result> {
+  #withDeadline<Result>(deadline: number, answer: Promise<Result>): Promise<Result> {
     const socket = this.#socket;
     return new Promise((resolve, reject) => {
-      let verdict: NodeJS.Immediate | undefined;
+      let expiry: NodeJS.Immediate | undefined;
       // When it was this process that stalled, the answer is in the socket already: read that first.
       const timer = setTimeout(() => {
-        verdict = setImmediate(() => {
-          const error = new Error(`it did not answer within ${deadline / 1000} s`);
+        expiry = setImmediate(() => {
+          const error = new Error(`it did not answer withDeadline ${deadline / 1000} s`);
           if (this.#socket === socket) this.#drop(error);
           reject(error);
         });
       }, deadline);
       void answer.then(resolve, reject).finally(() => {
         clearTimeout(timer);
-        clearImmediate(verdict);
+        clearImmediate(expiry);
       });
     });
   }

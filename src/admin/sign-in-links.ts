@@ -8,7 +8,7 @@ const CREDENTIAL_HOURS = 12;
  * Single-use links to the dashboard. One is traded for a credential that expires, so the browser never gets the admin
  * token. That is signed with the token, so it outlasts a restart, works in every process, and ends with the token.
  */
-export class Links {
+export class SignInLinks {
   readonly #token: string;
   /** When each unused secret expires. */
   readonly #unused = new Map<string, number>();

@@ -11,12 +11,12 @@ const NEEDS = new Map([
   ['game', ['admission', 'players']],
   // Without `players`, nothing would check tokens and rules on the way to an external channel.
   ['gateway', ['admission', 'external', 'players']],
-  // It vets an operator's rules with `players`.
+  // It checks an operator's rules with `players`.
   ['admin', ['admission', 'players']],
 ]);
 
 /** Which roles to run. */
-export interface Choice {
+export interface RoleChoice {
   roles?: Role[];
   /** One of them, as `Server=` names it. Left out: all, in this process. */
   role?: string;
@@ -25,13 +25,14 @@ export interface Choice {
 }
 
 /** A role with its own share of the configuration. */
-export interface Part {
+export interface RoleSetup {
   role: Role;
   builtIns: Set<string>;
   config: Config;
 }
 
-export const isInPart = (builtIn: string, part: Part): boolean => !NEEDS.has(builtIn) || part.builtIns.has(builtIn);
+export const hasBuiltIn = (builtIn: string, setup: RoleSetup): boolean =>
+  !NEEDS.has(builtIn) || setup.builtIns.has(builtIn);
 
 const same = (a: string | number, b: string | number) =>
   String(a).toLowerCase() === String(b).toLowerCase() || Number(a) === Number(b);
@@ -53,7 +54,7 @@ function roleNamed(name: string, roles: Role[], by = 'There is no role'): Role {
 }
 
 /** The channels that a role runs. Those that name none go to `unnamed`. */
-function channelsOf(role: Role, { channels }: Config, { roles = [], id }: Choice, unnamed: Role | undefined) {
+function channelsOf(role: Role, { channels }: Config, { roles = [], id }: RoleChoice, unnamed: Role | undefined) {
   return channels.filter((channel) => {
     const owner = channel.role
       ? roleNamed(channel.role, roles, `Channel "${channel.id}" names the unknown role`)
@@ -83,30 +84,30 @@ function listenerOf(builtIns: Set<string>, config: Config): Pick<Config, 'listen
   return listen.admin ? { ...free, listen: { ...free.listen, admin: listen.admin } } : { listen, cluster };
 }
 
-function partOf(role: Role, builtIns: Set<string>, whole: Config, own: Partial<Config>): Part {
+function setupOf(role: Role, builtIns: Set<string>, whole: Config, own: Partial<Config>): RoleSetup {
   const config = { ...whole, ...own, config_path: role.configPath ?? whole.config_path };
   // The gateway answers to the names of every role's channels.
   const names = [...config.listen.names, ...whole.channels.flatMap(({ ip }) => ip ?? [])];
   return { role, builtIns, config: { ...config, listen: { ...config.listen, names } } };
 }
 
-/** One role as a process of its own. Where others can share its store, it leaves `data` itself to none of them. */
-export function castOne(name: string, config: Config, choice: Choice): Part {
+/** One role as a process of its own. On a shared store, each such process gets its own folder inside `data`. */
+export function setUpRole(name: string, config: Config, choice: RoleChoice): RoleSetup {
   if (!choice.roles)
     throw new RealmgateError('config', `There is no role "${name}": roles come from a Plugin.xml, and none was found.`);
   const role = roleNamed(name, choice.roles);
   const builtIns = builtInsOf(role);
   const channels = channelsOf(role, config, choice, builtIns.has('game') ? role : undefined);
   const data = config.store === undefined ? config.data : join(config.data, instanceName(role.name, choice.id));
-  return partOf(role, builtIns, config, { ...listenerOf(builtIns, config), channels, data });
+  return setupOf(role, builtIns, config, { ...listenerOf(builtIns, config), channels, data });
 }
 
-/** Every role in one process. The first part is the front: it has the port, `data` itself and all admin routes. */
-export function castAll(config: Config, choice: Choice): Part[] {
+/** Every role in one process. The first is the front role: it has the port, `data` itself and all admin routes. */
+export function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
   const { roles = [] } = choice;
   const front = roles.find(has('gateway')) ?? roles.find(has('admin')) ?? roles[0];
-  const player = roles.find(has('game'));
-  if (!player && config.channels.length > 0)
+  const gameRole = roles.find(has('game'));
+  if (!gameRole && config.channels.length > 0)
     throw new RealmgateError(
       'config',
       'The configuration has channels, and no role has the plugin "game" to run them.',
@@ -118,12 +119,12 @@ export function castAll(config: Config, choice: Choice): Part[] {
       if (role === front && roles.some(has('admin'))) builtIns.add('admin');
       const own =
         role === front ? listenerOf(builtIns, config) : { ...onFreePort(config), data: join(config.data, role.name) };
-      return partOf(role, builtIns, config, { ...own, channels: channelsOf(role, config, choice, player) });
+      return setupOf(role, builtIns, config, { ...own, channels: channelsOf(role, config, choice, gameRole) });
     });
 }
 
 /** Such as `GameServer-6`. It names a folder, so an ID is letters and digits. */
-export function instanceName(role: string, id: Choice['id']): string {
+export function instanceName(role: string, id: RoleChoice['id']): string {
   if (id === undefined) return role;
   if (/^[\w.-]+$/.test(String(id))) return `${role}-${id}`;
   throw new RealmgateError('config', `An ID is letters and digits, not "${id}".`);

@@ -1,5 +1,5 @@
 import { RealmgateError, suggest } from '../../wire/index.js';
-import { LoadedPlugin, type Surroundings, type Version } from './loaded-plugin.js';
+import { LoadedPlugin, type PluginDeps, type PluginVersion } from './loaded-plugin.js';
 import type { Plugin } from '../plugin.js';
 import type { PluginInfo } from './plugins.js';
 import type { SourceMaps } from '../code/source-maps.js';
@@ -15,13 +15,13 @@ export const infoOf = ({ name, scope, version }: LoadedPlugin): PluginInfo => ({
 });
 
 /** The loaded plugins, in load order. */
-export class Roster {
+export class PluginList {
   readonly #plugins = new Map<string, LoadedPlugin>();
-  readonly #surroundings: Surroundings;
+  readonly #deps: PluginDeps;
   readonly #maps: SourceMaps;
 
-  constructor(surroundings: Surroundings, maps: SourceMaps) {
-    this.#surroundings = surroundings;
+  constructor(deps: PluginDeps, maps: SourceMaps) {
+    this.#deps = deps;
     this.#maps = maps;
   }
 
@@ -35,7 +35,7 @@ export class Roster {
     throw new RealmgateError('not_found', `There is no plugin "${name}".${suggest(name, [...this.#plugins.keys()])}`);
   }
 
-  /** One that takes another's name takes its place in the order too. */
+  /** A plugin that replaces one of the same name keeps that one's place in the order. */
   set(plugin: LoadedPlugin): void {
     this.#plugins.set(plugin.name, plugin);
   }
@@ -53,12 +53,12 @@ export class Roster {
       const rival = this.#plugins.get(plugin.name)?.version;
       const isFixed = rival !== undefined && builtIns.includes(rival.plugin);
       if (!isFixed) this.checkName(plugin.name, source);
-      this.set(await this.#prepare(plugin, source, { isFixed, isStandIn: isFixed }));
+      this.set(await this.#prepare(plugin, source, { isFixed, replacesBuiltIn: isFixed }));
     }
   }
 
   /** Reads a plugin's code, and starts nothing. */
-  async read(source: PluginSource, inherited?: Partial<Version>): Promise<LoadedPlugin> {
+  async read(source: PluginSource, inherited?: Partial<PluginVersion>): Promise<LoadedPlugin> {
     return this.#prepare(await source.load(this.#maps), source, inherited);
   }
 
@@ -67,9 +67,9 @@ export class Roster {
     if (rival) throw new RealmgateError('conflict', `Two plugins are named "${name}": ${rival} and ${label}.`);
   }
 
-  async #prepare(plugin: Plugin, source: PluginSource, inherited?: Partial<Version>): Promise<LoadedPlugin> {
+  async #prepare(plugin: Plugin, source: PluginSource, inherited?: Partial<PluginVersion>): Promise<LoadedPlugin> {
     const options = await optionsFor(plugin, source.entry);
     const version = { plugin, source, options, isFixed: false, state: {}, reloads: 0, ...inherited };
-    return new LoadedPlugin(version, this.#surroundings);
+    return new LoadedPlugin(version, this.#deps);
   }
 }

@@ -1,19 +1,19 @@
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { withTimeout } from '../timeout.js';
-import { finishWork } from './finish-work.js';
+import { finishWork } from './stop-deadlines.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { START_PHASES } from '../plugin.js';
-import type { Roster } from './roster.js';
+import type { PluginList } from './plugin-list.js';
 import type { Services } from '../services/services.js';
 import type { PluginSource } from '../code/source.js';
 import { StopDeadlines } from './stop-deadlines.js';
 
 /** How long new code may take to start. Every later change waits for it. */
-const PATIENCE_SECONDS = 30;
+const START_SECONDS = 30;
 
-/** Reloads, loads and unloads while the process runs. */
-export class Changes {
-  readonly #roster: Roster;
+/** Loads, reloads and unloads plugins while the process runs, one change at a time. */
+export class PluginSwapper {
+  readonly #list: PluginList;
   readonly #services: Services;
   readonly #onSwap: () => void;
   readonly #stopSeconds: number;
@@ -22,23 +22,23 @@ export class Changes {
   readonly #stopping = new AbortController();
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(roster: Roster, services: Services, stopSeconds: number, onSwap: () => void) {
+  constructor(list: PluginList, services: Services, stopSeconds: number, onSwap: () => void) {
     this.#stopSeconds = stopSeconds;
-    this.#roster = roster;
+    this.#list = list;
     this.#services = services;
     this.#onSwap = onSwap;
   }
 
   reload(name: string): Promise<LoadedPlugin> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const old = this.#changeable(name);
       const { source, state, reloads } = old.version;
-      const fresh = await this.#roster.read(source, { state, reloads: reloads + 1 });
+      const fresh = await this.#list.read(source, { state, reloads: reloads + 1 });
       if (fresh.name !== name) {
         const message = `${source.label} now names its plugin "${fresh.name}". Unload "${name}", then load that.`;
         throw new RealmgateError('plugin', message);
       }
-      await this.#bringIn(fresh, old);
+      await this.#startAndSwap(fresh, old);
       const { isBusy } = old.scope;
       const retired = this.#retire(old);
       // Work under way may take seconds, and may be the very handler that waits for this reload.
@@ -50,13 +50,13 @@ export class Changes {
   }
 
   load(sources: PluginSource[]): Promise<LoadedPlugin[]> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const loaded: LoadedPlugin[] = [];
       for (const source of sources) {
-        if (this.#roster.all().some(({ version }) => version.source.label === source.label)) continue;
-        const fresh = await this.#roster.read(source);
-        this.#roster.checkName(fresh.name, source);
-        await this.#bringIn(fresh);
+        if (this.#list.all().some(({ version }) => version.source.label === source.label)) continue;
+        const fresh = await this.#list.read(source);
+        this.#list.checkName(fresh.name, source);
+        await this.#startAndSwap(fresh);
         loaded.push(fresh);
       }
       return loaded;
@@ -64,7 +64,7 @@ export class Changes {
   }
 
   unload(name: string): Promise<LoadedPlugin> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const old = this.#changeable(name);
       this.#swap(undefined, old);
       await this.#retire(old);
@@ -79,7 +79,7 @@ export class Changes {
     await Promise.all(this.#retiring);
   }
 
-  #inTurn<T>(change: () => Promise<T>): Promise<T> {
+  #enqueue<T>(change: () => Promise<T>): Promise<T> {
     const result = this.#last.then(() => {
       this.#stopping.signal.throwIfAborted();
       return change();
@@ -89,7 +89,7 @@ export class Changes {
   }
 
   #changeable(name: string): LoadedPlugin {
-    const plugin = this.#roster.get(name);
+    const plugin = this.#list.get(name);
     if (!plugin.version.isFixed) return plugin;
     throw new RealmgateError(
       'conflict',
@@ -97,10 +97,11 @@ export class Changes {
     );
   }
 
-  async #bringIn(fresh: LoadedPlugin, old?: LoadedPlugin): Promise<void> {
+  async #startAndSwap(fresh: LoadedPlugin, old?: LoadedPlugin): Promise<void> {
     const { signal } = this.#stopping;
     try {
-      for (const phase of START_PHASES) await inTime(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
+      for (const phase of START_PHASES)
+        await limitStart(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
       signal.throwIfAborted();
       this.#swap(fresh, old);
     } catch (error) {
@@ -120,7 +121,7 @@ export class Changes {
 
   /** Synchronous, so every frame meets either the old code or the new. */
   #swap(fresh: LoadedPlugin | undefined, old: LoadedPlugin | undefined): void {
-    const all = this.#roster.all();
+    const all = this.#list.all();
     old?.scope.deactivate();
     try {
       fresh?.scope.activate();
@@ -133,8 +134,8 @@ export class Changes {
     } finally {
       if (old) for (const later of all.slice(all.indexOf(old) + 1)) later.scope.moveBack();
     }
-    if (fresh) this.#roster.set(fresh);
-    else if (old) this.#roster.delete(old);
+    if (fresh) this.#list.set(fresh);
+    else if (old) this.#list.delete(old);
     this.#onSwap();
   }
 }
@@ -150,7 +151,7 @@ async function retire(plugin: LoadedPlugin, deadlines: StopDeadlines): Promise<v
 }
 
 /** Rejects if the work takes too long, or once the signal aborts. */
-async function inTime(work: Promise<unknown>, what: string, signal: AbortSignal): Promise<void> {
+async function limitStart(work: Promise<unknown>, what: string, signal: AbortSignal): Promise<void> {
   let stopped = () => {};
   const untilStopped = new Promise((resolve, reject) => {
     stopped = () => reject(new RealmgateError('unavailable', 'Realmgate is stopping.'));
@@ -158,7 +159,7 @@ async function inTime(work: Promise<unknown>, what: string, signal: AbortSignal)
   });
   signal.addEventListener('abort', stopped);
   if (signal.aborted) stopped();
-  await withTimeout(PATIENCE_SECONDS * 1000, untilStopped, () => {
-    throw new RealmgateError('plugin', `${what} took more than ${PATIENCE_SECONDS} seconds.`);
+  await withTimeout(START_SECONDS * 1000, untilStopped, () => {
+    throw new RealmgateError('plugin', `${what} took more than ${START_SECONDS} seconds.`);
   }).finally(() => signal.removeEventListener('abort', stopped));
 }

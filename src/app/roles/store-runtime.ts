@@ -1,14 +1,14 @@
-// Roles in one process share one store and one lock on `data`. A runtime of its own keeps both, and lends them.
+// Roles in one process share one store and one lock on `data`. A separate runtime holds both for them.
 import { mkdirSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { Runtime, type Module, type Plugin, type PluginSource } from '../../plugins/index.js';
 import { Data, dataPlugin, Store, storePlugin } from '../../store/index.js';
 import type { Config } from '../config.js';
 
-export const isKept = (plugin: string): boolean => plugin === 'data' || plugin === 'store';
+export const isStorePlugin = (plugin: string): boolean => plugin === 'data' || plugin === 'store';
 
 /** Any role may bring the plugin that replaces the store, so it looks through the sources of them all. */
-export function createKeeper(config: Config, log: Logger, ofEachRole: () => Promise<PluginSource[][]>): Runtime {
+export function createStoreRuntime(config: Config, log: Logger, ofEachRole: () => Promise<PluginSource[][]>): Runtime {
   async function sources() {
     const all = await ofEachRole();
     // Every role has the same plugin objects, and may have the same files.
@@ -16,19 +16,19 @@ export function createKeeper(config: Config, log: Logger, ofEachRole: () => Prom
     const byFile = new Map(all.flat().flatMap((source) => source.files.map((file) => [file, source] as const)));
     return [...objects, ...byFile.values()];
   }
-  return new Runtime([dataPlugin(config), storePlugin(config)], log, { sources, accept: isKept });
+  return new Runtime([dataPlugin(config), storePlugin(config)], log, { sources, accept: isStorePlugin });
 }
 
 /** What takes the place of `data` and `store` in one role. */
-export function lentBy(keeper: Runtime, config: Config): Plugin[] {
-  const folder = keeper.use(Data).folder === undefined ? undefined : config.data;
+export function sharedStorePlugins(storeRuntime: Runtime, config: Config): Plugin[] {
+  const folder = storeRuntime.use(Data).folder === undefined ? undefined : config.data;
   const data: Module = ({ provide }) => ({
     awake() {
       if (folder) mkdirSync(folder, { recursive: true, mode: 0o700 });
       provide(Data, { folder });
     },
   });
-  return [{ name: 'data', modules: [data] }, storePlugin({ ...config, store: shared(keeper.use(Store)) })];
+  return [{ name: 'data', modules: [data] }, storePlugin({ ...config, store: shared(storeRuntime.use(Store)) })];
 }
 
 /** To each other, the roles are processes on a shared store. */

@@ -3,8 +3,8 @@ import type { Answer } from './server.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'faint' | 'drains';
 
-/** How a host or a channel stands, in a word. */
-export interface Standing {
+/** The status of a host or a channel, in a word. */
+export interface Status {
   word: string;
   tone: Tone;
   queued: number;
@@ -12,11 +12,11 @@ export interface Standing {
   drain?: { left: number; seconds: number; isOwn: boolean };
 }
 
-export interface ChannelState extends Standing {
+export interface ChannelState extends Status {
   channel: ChannelView;
 }
 
-export interface HostState extends Standing {
+export interface HostState extends Status {
   host: HostView;
   channels: ChannelState[];
 }
@@ -79,7 +79,7 @@ export function statesOf(
     channels.toSorted((a, b) => byName.compare(a.name, b.name)),
     ({ host }) => host,
   );
-  function countdownOf({ drain }: ChannelView | HostView, isOwn: boolean): Standing['drain'] {
+  function countdownOf({ drain }: ChannelView | HostView, isOwn: boolean): Status['drain'] {
     const seconds = drain ? left.get(drain.id) : undefined;
     return drain && seconds !== undefined ? { left: seconds, seconds: drain.seconds, isOwn } : undefined;
   }

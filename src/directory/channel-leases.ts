@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { SERVERS_TABLE, type Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { mergeSwitches, placeOf, type Declaration } from './declaration.js';
-import type { Editor } from './editor.js';
+import type { RowEditor } from './row-editor.js';
 import type { Listing } from './listing.js';
 import type { Processes } from './processes.js';
 
@@ -17,28 +17,28 @@ export interface ChannelLease {
   release(): Promise<void>;
 }
 
-interface Lease {
+interface LeaseFields {
   [field: string]: string | number;
   owner: string;
   epoch: number;
 }
 
-/** Every process hears every count, so a large service publishes less often: each turn for so many channels. */
+/** Every process hears every count, so a large service publishes less often: it waits one turn per this many channels. */
 const CHANNELS_A_TURN = 250;
 const MOST_TURNS = 10;
 
 /** Takes channels for this process, publishes their counts, and gives them up. */
-export class Claims {
-  readonly #leases = new Map<string, Lease>();
+export class ChannelLeases {
+  readonly #leases = new Map<string, LeaseFields>();
   readonly #store: Store;
   readonly #listing: Listing;
-  readonly #editor: Editor;
+  readonly #editor: RowEditor;
   readonly #processes: Processes;
   readonly #log: Logger;
   #publishing?: Promise<unknown>;
   #turns = 0;
 
-  constructor(store: Store, listing: Listing, editor: Editor, processes: Processes, log: Logger) {
+  constructor(store: Store, listing: Listing, editor: RowEditor, processes: Processes, log: Logger) {
     this.#store = store;
     this.#listing = listing;
     this.#editor = editor;
@@ -95,7 +95,7 @@ export class Claims {
     }
   }
 
-  async #write(declaration: Declaration, temporary: boolean): Promise<Lease> {
+  async #write(declaration: Declaration, temporary: boolean): Promise<LeaseFields> {
     const { id } = declaration;
     const { self } = this.#processes;
     const row = await this.#store.get(SERVERS_TABLE, id);
@@ -122,7 +122,7 @@ export class Claims {
     return lease;
   }
 
-  async #giveUp(id: string, lease: Lease, temporary: boolean): Promise<void> {
+  async #giveUp(id: string, lease: LeaseFields, temporary: boolean): Promise<void> {
     await this.#publishing;
     if (temporary) return void (await this.#store.remove(SERVERS_TABLE, [{ id, expect: lease }]));
     // Programs that read only ConnectServer's fields need `is_offline`. The mark lets the next start undo just this.
