@@ -14,15 +14,10 @@ export interface Connection {
   readonly closed: boolean;
   /** Bytes written that have not left this process. */
   readonly backlog: number;
-  /** Set where another process gathers its writes and bears their cost: the milliseconds that it asks for between them. */
-  readonly window?: number | undefined;
   /** Tells the client that it is seated, and starts passing on what it sends. */
   open(welcome: Seated, receiver: Receiver): void;
-  /**
-   * Takes whole frames. The same bytes may go to other connections, so they must not be changed. They may be a view of
-   * `shared`, of which those others are sent views too.
-   */
-  write(bytes: Uint8Array, shared?: Uint8Array): void;
+  /** Takes whole frames. The same bytes may go to other connections, so they must not be changed. */
+  write(bytes: Uint8Array): void;
   /** Sends a notice, if the transport has a way of its own to do so. If not, the caller writes it as a frame. */
   notify(notice: Notice): boolean;
   /** Passes nothing on for a while. */
@@ -54,10 +49,6 @@ export class ConnectionWrapper implements Connection, Receiver {
     return this.inner.backlog;
   }
 
-  get window(): number | undefined {
-    return this.inner.window;
-  }
-
   open(welcome: Seated, receiver: Receiver): void {
     this.receiver = receiver;
     this.inner.open(welcome, this);
@@ -69,8 +60,8 @@ export class ConnectionWrapper implements Connection, Receiver {
   }
 
   /** Bytes on their way to the client. Others share them, so write a changed copy. */
-  write(bytes: Uint8Array, shared?: Uint8Array): void {
-    this.inner.write(bytes, shared);
+  write(bytes: Uint8Array): void {
+    this.inner.write(bytes);
   }
 
   ended(reason: CloseReason): void {

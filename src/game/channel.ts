@@ -1,18 +1,18 @@
 import type { Connection, Pass, Usher } from '../admission/index.js';
 import { requirePacket, type Packet } from '../packets/index.js';
 import { RealmgateError, type CloseReason, type Refusal } from '../wire/index.js';
-import type { Core } from './core.js';
+import type { GameDeps } from './deps.js';
 import { EndedSessions } from './ended-sessions.js';
 import type { Audience, Channel } from './game.js';
-import { Fuse } from './fuse.js';
+import { WrapperGuard } from './wrapper-guard.js';
 import { Groups } from './groups.js';
 import { Outbox } from './outbox.js';
-import type { Duplex } from './protocols/protocols.js';
+import type { ProtocolPair } from './protocols/protocols.js';
 import { Resumable } from './resumable.js';
 import { LiveSession } from './session.js';
 import type { ChannelConfig } from './settings.js';
 
-/** A channel's sessions, and the way of each frame between them. */
+/** Starts and ends a channel's sessions, and routes the frames that they send. */
 export class LiveChannel implements Channel, Usher {
   readonly id: string;
   readonly host: string;
@@ -20,14 +20,14 @@ export class LiveChannel implements Channel, Usher {
   port = 0;
   readonly framings: Channel['framings'];
   readonly sessions = new Map<number, LiveSession>();
-  readonly protocol: Duplex;
+  readonly protocol: ProtocolPair;
   readonly outbox: Outbox;
   readonly groups = new Groups<LiveSession>();
   readonly ended: EndedSessions;
   readonly close: Channel['close'];
   /** Everyone is leaving, so nobody needs to hear who has left. */
   isEmptying = false;
-  readonly #core: Core;
+  readonly #deps: GameDeps;
   readonly #relays: boolean;
   /** By ticket. */
   readonly #resumables = new Map<string, LiveSession>();
@@ -35,28 +35,28 @@ export class LiveChannel implements Channel, Usher {
   #lowestFree = 1;
   #hasExplainedRelay = false;
 
-  constructor(config: ChannelConfig, protocol: Duplex, core: Core, close: Channel['close']) {
+  constructor(config: ChannelConfig, protocol: ProtocolPair, deps: GameDeps, close: Channel['close']) {
     this.id = config.id;
     this.host = config.host;
     this.isOpen = config.admission === 'open';
     this.protocol = protocol;
     this.framings = { in: protocol.in.framing.name, out: protocol.out.framing.name };
-    this.outbox = new Outbox(core.pacer, core.queued);
-    this.ended = new EndedSessions(core.limits.resume_seconds);
+    this.outbox = new Outbox(deps.pacer, deps.queued);
+    this.ended = new EndedSessions(deps.limits.resume_seconds);
     this.close = close;
-    this.#core = core;
+    this.#deps = deps;
     this.#relays = config.relay;
   }
 
   seat(pass: Pass, connection: Connection): boolean {
-    const { handlers, limits, sessions } = this.#core;
+    const { handlers, limits, sessions } = this.#deps;
     const stream = pass.applicant.request.resumable ? new Resumable(connection, pass, limits) : undefined;
     const wrapped = this.#wrap(stream ?? connection, pass);
     // A cipher that failed must not leave the connection in the clear.
     if (!wrapped) return false;
 
     while (this.sessions.has(this.#lowestFree)) this.#lowestFree++;
-    const session = new LiveSession(this.#lowestFree, this, pass, wrapped, stream, this.#core);
+    const session = new LiveSession(this.#lowestFree, this, pass, wrapped, stream, this.#deps);
     this.sessions.set(session.id, session);
     sessions.set(session.key, session);
     if (stream) this.#resumables.set(pass.ticket, session);
@@ -65,7 +65,7 @@ export class LiveChannel implements Channel, Usher {
     try {
       wrapped.open({ status: 1, session: session.id }, session);
     } catch (err) {
-      this.#core.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while opening a session');
+      this.#deps.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while opening a session');
       return false;
     }
     handlers.join(session);
@@ -78,7 +78,7 @@ export class LiveChannel implements Channel, Usher {
   }
 
   route(frame: Uint8Array, from: LiveSession): void {
-    const { handlers } = this.#core;
+    const { handlers } = this.#deps;
     const route = this.protocol.in.route?.(frame, from.id) ?? 'server';
     if (route === 'nowhere') return;
     if (route === 'ping') return from.post(frame);
@@ -87,7 +87,7 @@ export class LiveChannel implements Channel, Usher {
       if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);
       if (isForServer || route === 'all') handlers.handle(frame, from, this.protocol.in);
     }
-    if (route === 'goodbye' && !from.departure?.confirm()) from.close('left');
+    if (route === 'goodbye' && !from.activeTransfer?.confirm()) from.close('left');
   }
 
   members(group: string): ReadonlySet<LiveSession> {
@@ -117,16 +117,16 @@ export class LiveChannel implements Channel, Usher {
       const message = `${packet.name} is a ${packet.framing} packet, and channel "${this.id}" writes ${this.framings.out}.`;
       throw new RealmgateError('packet', message);
     }
-    this.#core.packets.learn(packet);
+    this.#deps.packets.learn(packet);
     const frame = packet.encode(value);
     this.protocol.out.address?.(frame, to);
     return frame;
   }
 
   #wrap(connection: Connection, pass: Pass): Connection | undefined {
-    const { handlers, warn } = this.#core;
+    const { handlers, warn } = this.#deps;
     if (handlers.wrappers.size === 0) return connection;
-    let wrapped: Connection | undefined = new Fuse(connection, (err) => {
+    let wrapped: Connection | undefined = new WrapperGuard(connection, (err) => {
       warn({ err, channel: this.id }, "A plugin's wrapper failed");
       pass.end('protocol', 'The server could not read what you sent.');
     });
@@ -135,9 +135,9 @@ export class LiveChannel implements Channel, Usher {
   }
 
   #mayRelay(frame: Uint8Array, from: LiveSession): boolean {
-    if (this.#relays) return !from.isRestricted && !this.#core.packets.isServers(this.framings.in, frame);
+    if (this.#relays) return !from.isRestricted && !this.#deps.packets.isServers(this.framings.in, frame);
     if (!this.#hasExplainedRelay) {
-      this.#core.log.warn(
+      this.#deps.log.warn(
         { channel: this.id },
         'Dropped a frame for other clients. Set `relay: true` to pass them on.',
       );
@@ -154,19 +154,19 @@ export class LiveChannel implements Channel, Usher {
 
   #unseat(session: LiveSession, reason: CloseReason, message: string): void {
     try {
-      session.farewell(reason, message);
+      session.sayGoodbye(reason, message);
     } catch (err) {
-      this.#core.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while closing a session');
+      this.#deps.warn({ err, channel: this.id }, 'A protocol or a wrapper failed while closing a session');
     }
     this.outbox.remove(session.mailbox);
     this.sessions.delete(session.id);
-    this.#core.sessions.delete(session.key);
-    const isServersDoing = reason !== 'left' && reason !== 'dropped';
-    if (this.#resumables.delete(session.ticket) && isServersDoing) this.ended.add(session, { reason, message });
+    this.#deps.sessions.delete(session.key);
+    const isEndedByServer = reason !== 'left' && reason !== 'dropped';
+    if (this.#resumables.delete(session.ticket) && isEndedByServer) this.ended.add(session, { reason, message });
     this.#lowestFree = Math.min(this.#lowestFree, session.id);
     const left = this.isEmptying || session.isRestricted ? undefined : this.protocol.out.left?.(session.id);
     if (left) this.outbox.broadcast(left);
-    this.#core.handlers.leave(session, reason);
+    this.#deps.handlers.leave(session, reason);
     this.groups.deleteEverywhere(session);
   }
 }

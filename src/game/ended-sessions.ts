@@ -4,7 +4,7 @@ import type { LiveSession } from './session.js';
 
 interface Ended {
   closed: Omit<ClosedNotice, 'type'>;
-  /** Its client asked for `closed` in a refused resume. Any other takes what follows `NO` for frames. */
+  /** Its client asked for `explain_resume`. Other clients would read a second line after `NO` as frames. */
   wantsClosed: boolean;
   /** Kept after a transfer, since its stream ends with the ticket. */
   session?: LiveSession;
@@ -26,7 +26,7 @@ export class EndedSessions {
     this.#byTicket.set(session.ticket, {
       closed,
       wantsClosed: session.request.explain_resume === true,
-      session: session.departure?.isReserved ? session : undefined,
+      session: session.activeTransfer?.isReserved ? session : undefined,
       until: performance.now() + this.#milliseconds,
     });
   }
@@ -44,7 +44,7 @@ export class EndedSessions {
     return this.#byTicket.get(ticket);
   }
 
-  /** The sessions that are kept whole. */
+  /** The transferred sessions, which can still be resumed to collect their ticket. */
   sessions(): LiveSession[] {
     this.forgetExpired();
     return [...this.#byTicket.values()].flatMap(({ session }) => session ?? []);

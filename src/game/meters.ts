@@ -1,13 +1,13 @@
 import type { Meter } from '../stats/index.js';
-import type { Core } from './core.js';
-import type { RunningChannel } from './running-channel.js';
+import type { GameDeps } from './deps.js';
+import type { ChannelRunner } from './channel-runner.js';
 
-export function gameMeters({ sessions, traffic }: Core, running: Map<string, RunningChannel>): Meter[] {
+export function gameMeters({ sessions, traffic }: GameDeps, runners: Map<string, ChannelRunner>): Meter[] {
   const charted = (name: string, help: string, read: () => number): Meter => ({ name, help, history: 'sum', read });
   return [
     charted('realmgate_sessions', 'Sessions, held ones too', () => sessions.size),
     charted('realmgate_queued', 'Clients that wait for a seat', () =>
-      [...running.values()].reduce((sum, { queueSize }) => sum + queueSize, 0),
+      [...runners.values()].reduce((sum, { queueSize }) => sum + queueSize, 0),
     ),
     charted('realmgate_received_frames_total', 'Frames from sessions', () => traffic.framesIn),
     charted('realmgate_received_bytes_total', 'Bytes of frames from sessions', () => traffic.bytesIn),
@@ -16,7 +16,7 @@ export function gameMeters({ sessions, traffic }: Core, running: Map<string, Run
       name: 'realmgate_channel_queued',
       help: "Clients in the channel's queue",
       label: 'channel',
-      read: () => Array.from(running, ([id, { queueSize }]) => [id, queueSize]),
+      read: () => Array.from(runners, ([id, { queueSize }]) => [id, queueSize]),
     },
   ];
 }

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { catalogOf } from '../packets/index.js';
 import { defineOperation, type Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
-import type { Core } from './core.js';
+import type { GameDeps } from './deps.js';
 import type { Session } from './game.js';
-import type { RunningChannel } from './running-channel.js';
+import type { ChannelRunner } from './channel-runner.js';
 import { traceOperations } from './traces.js';
 
 const session = z.object({
@@ -126,17 +126,17 @@ function matcherOf(search: string): (session: Session) => boolean {
     holds(identity?.id) || holds(address) || holds(channel.id) || key === search.trim();
 }
 
-export function handleOperations(operations: Operations, core: Core, running: Map<string, RunningChannel>): void {
-  function chosen(id: string | undefined): RunningChannel[] {
-    if (id === undefined) return [...running.values()];
-    const one = running.get(id);
+export function handleOperations(operations: Operations, deps: GameDeps, runners: Map<string, ChannelRunner>): void {
+  function chosen(id: string | undefined): ChannelRunner[] {
+    if (id === undefined) return [...runners.values()];
+    const one = runners.get(id);
     if (!one) throw new RealmgateError('not_found', `There is no running channel "${id}".`);
     return [one];
   }
   const sessionsOf = (id?: string) => chosen(id).flatMap(({ channel }) => [...channel.sessions.values()]);
 
   operations.handle(gameOperations.listSessions, ({ channel, search = '', limit = Infinity }) => {
-    const all = channel === undefined ? [...core.sessions.values()] : sessionsOf(channel);
+    const all = channel === undefined ? [...deps.sessions.values()] : sessionsOf(channel);
     const matches = matcherOf(search);
     // From the newest, so that a dashboard's page of a crowded server costs no more than that page.
     const found: Session[] = [];
@@ -145,7 +145,7 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
   });
 
   operations.handle(gameOperations.kick, ({ id, message }) => {
-    const kicked = core.sessions.get(id);
+    const kicked = deps.sessions.get(id);
     if (!kicked) throw new RealmgateError('not_found', `There is no session "${id}".`);
     kicked.close('kicked', message);
     return view(kicked);
@@ -153,7 +153,7 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
 
   operations.handle(gameOperations.kickAll, ({ channel, message = 'The server ended your session.' }) => {
     const sessions = sessionsOf(channel).length;
-    for (const one of chosen(channel)) one.empty('kicked', message);
+    for (const one of chosen(channel)) one.endAll('kicked', message);
     return { sessions };
   });
 
@@ -171,7 +171,7 @@ export function handleOperations(operations: Operations, core: Core, running: Ma
   );
 
   operations.handle(gameOperations.catalog, () => {
-    const catalog = catalogOf(core.packets.all());
+    const catalog = catalogOf(deps.packets.all());
     return { ...catalog, packets: catalog.packets.map((packet) => ({ ...packet })) };
   });
 }

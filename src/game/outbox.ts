@@ -6,40 +6,33 @@ import type { Pacer } from '../net/index.js';
 const COPY_BYTES = 32 * 1024;
 const NOTHING = Buffer.alloc(0);
 
-/** A stretch of the shared log. */
-interface Stretch {
+/** A range of bytes in the shared log. */
+interface LogRange {
   from: number;
   to: number;
 }
 
-interface Reader {
-  /** The bytes may be a view of `shared`, as in a connection's `write`. */
-  deliver(bytes: Uint8Array, shared?: Uint8Array): void;
-  /** As a connection's. A reader that has one joins its pieces by itself. */
-  readonly window?: number | undefined;
+interface Recipient {
+  deliver(bytes: Uint8Array): void;
 }
-
-/** A shared log crosses a link whole, and no limit counts that. So it is only for a reader who gets most of it. */
-const sharedWith = (owedBytes: number, log: Uint8Array) => (2 * owedBytes >= log.length ? log : undefined);
 
 /** What one session is owed: the log from `cursor` on, after the `parts` that come before that. */
 export class Mailbox {
   cursor = 0;
-  parts?: (Uint8Array | Stretch)[];
-  /** What the flush in hand has yet to write, last piece first. It comes before all the above. */
+  parts?: (Uint8Array | LogRange)[];
+  /** What the running flush has yet to write, last piece first. It goes out before `parts` and the log. */
   due?: Uint8Array[];
-  shared?: Uint8Array;
-  readonly reader: Reader;
+  readonly recipient: Recipient;
 
-  constructor(reader: Reader) {
-    this.reader = reader;
+  constructor(recipient: Recipient) {
+    this.recipient = recipient;
   }
 }
 
 /** One piece at a time, so that a write which leads to another keeps them in order. */
 function write(mailbox: Mailbox): void {
-  for (let piece; (piece = mailbox.due?.pop());) mailbox.reader.deliver(piece, mailbox.shared);
-  mailbox.due = mailbox.shared = undefined;
+  for (let piece; (piece = mailbox.due?.pop());) mailbox.recipient.deliver(piece);
+  mailbox.due = undefined;
 }
 
 /**
@@ -49,15 +42,13 @@ function write(mailbox: Mailbox): void {
 export class Outbox {
   readonly #pacer: Pacer;
   readonly #queued: { frames: number };
-  /** Those whom broadcasts reach. */
+  /** The mailboxes that broadcasts reach. */
   readonly #audience = new Set<Mailbox>();
-  /** Those with parts of their own. */
+  /** The mailboxes that have `parts`. */
   #addressed: Mailbox[] = [];
   #log: Uint8Array[] = [];
   #logBytes = 0;
   #lastFlush = -Infinity;
-  /** The windows that the readers of the last flush asked for. Their mean counts, so a few cannot hold up the rest. */
-  #asked = { sum: 0, readers: 0 };
   #isScheduled = false;
 
   /** It adds each frame to `queued`, once for every mailbox that gets it. */
@@ -102,12 +93,11 @@ export class Outbox {
     if (mailbox.parts && this.#collect(mailbox, this.#joinLog(), NOTHING)) write(mailbox);
   }
 
-  /** A write runs plugins' code, which may send more. So the books are closed for everyone before the first write. */
+  /** A write runs plugins' code, which may send more. So every mailbox is collected before the first write. */
   readonly flush = (): void => {
     const start = performance.now();
     const log = this.#joinLog();
     const due: Mailbox[] = [];
-    this.#asked = { sum: 0, readers: 0 };
     if (log.length > 0) {
       for (const mailbox of this.#audience) {
         const tail = mailbox.cursor === 0 ? log : log.subarray(mailbox.cursor);
@@ -127,23 +117,18 @@ export class Outbox {
 
   /** Turns what a mailbox is owed into the pieces to write, and says whether there are any. */
   #collect(mailbox: Mailbox, log: Uint8Array, tail: Uint8Array): boolean {
-    const { parts, reader } = mailbox;
-    const { window } = reader;
-    this.#asked.sum += window ?? 0;
-    this.#asked.readers++;
+    const { parts } = mailbox;
     if (!parts) {
       if (tail.length === 0) return false;
       mailbox.due = [tail];
-      mailbox.shared = sharedWith(tail.length, log);
       return true;
     }
     mailbox.parts = undefined;
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
     if (tail.length > 0) pieces.push(tail);
     const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
-    const isWorthCopying = window === undefined && pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
+    const isWorthCopying = pieces.length > 1 && size <= COPY_BYTES * (pieces.length - 1);
     mailbox.due = isWorthCopying ? [Buffer.concat(pieces, size)] : pieces.reverse();
-    mailbox.shared = sharedWith(size, log);
     return true;
   }
 
@@ -166,6 +151,6 @@ export class Outbox {
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    this.#pacer.schedule(this.flush, this.#lastFlush, this.#asked.sum / (this.#asked.readers || 1));
+    this.#pacer.schedule(this.flush, this.#lastFlush);
   }
 }

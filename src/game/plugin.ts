@@ -4,25 +4,25 @@ import { AddressLimits, addressMatcher, followCertificate, Overflow, Pacer, Turn
 import { Operations, throttledLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
-import type { Core } from './core.js';
+import type { GameDeps } from './deps.js';
 import { Game } from './game.js';
 import { Handlers } from './handlers.js';
 import { KnownPackets } from './known-packets.js';
 import { gameMeters } from './meters.js';
 import { handleOperations } from './operations.js';
-import type { Surroundings } from './running-channel.js';
+import type { RunnerDeps } from './channel-runner.js';
 import { gameFor, type States } from './service.js';
 import type { GameConfig } from './settings.js';
-import type { Network } from './tcp/port.js';
+import type { PortDeps } from './tcp/port.js';
 import { handleTraces } from './traces.js';
 
-function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings {
+function createDeps(config: GameConfig, { use, log }: Context): RunnerDeps {
   const { limits } = config;
   const [directory, admission, { self }] = [use(Directory), use(Admission), use(Processes)];
   const addressLimits = use(AddressLimits);
   const warn = throttledLog(log);
   let sessionsSoFar = 0;
-  const core: Core = {
+  const game: GameDeps = {
     limits,
     log,
     warn,
@@ -41,42 +41,42 @@ function surroundingsOf(config: GameConfig, { use, log }: Context): Surroundings
     directory,
     admission,
   };
-  const network: Network = {
+  const ports: PortDeps = {
     limits,
     warn,
     isExempt: addressMatcher(limits.exempt),
     isProxy: addressMatcher(config.trust_proxy),
-    strangers: addressLimits.quota('connections_per_address', limits.connections_per_address),
-    arrivals: addressLimits.requestRate(),
+    unseated: addressLimits.quota('connections_per_address', limits.connections_per_address),
+    connectionRate: addressLimits.requestRate(),
     overflow: new Overflow(),
     turnstile: new Turnstile(),
     admission,
   };
-  return { config, core, network, directory, admission };
+  return { config, game, ports, directory, admission };
 }
 
 export function gamePlugin(config: GameConfig): Plugin {
   const module: Module = (context) => {
     const states: States = new WeakMap();
     let channels: Channels | undefined;
-    const assembled = () => (channels ??= new Channels(surroundingsOf(config, context)));
+    const getChannels = () => (channels ??= new Channels(createDeps(config, context)));
 
     return {
-      awake: () => context.provide(Game, (scope) => gameFor(scope, assembled(), states)),
+      awake: () => context.provide(Game, (scope) => gameFor(scope, getChannels(), states)),
       async init() {
-        const { running, surroundings } = assembled();
-        const { core, network, directory } = surroundings;
-        handleOperations(context.use(Operations), core, running);
-        handleTraces(context, core);
-        for (const meter of gameMeters(core, running)) context.use(Meters).add(meter);
+        const { runners, deps } = getChannels();
+        const { game, ports, directory } = deps;
+        handleOperations(context.use(Operations), game, runners);
+        handleTraces(context, game);
+        for (const meter of gameMeters(game, runners)) context.use(Meters).add(meter);
         // Someone may enter on a ticket from before a drain began.
-        context.use(Game).onJoin((session) => running.get(session.channel.id)?.warnOfDrains(session));
-        directory.onChange((change) => change === 'rows' && running.forEach((one) => one.refresh()));
-        context.every((config.limits.dead_peer_seconds * 1000) / 3, () => assembled().sweep());
-        if (config.tls) await followCertificate(config.tls, context, (pem) => (network.secureContext = pem.context));
+        context.use(Game).onJoin((session) => runners.get(session.channel.id)?.warnOfDrains(session));
+        directory.onChange((change) => change === 'rows' && runners.forEach((one) => one.refresh()));
+        context.every((config.limits.dead_peer_seconds * 1000) / 3, () => getChannels().sweep());
+        if (config.tls) await followCertificate(config.tls, context, (pem) => (ports.secureContext = pem.context));
       },
       // By now every plugin has added its protocols and handlers.
-      readyExecute: () => Promise.all(config.channels.map((channel) => assembled().open(channel, false))),
+      readyExecute: () => Promise.all(config.channels.map((channel) => getChannels().open(channel, false))),
       // Sessions end while the other plugins are still there to hear it.
       beforeShut: () => channels && context.use(Stop).waitFor('work', channels.stop()),
     };

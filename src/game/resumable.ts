@@ -8,7 +8,7 @@ const DOUBLING_BYTES = 16 * 1024;
 const isGone = (connection: Connection) => connection.closed;
 
 /** The last bytes of a stream. It grows as they come, up to its limit, and then goes round. */
-class Tail {
+class RecentBytes {
   total = 0;
   #ring = Buffer.alloc(0);
   readonly #limit: number;
@@ -46,9 +46,9 @@ class Tail {
 export class Resumable extends ConnectionWrapper {
   readonly #pass: Pass;
   readonly #limits: GameLimits;
-  readonly #sent: Tail;
+  readonly #sent: RecentBytes;
   #received = 0;
-  /** A pause is the session's, so a new connection is no way out of it. */
+  /** Kept here, so that a client cannot escape a pause by reconnecting. */
   #pausedUntil = 0;
   #welcome?: Seated;
   /** How much had been sent when the connection dropped, while there is none. */
@@ -59,7 +59,7 @@ export class Resumable extends ConnectionWrapper {
     super(inner);
     this.#pass = pass;
     this.#limits = limits;
-    this.#sent = new Tail(limits.resume_bytes);
+    this.#sent = new RecentBytes(limits.resume_bytes);
   }
 
   override get backlog(): number {
@@ -107,9 +107,9 @@ export class Resumable extends ConnectionWrapper {
     super.receive(bytes);
   }
 
-  override write(bytes: Uint8Array, shared?: Uint8Array): void {
+  override write(bytes: Uint8Array): void {
     this.#sent.append(bytes);
-    if (this.#droppedAt === undefined) return this.inner.write(bytes, shared);
+    if (this.#droppedAt === undefined) return this.inner.write(bytes);
     if (this.#sent.total - this.#droppedAt > this.#limits.resume_bytes) queueMicrotask(() => this.#pass.end('dropped'));
   }
 
@@ -121,7 +121,7 @@ export class Resumable extends ConnectionWrapper {
   override notify(notice: Notice): boolean {
     const isConnected = this.#droppedAt === undefined;
     if (isConnected && !this.inner.notify(notice)) return false;
-    // It is no part of the stream, so nothing shows whether it arrived. These two must, and are repeated at a resume.
+    // A notice outside the stream may be lost in a drop. `transfer` and `closed` must arrive, so a resume repeats them.
     if (!isConnected || notice.type === 'transfer' || notice.type === 'closed')
       this.#heldNotices = [...this.#heldNotices.slice(1 - MOST_HELD_NOTICES), notice];
     return true;

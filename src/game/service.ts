@@ -8,7 +8,7 @@ export type States = WeakMap<Channel | Session, Map<string, unknown>>;
 
 /** The game as one plugin sees it. */
 export function gameFor(scope: Scope, channels: Channels, states: States): Game {
-  const { handlers, packets, sessions, traffic } = channels.surroundings.core;
+  const { handlers, packets, sessions, traffic } = channels.deps.game;
 
   function state<T>(name: string, create: () => T): (owner: Channel | Session) => T;
   function state(name: string, create: () => unknown) {

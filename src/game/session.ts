@@ -4,13 +4,13 @@ import { Budget } from '../net/index.js';
 import { FrameCutter, type Packet } from '../packets/index.js';
 import { messageOf, refuse, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
 import type { LiveChannel } from './channel.js';
-import type { Core } from './core.js';
+import type { GameDeps } from './deps.js';
 import type { Session } from './game.js';
 import { Mailbox } from './outbox.js';
 import type { Resumable } from './resumable.js';
 import { Transfer } from './transfer.js';
 
-type Watcher = Parameters<Session['trace']>[0];
+type FrameListener = Parameters<Session['trace']>[0];
 
 /** What getting a frame to one more client costs beyond its bytes, so that tiny frames count too. */
 const DELIVERY_BYTES = 128;
@@ -25,8 +25,8 @@ export class LiveSession implements Session, Receiver {
   /** The plugins whose `onJoin` has begun, until all of them have. */
   joinedPlugins?: string[] = [];
   /** Set while it is being transferred, and once it has been. */
-  departure?: Transfer;
-  readonly #core: Core;
+  activeTransfer?: Transfer;
+  readonly #deps: GameDeps;
   readonly #pass: Pass;
   readonly #connection: Connection;
   readonly #stream?: Resumable;
@@ -35,11 +35,11 @@ export class LiveSession implements Session, Receiver {
   readonly #frameBudget: Budget;
   readonly #addressBudget?: Budget;
   #relayBudget?: Budget;
-  /** Of the read in hand: its frames, and what they have made other clients receive. */
+  /** For the current read: how many frames it held, and how many bytes they made other clients receive. */
   #frames = 0;
   #relayedBytes = 0;
   #runningHandlers?: Set<Promise<unknown>>;
-  #watchers?: Set<Watcher>;
+  #frameListeners?: Set<FrameListener>;
 
   constructor(
     id: number,
@@ -47,20 +47,20 @@ export class LiveSession implements Session, Receiver {
     pass: Pass,
     connection: Connection,
     stream: Resumable | undefined,
-    core: Core,
+    deps: GameDeps,
   ) {
-    const { frame_bytes, bytes_per_second, frames_per_second } = core.limits;
+    const { frame_bytes, bytes_per_second, frames_per_second } = deps.limits;
     this.id = id;
-    this.key = core.nextKey();
+    this.key = deps.nextKey();
     this.channel = channel;
-    this.#core = core;
+    this.#deps = deps;
     this.#pass = pass;
     this.#connection = connection;
     this.#stream = stream;
     this.#cutter = new FrameCutter(channel.protocol.in.framing, frame_bytes);
     this.#byteBudget = new Budget(bytes_per_second, bytes_per_second);
     this.#frameBudget = new Budget(frames_per_second, frames_per_second);
-    this.#addressBudget = core.addressBytes.budgetOf(pass.applicant);
+    this.#addressBudget = deps.addressBytes.budgetOf(pass.applicant);
   }
 
   get address(): string {
@@ -69,10 +69,6 @@ export class LiveSession implements Session, Receiver {
 
   get transport(): string {
     return this.#connection.transport;
-  }
-
-  get window(): number | undefined {
-    return this.#connection.window;
   }
 
   get request(): JoinRequest {
@@ -115,12 +111,12 @@ export class LiveSession implements Session, Receiver {
   /** Queues a frame that nobody will change. */
   post(frame: Uint8Array): void {
     if (!this.hasEnded) this.channel.outbox.send(frame, this.mailbox);
-    else if (this.departure?.isReserved)
-      this.#core.warn({ channel: this.channel.id, session: this.key }, 'Dropped a packet for a transferred session');
+    else if (this.activeTransfer?.isReserved)
+      this.#deps.warn({ channel: this.channel.id, session: this.key }, 'Dropped a packet for a transferred session');
   }
 
   notify(notice: Notice): void {
-    if (!this.hasEnded) this.tell(notice);
+    if (!this.hasEnded) this.sendNotice(notice);
   }
 
   join(group: string): void {
@@ -137,13 +133,13 @@ export class LiveSession implements Session, Receiver {
   }
 
   async transfer(channel: string): Promise<Refusal | undefined> {
-    if (this.departure) return refuse('request', 'This session is being transferred already.');
-    const refusal = await (this.departure = new Transfer(this, this.#pass, this.#core)).start(channel);
-    if (refusal) this.departure = undefined;
+    if (this.activeTransfer) return refuse('request', 'This session is being transferred already.');
+    const refusal = await (this.activeTransfer = new Transfer(this, this.#pass, this.#deps)).start(channel);
+    if (refusal) this.activeTransfer = undefined;
     return refusal;
   }
 
-  /** Notes what a handler gave, so that a transfer can wait for its answer. The promise must not reject. */
+  /** Remembers a handler's promise, so that a transfer can wait for its answer. The promise must not reject. */
   waitFor(result: unknown): void {
     if (!(result instanceof Promise)) return;
     const running = (this.#runningHandlers ??= new Set()).add(result);
@@ -154,10 +150,10 @@ export class LiveSession implements Session, Receiver {
     return Promise.all([...(this.#runningHandlers ?? [])]);
   }
 
-  /** Carries on over a new connection, and says whether it could. One that has ended only repeats its last words. */
+  /** Carries on over a new connection, and says whether it could. An ended session only repeats its last notices. */
   resume(connection: Connection, received: number): boolean {
     if (!this.#stream?.resume(connection, received)) return false;
-    for (const notice of this.#stream.takeHeldNotices()) this.tell(notice);
+    for (const notice of this.#stream.takeHeldNotices()) this.sendNotice(notice);
     if (this.hasEnded) this.#hangUp();
     return true;
   }
@@ -166,19 +162,19 @@ export class LiveSession implements Session, Receiver {
     this.#pass.end(reason, message);
   }
 
-  trace(watcher: Watcher): () => void {
-    const watchers = (this.#watchers ??= new Set()).add(watcher);
+  trace(listener: FrameListener): () => void {
+    const frameListeners = (this.#frameListeners ??= new Set()).add(listener);
     return () => {
-      if (watchers.delete(watcher) && watchers.size === 0) this.#watchers = undefined;
+      if (frameListeners.delete(listener) && frameListeners.size === 0) this.#frameListeners = undefined;
     };
   }
 
   receive(bytes: Uint8Array): void {
-    const { traffic, limits } = this.#core;
+    const { traffic, limits } = this.#deps;
     const now = performance.now();
     // A pause comes one read too late, and the reads of many sessions together could swamp everyone else.
     if ((this.#addressBudget?.balance(now) ?? 0) < -limits.address_bytes_per_second / 2) {
-      if (!this.hasEnded) this.#core.addressBytes.report(this.#pass.applicant);
+      if (!this.hasEnded) this.#deps.addressBytes.report(this.#pass.applicant);
       return this.ended('limit');
     }
     this.#frames = this.#relayedBytes = 0;
@@ -202,36 +198,38 @@ export class LiveSession implements Session, Receiver {
     this.#pass.end(reason, reason === 'limit' ? 'You sent faster than this server allows.' : '');
   }
 
-  /** Takes what a flush has for this session. Ending it must wait, since that would change the batch in hand. */
-  deliver(piece: Uint8Array, shared?: Uint8Array): void {
+  /** Writes this session's part of a flush. A failure ends the session later, because the flush is still running. */
+  deliver(piece: Uint8Array): void {
     const { backlog } = this.#connection;
-    if (backlog > this.#core.limits.send_buffer_bytes) {
+    if (backlog > this.#deps.limits.send_buffer_bytes) {
       return queueMicrotask(() => this.#fail('slow', 'The client does not read what it is sent.'));
     }
     try {
-      this.#core.traffic.bytesOut += piece.length;
-      this.#connection.write(backlog > 0 && this.window === undefined ? compact(piece) : piece, shared);
-      if (this.#watchers)
-        new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) => this.#show('out', frame));
+      this.#deps.traffic.bytesOut += piece.length;
+      this.#connection.write(backlog > 0 ? compact(piece) : piece);
+      if (this.#frameListeners)
+        new FrameCutter(this.channel.protocol.out.framing, Infinity).push(piece, (frame) =>
+          this.#showListeners('out', frame),
+        );
     } catch (error) {
       queueMicrotask(() => this.#fail('protocol', messageOf(error)));
     }
   }
 
-  /** The last words to a client whose pass has ended. */
-  farewell(reason: CloseReason, message: string): void {
+  /** Tells the client why its session has ended, and closes the connection. */
+  sayGoodbye(reason: CloseReason, message: string): void {
     const { outbox, protocol } = this.channel;
     if (reason === 'slow' || reason === 'dropped') return this.#connection.destroy();
-    this.departure?.tell();
-    if (reason !== 'left' && !this.tell({ type: 'closed', reason, message })) {
+    this.activeTransfer?.sendTicket();
+    if (reason !== 'left' && !this.sendNotice({ type: 'closed', reason, message })) {
       const closing = protocol.out.closing?.(this.id);
       if (closing) outbox.send(closing, this.mailbox);
     }
     this.#hangUp();
   }
 
-  /** Says whether the notice went by the transport's own way, rather than as a frame. */
-  tell(notice: Notice): boolean {
+  /** Returns true if the transport carried the notice itself, and false if it needed a frame. */
+  sendNotice(notice: Notice): boolean {
     const { outbox, protocol } = this.channel;
     outbox.flushOne(this.mailbox);
     const isInStream = this.request.notice_frames === true && protocol.out.notice !== undefined;
@@ -247,15 +245,15 @@ export class LiveSession implements Session, Receiver {
   }
 
   #chargeForRelay(now: number): number {
-    const perSecond = this.#core.limits.relay_bytes_per_second;
+    const perSecond = this.#deps.limits.relay_bytes_per_second;
     return (this.#relayBudget ??= new Budget(perSecond, perSecond)).spend(this.#relayedBytes, now);
   }
 
   readonly #onFrame = (frame: Uint8Array): void => {
     this.#frames++;
     if (this.hasEnded) return;
-    if (this.#watchers) this.#show('in', frame);
-    const { queued, sessions } = this.#core;
+    if (this.#frameListeners) this.#showListeners('in', frame);
+    const { queued, sessions } = this.#deps;
     const before = queued.frames;
     this.channel.route(frame, this);
     // A handler's broadcast counts like a relay. How much a handler sends is the game's choice and not the client's,
@@ -264,13 +262,13 @@ export class LiveSession implements Session, Receiver {
     if (reached > 1) this.#relayedBytes += reached * (frame.length + DELIVERY_BYTES);
   };
 
-  #show(direction: 'in' | 'out', frame: Uint8Array): void {
-    for (const watcher of this.#watchers ?? []) watcher(direction, frame);
+  #showListeners(direction: 'in' | 'out', frame: Uint8Array): void {
+    for (const listener of this.#frameListeners ?? []) listener(direction, frame);
   }
 
   #fail(reason: CloseReason, message: string): void {
     if (this.hasEnded) return;
-    this.#core.warn({ channel: this.channel.id, address: this.address, reason, cause: message }, 'Closed a session');
+    this.#deps.warn({ channel: this.channel.id, address: this.address, reason, cause: message }, 'Closed a session');
     this.close(reason, message);
   }
 }

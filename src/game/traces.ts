@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { defineOperation, Operations, type Context } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
-import type { Core } from './core.js';
+import type { GameDeps } from './deps.js';
 import { Trace } from './trace.js';
 
 const MOST_TRACES = 16;
@@ -51,7 +51,7 @@ export const traceOperations = {
 };
 
 /** Carries out the operations on traces. While there is none, nothing of this runs. */
-export function handleTraces({ use, after }: Context, { sessions }: Core): void {
+export function handleTraces({ use, after }: Context, { sessions }: GameDeps): void {
   const operations = use(Operations);
   const traces = new Map<string, { trace: Trace; cancelEnd: () => void }>();
 

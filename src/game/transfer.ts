@@ -16,13 +16,13 @@ export interface TransferDeps {
  * it fails. After that the session ends, once the packets that are on their way have been handled and answered.
  */
 export class Transfer {
-  /** The client has said goodbye after it got the ticket. */
+  /** The client has confirmed the ticket by saying goodbye. */
   isConfirmed = false;
   readonly #session: LiveSession;
   readonly #pass: Pass;
   readonly #deps: TransferDeps;
   #reserved?: { channel: ChannelRow; notice: TransferNotice };
-  #isTold = false;
+  #hasSentTicket = false;
 
   constructor(session: LiveSession, pass: Pass, deps: TransferDeps) {
     this.#session = session;
@@ -65,20 +65,20 @@ export class Transfer {
     }
     const { ip, port, tls } = channel;
     this.#reserved = { channel, notice: { type: 'transfer', channel: to, ticket, ip, port, ...(tls && { tls }) } };
-    this.#leave(channel.name);
+    this.#endSession(channel.name);
     return undefined;
   }
 
-  /** Sends the ticket, unless it has been sent. The session calls this before its last words. */
-  tell(): void {
-    if (this.#isTold || !this.#reserved) return;
-    this.#isTold = true;
-    this.#session.tell(this.#reserved.notice);
+  /** Sends the ticket, unless it has been sent. The session calls this before it closes. */
+  sendTicket(): void {
+    if (this.#hasSentTicket || !this.#reserved) return;
+    this.#hasSentTicket = true;
+    this.#session.sendNotice(this.#reserved.notice);
   }
 
-  /** Takes the client's goodbye, and says whether it answered the ticket. */
+  /** Handles the client's goodbye. Returns true if it confirms the ticket, and false if the client is just leaving. */
   confirm(): boolean {
-    this.isConfirmed = this.#isTold;
+    this.isConfirmed = this.#hasSentTicket;
     if (this.isConfirmed) void this.#endWhenAnswered();
     return this.isConfirmed;
   }
@@ -90,12 +90,12 @@ export class Transfer {
     return (await this.#deps.admission.wait(channel, notice.ticket)).status === 1;
   }
 
-  #leave(name: string): void {
+  #endSession(name: string): void {
     // A kick, a drain or the client's own arrival may end the session sooner, and it has still been transferred.
     this.#pass.fixEnding('transferred', `You are moving to ${name}.`);
     const deadline = setTimeout(() => this.#session.close(), GRACE_MS);
     this.#pass.onEnd(() => clearTimeout(deadline));
-    if (this.#session.request.confirms_transfers === true) this.tell();
+    if (this.#session.request.confirms_transfers === true) this.sendTicket();
     else void this.#endWhenAnswered();
   }
 

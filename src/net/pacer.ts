@@ -25,9 +25,9 @@ export class Pacer {
     return this.#window;
   }
 
-  /** Runs a flush when it is due, given the time of the one before, and any wider window that its readers ask for. */
-  schedule(flush: () => void, lastFlush: number, asked = 0): void {
-    const window = Math.max(this.#window, asked);
+  /** Runs a flush when it is due, given the time of the one before. */
+  schedule(flush: () => void, lastFlush: number): void {
+    const window = this.#window;
     const delay = window < 1 ? 0 : lastFlush + window - performance.now();
     if (delay < 1) setImmediate(flush);
     else setTimeout(flush, Math.round(delay)).unref();

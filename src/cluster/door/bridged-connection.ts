@@ -6,26 +6,12 @@ import { Kind, Share, type Link } from '../link/link.js';
 export class BridgeEnd {
   readonly link: Link;
   readonly connections = new Map<number, BridgedConnection>();
-  window = 0;
-  readonly #offsets = Buffer.alloc(8);
-  #lastShared?: Uint8Array;
 
   constructor(link: Link) {
     this.link = link;
     link.read(Kind.receive, (number, bytes) => this.connections.get(number)?.receive(Buffer.from(bytes)));
     link.readJson(Kind.ended, (number, reason: CloseReason) => this.connections.get(number)?.end(reason));
-    link.read(Kind.window, (milliseconds) => (this.window = milliseconds));
     link.on('close', () => this.connections.forEach((connection) => connection.end('dropped')));
-  }
-
-  /** Broadcasts cross the link once, however many sessions get them. */
-  write(number: number, bytes: Uint8Array, shared?: Uint8Array): void {
-    const from = shared?.buffer === bytes.buffer ? bytes.byteOffset - shared.byteOffset : -1;
-    if (!shared || from < 0 || from + bytes.length > shared.length) return this.link.send(Kind.write, number, bytes);
-    if (shared !== this.#lastShared) this.link.send(Kind.share, 0, (this.#lastShared = shared));
-    this.#offsets.writeUInt32LE(from);
-    this.#offsets.writeUInt32LE(from + bytes.length, 4);
-    this.link.send(Kind.writeShared, number, this.#offsets);
   }
 }
 
@@ -50,18 +36,14 @@ export class BridgedConnection extends ValvedConnection implements Connection {
     return this.#share.waiting;
   }
 
-  get window(): number {
-    return this.#bridge.window;
-  }
-
   open(welcome: Seated, receiver: Receiver): void {
     this.receiver = receiver;
     this.#bridge.link.sendJson(Kind.open, this.#number, welcome);
   }
 
-  write(bytes: Uint8Array, shared?: Uint8Array): void {
+  write(bytes: Uint8Array): void {
     if (this.closed) return;
-    this.#bridge.write(this.#number, bytes, shared);
+    this.#bridge.link.send(Kind.write, this.#number, bytes);
     this.#share.add(bytes.length);
   }
 

@@ -11,8 +11,6 @@ export class Crossing implements Receiver {
   readonly channel: ChannelRow;
   /** Set once the owner has seated it. */
   welcome?: Seated;
-  /** When its bridge's pace allows the next write to it. */
-  nextTurn = 0;
   readonly #bridge: Bridge;
   readonly #connection: Connection;
   readonly #share: Share;

@@ -11,7 +11,7 @@ import { ERROR_STATUS, RealmgateError } from '../../wire/index.js';
 
 export const LINK_PATH = '/cluster/link/';
 /** Its number rises when processes of two versions could no longer understand each other. */
-const PROTOCOL = 'realmgate-link/1';
+const PROTOCOL = 'realmgate-link/2';
 const HANDSHAKE_MS = 4000;
 /** Under TLS 1.3 a certificate could stand in for the key. This suite has no place for one. */
 const SUITE = { ciphers: 'ECDHE-PSK-CHACHA20-POLY1305', maxVersion: 'TLSv1.2' } as const;

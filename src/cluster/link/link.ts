@@ -14,18 +14,12 @@ export const Kind = {
   // From an owner to a gateway.
   open: 4,
   write: 5,
-  /** A channel's broadcasts since its last flush. */
-  share: 6,
-  /** Writes a stretch of the last `share`. Its payload is the two offsets, of 4 bytes each. */
-  writeShared: 7,
-  notify: 8,
-  close: 9,
-  destroy: 10,
+  notify: 6,
+  close: 7,
+  destroy: 8,
   // From a gateway to an owner.
-  receive: 11,
-  ended: 12,
-  /** Its number is the milliseconds that the gateway asks for between writes to a client. */
-  window: 13,
+  receive: 9,
+  ended: 10,
 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
 

@@ -7,13 +7,13 @@ import type { ChannelConfig } from '../settings.js';
  * session with this id, or `nowhere`. `goodbye` reaches the handlers and then ends the session, and a `ping` goes
  * straight back to its sender.
  */
-export type Route = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping';
+export type FrameTarget = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping';
 
 /** How a channel talks. Only `framing` is needed. */
 export interface Protocol {
   framing: Framing;
   /** Says where a frame goes, and may stamp its true sender on it. Left out, all frames go to the server. */
-  route?(frame: Uint8Array, sender: number): Route;
+  route?(frame: Uint8Array, sender: number): FrameTarget;
   /** The text of a frame, for `onLine`. */
   line?(frame: Uint8Array): string;
   /** Addresses an encoded packet, in place, from the server to one session or to many. */

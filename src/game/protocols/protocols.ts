@@ -6,7 +6,7 @@ import { linesProtocol } from './lines.js';
 import type { Protocol, ProtocolFactory } from './protocol.js';
 
 /** A channel may read one protocol and write another. */
-export interface Duplex {
+export interface ProtocolPair {
   in: Protocol;
   out: Protocol;
 }
@@ -26,7 +26,7 @@ export class Protocols {
     return () => this.#factories.delete(key);
   }
 
-  of(channel: ChannelConfig): Duplex {
+  of(channel: ChannelConfig): ProtocolPair {
     const { protocol } = channel;
     if (typeof protocol !== 'string')
       return { in: this.#create(protocol.in, channel), out: this.#create(protocol.out, channel) };

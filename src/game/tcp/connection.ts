@@ -7,12 +7,12 @@ const LINGER_MS = 200;
 /** How long a peer then has to close its side. */
 const HANG_UP_MS = 2000;
 
-/** Sends last words and closes. Reading goes on, since unread input would turn the close into a reset. */
-export function hangUp(socket: Socket, words: Uint8Array | string = ''): void {
+/** Writes the last bytes and closes. Reading goes on, since unread input would turn the close into a reset. */
+export function hangUp(socket: Socket, last: Uint8Array | string = ''): void {
   if (socket.destroyed) return;
   const timer = setTimeout(() => socket.destroy(), HANG_UP_MS).unref();
   socket.once('close', () => clearTimeout(timer));
-  socket.resume().end(words);
+  socket.resume().end(last);
 }
 
 export class TcpConnection implements Connection {

@@ -12,13 +12,13 @@ import { parseTicketLine, readPreamble } from './preamble.js';
 import { parseProxyHeader } from './proxy-header.js';
 
 /** What the TCP ports of one process share. */
-export interface Network {
+export interface PortDeps {
   limits: GameLimits;
   isExempt(address: string): boolean;
   isProxy(address: string): boolean;
   /** Sockets that have no seat yet. */
-  strangers: Quota;
-  arrivals: RateLimit;
+  unseated: Quota;
+  connectionRate: RateLimit;
   overflow: Overflow;
   turnstile: Turnstile;
   secureContext?: SecureContext;
@@ -32,88 +32,90 @@ const okLine = ({ session, received }: Seated) => `OK ${session}${received === u
 const noLines = ({ reason, closed }: Refusal) => `NO ${reason}\n${closed ? `${JSON.stringify(closed)}\n` : ''}`;
 
 /** A channel's TCP port. It takes a socket from its first byte to the door. */
-export class Port {
+export class TcpPort {
   /** Set once the channel has been claimed. */
   door?: LocalDoor;
   readonly listener: Listener;
   readonly #config: ChannelConfig;
   readonly #protocol: Protocol;
-  readonly #network: Network;
+  readonly #deps: PortDeps;
 
-  constructor(config: ChannelConfig, protocol: Protocol, network: Network) {
+  constructor(config: ChannelConfig, protocol: Protocol, deps: PortDeps) {
     this.#config = config;
     this.#protocol = protocol;
-    this.#network = network;
-    const keepAliveInitialDelay = network.limits.dead_peer_seconds * 1000;
+    this.#deps = deps;
+    const keepAliveInitialDelay = deps.limits.dead_peer_seconds * 1000;
     const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay }, (socket) => {
       this.#accept(ignoreErrors(socket)).catch((err: unknown) => {
-        network.warn({ err, channel: config.id }, 'A protocol or a wrapper failed while seating a client');
+        deps.warn({ err, channel: config.id }, 'A protocol or a wrapper failed while seating a client');
         socket.destroy();
       });
     });
-    this.listener = new Listener(server, network.warn);
+    this.listener = new Listener(server, deps.warn);
   }
 
   async #accept(plain: Socket): Promise<void> {
-    const { limits, strangers, overflow, admission, secureContext } = this.#network;
-    const patience = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
+    const { limits, unseated, overflow, admission, secureContext } = this.#deps;
+    const handshakeTimer = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
     const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
     if (!origin) return void plain.destroy();
-    const unwelcome = this.#screen(origin);
-    if (unwelcome) admission.countRefusal(unwelcome);
-    if (unwelcome && !overflow.hold(plain)) return;
+    const overLimit = this.#checkAddress(origin);
+    if (overLimit) admission.countRefusal(overLimit);
+    if (overLimit && !overflow.hold(plain)) return;
     const socket = this.#config.tls ? ignoreErrors(new TLSSocket(plain, { isServer: true, secureContext })) : plain;
-    if (unwelcome) return this.#turnAway(socket, unwelcome);
+    if (overLimit) return this.#refuse(socket, overLimit);
 
-    strangers.add(origin, 1);
+    unseated.add(origin, 1);
     const isOpen = this.#config.admission === 'open';
-    const seating = isOpen ? this.#admitOpenly(socket, origin, patience) : this.#admitByTicket(socket, patience);
-    const refusal = await seating.finally(() => strangers.add(origin, -1));
+    const seating = isOpen
+      ? this.#admitOpenly(socket, origin, handshakeTimer)
+      : this.#admitByTicket(socket, handshakeTimer);
+    const refusal = await seating.finally(() => unseated.add(origin, -1));
     if (refusal === undefined || socket.destroyed) return;
     admission.countRefusal(refusal);
     // It counts until it has gone, or refused sockets that never close would pile up.
-    strangers.add(origin, 1);
-    socket.once('close', () => strangers.add(origin, -1));
-    this.#turnAway(socket, refusal);
+    unseated.add(origin, 1);
+    socket.once('close', () => unseated.add(origin, -1));
+    this.#refuse(socket, refusal);
   }
 
-  #screen(origin: Origin): Refusal | undefined {
-    const { strangers, arrivals, admission } = this.#network;
-    if (!strangers.allows(origin)) return TOO_MANY_CONNECTIONS;
-    return arrivals.take(origin) ? admission.screenAddress(origin.address) : TOO_FAST;
+  #checkAddress(origin: Origin): Refusal | undefined {
+    const { unseated, connectionRate, admission } = this.#deps;
+    if (!unseated.allows(origin)) return TOO_MANY_CONNECTIONS;
+    return connectionRate.take(origin) ? admission.screenAddress(origin.address) : TOO_FAST;
   }
 
-  #turnAway(socket: Socket, refusal: Refusal): void {
+  #refuse(socket: Socket, refusal: Refusal): void {
     hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : noLines(refusal));
   }
 
   #directOrigin(socket: Socket): Origin {
     const address = plainAddress(socket.remoteAddress);
-    return { address, exempt: this.#network.isExempt(address) };
+    return { address, exempt: this.#deps.isExempt(address) };
   }
 
   async #proxiedOrigin(socket: Socket): Promise<Origin | undefined> {
     const peer = plainAddress(socket.remoteAddress);
-    const source = this.#network.isProxy(peer) ? await readPreamble(socket, parseProxyHeader) : undefined;
+    const source = this.#deps.isProxy(peer) ? await readPreamble(socket, parseProxyHeader) : undefined;
     if (source) return { address: plainAddress(source.address ?? peer), exempt: false };
     const message = 'Closed a connection that is not from trust_proxy, or has no PROXY header';
-    if (!socket.destroyed) this.#network.warn({ channel: this.#config.id, address: peer }, message);
+    if (!socket.destroyed) this.#deps.warn({ channel: this.#config.id, address: peer }, message);
     return undefined;
   }
 
-  async #admitByTicket(socket: Socket, patience: NodeJS.Timeout): Promise<Refusal | undefined> {
+  async #admitByTicket(socket: Socket, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
     const line = await readPreamble(socket, parseTicketLine);
-    clearTimeout(patience);
+    clearTimeout(handshakeTimer);
     if (!line) return NO_TICKET;
-    await this.#network.turnstile.wait();
+    await this.#deps.turnstile.wait();
     if (!this.door) return UNAVAILABLE;
     return this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received);
   }
 
-  async #admitOpenly(socket: Socket, origin: Origin, patience: NodeJS.Timeout): Promise<Refusal | undefined> {
+  async #admitOpenly(socket: Socket, origin: Origin, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
-    clearTimeout(patience);
+    clearTimeout(handshakeTimer);
     if (!this.door) return UNAVAILABLE;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
     return this.door.walkIn(origin, connection);

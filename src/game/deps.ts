@@ -8,7 +8,7 @@ import type { GameLimits } from './settings.js';
 import type { TransferDeps } from './transfer.js';
 
 /** What the channels and sessions of one process share. */
-export interface Core extends TransferDeps {
+export interface GameDeps extends TransferDeps {
   readonly limits: GameLimits;
   readonly handlers: Handlers;
   readonly packets: KnownPackets;

@@ -5,7 +5,7 @@ import type { Notice } from '../wire/index.js';
 const REMINDERS = [600, 300, 60, 30, 10];
 
 /** Counts down a channel's drain. It starts when this process sees the drain, so no two clocks need agree. */
-export class Drainer {
+export class DrainCountdown {
   readonly #notify: (notice: Notice) => void;
   readonly #finish: (message: string) => void;
   /** A drain runs once, however often its row is seen. */

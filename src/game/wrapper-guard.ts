@@ -1,20 +1,20 @@
 import { ConnectionWrapper, type Connection } from '../admission/index.js';
 import type { CloseReason } from '../wire/index.js';
 
-/** Stands between a transport and plugins' wrappers, so that a wrapper that throws ends its session and no more. */
-export class Fuse extends ConnectionWrapper {
-  readonly #blow: (error: unknown) => void;
+/** Catches what plugins' connection wrappers throw, so that the error ends one session and not the process. */
+export class WrapperGuard extends ConnectionWrapper {
+  readonly #onError: (error: unknown) => void;
 
-  constructor(inner: Connection, blow: (error: unknown) => void) {
+  constructor(inner: Connection, onError: (error: unknown) => void) {
     super(inner);
-    this.#blow = blow;
+    this.#onError = onError;
   }
 
   override receive(bytes: Uint8Array): void {
     try {
       super.receive(bytes);
     } catch (error) {
-      this.#blow(error);
+      this.#onError(error);
     }
   }
 
@@ -22,7 +22,7 @@ export class Fuse extends ConnectionWrapper {
     try {
       super.ended(reason);
     } catch (error) {
-      this.#blow(error);
+      this.#onError(error);
     }
   }
 }

@@ -3,62 +3,62 @@ import type { Admission, LocalDoor } from '../admission/index.js';
 import type { ChannelLease, Directory, Drain } from '../directory/index.js';
 import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js';
 import { LiveChannel } from './channel.js';
-import type { Core } from './core.js';
-import { Drainer } from './drainer.js';
+import type { GameDeps } from './deps.js';
+import { DrainCountdown } from './drain-countdown.js';
 import type { Session } from './game.js';
-import type { Duplex } from './protocols/protocols.js';
+import type { ProtocolPair } from './protocols/protocols.js';
 import type { LiveSession } from './session.js';
 import type { ChannelConfig, GameConfig } from './settings.js';
-import { Port, type Network } from './tcp/port.js';
+import { TcpPort, type PortDeps } from './tcp/port.js';
 
 const POLL_MS = 100;
 
-export interface Surroundings {
+export interface RunnerDeps {
   config: GameConfig;
-  core: Core;
-  network: Network;
+  game: GameDeps;
+  ports: PortDeps;
   directory: Directory;
   admission: Admission;
 }
 
-/** A channel from its start to its stop: its port, its claim on its row, and its door. */
-export class RunningChannel {
+/** Starts and stops one channel: it binds the port, claims the channel's row in the directory and opens admission. */
+export class ChannelRunner {
   readonly channel: LiveChannel;
-  readonly port: Port;
+  readonly port: TcpPort;
   readonly #config: ChannelConfig;
-  readonly #surroundings: Surroundings;
+  readonly #deps: RunnerDeps;
   readonly #onStopped: () => void;
-  #open?: { claim: ChannelLease; door: LocalDoor; drainer: Drainer };
+  #open?: { claim: ChannelLease; door: LocalDoor; countdown: DrainCountdown };
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
 
-  constructor(config: ChannelConfig, protocol: Duplex, surroundings: Surroundings, onStopped: () => void) {
+  constructor(config: ChannelConfig, protocol: ProtocolPair, deps: RunnerDeps, onStopped: () => void) {
     const lacks = (key: string, need: string) =>
       new RealmgateError('config', `Channel "${config.id}" sets ${key}, which needs ${need}.`);
-    if (config.tls && !surroundings.config.tls) throw lacks('tls', 'tls: { cert, key }');
-    if (config.proxy_protocol && !surroundings.config.trust_proxy.length) throw lacks('proxy_protocol', 'trust_proxy');
+    if (config.tls && !deps.config.tls) throw lacks('tls', 'tls: { cert, key }');
+    if (config.proxy_protocol && !deps.config.trust_proxy.length) throw lacks('proxy_protocol', 'trust_proxy');
     this.#config = config;
-    this.#surroundings = surroundings;
+    this.#deps = deps;
     this.#onStopped = onStopped;
     const close = (message = 'This channel has closed.') => this.#close(message);
-    this.channel = new LiveChannel(config, protocol, surroundings.core, close);
-    this.port = new Port(config, protocol.out, surroundings.network);
+    this.channel = new LiveChannel(config, protocol, deps.game, close);
+    this.port = new TcpPort(config, protocol.out, deps.ports);
   }
 
   start(temporary: boolean): Promise<void> {
     return (this.#starting ??= this.#start(temporary));
   }
 
-  /** Follows the directory. */
+  /** Applies a change to the channel's row, such as a new size, a drain or a new owner. */
   refresh(): void {
     if (!this.#open || this.#stopping) return;
-    const { claim, door, drainer } = this.#open;
+    const { claim, door, countdown } = this.#open;
     if (claim.isLost()) {
-      this.#surroundings.core.log.error({ channel: claim.id }, 'Another process has taken or removed this channel');
+      this.#deps.game.log.error({ channel: claim.id }, 'Another process has taken or removed this channel');
       return void this.stop('unavailable', 'This channel has moved to another server.');
     }
     door.refresh();
-    drainer.follow(this.#drains());
+    countdown.follow(this.#drains());
   }
 
   notifyAll(notice: Notice): void {
@@ -66,13 +66,13 @@ export class RunningChannel {
   }
 
   warnOfDrains(session: Session): void {
-    if (!this.#open?.drainer.isDraining) return;
+    if (!this.#open?.countdown.isDraining) return;
     for (const { seconds_left: seconds, message } of this.countdowns)
       session.notify({ type: 'drain', seconds, message });
   }
 
   /** Ends every session, ticket and place in the queue. */
-  empty(reason: CloseReason, message: string): void {
+  endAll(reason: CloseReason, message: string): void {
     this.channel.isEmptying = true;
     this.#open?.door.seats.endAll(reason, message);
     this.channel.isEmptying = false;
@@ -82,8 +82,8 @@ export class RunningChannel {
     return this.#open?.door.seats.queue.size ?? 0;
   }
 
-  get countdowns(): Drainer['countdowns'] {
-    return this.#open?.drainer.countdowns ?? [];
+  get countdowns(): DrainCountdown['countdowns'] {
+    return this.#open?.countdown.countdowns ?? [];
   }
 
   stop(reason: CloseReason, message: string): Promise<void> {
@@ -94,18 +94,19 @@ export class RunningChannel {
   async #close(message: string): Promise<void> {
     if (this.#open && !this.#stopping) {
       this.#open.door.isClosing = true;
-      this.empty('unavailable', message);
+      this.endAll('unavailable', message);
       for (const session of this.channel.ended.sessions()) await this.#awaitArrival(session);
     }
     return this.stop('unavailable', message);
   }
 
-  async #awaitArrival({ ticket, departure }: LiveSession): Promise<void> {
-    while (!this.#stopping && this.channel.ended.get(ticket) && (await departure?.isPending())) await sleep(POLL_MS);
+  async #awaitArrival({ ticket, activeTransfer }: LiveSession): Promise<void> {
+    while (!this.#stopping && this.channel.ended.get(ticket) && (await activeTransfer?.isPending()))
+      await sleep(POLL_MS);
   }
 
   async #start(temporary: boolean): Promise<void> {
-    const { config, directory, admission } = this.#surroundings;
+    const { config, directory, admission } = this.#deps;
     const { id, bind, port } = this.#config;
     const bound = await this.port.listener.listen(
       `Channel "${id}"`,
@@ -114,25 +115,25 @@ export class RunningChannel {
     );
     this.channel.port = port || bound;
     const claim = await directory.claim({ ...this.#config, port: this.channel.port }, temporary);
-    const finish = (message: string) => this.empty('drained', message);
-    const drainer = new Drainer(this.#drains(), (notice) => this.notifyAll(notice), finish);
+    const finish = (message: string) => this.endAll('drained', message);
+    const countdown = new DrainCountdown(this.#drains(), (notice) => this.notifyAll(notice), finish);
     this.port.door = admission.open(claim, this.channel);
-    this.#open = { claim, drainer, door: this.port.door };
+    this.#open = { claim, countdown, door: this.port.door };
   }
 
   async #stop(reason: CloseReason, message: string): Promise<void> {
     await Promise.allSettled([this.#starting]);
-    const { claim, drainer } = this.#open ?? {};
-    // The claim goes first, so that no join under way gets a seat behind the last one out.
+    const { claim, countdown } = this.#open ?? {};
+    // Release the claim first, so that a join that is under way cannot take a seat once the channel is empty.
     const released = claim?.release();
-    this.empty(reason, message);
-    drainer?.follow([]);
-    if (claim) this.#surroundings.admission.close(claim);
+    this.endAll(reason, message);
+    countdown?.follow([]);
+    if (claim) this.#deps.admission.close(claim);
     await Promise.all([released, this.port.listener.close()]);
   }
 
   #drains(): Drain[] {
-    const { directory } = this.#surroundings;
+    const { directory } = this.#deps;
     const rows = [directory.channel(this.#config.id), directory.host(this.#config.host)];
     return rows.flatMap((row) => (row?.is_offline && row.drain) || []);
   }
