@@ -97,6 +97,16 @@ describe.skipIf(!hasMono)('the C# client on a bad network', () => {
     expect(await flushed).toMatchObject({ code: 'unavailable' });
   });
 
+  test.each(['kicked', 'drained'])('learns that it was %s during a drop', async (reason) => {
+    const { gate, proxy } = await startBehindProxy('tcp');
+    const client = await joinCsharp(gate);
+    proxy.swallow();
+    sessionIn(gate).close(reason, '再见, "friend".');
+    proxy.cut();
+    expect(await client.next('closed')).toMatchObject({ reason, message: '再见, "friend".' });
+    expect(client.events.all).toContainEqual(expect.objectContaining({ event: 'notice', type: 'closed' }));
+  });
+
   test('tries again after uneven delays, and gives up when the server stays out of reach', async () => {
     const { gate, proxy } = await startBehindProxy('tcp');
     const client = await joinCsharp(gate, {}, { retrySeconds: 2 });

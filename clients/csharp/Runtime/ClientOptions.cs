@@ -18,7 +18,7 @@ namespace Realmgate
         /// <summary>SHA-256 fingerprints, in hex, of the only certificates to trust. Left out, the system decides.</summary>
         public string[] PinnedCertificates;
 
-        /// <summary>A link that stays silent for this long is taken for dead.</summary>
+        /// <summary>A connection that stays silent for this long is taken for dead.</summary>
         public double TimeoutSeconds = 10;
 
         /// <summary>How long to keep trying to join or resume.</summary>

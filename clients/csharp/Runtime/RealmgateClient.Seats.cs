@@ -3,10 +3,12 @@ using System.Threading.Tasks;
 
 namespace Realmgate
 {
-    // Which seat the client has and which it is after. All of this runs on the game's thread.
+    // The seat that the client has, and the one that it is asking for. All of this runs on the game's thread.
     public sealed partial class RealmgateClient
     {
-        Stay seated, joining;
+        PolledSession seated, joining;
+        /// <summary>A session that was transferred during the player's own join. If that is refused, the client follows.</summary>
+        PolledSession transferred;
 
         /// <summary>
         /// Takes a seat, or fails with a <see cref="RefusedException"/>. A seated client changes channel, and keeps its old
@@ -14,20 +16,21 @@ namespace Realmgate
         /// </summary>
         public Task<Seat> Join(JoinRequest request)
         {
-            var session = new Session(Usable().settings, new Dialler(settings, request));
-            var stay = new Stay(this, session);
-            Replace(stay);
+            var session = new ClientSession(Usable().settings, new SeatRequester(settings, request));
+            var polled = new PolledSession(this, session);
+            (seated ?? transferred)?.Session.WaitFor(session);
+            Replace(polled);
             session.Start();
-            return stay.Joined.Task;
+            return polled.Joined.Task;
         }
 
         /// <summary>Leaves the queue or the channel, once the server has all that was sent.</summary>
         public Task Leave()
         {
-            Stay stay = seated;
-            stay?.Session.Leave();
+            PolledSession polled = seated;
+            LeaveSession();
             Replace(null);
-            return stay?.Ended.Task ?? Task.FromResult(true);
+            return polled?.Ended.Task ?? Task.FromResult(true);
         }
 
         /// <summary>Finishes when a DarkRift server has everything sent so far, and fails if the session ends first.</summary>
@@ -37,16 +40,31 @@ namespace Realmgate
             return Sender().Flush();
         }
 
-        Stay Sender() =>
-            (Usable().seated?.Session.IsLeaving == false ? seated : joining) ??
+        PolledSession Sender() =>
+            (Usable().seated?.IsActive == true ? seated : joining) ??
             throw new RealmgateException("unavailable", "The client is in no channel. Join one before sending.");
 
-        void Replace(Stay next)
+        void LeaveSession()
         {
-            Stay earlier = joining;
+            seated?.Leave();
+            transferred?.Leave();
+            transferred = null;
+        }
+
+        /// <summary>Makes a transfer the join that is under way, unless the player's own is.</summary>
+        void FollowTransfer()
+        {
+            if (joining != null || transferred == null) return;
+            joining = transferred.Follow();
+            transferred = null;
+        }
+
+        void Replace(PolledSession next)
+        {
+            PolledSession earlier = joining;
             joining = next;
             earlier?.Abandon();
-            Settle();
+            EmitState();
         }
 
         /// <summary>A new seat waits until the old one has ended, so that their frames never mix.</summary>
@@ -55,40 +73,61 @@ namespace Realmgate
             if (joining == null) return false;
             if (joining.Seat == null) return joining.Step(polls);
             if (seated != null) return false;
-            Stay stay = seated = joining;
+            PolledSession polled = seated = joining;
             joining = null;
-            Settle();
-            Emit(Joined, stay.Seat);
-            stay.Joined.TrySetResult(stay.Seat);
+            EmitState();
+            Emit(Joined, polled.Seat);
+            polled.Joined.TrySetResult(polled.Seat);
             return true;
         }
 
-        void Settle()
+        void EmitState()
         {
-            // The player's own choice of channel goes before the server's.
-            if (seated != null) seated.Session.FollowsTransfers = joining == null;
             ClientState state =
                 seated != null ? (seated.IsResuming ? ClientState.Resuming : ClientState.Seated) :
                 joining != null ? (joining.IsQueued ? ClientState.Queued : ClientState.Joining) : ClientState.Lobby;
             if (state != State) Emit(StateChanged, State = state);
         }
 
-        /// <summary>A session as the game has seen it so far.</summary>
-        sealed class Stay : ISessionListener
+        /// <summary>A session as the game knows it from <c>Poll</c>. Its own thread may be further on.</summary>
+        sealed class PolledSession : ISessionListener
         {
-            public readonly Session Session;
+            public readonly ClientSession Session;
             public readonly TaskCompletionSource<Seat> Joined = new TaskCompletionSource<Seat>();
             public readonly TaskCompletionSource<bool> Ended = new TaskCompletionSource<bool>();
             public Seat Seat;
             public bool IsQueued, IsResuming;
             readonly RealmgateClient client;
             readonly Queue<TaskCompletionSource<bool>> flushes = new Queue<TaskCompletionSource<bool>>();
-            bool isTransfer;
+            PolledSession successor;
+            bool isTransfer, isFollowed;
 
-            public Stay(RealmgateClient client, Session session)
+            public PolledSession(RealmgateClient client, ClientSession session)
             {
                 this.client = client;
                 Session = session;
+            }
+
+            /// <summary>What the game sends is for this session.</summary>
+            public bool IsActive => !Session.IsLeaving && !isFollowed;
+
+            PolledSession Successor =>
+                successor ?? (Session.Successor == null ? null : successor = new PolledSession(client, Session.Successor) { isTransfer = true });
+
+            /// <summary>Finds this session or one that it was transferred to.</summary>
+            PolledSession Find(ClientSession session) => session == Session ? this : Successor.Find(session);
+
+            public PolledSession Follow()
+            {
+                isFollowed = true;
+                Session.WaitFor(null);
+                return Successor;
+            }
+
+            public void Leave()
+            {
+                Session.Leave();
+                if (!isFollowed) Successor?.Abandon();
             }
 
             public bool Step(int poll) => Session.Inbox.Step(poll, this);
@@ -96,6 +135,7 @@ namespace Realmgate
             public void Abandon()
             {
                 Session.Abandon();
+                Successor?.Abandon();
                 Joined.TrySetCanceled();
                 Ended.TrySetCanceled();
                 FailFlushes();
@@ -104,10 +144,11 @@ namespace Realmgate
             public Task Flush()
             {
                 var flushed = new TaskCompletionSource<bool>();
-                flushes.Enqueue(flushed);
-                Session.Outbox.Ping(() => Session.Inbox.Post(listener => flushes.Dequeue().SetResult(true)));
+                Find(Session.Flush()).flushes.Enqueue(flushed);
                 return flushed.Task;
             }
+
+            public void OnFlushed() => flushes.Dequeue().SetResult(true);
 
             void FailFlushes()
             {
@@ -117,7 +158,7 @@ namespace Realmgate
             public void OnQueue(QueuePlace place)
             {
                 IsQueued = true;
-                client.Settle();
+                client.EmitState();
                 client.Emit(client.Queued, place);
             }
 
@@ -126,7 +167,8 @@ namespace Realmgate
             public void OnRefused(RefusedException refusal)
             {
                 client.joining = null;
-                client.Settle();
+                client.FollowTransfer();
+                client.EmitState();
                 if (isTransfer) client.Report(refusal);
                 else Joined.TrySetException(refusal);
                 FailFlushes();
@@ -137,19 +179,20 @@ namespace Realmgate
                 if (!seat.IsExternal)
                 {
                     Seat = seat;
-                    client.seated?.Session.Leave();
+                    if (!isTransfer) client.LeaveSession();
                     return;
                 }
                 client.joining = null;
-                client.Settle();
+                client.FollowTransfer();
+                client.EmitState();
                 Joined.TrySetResult(seat);
                 FailFlushes();
             }
 
-            public void OnLink(bool isUp)
+            public void OnConnection(bool isUp)
             {
                 IsResuming = !isUp;
-                client.Settle();
+                client.EmitState();
             }
 
             public void OnFrame(Frame frame) => client.Deliver(frame);
@@ -158,27 +201,28 @@ namespace Realmgate
 
             public void OnNotice(Notice notice)
             {
-                if (notice.Type != "closed" || !IsOwnDoing(notice.Fields.Text("reason"))) client.Emit(client.Noticed, notice);
+                if (notice.Type != "closed" || !IsReplacedByOwnJoin(notice.Fields.Text("reason"))) client.Emit(client.Noticed, notice);
             }
 
             // The server ends a player's old session before it welcomes the new one.
-            bool IsOwnDoing(string reason) => reason == "replaced" && client.joining != null;
+            bool IsReplacedByOwnJoin(string reason) => reason == "replaced" && client.joining != null;
 
-            public void OnTransfer(Session next)
+            public void OnTransfer()
             {
-                if (client.joining != null || Session.IsLeaving) next.Abandon();
-                else client.joining = new Stay(client, next) { isTransfer = true };
+                if (Session.IsLeaving) return;
+                client.transferred = this;
+                client.FollowTransfer();
             }
 
             public void OnEnd(Ending ending)
             {
                 client.seated = null;
-                if (IsOwnDoing(ending.Reason))
+                if (IsReplacedByOwnJoin(ending.Reason))
                 {
                     ending.Reason = "left";
                     ending.Message = "";
                 }
-                client.Settle();
+                client.EmitState();
                 client.Emit(client.Closed, ending);
                 Ended.TrySetResult(true);
                 FailFlushes();

@@ -6,14 +6,14 @@ using System.Threading.Tasks;
 namespace Realmgate
 {
     /// <summary>
-    /// A player's way to one Realmgate: its list, and a seat in one channel at a time. Use it from one thread. Every
+    /// Reads a Realmgate's server list, and holds a seat in one channel at a time. Use it from one thread. Every
     /// handler runs, and every task finishes, inside <see cref="Poll"/>.
     /// </summary>
     public sealed partial class RealmgateClient : IDisposable
     {
-        readonly Settings settings;
+        readonly ClientSettings settings;
         readonly Lobby lobby;
-        readonly Handlers handlers;
+        readonly ClientHandlers handlers;
         readonly PacketWriter writer = new PacketWriter();
         readonly Queue<ExceptionDispatchInfo> thrown = new Queue<ExceptionDispatchInfo>();
         int polls;
@@ -23,9 +23,9 @@ namespace Realmgate
         /// <param name="options">Left out, the defaults.</param>
         public RealmgateClient(string url, ClientOptions options = null)
         {
-            settings = new Settings(url, options ?? new ClientOptions());
+            settings = new ClientSettings(url, options ?? new ClientOptions());
             lobby = new Lobby(settings);
-            handlers = new Handlers(Report, Rethrow);
+            handlers = new ClientHandlers(Report, Rethrow);
         }
 
         public event Action<ClientState> StateChanged;
@@ -55,10 +55,10 @@ namespace Realmgate
         public Seat Seat => seated?.Seat;
 
         /// <summary>The last round trip to a DarkRift channel, in milliseconds.</summary>
-        public double? Latency => seated?.Session.Outbox.Latency;
+        public double? Latency => seated?.Session.SendBuffer.Latency;
 
         /// <summary>The bytes that count towards <see cref="ClientOptions.BufferBytes"/>.</summary>
-        public int Buffered => (seated ?? joining)?.Session.Outbox.Buffered ?? 0;
+        public int Buffered => (seated ?? joining)?.Session.SendBuffer.Buffered ?? 0;
 
         /// <summary>The channels that are up, by host.</summary>
         public Task<ServerList> List() => Usable().lobby.List();
@@ -84,15 +84,15 @@ namespace Realmgate
             PacketType type = Checked(packet.Declared);
             if (type.SentBy == SentBy.Server) throw new PacketException(type.Name, "is sent only by the server");
             Frame frame = packet.Draft(writer, to);
-            Sender().Session.Outbox.Send(frame.Buffer, frame.Length);
+            Sender().Session.Send(frame.Buffer, frame.Length);
         }
 
         /// <summary>Sends a copy of a whole frame, as it is.</summary>
         public void SendFrame(byte[] frame)
         {
-            if (settings.Protocol.Framing == Framing.DarkRift && Frame.Of(Framing.DarkRift, frame).Tag == Protocol.ServerTag)
+            if (settings.Protocol.Framing == Framing.DarkRift && Frame.Of(Framing.DarkRift, frame).Tag == ClientProtocol.ServerTag)
                 throw new PacketException("The frame", "has tag 255, which is Realmgate's own");
-            Sender().Session.Outbox.Send(frame, frame.Length);
+            Sender().Session.Send(frame, frame.Length);
         }
 
         /// <summary>
@@ -124,27 +124,27 @@ namespace Realmgate
             isDisposed = true;
             State = ClientState.Lobby;
             lobby.Dispose();
-            Stay[] stays = { joining, seated };
-            joining = seated = null;
-            foreach (Stay stay in stays) stay?.Abandon();
-            foreach (Stay stay in stays) stay?.Session.Finish(1000);
+            PolledSession[] sessions = { joining, seated, transferred };
+            joining = seated = transferred = null;
+            foreach (PolledSession polled in sessions) polled?.Abandon();
+            foreach (PolledSession polled in sessions) polled?.Session.Finish(1000);
         }
 
         void Deliver(Frame frame)
         {
             if (frameHandlers != null)
-                foreach (Action<Frame> handler in frameHandlers) Call(handler, frame);
+                foreach (Action<Frame> handler in frameHandlers) RunSafely(handler, frame);
             handlers.Dispatch(frame);
         }
 
         void Emit<T>(Action<T> listeners, T value)
         {
             if (listeners == null) return;
-            foreach (Action<T> listener in listeners.GetInvocationList()) Call(listener, value);
+            foreach (Action<T> listener in listeners.GetInvocationList()) RunSafely(listener, value);
         }
 
-        /// <summary>One handler's exception must not cost the others their call, or leave the client between two states.</summary>
-        void Call<T>(Action<T> handler, T value)
+        /// <summary>One handler's exception must not keep the others from running, or leave the client between two states.</summary>
+        void RunSafely<T>(Action<T> handler, T value)
         {
             try
             {

@@ -15,7 +15,7 @@ namespace Realmgate
         const int LargestAnswer = 16 * 1024 * 1024;
 
         /// <summary>A GET, or with a body a POST, of JSON. Whatever goes wrong is a <see cref="RefusedException"/>.</summary>
-        public static Dictionary<string, object> Ask(Settings settings, string path, string body, int patienceMs, CancellationToken stop)
+        public static Dictionary<string, object> Ask(ClientSettings settings, string path, string body, int timeoutMs, CancellationToken stop)
         {
             string origin = settings.Url.GetLeftPart(UriPartial.Authority);
             var check = new Trust.Check(settings.Trust, origin);
@@ -25,7 +25,7 @@ namespace Realmgate
                 {
                     var request = (HttpWebRequest)WebRequest.Create(new Uri(settings.Url, path));
                     request.ServerCertificateValidationCallback = check.Accepts;
-                    deadline.CancelAfter(patienceMs);
+                    deadline.CancelAfter(timeoutMs);
                     using (deadline.Token.Register(request.Abort))
                     using (HttpWebResponse response = Send(request, body))
                         return AnswerOf(response);

@@ -25,7 +25,7 @@ namespace Realmgate
 
         public static implicit operator JoinRequest(string channel) => new JoinRequest { Channel = channel };
 
-        internal string ToJson(Settings settings) =>
+        internal string ToJson(ClientSettings settings) =>
             JsonWriter.Write(new Dictionary<string, object>(Extra)
             {
                 ["channel"] = Channel,
@@ -36,6 +36,8 @@ namespace Realmgate
                 ["token"] = Token ?? settings.Token,
                 ["queue"] = Queue,
                 ["resumable"] = Resumable,
+                ["confirms_transfers"] = settings.Protocol.Goodbye != null,
+                ["explain_resume"] = true,
             });
     }
 }

@@ -12,11 +12,11 @@ namespace Realmgate
         /// <summary>The server's own watchers hear of counts this often.</summary>
         const int WatchMs = 2000;
 
-        readonly Settings settings;
+        readonly ClientSettings settings;
         readonly ConcurrentQueue<Action> answers = new ConcurrentQueue<Action>();
-        readonly CancellationTokenSource life = new CancellationTokenSource();
+        readonly CancellationTokenSource lifetime = new CancellationTokenSource();
 
-        public Lobby(Settings settings)
+        public Lobby(ClientSettings settings)
         {
             this.settings = settings;
         }
@@ -33,18 +33,18 @@ namespace Realmgate
         /// <summary>Sees to it that a task does not outlive the client.</summary>
         Task<T> Track<T>(TaskCompletionSource<T> source)
         {
-            CancellationTokenRegistration registration = life.Token.Register(() => source.TrySetCanceled());
+            CancellationTokenRegistration registration = lifetime.Token.Register(() => source.TrySetCanceled());
             source.Task.ContinueWith(task => registration.Dispose(), TaskContinuationOptions.ExecuteSynchronously);
             return source.Task;
         }
 
-        public Task<ServerList> List() => Call("lobby/servers", null, hosts => new ServerList(hosts));
+        public Task<ServerList> List() => Ask("lobby/servers", null, hosts => new ServerList(hosts));
 
-        public Task<Guest> CreateGuest() => Call("lobby/guests", "{}", guest => new Guest { Id = guest.Text("id"), Token = guest.Text("token") });
+        public Task<Guest> CreateGuest() => Ask("lobby/guests", "{}", guest => new Guest { Id = guest.Text("id"), Token = guest.Text("token") });
 
         public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost)
         {
-            var watch = CancellationTokenSource.CreateLinkedTokenSource(life.Token);
+            var watch = CancellationTokenSource.CreateLinkedTokenSource(lifetime.Token);
             CancellationToken stop = watch.Token;
             Background.Start("watch", () => Follow(onList, onLost, stop));
             return new Subscription(() =>
@@ -54,7 +54,7 @@ namespace Realmgate
             });
         }
 
-        public void Dispose() => life.Cancel();
+        public void Dispose() => lifetime.Cancel();
 
         void Follow(Action<ServerList> onList, Action<RefusedException> onLost, CancellationToken stop)
         {
@@ -88,14 +88,14 @@ namespace Realmgate
             }
         }
 
-        Task<T> Call<T>(string path, string body, Func<Dictionary<string, object>, T> read)
+        Task<T> Ask<T>(string path, string body, Func<Dictionary<string, object>, T> read)
         {
             var source = new TaskCompletionSource<T>();
             Background.Start("lobby", () =>
             {
                 try
                 {
-                    T value = read(Http.Ask(settings, path, body, settings.TimeoutMs, life.Token));
+                    T value = read(Http.Ask(settings, path, body, settings.TimeoutMs, lifetime.Token));
                     Post(() => source.TrySetResult(value));
                 }
                 catch (RefusedException refusal)

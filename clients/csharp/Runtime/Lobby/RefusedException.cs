@@ -43,6 +43,9 @@ namespace Realmgate
         /// <summary>No answer came, so asking again may help.</summary>
         internal bool IsUnanswered { get; private set; }
 
+        /// <summary>For a resume: the <c>closed</c> notice that the client missed, or null.</summary>
+        internal Notice Closed { get; set; }
+
         internal static RefusedException Of(int status, Dictionary<string, object> answer)
         {
             string fallback = status == 401 ? "auth" : status == 429 ? "limit" : status >= 500 ? "unavailable" : "request";

@@ -35,7 +35,7 @@ namespace Realmgate
         // Not seeded by the clock, which clients that start together share.
         static readonly Random random = new Random(Guid.NewGuid().GetHashCode());
 
-        /// <summary>Anywhere from nothing up to a bound that doubles, so that clients that failed together come back apart.</summary>
+        /// <summary>A random delay, whose upper bound doubles with each failure, so that clients do not all retry at once.</summary>
         public static int Delay(int failures)
         {
             lock (random) return random.Next(Math.Min(LongestMs, FirstMs << Math.Min(failures, 8)));

@@ -11,11 +11,12 @@ namespace Realmgate
         void OnRetry(Retry retry);
         void OnRefused(RefusedException refusal);
         void OnSeat(Seat seat);
-        void OnLink(bool isUp);
+        void OnConnection(bool isUp);
         void OnFrame(Frame frame);
+        void OnFlushed();
         void OnLeft(int session);
         void OnNotice(Notice notice);
-        void OnTransfer(Session next);
+        void OnTransfer();
         void OnEnd(Ending ending);
     }
 
@@ -37,7 +38,7 @@ namespace Realmgate
             public readonly Queue<KeyValuePair<int, Action<ISessionListener>>> Events = new Queue<KeyValuePair<int, Action<ISessionListener>>>();
         }
 
-        readonly object gate = new object();
+        readonly object sync = new object();
         readonly Framing framing;
         readonly int limit;
         Batch filling = new Batch(), reading = new Batch();
@@ -53,14 +54,14 @@ namespace Realmgate
         /// <summary>Holds the network's thread back while the game is too far behind.</summary>
         public void WaitForRoom()
         {
-            lock (gate)
-                while (filling.Weight >= limit && !isClosed) Monitor.Wait(gate);
+            lock (sync)
+                while (filling.Weight >= limit && !isClosed) Monitor.Wait(sync);
         }
 
         /// <summary>Adds whole frames.</summary>
         public void Add(byte[] bytes, int offset, int size)
         {
-            lock (gate)
+            lock (sync)
             {
                 if (isClosed) return;
                 Batch batch = filling;
@@ -71,10 +72,10 @@ namespace Realmgate
             }
         }
 
-        /// <summary>Says whether the event will be told.</summary>
+        /// <summary>Returns false if the inbox is closed, and the event is dropped.</summary>
         public bool Post(Action<ISessionListener> tell, int size = 0)
         {
-            lock (gate)
+            lock (sync)
             {
                 if (isClosed) return false;
                 filling.Events.Enqueue(new KeyValuePair<int, Action<ISessionListener>>(filling.Length, tell));
@@ -86,11 +87,11 @@ namespace Realmgate
         /// <summary>Takes nothing more after this event, if there is one.</summary>
         public void Close(Action<ISessionListener> last)
         {
-            lock (gate)
+            lock (sync)
             {
                 if (last != null) Post(last);
                 isClosed = true;
-                Monitor.PulseAll(gate);
+                Monitor.PulseAll(sync);
             }
         }
 
@@ -115,11 +116,11 @@ namespace Realmgate
                 if (poll == lastPoll) return false;
                 lastPoll = poll;
                 batch.Weight = batch.Length = at = 0;
-                lock (gate)
+                lock (sync)
                 {
                     reading = filling;
                     filling = batch;
-                    if (reading.Weight >= limit) Monitor.PulseAll(gate);
+                    if (reading.Weight >= limit) Monitor.PulseAll(sync);
                 }
             }
         }

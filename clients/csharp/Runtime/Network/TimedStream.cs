@@ -13,15 +13,15 @@ namespace Realmgate
         const int PollMicroseconds = 50 * 1000;
 
         /// <summary>How long a read waits, or with 0 for ever.</summary>
-        public volatile int PatienceMs;
+        public volatile int TimeoutMs;
 
         public TimedStream(Socket socket) : base(socket, true) { }
 
         public override int Read(byte[] buffer, int offset, int size)
         {
             double began = Background.Now;
-            while (PatienceMs > 0 && !Socket.Poll(PollMicroseconds, SelectMode.SelectRead))
-                if (Background.Now - began >= PatienceMs) throw new IOException("it was silent for too long");
+            while (TimeoutMs > 0 && !Socket.Poll(PollMicroseconds, SelectMode.SelectRead))
+                if (Background.Now - began >= TimeoutMs) throw new IOException("it was silent for too long");
             return base.Read(buffer, offset, size);
         }
     }

@@ -11,14 +11,14 @@ using System.Threading;
 namespace Realmgate
 {
     /// <summary>Where a seat waits, and the ticket to it.</summary>
-    sealed class Directions
+    sealed class SeatAddress
     {
         public readonly string Channel, Ticket, Ip;
         public readonly int Port;
         public readonly bool Tls;
 
         /// <summary>From the lobby's answer or a transfer notice.</summary>
-        public Directions(Dictionary<string, object> fields, Uri gateway)
+        public SeatAddress(Dictionary<string, object> fields, Uri gateway)
         {
             Channel = fields.Text("channel");
             Ticket = fields.Text("ticket");
@@ -31,9 +31,9 @@ namespace Realmgate
     }
 
     /// <summary>One connection to a channel's port, whose ticket has been taken.</summary>
-    sealed class Link
+    sealed class ClientConnection
     {
-        const int LineBytes = 128;
+        const int LineBytes = 128, ExplanationBytes = 64 * 1024;
 
         public int Session;
         /// <summary>How many of the session's bytes the server has.</summary>
@@ -44,26 +44,26 @@ namespace Realmgate
         Stream stream;
 
         /// <summary>Presents the ticket, or with <c>received</c> resumes. Whatever goes wrong is a <see cref="RefusedException"/>.</summary>
-        public static Link Open(Settings settings, Directions to, long? received, int patienceMs, CancellationToken stop)
+        public static ClientConnection Open(ClientSettings settings, SeatAddress to, long? received, int timeoutMs, CancellationToken stop)
         {
-            var link = new Link();
+            var connection = new ClientConnection();
             var check = new Trust.Check(settings.Trust, to.ToString());
             using (var deadline = CancellationTokenSource.CreateLinkedTokenSource(stop))
             {
                 try
                 {
-                    deadline.CancelAfter(patienceMs);
-                    using (deadline.Token.Register(link.Close))
+                    deadline.CancelAfter(timeoutMs);
+                    using (deadline.Token.Register(connection.Close))
                     {
-                        link.Connect(to, settings.TimeoutMs, deadline.Token);
-                        if (to.Tls) link.Secure(to.Ip, check);
-                        link.Present(to, received);
+                        connection.Connect(to, settings.TimeoutMs, deadline.Token);
+                        if (to.Tls) connection.Secure(to.Ip, check);
+                        connection.Present(to, received);
                     }
-                    return link;
+                    return connection;
                 }
                 catch (Exception error)
                 {
-                    link.Close();
+                    connection.Close();
                     stop.ThrowIfCancellationRequested();
                     throw error as RefusedException ?? check.Refusal ??
                         RefusedException.Unreachable(to.ToString(), deadline.IsCancellationRequested ? new TimeoutException("it did not answer in time") : error);
@@ -72,9 +72,9 @@ namespace Realmgate
         }
 
         /// <summary>Sets how long a read waits, or with 0 for ever.</summary>
-        public void SetPatience(int milliseconds) => plain.PatienceMs = milliseconds;
+        public void SetReadTimeout(int milliseconds) => plain.TimeoutMs = milliseconds;
 
-        /// <summary>Gives 0 when the link has closed, failed or been silent for too long.</summary>
+        /// <summary>Gives 0 when the connection has closed, failed or been silent for too long.</summary>
         public int Read(byte[] buffer, int at)
         {
             try
@@ -103,7 +103,7 @@ namespace Realmgate
         }
 
         /// <summary>Says that nothing more will be written.</summary>
-        public void HangUp() => Try(() => socket.Shutdown(SocketShutdown.Send));
+        public void EndWriting() => Try(() => socket.Shutdown(SocketShutdown.Send));
 
         /// <summary>Wakes whichever threads are blocked on it.</summary>
         public void Close()
@@ -114,7 +114,7 @@ namespace Realmgate
             closing.Close();
         }
 
-        void Connect(Directions to, int timeoutMs, CancellationToken stop)
+        void Connect(SeatAddress to, int timeoutMs, CancellationToken stop)
         {
             IPAddress[] addresses = Dns.GetHostAddresses(to.Ip);
             for (int index = 0; stream == null; index++)
@@ -135,7 +135,7 @@ namespace Realmgate
             KeepAlive(Math.Max(timeoutMs, 1000));
         }
 
-        /// <summary>All that a Feather session has to go by, if it cannot resume. Not every system lets the times be set.</summary>
+        /// <summary>Only this finds a dead connection for a Feather session that cannot resume. Not every system lets the times be set.</summary>
         void KeepAlive(int idleMs)
         {
             var times = new byte[12];
@@ -151,7 +151,7 @@ namespace Realmgate
             secure.AuthenticateAsClient(name);
         }
 
-        void Present(Directions to, long? received)
+        void Present(SeatAddress to, long? received)
         {
             byte[] bytes = Encoding.ASCII.GetBytes(to.Ticket + (received == null ? "" : " " + received) + "\n");
             stream.Write(bytes, 0, bytes.Length);
@@ -162,9 +162,28 @@ namespace Realmgate
             Match answer = Regex.Match(line, "^(?:OK ([0-9]{1,9})(?: ([0-9]{1,15}))?|NO (.+))\n");
             if (!answer.Success) throw new RefusedException("request", to + " takes no tickets. A channel with open admission is for stock clients.");
             string reason = answer.Groups[3].Value;
-            if (reason != "") throw new RefusedException(reason, "The channel turned the ticket down (" + reason + ").");
+            if (reason != "")
+                throw new RefusedException(reason, "The channel turned the ticket down (" + reason + ").") { Closed = received == null ? null : ReadClosed() };
             Session = int.Parse(answer.Groups[1].Value);
             if (received != null) ServerHas = long.Parse("0" + answer.Groups[2].Value);
+        }
+
+        /// <summary>A refused resume may have a second line, which says why the server ended the session.</summary>
+        Notice ReadClosed()
+        {
+            var bytes = new byte[ExplanationBytes];
+            int size = 0;
+            for (int count; size < bytes.Length && (count = Read(bytes, size)) > 0;) size += count;
+            try
+            {
+                Dictionary<string, object> fields = JsonReader.ReadObject(bytes, 0, size);
+                fields["type"] = "closed";
+                return new Notice(fields);
+            }
+            catch (FormatException)
+            {
+                return null;
+            }
         }
 
         static void Try(Action action)

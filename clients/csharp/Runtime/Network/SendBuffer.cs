@@ -6,50 +6,50 @@ namespace Realmgate
 {
     /// <summary>
     /// A session's outgoing stream, kept until the server is known to have it. The game adds to it, and a thread for each
-    /// link writes all that has gathered in one call.
+    /// connection writes all that has gathered in one call.
     /// </summary>
-    sealed class Outbox
+    sealed class SendBuffer
     {
-        /// <summary>A ping follows each stretch of this size. Their echoes free the buffer during a burst.</summary>
-        const int StretchBytes = 8 * 1024;
-        const int BeatsPerTimeout = 4;
+        /// <summary>A ping is sent after this many bytes. Its echo frees the buffer during a burst.</summary>
+        const int PingEveryBytes = 8 * 1024;
+        const int PingsPerTimeout = 4;
 
-        struct Pinged
+        struct SentPing
         {
             public long Offset, Frames;
             public double SentAt;
             public Action OnEcho;
         }
 
-        readonly object gate = new object();
-        readonly Settings settings;
+        readonly object sync = new object();
+        readonly ClientSettings settings;
         readonly byte[] ping;
-        readonly Queue<Pinged> pings = new Queue<Pinged>();
+        readonly Queue<SentPing> pings = new Queue<SentPing>();
         byte[] bytes = new byte[1024];
-        // Places in the stream: where `bytes` begins, what is still needed, what the link has, and the end.
+        // Places in the stream: where `bytes` begins, what is still needed, what the connection has, and the end.
         long origin, kept, written, total;
-        long stretchStart, frames, confirmedFrames;
+        long lastPingOffset, frames, confirmedFrames;
         double attachedAt, pingedAt;
         double? latency;
-        Link link;
-        bool isWriterIdle, isFinished, hasHungUp;
+        ClientConnection connection;
+        bool isWriterIdle, isFinished, hasEndedWriting;
 
-        public Outbox(Settings settings)
+        public SendBuffer(ClientSettings settings)
         {
             this.settings = settings;
             ping = settings.Protocol.Ping;
         }
 
-        public double? Latency { get { lock (gate) return latency; } }
-        public int Buffered { get { lock (gate) return (int)(total - (ping == null ? written : kept)); } }
-        public long Unconfirmed { get { lock (gate) return frames - confirmedFrames; } }
+        public double? Latency { get { lock (sync) return latency; } }
+        public int Buffered { get { lock (sync) return (int)(total - (ping == null ? written : kept)); } }
+        public long Unconfirmed { get { lock (sync) return frames - confirmedFrames; } }
         /// <summary>All of a finished stream that has no goodbye has been written.</summary>
-        public bool HasHungUp { get { lock (gate) return hasHungUp; } }
+        public bool HasEndedWriting { get { lock (sync) return hasEndedWriting; } }
 
         /// <summary>A frame sent after the end, before the game has heard of it, counts as unconfirmed.</summary>
         public void Send(byte[] frame, int size)
         {
-            lock (gate)
+            lock (sync)
             {
                 long buffered = total - (ping == null ? written : kept);
                 if (buffered + size > settings.BufferBytes)
@@ -59,24 +59,24 @@ namespace Realmgate
                 }
                 Append(frame, size);
                 frames++;
-                if (ping != null && total - stretchStart >= Math.Min(StretchBytes, settings.BufferBytes / 4)) Ping(null);
+                if (ping != null && total - lastPingOffset >= Math.Min(PingEveryBytes, settings.BufferBytes / 4)) Ping(null);
             }
         }
 
         /// <summary><c>onEcho</c> runs on the session's thread once all that was sent before has arrived.</summary>
         public void Ping(Action onEcho)
         {
-            lock (gate)
+            lock (sync)
             {
                 Append(ping, ping.Length);
-                pings.Enqueue(new Pinged { Offset = stretchStart = total, Frames = frames, SentAt = pingedAt = Background.Now, OnEcho = onEcho });
+                pings.Enqueue(new SentPing { Offset = lastPingOffset = total, Frames = frames, SentAt = pingedAt = Background.Now, OnEcho = onEcho });
             }
         }
 
         public void Echoed()
         {
-            Pinged echoed;
-            lock (gate)
+            SentPing echoed;
+            lock (sync)
             {
                 if (pings.Count == 0) return;
                 echoed = pings.Dequeue();
@@ -87,29 +87,29 @@ namespace Realmgate
             echoed.OnEcho?.Invoke();
         }
 
-        /// <summary>Ends the stream: with a last ping and a goodbye, or else by hanging up once all is written.</summary>
+        /// <summary>Ends the stream: with a last ping and a goodbye, or else by closing once all is written.</summary>
         public void Finish(Action onConfirmed)
         {
-            lock (gate)
+            lock (sync)
             {
                 isFinished = true;
-                Monitor.PulseAll(gate);
+                Monitor.PulseAll(sync);
                 if (ping == null) return;
                 Ping(onConfirmed);
                 Append(settings.Protocol.Goodbye, settings.Protocol.Goodbye.Length);
             }
         }
 
-        /// <summary>Carries on from the byte that the server needs next, if that is still here.</summary>
-        public bool Attach(Link next)
+        /// <summary>Resends from the byte that the server needs next. Returns false if that byte is no longer kept.</summary>
+        public bool Attach(ClientConnection next)
         {
-            lock (gate)
+            lock (sync)
             {
                 if (next.ServerHas < kept || next.ServerHas > total) return false;
                 if (next.ServerHas == total) confirmedFrames = frames;
                 kept = written = next.ServerHas;
                 attachedAt = Background.Now;
-                link = next;
+                connection = next;
             }
             Background.Start("writer", () => WriteTo(next));
             return true;
@@ -117,10 +117,10 @@ namespace Realmgate
 
         public void Detach()
         {
-            lock (gate)
+            lock (sync)
             {
-                link = null;
-                Monitor.PulseAll(gate);
+                connection = null;
+                Monitor.PulseAll(sync);
             }
         }
 
@@ -137,39 +137,39 @@ namespace Realmgate
             }
             Buffer.BlockCopy(frame, 0, bytes, (int)(total - origin), size);
             total += size;
-            if (isWriterIdle) Monitor.PulseAll(gate);
+            if (isWriterIdle) Monitor.PulseAll(sync);
             isWriterIdle = false;
         }
 
-        void WriteTo(Link mine)
+        void WriteTo(ClientConnection mine)
         {
             var chunk = new byte[16 * 1024];
             for (int size; (size = Take(mine, chunk)) > 0;)
                 if (!mine.Write(chunk, size)) return;
         }
 
-        /// <summary>Waits for bytes to write, and pings meanwhile. Gives 0 when this link has no more to do.</summary>
-        int Take(Link mine, byte[] chunk)
+        /// <summary>Waits for bytes to write, and pings meanwhile. Gives 0 when this connection has no more to do.</summary>
+        int Take(ClientConnection mine, byte[] chunk)
         {
-            int beatMs = Math.Max(1, settings.TimeoutMs / BeatsPerTimeout);
-            lock (gate)
+            int pingMs = Math.Max(1, settings.TimeoutMs / PingsPerTimeout);
+            lock (sync)
             {
-                for (; link == mine; Monitor.Wait(gate, beatMs))
+                for (; connection == mine; Monitor.Wait(sync, pingMs))
                 {
-                    if (ping != null && !isFinished && pings.Count == 0 && Background.Now - pingedAt >= beatMs - 1) Ping(null);
+                    if (ping != null && !isFinished && pings.Count == 0 && Background.Now - pingedAt >= pingMs - 1) Ping(null);
                     int size = (int)Math.Min(chunk.Length, total - written);
                     if (size > 0)
                     {
                         Buffer.BlockCopy(bytes, (int)(written - origin), chunk, 0, size);
                         written += size;
-                        // With no pings there is no telling, so the newest bytes are kept. A resume that needs more fails.
+                        // Without pings nothing is confirmed, so only the newest bytes are kept for a resume.
                         if (ping == null) kept = Math.Max(kept, written - settings.BufferBytes);
                         return size;
                     }
                     if (isFinished && ping == null)
                     {
-                        hasHungUp = true;
-                        mine.HangUp();
+                        hasEndedWriting = true;
+                        mine.EndWriting();
                         break;
                     }
                     isWriterIdle = true;

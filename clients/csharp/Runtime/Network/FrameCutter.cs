@@ -2,32 +2,32 @@ using System;
 
 namespace Realmgate
 {
-    /// <summary>Cuts a session's incoming stream into frames, whichever links it comes by.</summary>
-    sealed class Cutter
+    /// <summary>Cuts a session's incoming stream into frames, whichever connections it comes by.</summary>
+    sealed class FrameCutter
     {
         const int LargestFrame = 16 * 1024 * 1024;
 
         /// <summary>Bytes so far, those of an unfinished frame too.</summary>
         public long Received;
-        readonly Protocol protocol;
+        readonly ClientProtocol protocol;
         readonly Inbox inbox;
         readonly Action<Frame> onOwnFrame;
         /// <summary>It grows with the bytes that arrive, never with the size that they claim.</summary>
         byte[] bytes = new byte[32 * 1024];
         int held;
 
-        public Cutter(Protocol protocol, Inbox inbox, Action<Frame> onOwnFrame)
+        public FrameCutter(ClientProtocol protocol, Inbox inbox, Action<Frame> onOwnFrame)
         {
             this.protocol = protocol;
             this.inbox = inbox;
             this.onOwnFrame = onOwnFrame;
         }
 
-        /// <summary>Reads once, and says whether the link is still good. Junk throws.</summary>
-        public bool ReadFrom(Link link)
+        /// <summary>Reads once, and says whether the connection is still good. Junk throws.</summary>
+        public bool ReadFrom(ClientConnection connection)
         {
             if (held == bytes.Length) Array.Resize(ref bytes, held * 2);
-            int count = link.Read(bytes, held), end = held + count, at = 0, run = 0;
+            int count = connection.Read(bytes, held), end = held + count, at = 0, run = 0;
             Received += count;
             try
             {

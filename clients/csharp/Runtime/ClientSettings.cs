@@ -3,15 +3,15 @@ using System;
 namespace Realmgate
 {
     /// <summary>A checked copy of the options, which every thread may read.</summary>
-    sealed class Settings
+    sealed class ClientSettings
     {
         public readonly Uri Url;
         public readonly string Version, Token;
-        public readonly Protocol Protocol;
+        public readonly ClientProtocol Protocol;
         public readonly Trust Trust;
         public readonly int TimeoutMs, RetryMs, BufferBytes, InboxBytes;
 
-        public Settings(string url, ClientOptions options)
+        public ClientSettings(string url, ClientOptions options)
         {
             bool isWeb = Uri.TryCreate(url?.Trim().TrimEnd('/') + "/", UriKind.Absolute, out Url) && (Url.Scheme == "http" || Url.Scheme == "https");
             Require(isWeb, "Expected the gateway's address, such as http://127.0.0.1:44500, but got \"" + url + "\".");
@@ -21,7 +21,7 @@ namespace Realmgate
             Require(options.NoticeHeader == null || options.Framing == Framing.Feather, "NoticeHeader needs Framing.Feather.");
             Version = options.Version;
             Token = options.Token;
-            Protocol = new Protocol(options.Framing, options.NoticeHeader);
+            Protocol = new ClientProtocol(options.Framing, options.NoticeHeader);
             Trust = new Trust(options.PinnedCertificates);
             TimeoutMs = (int)Math.Ceiling(options.TimeoutSeconds * 1000);
             RetryMs = (int)Math.Min(options.RetrySeconds * 1000, int.MaxValue - TimeoutMs);

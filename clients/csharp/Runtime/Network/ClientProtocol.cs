@@ -1,7 +1,7 @@
 namespace Realmgate
 {
     /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
-    sealed class Protocol
+    sealed class ClientProtocol
     {
         public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3;
 
@@ -12,14 +12,14 @@ namespace Realmgate
         public readonly byte[] Goodbye;
         readonly PacketAddress notices;
 
-        public Protocol(Framing framing, string noticeHeader)
+        public ClientProtocol(Framing framing, string noticeHeader)
         {
             Framing = framing;
             if (noticeHeader != null) notices = PacketAddress.Feather(noticeHeader);
             if (framing != Framing.DarkRift) return;
             notices = PacketAddress.DarkRift(ServerTag, NoticeSubject);
-            Ping = Signal(PingSubject);
-            Goodbye = Signal(LeftSubject);
+            Ping = ControlFrame(PingSubject);
+            Goodbye = ControlFrame(LeftSubject);
         }
 
         public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag : notices != null && notices.Marks(frame);
@@ -32,6 +32,6 @@ namespace Realmgate
             return new Notice(JsonReader.ReadObject(frame.Buffer, at, frame.BodyEnd - at));
         }
 
-        static byte[] Signal(byte subject) => new byte[] { 9, 0, 0, 0, 1, 0, 0, 1, 0, 0, ServerTag, subject, 0 };
+        static byte[] ControlFrame(byte subject) => new byte[] { 9, 0, 0, 0, 1, 0, 0, 1, 0, 0, ServerTag, subject, 0 };
     }
 }

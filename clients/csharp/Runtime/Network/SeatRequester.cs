@@ -4,23 +4,24 @@ using System.Threading;
 
 namespace Realmgate
 {
-    /// <summary>Gets one session its links: asks the lobby, waits in the queue, and tries again with jitter.</summary>
-    sealed class Dialler
+    /// <summary>Opens the connections of one session: asks the lobby, waits in the queue, and tries again with jitter.</summary>
+    sealed class SeatRequester
     {
         /// <summary>A first join waits this many timeouts for its answer, since the server's checks may be slow.</summary>
-        const int JoinPatience = 5;
+        const int TimeoutsPerJoin = 5;
         /// <summary>How long the gateway holds a request about a place in the queue.</summary>
-        const int HeldMs = 2000;
-        const int GiveUpMs = 2000;
+        const int LongPollMs = 2000;
+        const int ReturnTicketMs = 2000;
 
         public readonly bool IsResumable;
-        public Directions Directions;
-        readonly Settings settings;
+        public SeatAddress Address;
+        readonly ClientSettings settings;
+        readonly bool isTransfer;
         string request;
         /// <summary>Names the ticket or the place in a queue that the gateway has given.</summary>
         string claim;
 
-        public Dialler(Settings settings, JoinRequest request)
+        public SeatRequester(ClientSettings settings, JoinRequest request)
         {
             this.settings = settings;
             this.request = request.ToJson(settings);
@@ -28,58 +29,60 @@ namespace Realmgate
         }
 
         /// <summary>Follows a transfer.</summary>
-        public Dialler(Settings settings, Directions directions, bool isResumable)
+        public SeatRequester(ClientSettings settings, SeatAddress address, bool isResumable)
         {
             this.settings = settings;
-            Directions = directions;
+            Address = address;
             IsResumable = isResumable;
+            isTransfer = true;
+            claim = ClaimOf(address.Channel, address.Ticket);
         }
 
-        /// <summary>Gives the first link, or null for an external channel.</summary>
-        public Link Join(Inbox inbox, CancellationToken stop)
+        /// <summary>Gives the first connection, or null for an external channel.</summary>
+        public ClientConnection Join(Inbox inbox, CancellationToken stop)
         {
             try
             {
-                return Seek(inbox, stop);
+                return Request(inbox, stop);
             }
             catch (Exception error) when (claim != null && (error is RefusedException || error is OperationCanceledException))
             {
-                // Left alone, the ticket would keep its place, and then a seat, until its time ran out.
-                Background.Start("leave", GiveUp);
+                // Otherwise the ticket would keep its place in the queue, and then a seat, until it expired.
+                Background.Start("leave", ReturnTicket);
                 throw;
             }
         }
 
-        Link Seek(Inbox inbox, CancellationToken stop)
+        ClientConnection Request(Inbox inbox, CancellationToken stop)
         {
-            int patience = settings.TimeoutMs * JoinPatience;
-            while (Directions == null)
+            int timeoutMs = settings.TimeoutMs * TimeoutsPerJoin;
+            while (Address == null)
             {
-                Dictionary<string, object> answer = Persist(() => Http.Ask(settings, "lobby/tickets", request, patience + HeldMs, stop), false, inbox, stop);
+                Dictionary<string, object> answer = WithRetries(() => Http.Ask(settings, "lobby/tickets", request, timeoutMs + LongPollMs, stop), false, inbox, stop);
                 if (answer.Int("status") == 2) Queue(answer, inbox);
-                else if (answer.Int("status") == 1) Directions = new Directions(answer, settings.Url);
+                else if (answer.Int("status") == 1) Address = new SeatAddress(answer, settings.Url);
                 else throw new RefusedException("unavailable", settings.Url + " does not answer as a Realmgate does.");
             }
-            if (Directions.Ticket == null) return null;
-            claim = ClaimOf(Directions.Channel, Directions.Ticket);
+            if (Address.Ticket == null) return null;
+            claim = ClaimOf(Address.Channel, Address.Ticket);
             int attempts = 0;
-            return Persist(() =>
+            return WithRetries(() =>
             {
                 try
                 {
                     attempts++;
-                    return Link.Open(settings, Directions, null, patience, stop);
+                    return ClientConnection.Open(settings, Address, null, timeoutMs, stop);
                 }
                 catch (RefusedException refusal) when (refusal.Reason == RefusalReason.Ticket && attempts > 1 && IsResumable)
                 {
                     // An earlier attempt may have used the ticket and lost the answer. Then the session is waiting.
-                    return Link.Open(settings, Directions, 0, settings.TimeoutMs, stop);
+                    return ClientConnection.Open(settings, Address, 0, settings.TimeoutMs, stop);
                 }
-            }, false, inbox, stop);
+            }, isTransfer, inbox, stop);
         }
 
-        public Link Resume(long received, Inbox inbox, CancellationToken stop) =>
-            Persist(() => Link.Open(settings, Directions, received, settings.TimeoutMs, stop), true, inbox, stop);
+        public ClientConnection Resume(long received, Inbox inbox, CancellationToken stop) =>
+            WithRetries(() => ClientConnection.Open(settings, Address, received, settings.TimeoutMs, stop), true, inbox, stop);
 
         void Queue(Dictionary<string, object> answer, Inbox inbox)
         {
@@ -92,11 +95,11 @@ namespace Realmgate
             JsonWriter.Write(new Dictionary<string, object> { ["channel"] = channel, ["ticket"] = ticket });
 
         /// <summary>Hands back the ticket, the place in a queue or the held seat.</summary>
-        public void GiveUp()
+        public void ReturnTicket()
         {
             try
             {
-                Http.Ask(settings, "lobby/leave", claim, GiveUpMs, CancellationToken.None);
+                Http.Ask(settings, "lobby/leave", claim, ReturnTicketMs, CancellationToken.None);
             }
             catch (RefusedException)
             {
@@ -104,7 +107,8 @@ namespace Realmgate
             }
         }
 
-        T Persist<T>(Func<T> attempt, bool isResume, Inbox inbox, CancellationToken stop)
+        /// <summary>A seat that is held for a resume or a transfer outlasts an outage, so then <c>unavailable</c> is retried too.</summary>
+        T WithRetries<T>(Func<T> attempt, bool isSeatHeld, Inbox inbox, CancellationToken stop)
         {
             double failingSince = 0;
             for (int failures = 1; ; failures++)
@@ -114,7 +118,7 @@ namespace Realmgate
                     stop.ThrowIfCancellationRequested();
                     return attempt();
                 }
-                catch (RefusedException cause) when (cause.IsUnanswered || cause.Reason == RefusalReason.Limit || isResume && cause.Reason == RefusalReason.Unavailable)
+                catch (RefusedException cause) when (cause.IsUnanswered || cause.Reason == RefusalReason.Limit || isSeatHeld && cause.Reason == RefusalReason.Unavailable)
                 {
                     int delay = Backoff.Delay(failures);
                     if (failures == 1) failingSince = Background.Now;
