@@ -5,7 +5,7 @@ export { ConnectionWrapper, type Connection, type Receiver } from './connection.
 export { BAD_TICKET, closedDoor, FULL, UNAVAILABLE } from './door.js';
 export type { Application, Door, Grant, Identity } from './door.js';
 export type { LocalDoor, Usher } from './local-door.js';
-export type { LoginSteps } from './login-steps.js';
+export type { LoginSteps, StepResult } from './login-steps.js';
 export type { Applicant, Pass } from './pass.js';
 export { admissionPlugin } from './plugin.js';
 export { screenVersion, wrongVersion } from './screening.js';

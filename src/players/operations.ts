@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ban, banTerms } from '../admission/index.js';
 import { defineOperation, type Operations } from '../plugins/index.js';
 import { noSuchPlayer, playerId as id } from './data/document.js';
-import type { Parts } from './parts.js';
+import type { Components } from './components.js';
 
 const requirement = z.object({
   required: z.boolean().describe('Whether this process needs a login of everyone.'),
@@ -61,20 +61,27 @@ export const playerOperations = {
   }),
 };
 
-export function handleOperations(operations: Operations, { reach, policy, identities, processes }: Parts): void {
-  const auth = () => ({ required: identities.isRequired, guests: identities.allowsGuests, shared: !!policy.shared });
+export function handleOperations(
+  operations: Operations,
+  { reader, bans, sharedAuth, identities, processes }: Components,
+): void {
+  const auth = () => ({
+    required: identities.isRequired,
+    guests: identities.allowsGuests,
+    shared: !!sharedAuth.requirement,
+  });
 
   operations.handle(playerOperations.getPlayer, async ({ id }) => {
-    const found = await reach.peek(id);
+    const found = await reader.latest(id);
     if (!found) throw noSuchPlayer(id);
     const { holder, saved_at, features } = found;
     const process = holder && processes.isReachable(holder) ? holder : null;
-    return { id, process, saved_at, ban: policy.bans.get(id) ?? null, features };
+    return { id, process, saved_at, ban: bans.get(id) ?? null, features };
   });
 
-  operations.handle(playerOperations.ban, ({ id, ...terms }) => policy.bans.add(id, terms));
-  operations.handle(playerOperations.unban, ({ id }) => policy.bans.lift(id));
-  operations.handle(playerOperations.listBans, () => policy.bans.list());
+  operations.handle(playerOperations.ban, ({ id, ...terms }) => bans.add(id, terms));
+  operations.handle(playerOperations.unban, ({ id }) => bans.lift(id));
+  operations.handle(playerOperations.listBans, () => bans.list());
   operations.handle(playerOperations.getAuth, auth);
-  operations.handle(playerOperations.waiveAuth, () => policy.waive().then(auth));
+  operations.handle(playerOperations.waiveAuth, () => sharedAuth.waive().then(auth));
 }

@@ -25,21 +25,21 @@ export interface Player {
   run<Result>(task: () => Result | Promise<Result>): Promise<Result>;
 }
 
-type Hook<Data> = (data: Data, player: Player) => unknown;
+type FeatureHook<Data> = (data: Data, player: Player) => unknown;
 
 /** What a feature does at each point of a player's life. Each may be async. */
 export interface FeatureHooks<Data> {
   /** Once, at the player's first login with this feature. A throw refuses the login. */
-  create?: Hook<Data>;
+  create?: FeatureHook<Data>;
   /** The data has been loaded into this process. A throw refuses the login. */
-  load?: Hook<Data>;
+  load?: FeatureHook<Data>;
   /** The player has a session. */
-  login?: Hook<Data>;
+  login?: FeatureHook<Data>;
   /** The session has ended. What this changes is saved. */
   logout?: (data: Data, player: Player, reason: CloseReason) => unknown;
-  daily?: Hook<Data>;
-  weekly?: Hook<Data>;
-  monthly?: Hook<Data>;
+  daily?: FeatureHook<Data>;
+  weekly?: FeatureHook<Data>;
+  monthly?: FeatureHook<Data>;
 }
 
 /** A rule in front of a handler. */
@@ -49,12 +49,14 @@ export interface Guard<Value> {
   otherwise?: (why: string, player: Player, value: Value) => unknown;
 }
 
-/** What a login is known by when its player is chosen. */
-export interface Login {
+/** What is known of a login when its player is chosen. */
+export interface LoginRequest {
   identity: Identity;
   channel: { id: string; host: string };
   request: JoinRequest;
 }
+
+export type Chooser = (login: LoginRequest) => string | undefined | Promise<string | undefined>;
 
 /** An identity as a plugin gives it. */
 export interface Credentials {
@@ -62,11 +64,11 @@ export interface Credentials {
   claims?: Record<string, unknown>;
 }
 
-type Finding = Credentials | Refusal | undefined;
+type VerifierResult = Credentials | Refusal | undefined;
 /** Gives who the client is, a refusal, or nothing if the request is not of its kind. */
-export type Verifier = (application: Application) => Finding | Promise<Finding>;
+export type Verifier = (application: Application) => VerifierResult | Promise<VerifierResult>;
 
-export type Handler<Value> = (value: Value, player: Player) => unknown;
+export type PlayerHandler<Value> = (value: Value, player: Player) => unknown;
 type Off = () => void;
 
 /** Identity, features and saving. What a plugin adds here goes when it unloads; players and their data stay. */
@@ -74,9 +76,9 @@ export interface Players {
   /** Gives every player this feature. */
   add<Data extends object>(feature: Feature<Data>, hooks?: FeatureHooks<NoInfer<Data>>): Off;
   /** Handles a packet from a session that has a player. One player's handlers run one at a time. */
-  on<Out>(packet: Packet<never, Out>, handler: Handler<Out>): Off;
-  on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: Handler<Out>): Off;
-  onEvent<Payload>(event: PlayerEvent<Payload>, listener: Handler<Payload>): Off;
+  on<Out>(packet: Packet<never, Out>, handler: PlayerHandler<Out>): Off;
+  on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: PlayerHandler<Out>): Off;
+  onEvent<Payload>(event: PlayerEvent<Payload>, listener: PlayerHandler<Payload>): Off;
   /** Runs after every feature's `login`. */
   onLogin(listener: (player: Player) => unknown): Off;
   /** Runs soon after an online player's data has changed, with the names of the features concerned. */
@@ -99,7 +101,7 @@ export interface Players {
   /** Adds a way to tell who a client is. It is asked before the configured JWT check. */
   verify(verifier: Verifier): Off;
   /** Chooses which stored player an identity plays, or none for now. Left alone, its id is the identity's. */
-  choose(chooser: (login: Login) => string | undefined | Promise<string | undefined>): Off;
+  choose(chooser: Chooser): Off;
   /** Logs in a session that has no player, as someone whom the plugin has verified or by a token. */
   login(session: Session, who: Credentials | string): Promise<Refusal | undefined>;
 

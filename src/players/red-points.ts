@@ -18,10 +18,10 @@ export const RedPoints = defineService<RedPoints>('red-points');
 
 type Count = (player: Player) => number;
 /** A badge's count for one player, and the features that were read to get it. */
-type Lit = Map<string, { count: number; inputs: Set<string> }>;
+type ShownCounts = Map<string, { count: number; inputs: Set<string> }>;
 
-/** A player who notes which features are asked for. */
-const noting = (player: Player, inputs: Set<string>): Player => ({
+/** Wraps a player, and adds each feature that is asked for to `inputs`. */
+const trackingReads = (player: Player, inputs: Set<string>): Player => ({
   id: player.id,
   identity: player.identity,
   session: player.session,
@@ -43,26 +43,26 @@ function countOf(name: string, result: unknown): number {
 
 export const redPoints: Module = ({ provide, use }) => {
   const badges = new Map<string, Count>();
-  const shown = new WeakMap<Player, Lit>();
+  const shown = new WeakMap<Player, ShownCounts>();
   let isListening = false;
   let isRefreshDue = false;
   let isStopped = false;
 
   /** With no `changed`, every badge is recomputed. */
   function recompute(player: Player, changed?: ReadonlySet<string>): void {
-    const lit = shown.get(player);
-    if (!lit) return;
-    const news: [string, number][] = [...lit.keys()].flatMap((name) => (badges.has(name) ? [] : [[name, 0]]));
-    for (const [name] of news) lit.delete(name);
+    const counts = shown.get(player);
+    if (!counts) return;
+    const updates: [string, number][] = [...counts.keys()].flatMap((name) => (badges.has(name) ? [] : [[name, 0]]));
+    for (const [name] of updates) counts.delete(name);
     for (const [name, compute] of badges) {
-      const last = lit.get(name);
+      const last = counts.get(name);
       if (last && changed && ![...changed].some((feature) => last.inputs.has(feature))) continue;
       const inputs = new Set<string>();
-      const count = compute(noting(player, inputs));
-      lit.set(name, { count, inputs });
-      if (count !== last?.count) news.push([name, count]);
+      const count = compute(trackingReads(player, inputs));
+      counts.set(name, { count, inputs });
+      if (count !== last?.count) updates.push([name, count]);
     }
-    if (news.length > 0) player.session?.notify({ type: 'red_points', points: Object.fromEntries(news) });
+    if (updates.length > 0) player.session?.notify({ type: 'red_points', points: Object.fromEntries(updates) });
   }
 
   function refresh(player?: Player): void {

@@ -1,7 +1,7 @@
 import type { Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Feature } from './feature.js';
-import type { FeatureHooks, Handler, Player } from './players.js';
+import type { Chooser, FeatureHooks, Player, PlayerHandler } from './players.js';
 
 interface Named<T> {
   name: string;
@@ -10,7 +10,7 @@ interface Named<T> {
 }
 
 /** Things that plugins add by name, one plugin for each name. */
-export class Names<T> {
+export class NamedItems<T> {
   /** Rises with every change. */
   revision = 0;
   readonly #byName = new Map<string, Named<T>>();
@@ -59,12 +59,13 @@ export interface AddedFeature {
 
 /** What plugins have added to players. */
 export class Registry {
-  readonly features = new Names<AddedFeature>('feature');
-  readonly logins = new Set<(player: Player) => unknown>();
-  readonly changes = new Set<(player: Player, features: ReadonlySet<string>) => unknown>();
-  readonly #listeners = new Map<string, Set<Handler<unknown>>>();
+  readonly features = new NamedItems<AddedFeature>('feature');
+  readonly choosers = new NamedItems<Chooser>('chooser of each');
+  readonly loginListeners = new Set<(player: Player) => unknown>();
+  readonly changeListeners = new Set<(player: Player, features: ReadonlySet<string>) => unknown>();
+  readonly #listeners = new Map<string, Set<PlayerHandler<unknown>>>();
 
-  listenersOf(event: string): Set<Handler<unknown>> {
+  listenersOf(event: string): Set<PlayerHandler<unknown>> {
     const listeners = this.#listeners.get(event) ?? new Set();
     this.#listeners.set(event, listeners);
     return listeners;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Settings } from '../plugins/index.js';
 import { isTimeZone, WEEKDAYS } from './data/calendar.js';
-import { jwtSettings } from './identity/jwt.js';
+import { jwtSettings } from './login/jwt.js';
 
 const auth = z.strictObject({ jwt: jwtSettings.optional(), guests: z.boolean().default(false) });
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RealmgateError } from '../wire/index.js';
+import { KeyedQueue } from './keyed-queue.js';
 import { serialize } from './limits.js';
 import type { Doc, Json, Store } from './store.js';
 import { VALUES_TABLE } from './tables.js';
@@ -18,8 +19,7 @@ function idOf(plugin: string, key: string): string {
 /** Every plugin's values, a document each. Its `revision` is random, so a key that was deleted never repeats one. */
 export class ValueTable {
   readonly #store: Store;
-  /** The last call for each key that has one under way. */
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #queue = new KeyedQueue();
 
   constructor(store: Store) {
     this.#store = store;
@@ -27,7 +27,7 @@ export class ValueTable {
 
   async get(plugin: string, key: string): Promise<Value> {
     const id = idOf(plugin, key);
-    await this.#turns.get(id);
+    await this.#queue.pending(id);
     return (await this.#store.get(VALUES_TABLE, id))?.value;
   }
 
@@ -35,7 +35,7 @@ export class ValueTable {
     const id = idOf(plugin, key);
     // Copied now, since the caller may change it before its turn comes.
     const fields = value === undefined ? undefined : (JSON.parse(serialize(id, { value })) as { value: Json });
-    await this.#inTurn(id, () =>
+    await this.#queue.run(id, () =>
       fields
         ? this.#store.put(VALUES_TABLE, [{ doc: { id, plugin, key, revision: randomUUID(), ...fields } }])
         : this.#store.remove(VALUES_TABLE, [{ id }]),
@@ -44,7 +44,7 @@ export class ValueTable {
 
   async update(plugin: string, key: string, change: (value: Value) => Value): Promise<Value> {
     const id = idOf(plugin, key);
-    return this.#inTurn(id, async () => {
+    return this.#queue.run(id, async () => {
       for (let tries = 0; tries < MOST_TRIES; tries++) {
         const before = await this.#store.get(VALUES_TABLE, id);
         const value = change(before?.value);
@@ -67,20 +67,12 @@ export class ValueTable {
 
   /** Resolves when the calls made so far are over. */
   async idle(): Promise<void> {
-    await Promise.all(this.#turns.values());
+    await this.#queue.idle;
   }
 
   async #replace(before: Doc | undefined, after: Doc | undefined): Promise<boolean | undefined> {
     const expect = { revision: typeof before?.revision === 'string' ? before.revision : null };
     if (after) return (await this.#store.put(VALUES_TABLE, [{ doc: after, expect: before ? expect : 'absent' }]))[0];
     return !before || (await this.#store.remove(VALUES_TABLE, [{ id: before.id, expect }]))[0];
-  }
-
-  #inTurn<T>(id: string, call: () => Promise<T>): Promise<T> {
-    const result = this.#turns.get(id)?.then(call) ?? call();
-    const over = (): unknown => this.#turns.get(id) === turn && this.#turns.delete(id);
-    const turn = result.then(over, over);
-    this.#turns.set(id, turn);
-    return result;
   }
 }

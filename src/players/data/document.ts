@@ -3,7 +3,7 @@ import { faultsOf } from '../../plugins/index.js';
 import { PLAYERS_TABLE, type Json, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 
-export const entry = z.object({
+export const storedFeature = z.object({
   version: z.int().min(1),
   /** The day of its last reset, or null until its `create` hook has run. */
   day: z.iso.date().nullable(),
@@ -12,7 +12,7 @@ export const entry = z.object({
   deleted: z.array(z.string()).optional(),
 });
 
-export const entries = z.record(z.string(), entry);
+export const storedFeatures = z.record(z.string(), storedFeature);
 
 export const playerDocument = z.object({
   id: z.string(),
@@ -20,15 +20,15 @@ export const playerDocument = z.object({
   holder: z.string().nullable(),
   /** Rises each time that the lease changes hands. */
   epoch: z.int(),
-  /** Differs with every write, each of which expects the one before. */
+  /** A random value that each write replaces. A write lands only if it finds the stamp that it expects. */
   stamp: z.string(),
   saved_at: z.string(),
-  features: entries,
+  features: storedFeatures,
 });
 
 /** One feature's stored data. It is never changed, only replaced. */
-export type Entry = z.output<typeof entry>;
-export type Entries = Record<string, Entry>;
+export type StoredFeature = z.output<typeof storedFeature>;
+export type StoredFeatures = Record<string, StoredFeature>;
 export type PlayerDocument = z.output<typeof playerDocument>;
 
 /** The id of an identity or of a player. */
@@ -38,7 +38,7 @@ export const playerId = z
   .max(256)
   .refine((id) => !/\p{Surrogate}/u.test(id), 'Expected well-formed text');
 
-export const entryIn = (features: Entries, name: string): Entry | undefined =>
+export const storedIn = (features: StoredFeatures, name: string): StoredFeature | undefined =>
   Object.hasOwn(features, name) ? features[name] : undefined;
 
 export async function readDocument(store: Store, id: string): Promise<PlayerDocument | undefined> {

@@ -1,7 +1,7 @@
 import type { Json } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { versionOf, type Feature } from '../feature.js';
-import type { Entry } from './document.js';
+import type { StoredFeature } from './document.js';
 import { decode, encode, isPlain } from './values.js';
 
 type Data = Record<string, unknown>;
@@ -16,7 +16,7 @@ export function defaultsOf(feature: Feature): Json {
 }
 
 /** Stored data as this declaration has it. */
-export function upgraded(feature: Feature, { version, data }: Entry): Data {
+export function upgraded(feature: Feature, { version, data }: StoredFeature): Data {
   const { name, upgrades = [] } = feature;
   const fault = (cause: string) => new RealmgateError('data', `The data of the feature "${name}" ${cause}.`);
   if (version > versionOf(feature))

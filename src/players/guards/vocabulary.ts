@@ -1,6 +1,6 @@
 import { MISSING, type RuleFunction, type RuleReader, type RuleSet, type Vocabulary } from '../../rules/index.js';
 import type { Player } from '../players.js';
-import { Names, type Registry } from '../registry.js';
+import { NamedItems, type Registry } from '../registry.js';
 
 const CLAIMS = 'claims.';
 
@@ -36,9 +36,9 @@ const fieldOf = (name: string) => {
 
 /** The names that rules about players can use: claims, features' data, and what plugins add. */
 export class PlayerVocabulary {
-  readonly values = new Names<RuleReader<Player>>('value');
-  readonly sets = new Names<RuleSet<Player>>('set');
-  readonly functions = new Names<RuleFunction<Player>>('function');
+  readonly values = new NamedItems<RuleReader<Player>>('value');
+  readonly sets = new NamedItems<RuleSet<Player>>('set');
+  readonly functions = new NamedItems<RuleFunction<Player>>('function');
   readonly #features: Registry['features'];
 
   constructor({ features }: Registry) {

@@ -1,6 +1,6 @@
 import type { Identity } from '../../admission/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import type { PlayerData } from '../data/player-data.js';
+import type { PlayerData } from './player-data.js';
 import type { Feature, PlayerEvent } from '../feature.js';
 import type { Player } from '../players.js';
 import type { Registry } from '../registry.js';
@@ -9,7 +9,7 @@ const notLive = (call: string) =>
   new RealmgateError('invalid', `This is a copy of a player, so it has no ${call}(). An update saves it by itself.`);
 
 /** A player that nobody plays: what `update` changes, and what a channel's rule is tested on. */
-export class Copy implements Player {
+export class PlayerCopy implements Player {
   readonly session = undefined;
   readonly identity: Identity | undefined;
   readonly #data: PlayerData;

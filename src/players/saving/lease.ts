@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { PLAYERS_TABLE, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { readDocument, type Entries, type PlayerDocument } from '../data/document.js';
+import { readDocument, type StoredFeatures, type PlayerDocument } from '../data/document.js';
 
 type Fields = Omit<PlayerDocument, 'stamp' | 'saved_at'>;
 
@@ -14,8 +14,8 @@ async function replace(store: Store, found: PlayerDocument | undefined, { id, ep
   return isWritten ? doc : undefined;
 }
 
-/** The same in a new epoch, which ends any lease of the old one. */
-export const supersede = (
+/** Like `replace`, but it starts a new epoch, which ends any lease of the old one. */
+export const writeInNewEpoch = (
   store: Store,
   found: PlayerDocument | undefined,
   { id, holder, features }: Omit<Fields, 'epoch'>,
@@ -23,22 +23,22 @@ export const supersede = (
   replace(store, found, { id, epoch: (found?.epoch ?? 0) + 1, holder, features });
 
 /** The right to write one player. Its writes go one at a time. */
-export class Lease {
+export class PlayerLease {
   /** Another process has taken the player, so nothing more is written. */
   isLost = false;
-  /** The last state has been given. */
+  /** `release` has been called, so `latest` is the last state. */
   isEnding = false;
   /** The latest whole state that the store has not refused. */
-  latest: Entries;
+  latest: StoredFeatures;
   readonly #store: Store;
-  /** As last known. */
+  /** The stored document, as far as this process knows. */
   #stored: PlayerDocument;
-  /** A write settles the doubts that came before it, and itself is one until it is answered. */
+  /** Counts the reasons to doubt `#stored`. An unanswered write is one, and an answer settles all that came before it. */
   #doubts = 0;
   #settled = 0;
   #idle: Promise<unknown> = Promise.resolve();
   /** The write that has yet to start, which saves share. */
-  #next?: { features: Entries; written: Promise<void> };
+  #next?: { features: StoredFeatures; written: Promise<void> };
 
   constructor(store: Store, doc: PlayerDocument) {
     this.#store = store;
@@ -61,12 +61,12 @@ export class Lease {
     this.#doubts++;
   }
 
-  isSaved(features: Entries): boolean {
+  isSaved(features: StoredFeatures): boolean {
     return features === this.#stored.features && !this.isInDoubt;
   }
 
   /** Resolves once this state, or a later one, is durable. */
-  save(features: Entries): Promise<void> {
+  save(features: StoredFeatures): Promise<void> {
     this.latest = features;
     if (this.#next) return Object.assign(this.#next, { features }).written;
     const written: Promise<void> = this.#idle.then(() => {
@@ -79,17 +79,17 @@ export class Lease {
   }
 
   /** Writes the last state and lets go, in one step. */
-  release(features: Entries): Promise<void> {
+  release(features: StoredFeatures): Promise<void> {
     this.isEnding = true;
     this.doubt();
     return this.save(features);
   }
 
   /**
-   * A write that timed out may land at any later time. Each write expects the stamp of the one before, so a straggler
-   * either comes first, and is noticed here, or finds its stamp gone.
+   * A write that timed out may land at any later time. Each write expects the stamp of the one before, so a late one
+   * either lands before this one, and is noticed here, or fails because the stamp has changed.
    */
-  async #write(features: Entries): Promise<void> {
+  async #write(features: StoredFeatures): Promise<void> {
     const { id, epoch } = this.#stored;
     const holder = this.isEnding ? null : this.#stored.holder;
     while (!this.isLost) {
@@ -105,7 +105,7 @@ export class Lease {
       }
       const found = await readDocument(this.#store, id);
       if (found?.epoch !== epoch) this.isLost = true;
-      // An earlier save has landed, or else an earlier release.
+      // The epoch is still this lease's, so one of its own late writes has landed: a save, or else the release.
       else if (found.holder === this.#stored.holder) this.#stored = found;
       else if (holder === null) return;
       else this.isLost = true;

@@ -1,12 +1,14 @@
-/** Runs the tasks for one key one after another. */
-export class Locks {
+/** Runs the tasks of one key one after another, and those of different keys side by side. */
+export class KeyedQueue {
+  /** For each key with unfinished tasks, a promise that resolves when the last has finished. */
   readonly #tails = new Map<string, Promise<unknown>>();
 
-  has(key: string): boolean {
-    return this.#tails.has(key);
+  /** Resolves when the tasks given so far for a key have finished. It is undefined if there are none. */
+  pending(key: string): Promise<unknown> | undefined {
+    return this.#tails.get(key);
   }
 
-  /** Resolves when the tasks given so far have finished. */
+  /** Resolves when all the tasks given so far have finished. */
   get idle(): Promise<unknown> {
     return Promise.all(this.#tails.values());
   }

@@ -18,13 +18,13 @@ export class Turns {
   readonly #waiting: Task[] = [];
   readonly #milliseconds: number;
   readonly #onOverrun: () => void;
-  /** The task in hand, and the promises that have joined its turn. */
+  /** Counts the running task and the promises that its turn waits for. */
   #running = 0;
   /** Each turn has its own, so that what an earlier one has left for later is no reason to interrupt it. */
   #updates = { count: 0 };
   /** For each promise that holds up the next task, the way to stop waiting for it. */
   #waits?: Set<() => void>;
-  #isHurried = false;
+  #hasStoppedWaiting = false;
 
   constructor(seconds: number, onOverrun: () => void) {
     this.#milliseconds = seconds * 1000;
@@ -70,8 +70,8 @@ export class Turns {
   }
 
   /** From now on no task waits for a promise, so that a stop gets to the last save whatever hangs. */
-  hurry(): void {
-    this.#isHurried = true;
+  stopWaiting(): void {
+    this.#hasStoppedWaiting = true;
     for (const finish of [...(this.#waits ?? [])]) finish();
   }
 
@@ -89,7 +89,7 @@ export class Turns {
     }
   }
 
-  /** One that hangs must not block the player for good. */
+  /** The wait has a time limit, so that a task which hangs does not block the player for good. */
   #waitFor(result: Promise<unknown>): void {
     this.#running++;
     const waits = (this.#waits ??= new Set());
@@ -105,7 +105,7 @@ export class Turns {
     }, this.#milliseconds);
     waits.add(finish);
     result.then(finish, finish);
-    if (this.#isHurried) setImmediate(finish);
+    if (this.#hasStoppedWaiting) setImmediate(finish);
   }
 }
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Processes } from '../../directory/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { entries, type Entries, type PlayerDocument } from '../data/document.js';
+import { storedFeatures, type StoredFeatures, type PlayerDocument } from '../data/document.js';
 import { amendment, type Amendment } from '../data/draft.js';
-import type { Roster } from '../holding/roster.js';
-import { loan, type Loan, type Loans } from './loans.js';
+import type { LoadedPlayers } from './loaded-players.js';
+import { loan, type Loan, type Loans } from '../transactions/loans.js';
 
 /** For a question that a running process answers from memory. */
 const PROMPT_SECONDS = 3;
@@ -13,19 +13,16 @@ const about = z.object({ id: z.string() });
 const giveBack = about.extend({ number: z.int(), amendment: amendment.optional() });
 
 /** Answers what other processes ask about the players held here. */
-export function answerAsHolder(processes: Processes, roster: Roster, loans: Loans): void {
+export function answerAsHolder(processes: Processes, loaded: LoadedPlayers, loans: Loans): void {
   const answer = (topic: string, handler: (id: string) => unknown) =>
     processes.answer(topic, async (message) => (await handler(about.parse(message).id)) ?? null);
-  answer('players.peek', (id) => roster.get(id)?.saver.snapshot());
+  answer('players.peek', (id) => loaded.get(id)?.saver.snapshot());
   answer('players.check_hand_over', (id) => {
-    if (roster.get(id)) roster.checkHandOver();
-    return roster.get(id)?.saver.snapshot();
+    if (loaded.get(id)) loaded.checkHandOver();
+    return loaded.get(id)?.saver.snapshot();
   });
-  answer('players.hand_over', (id) => roster.handOver(id));
-  answer('players.taken', (id) => {
-    roster.get(id)?.saver.lease.doubt();
-    roster.get(id)?.visit();
-  });
+  answer('players.hand_over', (id) => loaded.handOver(id));
+  answer('players.taken', (id) => loaded.checkLease(id));
   answer('players.lend', (id) => loans.lend(id));
   processes.answer('players.give_back', (message) => {
     const { id, number, amendment } = giveBack.parse(message);
@@ -49,13 +46,13 @@ export class RemoteHolder {
     this.#id = id;
   }
 
-  async peek(): Promise<Entries | undefined> {
-    return entries.nullable().parse(await this.#ask('players.peek', PROMPT_SECONDS)) ?? undefined;
+  async peek(): Promise<StoredFeatures | undefined> {
+    return storedFeatures.nullable().parse(await this.#ask('players.peek', PROMPT_SECONDS)) ?? undefined;
   }
 
   /** The same, but it fails if the holder could not hand the player over just now. */
-  async checkHandOver(): Promise<Entries | undefined> {
-    return entries.nullable().parse(await this.#ask('players.check_hand_over', PROMPT_SECONDS)) ?? undefined;
+  async checkHandOver(): Promise<StoredFeatures | undefined> {
+    return storedFeatures.nullable().parse(await this.#ask('players.check_hand_over', PROMPT_SECONDS)) ?? undefined;
   }
 
   async handOver(): Promise<void> {
@@ -70,13 +67,13 @@ export class RemoteHolder {
     return (await this.#ask('players.give_back', undefined, { number, amendment })) === true;
   }
 
-  /** Takes a failed question for a "not here" if the process is gone, and else fails with it. */
+  /** Catches a failed question: it gives nothing if the process is gone, and otherwise throws the error again. */
   readonly unlessGone = async (error: unknown): Promise<undefined> => {
     if (await this.#processes.isGone(this.#process)) return undefined;
     throw error;
   };
 
-  /** Tells a process that was taken for dead, in case it was not. */
+  /** Tells a process that was taken for dead that it has lost the player, in case it is still running. */
   tellTaken(): void {
     this.#ask('players.taken', PROMPT_SECONDS).catch(() => undefined);
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { entries } from '../data/document.js';
+import { storedFeatures } from '../data/document.js';
 import type { Amendment } from '../data/draft.js';
-import type { Roster } from '../holding/roster.js';
+import type { LoadedPlayers } from '../loaded/loaded-players.js';
 
 /**
  * How long handlers wait for a loan, and a loan for the handler in hand. It then goes ahead only of a handler that
@@ -9,23 +9,23 @@ import type { Roster } from '../holding/roster.js';
  */
 const PATIENCE_MS = 1000;
 
-export const loan = z.object({ number: z.int(), features: entries }).or(z.literal('busy'));
+export const loan = z.object({ number: z.int(), features: storedFeatures }).or(z.literal('busy'));
 export type Loan = z.output<typeof loan>;
 
 /** Lends out copies of this process's players, and takes back what was done to them. Their handlers wait meanwhile. */
 export class Loans {
-  readonly #roster: Roster;
+  readonly #loaded: LoadedPlayers;
   readonly #enders = new Map<number, () => void>();
   #count = 0;
 
-  constructor(roster: Roster) {
-    this.#roster = roster;
+  constructor(loaded: LoadedPlayers) {
+    this.#loaded = loaded;
   }
 
   /** Gives nothing if the player is not here, and `busy` if a slow handler has them. */
   async lend(id: string): Promise<Loan | undefined> {
-    const resident = await this.#roster.present(id);
-    if (!resident) return undefined;
+    const player = await this.#loaded.present(id);
+    if (!player) return undefined;
     const number = ++this.#count;
     const isItsTurn = await new Promise<boolean>((begin) => {
       let isWaiting = true;
@@ -33,13 +33,13 @@ export class Loans {
         isWaiting = false;
         begin(false);
       }, PATIENCE_MS);
-      resident.turns.addFirst(() => {
+      player.turns.addFirst(() => {
         clearTimeout(patience);
         begin(true);
         return isWaiting && this.#untilReturned(number);
       });
     });
-    return isItsTurn || resident.turns.mayBeInterrupted ? { number, features: resident.saver.snapshot() } : 'busy';
+    return isItsTurn || player.turns.mayBeInterrupted ? { number, features: player.saver.snapshot() } : 'busy';
   }
 
   /** Ends a loan. Says whether the amendment, if any, was made and saved; it is not if the data has moved on. */
@@ -47,14 +47,14 @@ export class Loans {
     const end = this.#enders.get(number);
     // The handlers go on in a later task, by when the amendment has been made and captured.
     end?.();
-    const resident = this.#roster.get(id);
-    if (!amendment || resident?.isGone !== false) return false;
-    if (!(end ?? resident.turns.mayBeInterrupted) || !resident.data.amend(amendment)) return false;
+    const player = this.#loaded.get(id);
+    if (!amendment || player?.isUnloading !== false) return false;
+    if (!(end ?? player.turns.mayBeInterrupted) || !player.data.amend(amendment)) return false;
     try {
-      await resident.save();
+      await player.save();
       return true;
     } catch (error) {
-      if (resident.saver.lease.isLost) return false;
+      if (player.saver.lease.isLost) return false;
       throw error;
     }
   }

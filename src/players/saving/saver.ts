@@ -1,45 +1,46 @@
 import { inspect } from 'node:util';
 import { messageOf, type CloseReason } from '../../wire/index.js';
-import type { Entries } from '../data/document.js';
+import type { StoredFeatures } from '../data/document.js';
 import { PlayerData } from '../data/player-data.js';
-import type { House } from './house.js';
-import { isInvalid, type Lease } from './lease.js';
-import { REPLACED } from './stay.js';
+import type { LoadedPlayerDeps } from '../loaded/loaded-player.js';
+import { isInvalid, type PlayerLease } from './lease.js';
 
-interface Owner {
+export const REPLACED = ['replaced', 'You logged in somewhere else.'] as const;
+
+interface SavedPlayer {
   readonly id: string;
-  evict(reason: CloseReason, message: string): void;
+  disconnect(reason: CloseReason, message: string): void;
 }
 
 /** Takes one player's live data to the store, and deals with what goes wrong on the way. */
 export class Saver {
-  readonly lease: Lease;
+  readonly lease: PlayerLease;
   data: PlayerData;
   /** The last save failed. */
   hasFailed = false;
-  readonly #owner: Owner;
-  readonly #house: House;
+  readonly #player: SavedPlayer;
+  readonly #deps: LoadedPlayerDeps;
   #isUnsavable = false;
 
-  constructor(lease: Lease, owner: Owner, house: House) {
+  constructor(lease: PlayerLease, player: SavedPlayer, deps: LoadedPlayerDeps) {
     this.lease = lease;
     this.data = new PlayerData(lease.latest);
-    this.#owner = owner;
-    this.#house = house;
+    this.#player = player;
+    this.#deps = deps;
   }
 
   async save(features = this.data.capture()): Promise<void> {
     try {
       await this.lease.save(features);
     } catch (error) {
-      if (this.lease.isLost) this.#owner.evict(...REPLACED);
+      if (this.lease.isLost) this.#player.disconnect(...REPLACED);
       throw error;
     }
     this.#noteSuccess();
   }
 
-  /** Starts a save if one is needed. */
-  writeBehind(): void {
+  /** Starts a save if anything has changed. A failure is logged, and never thrown. */
+  saveInBackground(): void {
     try {
       const features = this.data.capture();
       if (this.lease.isSaved(features)) this.#noteSuccess();
@@ -49,8 +50,8 @@ export class Saver {
     }
   }
 
-  /** The latest whole state. */
-  snapshot(): Entries {
+  /** The data as it is now, or as of the last save if it cannot be captured. */
+  snapshot(): StoredFeatures {
     try {
       return this.lease.isEnding ? this.lease.latest : this.data.capture();
     } catch {
@@ -82,21 +83,21 @@ export class Saver {
   }
 
   #noteFailure(error: unknown): void {
-    const details = { player: this.#owner.id, cause: messageOf(error) };
+    const details = { player: this.#player.id, cause: messageOf(error) };
     this.hasFailed = true;
-    // The store reports its own outage, and the next visit tries again.
-    if (!isInvalid(error)) return this.#house.log.debug(details, 'A save was put off');
-    this.#house.complain(details, 'A player cannot be saved');
+    // The store reports its own outage, and the next autosave tries again.
+    if (!isInvalid(error)) return this.#deps.log.debug(details, 'A save was put off');
+    this.#deps.logError(details, 'A player cannot be saved');
     this.#isUnsavable = true;
-    // All that they earned from here on would be lost. Saving the sound features alone is no way out: an item that has
-    // moved between a sound one and a spoilt one would be stored twice, or not at all.
-    this.#owner.evict('unavailable', 'Your progress cannot be saved.');
+    // The session ends, since all further progress would be lost. Saving only the valid features would not do: an item
+    // that has moved between a valid feature and an invalid one would be stored twice, or not at all.
+    this.#player.disconnect('unavailable', 'Your progress cannot be saved.');
   }
 
   #logUnsaved(error: unknown): void {
-    const values = Object.fromEntries(Array.from(this.data.parts, ([name, { data }]) => [name, data]));
+    const values = Object.fromEntries(Array.from(this.data.opened, ([name, { data }]) => [name, data]));
     const unsaved = inspect(values, { depth: 8, maxArrayLength: 1000, breakLength: Infinity }).slice(0, 1_000_000);
-    const details = { player: this.#owner.id, cause: messageOf(error), unsaved };
-    this.#house.log.error(details, 'A player left with data that cannot be saved, so their last save stands');
+    const details = { player: this.#player.id, cause: messageOf(error), unsaved };
+    this.#deps.log.error(details, 'A player left with data that cannot be saved, so their last save stands');
   }
 }

@@ -12,7 +12,7 @@ const THRESHOLDS = ['<', '<=', '>', '>=', 'between'];
 const UNMET = 'You do not meet the requirements.';
 
 /** Compiles rules about players, and again when the names that they can use have changed. */
-export class Rulebook {
+export class RuleCompiler {
   readonly vocabulary: PlayerVocabulary;
   readonly messages = new Set<Messages>();
   /** Plugins' rules, which are checked once every plugin has added its names. */
@@ -71,7 +71,7 @@ export class Rulebook {
     return ![...values, ...sets].every(isAboutIdentity) || functions.length > 0;
   }
 
-  /** A rule may hold a list of accounts or a password, so a test with no template is told only if it is a threshold. */
+  /** A rule may hold a password or a list of accounts, so it explains only thresholds and tests that have a template. */
   #explain(rule: Rule<Player>, player: Player): string | undefined {
     if (rule.test(player)) return undefined;
     const messages: Record<string, Messages[string]> = {};

@@ -1,23 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_DOCUMENT_BYTES } from '../../store/index.js';
+import { KeyedQueue, MAX_DOCUMENT_BYTES } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { noSuchPlayer, readDocument, type Entries, type PlayerDocument } from '../data/document.js';
+import { noSuchPlayer, readDocument, type StoredFeatures, type PlayerDocument } from '../data/document.js';
 import { Draft, type Amendment } from '../data/draft.js';
-import { supersede } from '../holding/lease.js';
-import { Locks } from '../holding/locks.js';
-import { awaited } from '../live/turns.js';
+import { writeInNewEpoch } from '../saving/lease.js';
+import { awaited } from '../loaded/turns.js';
 import type { Player } from '../players.js';
-import { Copy } from './copy.js';
+import { PlayerCopy } from '../data/player-copy.js';
 import type { Loan, Loans } from './loans.js';
-import { contested, TRIES, type Surroundings } from './reach.js';
-import { holderOf } from './remote-holder.js';
+import { contested, MOST_TRIES } from '../loaded/loaded-players.js';
+import type { PlayerReaderDeps } from '../loaded/player-reader.js';
+import { holderOf } from '../loaded/remote-holder.js';
 
 /** Room for the rest of a player's document. */
 const ENVELOPE_BYTES = 4096;
 
 /** A player's latest data, and the way to save a draft of it. */
 interface Offer {
-  features: Entries;
+  features: StoredFeatures;
   /** Says whether the draft was saved, which it is not if the data has moved on. */
   accept(draft: Draft): Promise<boolean>;
   decline?(): void;
@@ -25,22 +25,22 @@ interface Offer {
 
 /** `players.update`. A function cannot travel, so it runs here on a draft, and what it did travels. */
 export class Updates {
-  readonly #around: Surroundings & { loans: Loans };
-  readonly #locks = new Locks();
+  readonly #deps: PlayerReaderDeps & { loans: Loans };
+  readonly #queue = new KeyedQueue();
 
-  constructor(surroundings: Surroundings & { loans: Loans }) {
-    this.#around = surroundings;
+  constructor(deps: PlayerReaderDeps & { loans: Loans }) {
+    this.#deps = deps;
   }
 
   /** Resolves when the updates begun so far are over. */
   get idle(): Promise<unknown> {
-    return this.#locks.idle;
+    return this.#queue.idle;
   }
 
   run<Result>(id: string, change: (player: Player) => Result): Promise<Result> {
-    const update = this.#locks.run(id, async () => {
+    const update = this.#queue.run(id, async () => {
       const vacated = new Set<number>();
-      for (let tries = 0; tries < TRIES; tries++) {
+      for (let tries = 0; tries < MOST_TRIES; tries++) {
         const offer = await this.#offerOf(id, vacated);
         if (offer) {
           const { draft, result } = this.#rehearse(id, offer, change);
@@ -55,7 +55,7 @@ export class Updates {
 
   /** Gives nothing when the player is busy, or the holder turns out to have let go. That epoch goes in `vacated`. */
   async #offerOf(id: string, vacated: Set<number>): Promise<Offer | undefined> {
-    const { store, processes, loans } = this.#around;
+    const { store, processes, loans } = this.#deps;
     const own = await loans.lend(id);
     if (own) return lent(own, (number, amendment) => loans.takeBack(id, number, amendment));
     const found = await readDocument(store, id);
@@ -69,11 +69,11 @@ export class Updates {
   }
 
   #offline(found: PlayerDocument): Offer {
-    const { store, processes, roster } = this.#around;
+    const { store, processes, loaded } = this.#deps;
     const { id, features } = found;
     async function accept(draft: Draft): Promise<boolean> {
       const fields = { id, holder: null, features: draft.capture() };
-      const written = await roster.whileAbsent(id, () => supersede(store, found, fields));
+      const written = await loaded.whileAbsent(id, () => writeInNewEpoch(store, found, fields));
       if (written) holderOf(found, processes)?.tellTaken();
       return written !== undefined;
     }
@@ -83,7 +83,7 @@ export class Updates {
   #rehearse<Result>(id: string, offer: Offer, change: (player: Player) => Result) {
     const draft = new Draft(offer.features);
     try {
-      const result = change(new Copy(id, draft, this.#around.registry));
+      const result = change(new PlayerCopy(id, draft, this.#deps.registry));
       if (result instanceof Promise) {
         result.catch(() => undefined);
         throw new RealmgateError('invalid', 'The function given to players.update() must not be async.');
