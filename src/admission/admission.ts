@@ -1,14 +1,14 @@
-import type { ChannelRow, ChannelLease } from '../directory/index.js';
+import type { ChannelLease, ChannelRow } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
 import type { Refusal } from '../wire/index.js';
-import type { Application, Door } from './door.js';
+import type { ChannelAdmission, SessionHost } from './channel-admission.js';
 import type { Hook } from './hooks.js';
-import type { LocalDoor, Usher } from './local-door.js';
 import type { LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
+import type { Application, SeatProvider } from './seat-provider.js';
 
-/** Lets clients into channels. As a door, it leads to whichever door a channel has. */
-export interface Admission extends Door {
+/** Lets clients into channels. It passes each call of `SeatProvider` on to the provider of that channel. */
+export interface Admission extends SeatProvider {
   /** Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. Hooks run in load order. */
   check(hook: Hook<Applicant>): void;
   /**
@@ -18,18 +18,18 @@ export interface Admission extends Door {
   enter(hook: Hook<Pass>): void;
   /** Makes joins into logins. The players plugin calls this. */
   setLogin(steps: LoginSteps): void;
-  /** Runs the checks alone, for a door that has no seats of its own to give. */
-  screen(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
+  /** Runs the checks alone, for a provider that has no seats of its own to give. */
+  runChecks(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
   /** The refusal for an address that is banned. Whoever takes a client's request or connection asks this first. */
-  screenAddress(address: string): Refusal | undefined;
-  /** Sets the door to other processes' channels, or to other people's. */
-  route(kind: 'remote' | 'external', door: Door): void;
-  /** Starts giving out the seats of a channel that this process has claimed. */
-  open(claim: ChannelLease, usher: Usher): LocalDoor;
-  /** Stops doing so. */
-  close(claim: ChannelLease): void;
-  /** The doors of this process's own channels and no others. */
-  readonly local: Door;
+  checkAddress(address: string): Refusal | undefined;
+  /** Sets the provider for other processes' channels, or for other people's. */
+  setProvider(kind: 'remote' | 'external', provider: SeatProvider): void;
+  /** Starts giving out the seats of a channel that this process owns. */
+  open(lease: ChannelLease, sessions: SessionHost): ChannelAdmission;
+  /** Stops giving out its seats. */
+  close(lease: ChannelLease): void;
+  /** The provider for this process's own channels and no others. */
+  readonly local: SeatProvider;
   /** Counts a refusal that a client was given. */
   countRefusal(refusal: Refusal): void;
 }

@@ -4,14 +4,14 @@ import { NO_LOGIN, type LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
 
 /** Gives a refusal (`false` for a plain one) to keep the client out, or nothing to let it pass. */
-export type Hook<Subject> = (subject: Subject) => Verdict | Promise<Verdict>;
-type Verdict = Refusal | boolean | undefined | void;
+export type Hook<Subject> = (subject: Subject) => HookResult | Promise<HookResult>;
+type HookResult = Refusal | boolean | undefined | void;
 
 const REFUSED = refuse('auth', 'You may not enter this channel.');
 const BROKEN = refuse('unavailable', 'A check could not run. Try again shortly.');
 
 /** A plugin in JavaScript may give anything, such as the row that it looked up. That must not reach the client. */
-function verdictOf(answer: Verdict | { status?: unknown } | null): Verdict {
+function validated(answer: HookResult | { status?: unknown } | null): HookResult {
   if (typeof answer !== 'object') return answer;
   if (answer === null) return undefined;
   if (isRefusal(answer)) return answer;
@@ -20,11 +20,11 @@ function verdictOf(answer: Verdict | { status?: unknown } | null): Verdict {
 
 const isRefusal = (answer: { status?: unknown }): answer is Refusal => answer.status === 0 && 'reason' in answer;
 
-/** The steps of a join that plugins supply, and their order. A step that throws or takes too long refuses. */
+/** The steps of a join that plugins supply. A step that throws or takes too long refuses. */
 export class Hooks {
-  #login = NO_LOGIN;
-  readonly #checks = new Set<Hook<Applicant>>();
-  readonly #entries = new Set<Hook<Pass>>();
+  login = NO_LOGIN;
+  readonly checks = new Set<Hook<Applicant>>();
+  readonly entries = new Set<Hook<Pass>>();
   readonly #milliseconds: number;
 
   constructor(seconds: number) {
@@ -32,42 +32,27 @@ export class Hooks {
   }
 
   addCheck(scope: Scope, hook: Hook<Applicant>): void {
-    scope.keep(this.#checks, guarded(scope, hook));
+    scope.keep(this.checks, guarded(scope, hook));
   }
 
   addEntry(scope: Scope, hook: Hook<Pass>): void {
-    scope.keep(this.#entries, guarded(scope, hook));
+    scope.keep(this.entries, guarded(scope, hook));
   }
 
   setLogin(scope: Scope, steps: LoginSteps): void {
     scope.register(() => {
-      this.#login = steps;
-      return () => (this.#login = NO_LOGIN);
+      this.login = steps;
+      return () => (this.login = NO_LOGIN);
     });
   }
 
-  /** Runs before a seat is taken. */
-  check(applicant: Applicant): Promise<Refusal | undefined> {
-    return this.#run(applicant, [this.#login.identify, ...this.#checks, this.#login.authorize]);
-  }
-
-  /** Runs when a transfer has taken a seat, so that a refusal still leaves the player where they are. */
-  prepareTransfer(pass: Pass): Promise<Refusal | undefined> {
-    return this.#run(pass, [...this.#entries, this.#login.prepare]);
-  }
-
-  /** Runs when the client has come for its seat. */
-  enter(pass: Pass): Promise<Refusal | undefined> {
-    return this.#run(pass, pass.isTransfer ? [this.#login.load] : [...this.#entries, this.#login.load]);
-  }
-
-  /** Stops at the first refusal. The steps are a copy, so that a reload meanwhile neither skips one nor repeats one. */
-  async #run<Subject>(subject: Subject, steps: Hook<Subject>[]): Promise<Refusal | undefined> {
+  /** Runs steps in order until one refuses. Pass a copy, so that a reload meanwhile neither skips nor repeats one. */
+  async run<Subject>(subject: Subject, steps: Hook<Subject>[]): Promise<Refusal | undefined> {
     for (const step of steps) {
       const answer = step(subject);
-      const verdict = answer instanceof Promise ? await withTimeout(this.#milliseconds, answer, () => BROKEN) : answer;
-      if (verdict === false) return REFUSED;
-      if (typeof verdict === 'object') return verdict;
+      const result = answer instanceof Promise ? await withTimeout(this.#milliseconds, answer, () => BROKEN) : answer;
+      if (result === false) return REFUSED;
+      if (typeof result === 'object') return result;
     }
     return undefined;
   }
@@ -76,6 +61,6 @@ export class Hooks {
 function guarded<Subject>(scope: Scope, hook: Hook<Subject>): Hook<Subject> {
   return scope.guard((subject: Subject) => {
     const answer = hook(subject);
-    return answer instanceof Promise ? answer.then(verdictOf) : verdictOf(answer);
+    return answer instanceof Promise ? answer.then(validated) : validated(answer);
   }, BROKEN);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ChannelRow } from '../directory/index.js';
 import type { CloseReason } from '../wire/index.js';
-import type { Application } from './door.js';
+import type { Application } from './seat-provider.js';
 
 /** An application as checks see it. They may fill in the optional fields, and change nothing else anywhere. */
 export interface Applicant extends Application {

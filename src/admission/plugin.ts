@@ -7,29 +7,28 @@ import type { Refusal, RefusalReason } from '../wire/index.js';
 import { AddressBans } from './address-bans.js';
 import { Admission } from './admission.js';
 import { refusalOf } from './bans.js';
-import { closedDoor, UNAVAILABLE, type Door } from './door.js';
+import { NO_SEATS, UNAVAILABLE, type SeatProvider } from './seat-provider.js';
 import { Hooks } from './hooks.js';
-import { LocalDoor } from './local-door.js';
-import { screen } from './screening.js';
-import type { Quotas } from './seats.js';
+import { ChannelAdmission, runChecks } from './channel-admission.js';
+import type { AddressQuotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
 
 export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin {
   const module: Module = ({ provide, use, signal }) => {
-    const own = new Map<string, LocalDoor>();
-    const routes = { remote: closedDoor, external: closedDoor };
+    const channels = new Map<string, ChannelAdmission>();
+    const providers = { remote: NO_SEATS, external: NO_SEATS };
     const refusals = new Map<RefusalReason, number>();
     const hooks = new Hooks(limits.check_seconds);
-    let quotas: Quotas | undefined;
+    let quotas: AddressQuotas | undefined;
     let bans: AddressBans | undefined;
 
-    function screenAddress(address: string): Refusal | undefined {
+    function checkAddress(address: string): Refusal | undefined {
       const ban = bans?.of(address);
       return ban && refusalOf(ban);
     }
 
     function endBannedPasses(): void {
-      for (const { seats } of own.values()) {
+      for (const { seats } of channels.values()) {
         // The newest first, so that a seat which is freed does not go to another of the banned in the queue.
         for (const pass of seats.passes.reverse()) {
           const ban = bans?.of(pass.applicant.address);
@@ -38,46 +37,48 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       }
     }
 
-    const gone = Promise.resolve(UNAVAILABLE);
-    const local: Door = {
-      admit: ({ id }, application) => own.get(id)?.admit(application) ?? gone,
-      wait: ({ id }, ticket) => own.get(id)?.wait(ticket) ?? gone,
-      attach: ({ id }, ticket, connection, received) => own.get(id)?.attach(ticket, connection, received) ?? gone,
-      release: ({ id }, ticket, evenIfHeld) => own.get(id)?.release(ticket, evenIfHeld),
+    const unavailable = Promise.resolve(UNAVAILABLE);
+    const local: SeatProvider = {
+      reserve: ({ id }, application) => channels.get(id)?.reserve(application) ?? unavailable,
+      wait: ({ id }, ticket) => channels.get(id)?.wait(ticket) ?? unavailable,
+      attach: ({ id }, ticket, connection, received) =>
+        channels.get(id)?.attach(ticket, connection, received) ?? unavailable,
+      release: ({ id }, ticket, evenIfHeld) => channels.get(id)?.release(ticket, evenIfHeld),
     };
-    const doorOf = ({ id, owner }: ChannelRow) =>
-      own.has(id) ? local : routes[owner === null ? 'external' : 'remote'];
+    const providerOf = ({ id, owner }: ChannelRow) =>
+      channels.has(id) ? local : providers[owner === null ? 'external' : 'remote'];
 
     const service = (scope: Scope): Admission => ({
-      admit: (channel, application) =>
-        use(Directory).isOpen(channel) ? doorOf(channel).admit(channel, application) : gone,
-      wait: (channel, ticket) => doorOf(channel).wait(channel, ticket),
-      attach: (channel, ticket, connection, received) => doorOf(channel).attach(channel, ticket, connection, received),
-      release: (channel, ticket, evenIfHeld) => doorOf(channel).release(channel, ticket, evenIfHeld),
+      reserve: (channel, application) =>
+        use(Directory).isOpen(channel) ? providerOf(channel).reserve(channel, application) : unavailable,
+      wait: (channel, ticket) => providerOf(channel).wait(channel, ticket),
+      attach: (channel, ticket, connection, received) =>
+        providerOf(channel).attach(channel, ticket, connection, received),
+      release: (channel, ticket, evenIfHeld) => providerOf(channel).release(channel, ticket, evenIfHeld),
       check: (hook) => hooks.addCheck(scope, hook),
       enter: (hook) => hooks.addEntry(scope, hook),
       setLogin: (steps) => hooks.setLogin(scope, steps),
-      screen: (channel, application) =>
-        screen({ ...application, channel, isOpenAdmission: false }, use(Directory), hooks),
-      screenAddress,
-      route(kind, door) {
+      runChecks: (channel, application) =>
+        runChecks({ ...application, channel, isOpenAdmission: false }, use(Directory), hooks),
+      checkAddress,
+      setProvider(kind, provider) {
         scope.register(() => {
-          routes[kind] = door;
-          return () => (routes[kind] = closedDoor);
+          providers[kind] = provider;
+          return () => (providers[kind] = NO_SEATS);
         });
       },
-      open(claim, usher) {
+      open(lease, sessions) {
         quotas ??= {
           passes: use(AddressLimits).quota('connections_per_address', limits.connections_per_address),
           reservations: use(AddressLimits).quota('reservations_per_address', limits.reservations_per_address),
         };
-        const door = new LocalDoor(claim, usher, { directory: use(Directory), limits, quotas, hooks });
-        own.set(claim.id, door);
-        claim.setCount(0);
-        door.refresh();
-        return door;
+        const admission = new ChannelAdmission(lease, sessions, { directory: use(Directory), limits, quotas, hooks });
+        channels.set(lease.id, admission);
+        lease.setCount(0);
+        admission.refresh();
+        return admission;
       },
-      close: ({ id }) => void own.delete(id),
+      close: ({ id }) => void channels.delete(id),
       local,
       countRefusal({ reason, limit }) {
         // An address's limit has counted its own.
@@ -106,7 +107,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
           read: () => byLimit,
         });
         // A ban may have come while the checks ran.
-        use(Admission).enter(({ applicant }) => screenAddress(applicant.address));
+        use(Admission).enter(({ applicant }) => checkAddress(applicant.address));
         bans = new AddressBans(use(Store));
         await bans.follow(signal, endBannedPasses);
         bans.handle(use(Operations));

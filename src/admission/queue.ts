@@ -1,13 +1,13 @@
-import type { Grant } from './door.js';
+import type { Grant } from './seat-provider.js';
 import type { Pass } from './pass.js';
 
 /** A waiting client hears its position at most this often. */
-const ROUND_MS = 2000;
+const UPDATE_MS = 2000;
 /** The estimate follows the pace of this many recent admissions. */
 const PACE_SAMPLES = 50;
 
 interface Place {
-  /** As of the last round, or of joining. */
+  /** As of the last update, or of joining. */
   position: number;
   woken?: Promise<void>;
   wake?: () => void;
@@ -17,7 +17,7 @@ interface Place {
 export class Queue {
   readonly #places = new Map<Pass, Place>();
   #admissions: number[] = [];
-  #rounds?: NodeJS.Timeout;
+  #updates?: NodeJS.Timeout;
 
   get size(): number {
     return this.#places.size;
@@ -30,7 +30,7 @@ export class Queue {
 
   add(pass: Pass): void {
     this.#places.set(pass, { position: this.size + 1 });
-    this.#rounds ??= setInterval(() => this.#round(), ROUND_MS);
+    this.#updates ??= setInterval(() => this.#update(), UPDATE_MS);
   }
 
   remove(pass: Pass): void {
@@ -38,8 +38,8 @@ export class Queue {
     this.#places.delete(pass);
     if (!pass.hasEnded) this.#admissions = [...this.#admissions.slice(1 - PACE_SAMPLES), performance.now()];
     if (this.size > 0) return;
-    clearInterval(this.#rounds);
-    this.#rounds = undefined;
+    clearInterval(this.#updates);
+    this.#updates = undefined;
     this.#admissions = [];
   }
 
@@ -48,18 +48,18 @@ export class Queue {
     if (!place) return undefined;
     const position = Math.min(place.position, this.size);
     const [since] = this.#admissions;
-    const pace = since === undefined ? 0 : Math.max(performance.now() - since, ROUND_MS) / this.#admissions.length;
+    const pace = since === undefined ? 0 : Math.max(performance.now() - since, UPDATE_MS) / this.#admissions.length;
     return { position, size: this.size, wait: pace ? Math.ceil((position * pace) / 1000) : null };
   }
 
-  /** Resolves at the next round, or when the pass leaves the queue. */
+  /** Resolves at the next update, or when the pass leaves the queue. */
   next(pass: Pass): Promise<void> {
     const place = this.#places.get(pass);
     if (!place) return Promise.resolve();
     return (place.woken ??= new Promise((resolve) => (place.wake = resolve)));
   }
 
-  #round(): void {
+  #update(): void {
     let position = 0;
     for (const place of this.#places.values()) {
       place.position = ++position;

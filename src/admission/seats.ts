@@ -6,7 +6,7 @@ import { Queue } from './queue.js';
 import type { AdmissionLimits } from './settings.js';
 
 /** What one address may hold across the process's channels. */
-export interface Quotas {
+export interface AddressQuotas {
   passes: Quota;
   reservations: Quota;
 }
@@ -19,21 +19,22 @@ export class Seats {
   readonly #passes = new Map<string, Pass>();
   /** The passes that share each known player's seat. */
   readonly #players = new Map<string, Set<Pass>>();
-  #strangers = 0;
+  /** Seats that belong to no known player. */
+  #anonymous = 0;
   #capacity = 0;
   #isPromoting = false;
   readonly #limits: AdmissionLimits;
-  readonly #quotas: Quotas;
+  readonly #quotas: AddressQuotas;
   readonly #onCount: (count: number) => void;
 
-  constructor(limits: AdmissionLimits, quotas: Quotas, onCount: (count: number) => void) {
+  constructor(limits: AdmissionLimits, quotas: AddressQuotas, onCount: (count: number) => void) {
     this.#limits = limits;
     this.#quotas = quotas;
     this.#onCount = onCount;
   }
 
   get count(): number {
-    return this.#strangers + this.#players.size;
+    return this.#anonymous + this.#players.size;
   }
 
   /** Oldest first. */
@@ -64,8 +65,8 @@ export class Seats {
     return pass;
   }
 
-  /** Ends the other sessions on a pass's seat, so that a shared seat never has two sitters. */
-  displaceFor(pass: Pass): void {
+  /** Ends the sessions of the same player, whose seat this pass shares. */
+  endOtherSessionsOf(pass: Pass): void {
     const { player } = pass.applicant;
     if (player === undefined) return;
     for (const other of this.#players.get(player) ?? []) {
@@ -92,23 +93,23 @@ export class Seats {
     if (state === 'waiting') this.queue.add(pass);
     if (from === 'waiting') this.queue.remove(pass);
     if (holdsSeat(from) === holdsSeat(state)) return;
-    this.#sit(pass, holdsSeat(state));
+    this.#countSeat(pass, holdsSeat(state));
     this.#promote();
     this.#onCount(this.count);
   };
 
-  #sit(pass: Pass, sits: boolean): void {
+  #countSeat(pass: Pass, isTaken: boolean): void {
     const { player } = pass.applicant;
-    if (player === undefined) return void (this.#strangers += sits ? 1 : -1);
+    if (player === undefined) return void (this.#anonymous += isTaken ? 1 : -1);
     const sharing = this.#players.get(player) ?? new Set();
-    if (sits) this.#players.set(player, sharing.add(pass));
+    if (isTaken) this.#players.set(player, sharing.add(pass));
     else if (sharing.delete(pass) && sharing.size === 0) this.#players.delete(player);
   }
 
   #promote(): void {
     if (this.#isPromoting) return;
     this.#isPromoting = true;
-    // Whoever has dropped keeps the grace that the place had.
+    // A client that has dropped keeps the grace period that it had in the queue.
     const seconds = Math.max(this.#limits.ticket_seconds, this.#limits.queue_grace_seconds);
     for (let pass = this.queue.head; pass && this.count < this.#capacity; pass = this.queue.head)
       pass.move('reserved', seconds);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TOKEN_FILE } from '../admin/index.js';
 import { readAdminAddress, readConfigKeys } from '../app/index.js';
-import { authority } from '../net/index.js';
+import { localUrl } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { configFileOf, type LaunchFlags } from './launch.js';
 
@@ -11,7 +11,7 @@ export function findUrl(flags: LaunchFlags): string {
   const [file] = configFileOf(flags);
   const { host, port, isTls } = readAdminAddress(file);
   if (port === 0) throw new RealmgateError('config', 'The server listens on any free port, so give its --url.');
-  return `${isTls ? 'https' : 'http'}://${authority(host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host, port)}`;
+  return localUrl(host, port, isTls);
 }
 
 /** Its admin token, which is in `data` or in a role's folder there. */

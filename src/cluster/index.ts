@@ -1,4 +1,4 @@
-export { runningOn } from './census.js';
+export { runningOn } from './running-processes.js';
 export { Cluster } from './cluster.js';
 export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';

@@ -1,28 +1,28 @@
 import { EventEmitter, once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
-import { Calls, noAnswerFrom, type Patience, type Responder } from './link/calls.js';
+import { Calls, noAnswerFrom, type CallTimeout, type CallHandler } from './link/calls.js';
 import type { Handshake } from './link/handshake.js';
-import { Link } from './link/link.js';
-import { Peer, type Neighbourhood } from './peer.js';
-import type { Roster } from './roster.js';
+import { ProcessLink } from './link/link.js';
+import { Peer, type PeerDeps } from './peer.js';
+import type { ProcessTable } from './process-table.js';
 
 /** How long the other ends get to read the last of what they were sent. */
-const FAREWELL_MS = 500;
+const CLOSE_WAIT_MS = 500;
 
 /** This process's links to all the others. One link serves both ways, so it is enough that either end can dial. */
-export class Mesh extends EventEmitter<{ link: [Link]; change: [] }> implements Neighbourhood {
+export class Mesh extends EventEmitter<{ link: [ProcessLink]; change: [] }> implements PeerDeps {
   readonly peers = new Map<string, Peer>();
-  readonly responders = new Map<string, Responder>();
-  readonly roster: Roster;
+  readonly handlers = new Map<string, CallHandler>();
+  readonly table: ProcessTable;
   readonly log: Logger;
   readonly #handshake: Handshake;
   readonly #closed: AbortSignal;
   readonly #reachable = new Set<string>();
 
-  constructor(roster: Roster, handshake: Handshake, log: Logger, closed: AbortSignal) {
+  constructor(table: ProcessTable, handshake: Handshake, log: Logger, closed: AbortSignal) {
     super();
-    this.roster = roster;
+    this.table = table;
     this.log = log;
     this.#handshake = handshake;
     this.#closed = closed;
@@ -41,12 +41,12 @@ export class Mesh extends EventEmitter<{ link: [Link]; change: [] }> implements 
 
   /** A newcomer does this. The others hold back until their next beat, so that a pair seldom has two links. */
   connectAll(): Promise<unknown> {
-    return Promise.all([...this.roster.rows.keys()].map((id) => this.peer(id).connect()));
+    return Promise.all([...this.table.rows.keys()].map((id) => this.peer(id).connect()));
   }
 
   beat(): void {
-    this.roster.keepLease();
-    for (const id of this.roster.rows.keys()) this.peer(id);
+    this.table.keepLease();
+    for (const id of this.table.rows.keys()) this.peer(id);
     for (const [id, peer] of this.peers) {
       if (this.isMember(id)) peer.beat();
       else this.peers.delete(id);
@@ -54,13 +54,13 @@ export class Mesh extends EventEmitter<{ link: [Link]; change: [] }> implements 
   }
 
   isMember(id: string): boolean {
-    return this.roster.rows.has(id) || this.peers.get(id)?.route !== undefined;
+    return this.table.rows.has(id) || this.peers.get(id)?.best !== undefined;
   }
 
-  async call<Output>(process: string, name: string, input: object, patience: Patience): Promise<Output> {
-    const route = this.peers.get(process)?.route;
-    if (!route) throw noAnswerFrom(process);
-    return route.calls.call(name, input, patience);
+  async call<Output>(process: string, name: string, input: object, timeout: CallTimeout): Promise<Output> {
+    const callable = this.peers.get(process)?.best;
+    if (!callable) throw noAnswerFrom(process);
+    return callable.calls.call(name, input, timeout);
   }
 
   dial(address: string, process: string): Promise<Duplex> {
@@ -68,28 +68,28 @@ export class Mesh extends EventEmitter<{ link: [Link]; change: [] }> implements 
   }
 
   adopt(process: string, socket: Duplex): void {
-    const link = new Link(process, socket);
+    const link = new ProcessLink(process, socket);
     if (this.#closed.aborted) return link.destroy();
     const peer = this.peer(process);
-    const route = { link, calls: new Calls(link, this.responders) };
-    peer.routes.add(route);
-    link.on('silent', () => this.#reconsider(peer, 'it is silent')).on('heard', () => this.#reconsider(peer));
+    const callable = { link, calls: new Calls(link, this.handlers) };
+    peer.links.add(callable);
+    link.on('silent', () => this.#updateReachable(peer, 'it is silent')).on('heard', () => this.#updateReachable(peer));
     link.on('close', (cause) => {
-      peer.routes.delete(route);
-      this.#reconsider(peer, cause?.message ?? 'its link closed');
+      peer.links.delete(callable);
+      this.#updateReachable(peer, cause?.message ?? 'its link closed');
     });
     this.emit('link', link);
-    this.#reconsider(peer);
+    this.#updateReachable(peer);
   }
 
   async close(): Promise<void> {
-    const links = [...this.peers.values()].flatMap(({ routes }) => [...routes].map(({ link }) => link));
+    const links = [...this.peers.values()].flatMap(({ links }) => [...links].map(({ link }) => link));
     for (const link of links) link.end();
-    await Promise.allSettled(links.map((link) => once(link, 'close', { signal: AbortSignal.timeout(FAREWELL_MS) })));
+    await Promise.allSettled(links.map((link) => once(link, 'close', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) })));
     for (const link of links) link.destroy();
   }
 
-  #reconsider({ id, isReachable }: Peer, cause?: string): void {
+  #updateReachable({ id, isReachable }: Peer, cause?: string): void {
     if (isReachable === this.#reachable.has(id) || this.#closed.aborted) return;
     if (isReachable) this.#reachable.add(id);
     else this.#reachable.delete(id);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineOperation, type Operations } from '../plugins/index.js';
 import type { Mesh } from './mesh.js';
-import type { ProcessRow } from './roster.js';
+import type { ProcessRow } from './process-table.js';
 
 /** For an operation in another process. A reload may compile and start a large plugin. */
 const OPERATION_SECONDS = 60;
@@ -33,7 +33,7 @@ export function viewProcesses(
   mesh: Mesh | undefined,
   channels: { id: string; owner: string | null }[],
 ): z.output<typeof process>[] {
-  return [own, ...(mesh?.roster.rows.values() ?? [])].map(({ id, addresses, machine, pid, since }) => {
+  return [own, ...(mesh?.table.rows.values() ?? [])].map(({ id, addresses, machine, pid, since }) => {
     const self = id === own.id;
     const reachable = self || mesh?.reachable.has(id) === true;
     const problem = reachable ? null : (mesh?.peers.get(id)?.problem ?? 'It does not answer.');
@@ -44,13 +44,13 @@ export function viewProcesses(
 
 /** Lets operations run in the other processes, and theirs in this one. */
 export function forwardOperations(operations: Operations, mesh: Mesh): void {
-  mesh.responders.set('operation', ({ route, input, by }: { route: string; input: unknown; by: string }) =>
+  mesh.handlers.set('operation', ({ route, input, by }: { route: string; input: unknown; by: string }) =>
     operations.runHere(route, input, by),
   );
   operations.reach({
-    self: mesh.roster.own.id,
+    self: mesh.table.own.id,
     others: () => [...mesh.reachable],
-    unreachable: () => [...mesh.roster.rows.keys()].filter((id) => !mesh.reachable.has(id)),
+    unreachable: () => [...mesh.table.rows.keys()].filter((id) => !mesh.reachable.has(id)),
     call: (id, route, input, by) => mesh.call(id, 'operation', { route, input, by }, { seconds: OPERATION_SECONDS }),
   });
 }

@@ -2,19 +2,18 @@ import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
 import { messageOf } from '../wire/index.js';
 import type { Calls } from './link/calls.js';
-import { isVacancy } from './link/handshake.js';
-import type { Link } from './link/link.js';
-import type { Roster } from './roster.js';
+import { provesAbsence } from './link/handshake.js';
+import type { ProcessLink } from './link/link.js';
+import type { ProcessTable } from './process-table.js';
 import { BEATS } from './settings.js';
 
-export interface Route {
-  link: Link;
+export interface CallableLink {
+  link: ProcessLink;
   calls: Calls;
 }
 
-/** What all peers share. */
-export interface Neighbourhood {
-  roster: Roster;
+export interface PeerDeps {
+  table: ProcessTable;
   log: Logger;
   dial(address: string, process: string): Promise<Duplex>;
   adopt(process: string, socket: Duplex): void;
@@ -24,35 +23,35 @@ export interface Neighbourhood {
 export class Peer {
   readonly id: string;
   /** Oldest first. There are two when each end has dialled the other. */
-  readonly routes = new Set<Route>();
+  readonly links = new Set<CallableLink>();
   /** Why the last dial failed. */
   problem?: string;
-  readonly #around: Neighbourhood;
-  #isVacant = false;
+  readonly #deps: PeerDeps;
+  #isAbsent = false;
   #beatsAway = 0;
   #dialling?: Promise<void>;
-  #trial?: Promise<boolean>;
+  #leaseCheck?: Promise<boolean>;
 
-  constructor(id: string, around: Neighbourhood) {
+  constructor(id: string, deps: PeerDeps) {
     this.id = id;
-    this.#around = around;
+    this.#deps = deps;
   }
 
   /** The oldest link that is heard from, so that what is sent stays in order; failing that, a silent one. */
-  get route(): Route | undefined {
-    for (const route of this.routes) if (!route.link.isSilent) return route;
-    return [...this.routes][0];
+  get best(): CallableLink | undefined {
+    for (const callable of this.links) if (!callable.link.isSilent) return callable;
+    return [...this.links][0];
   }
 
   get isReachable(): boolean {
-    return this.route?.link.isSilent === false;
+    return this.best?.link.isSilent === false;
   }
 
   beat(): void {
-    for (const { link } of this.routes) link.beat();
+    for (const { link } of this.links) link.beat();
     this.#beatsAway = this.isReachable ? 0 : this.#beatsAway + 1;
     void this.connect();
-    if (this.#beatsAway > 0 && (this.#beatsAway - 1) % BEATS.review === 0) void this.#review();
+    if (this.#beatsAway > 0 && (this.#beatsAway - 1) % BEATS.review === 0) void this.#checkLease();
   }
 
   /** Makes one try for a link, if there is none that is heard from. */
@@ -63,17 +62,17 @@ export class Peer {
   async isGone(): Promise<boolean> {
     if (this.isReachable) return false;
     void this.connect();
-    const beats = () => (this.#isVacant ? BEATS.vacantLease : BEATS.lease);
-    this.#trial ??= this.#around.roster.hasLapsed(this.id, beats).finally(() => (this.#trial = undefined));
-    return this.#trial.then((hasLapsed) => hasLapsed && !this.isReachable);
+    const beats = () => (this.#isAbsent ? BEATS.absentLease : BEATS.lease);
+    this.#leaseCheck ??= this.#deps.table.hasLapsed(this.id, beats).finally(() => (this.#leaseCheck = undefined));
+    return this.#leaseCheck.then((hasLapsed) => hasLapsed && !this.isReachable);
   }
 
-  /** Has the verdict ready before anyone needs it, and clears the row of a process that will not be back. */
-  async #review(): Promise<void> {
-    const { roster, log } = this.#around;
+  /** Finds out whether the process is gone before anyone asks, and clears the row of a process that will not be back. */
+  async #checkLease(): Promise<void> {
+    const { table, log } = this.#deps;
     try {
       if (await this.isGone()) {
-        if (this.#isVacant || this.#beatsAway > BEATS.forgotten) await roster.clear(this.id);
+        if (this.#isAbsent || this.#beatsAway > BEATS.forgotten) await table.clear(this.id);
       } else if (this.#beatsAway > BEATS.unreachable) {
         const details = { process: this.id, cause: this.problem };
         log.warn(details, 'A process is running but cannot be reached. Check its listen.host or cluster.advertise');
@@ -84,21 +83,21 @@ export class Peer {
   }
 
   async #dial(): Promise<void> {
-    const { roster } = this.#around;
-    const addresses = roster.rows.get(this.id)?.addresses.filter((one) => !roster.own.addresses.includes(one)) ?? [];
+    const { table } = this.#deps;
+    const addresses = table.rows.get(this.id)?.addresses.filter((one) => !table.own.addresses.includes(one)) ?? [];
     const failures: string[] = [];
-    let isVacant = true;
+    let isAbsent = true;
     for (const address of addresses) {
       try {
-        this.#around.adopt(this.id, await this.#around.dial(address, this.id));
-        [this.#isVacant, this.problem] = [false, undefined];
+        this.#deps.adopt(this.id, await this.#deps.dial(address, this.id));
+        [this.#isAbsent, this.problem] = [false, undefined];
         return;
       } catch (error) {
-        isVacant &&= isVacancy(error);
+        isAbsent &&= provesAbsence(error);
         failures.push(`${address}: ${messageOf(error).trim()}`);
       }
     }
-    this.#isVacant = isVacant && this.routes.size === 0;
+    this.#isAbsent = isAbsent && this.links.size === 0;
     this.problem = failures.join('; ') || "It has no address but this process's own.";
   }
 }

@@ -6,12 +6,12 @@ import { alone, Operations, type Module, type Plugin, type Scope } from '../plug
 import { Store } from '../store/index.js';
 import { addressesOf } from './link/addresses.js';
 import { Cluster } from './cluster.js';
-import { openFarDoor } from './door/far-door.js';
-import { RemoteDoor } from './door/remote-door.js';
-import { enrol, type Membership } from './enrol.js';
+import { serveSeats } from './remote/serve-seats.js';
+import { RemoteSeats } from './remote/remote-seats.js';
+import { createMembership, type Membership } from './membership.js';
 import { clusterOperations, forwardOperations, viewProcesses } from './operations.js';
 import { Questions } from './questions.js';
-import { describeSelf } from './roster.js';
+import { describeSelf } from './process-table.js';
 import type { ClusterConfig } from './settings.js';
 import { Topics } from './topics.js';
 
@@ -56,17 +56,17 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         // A process on its own still answers to its id.
         if (!use(Store).shared) return operations.reach(alone(self));
 
-        membership = await enrol(own, config.cluster.heartbeat_seconds * 1000, context);
+        membership = await createMembership(own, config.cluster.heartbeat_seconds * 1000, context);
         const { mesh } = membership;
         mesh.on('change', () => listeners.forEach((listener) => listener()));
-        questions.spreadOver(mesh);
-        topics.spreadOver(mesh);
+        questions.useMesh(mesh);
+        topics.useMesh(mesh);
         forwardOperations(operations, mesh);
         const [admission, directory] = [use(Admission), use(Directory)];
-        const door = new RemoteDoor(mesh, config.limits);
-        admission.route('remote', door);
-        directory.onChange((change) => change === 'rows' && door.follow(directory));
-        openFarDoor(mesh, admission.local, directory, config.limits);
+        const remote = new RemoteSeats(mesh, config.limits);
+        admission.setProvider('remote', remote);
+        directory.onChange((change) => change === 'rows' && remote.follow(directory));
+        serveSeats(mesh, admission.local, directory, config.limits);
         await membership.enter();
       },
       shut: () => membership?.leave(),

@@ -17,9 +17,9 @@ export class Questions {
     this.#self = self;
   }
 
-  spreadOver(mesh: Mesh): void {
+  useMesh(mesh: Mesh): void {
     this.#mesh = mesh;
-    mesh.responders.set('ask', ({ topic, text }: { topic: string; text: string }, { process }) =>
+    mesh.handlers.set('ask', ({ topic, text }: { topic: string; text: string }, { process }) =>
       this.#answerHere(topic, text, process),
     );
   }

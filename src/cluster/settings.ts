@@ -34,8 +34,8 @@ export const BEATS = {
   linkLost: 45,
   /** For a process to renew its lease when it is asked to. */
   lease: 8,
-  /** The same, when its addresses are vacant. */
-  vacantLease: 1.5,
+  /** The same, when nothing listens at its addresses, or another process does. */
+  absentLease: 1.5,
   /** Between looks at a process that has no link. */
   review: 15,
   /** Of being out of reach, after which the row of a process whose lease has lapsed is cleared. */

@@ -1,7 +1,7 @@
 import type { Scope } from '../plugins/index.js';
 import type { Cluster } from './cluster.js';
 import { fromJson, toJson } from './json.js';
-import { Kind } from './link/link.js';
+import { RecordKind } from './link/link.js';
 import type { Mesh } from './mesh.js';
 
 const MESSAGE_BYTES = 1024 * 1024;
@@ -19,10 +19,10 @@ export class Topics {
     this.#self = self;
   }
 
-  spreadOver(mesh: Mesh): void {
+  useMesh(mesh: Mesh): void {
     this.#mesh = mesh;
     mesh.on('link', (link) =>
-      link.readJson(Kind.published, (_, publication: Publication) => this.#deliver(publication, link.process)),
+      link.readJson(RecordKind.published, (_, publication: Publication) => this.#deliver(publication, link.process)),
     );
   }
 
@@ -38,9 +38,9 @@ export class Topics {
   publish(topic: string, message: unknown): void {
     const publication: Publication = [topic, toJson(message, MESSAGE_BYTES)];
     let payload: Buffer | undefined;
-    for (const { route } of this.#mesh?.peers.values() ?? []) {
-      if (route?.link.isSilent === false)
-        route.link.send(Kind.published, 0, (payload ??= Buffer.from(JSON.stringify(publication))));
+    for (const { best } of this.#mesh?.peers.values() ?? []) {
+      if (best?.link.isSilent === false)
+        best.link.send(RecordKind.published, 0, (payload ??= Buffer.from(JSON.stringify(publication))));
     }
     // Later, so that a listener that publishes cannot put its message ahead of this one.
     queueMicrotask(() => this.#deliver(publication, this.#self));

@@ -1,23 +1,23 @@
 import { Budget } from '../net/index.js';
-import type { Verdict } from './probes.js';
+import type { ProbeResult } from './probes.js';
 
 /** How long an answer serves everyone who asks the same. */
 const FRESH_MS = 1000;
 const TIMEOUT_MS = 3000;
-/** Checks of versions that the server has not lately accepted, which any stranger can invent. */
+/** Checks of versions that the server has not lately accepted, which any client can invent. */
 const NEW_PER_SECOND = 5;
 const NEW_BURST = 20;
 const MOST_ACCEPTED = 16;
 
 /** The checks of one external server. They are shared and capped, so that a rush of clients is not passed on to it. */
 export class Checker {
-  readonly #checks = new Map<string, Promise<Verdict>>();
+  readonly #checks = new Map<string, Promise<ProbeResult>>();
   readonly #accepted = new Set<string>();
   readonly #budget = new Budget(NEW_PER_SECOND, NEW_BURST);
   readonly #underWay = new Set<AbortController>();
 
   /** Gives nothing when the cap has been reached. */
-  check(version: string, probe: (signal: AbortSignal) => Promise<Verdict>): Promise<Verdict> | undefined {
+  check(version: string, probe: (signal: AbortSignal) => Promise<ProbeResult>): Promise<ProbeResult> | undefined {
     const shared = this.#checks.get(version);
     if (shared) return shared;
     if (!this.#accepted.has(version)) {
@@ -33,15 +33,15 @@ export class Checker {
     for (const controller of this.#underWay) controller.abort();
   }
 
-  async #run(version: string, probe: (signal: AbortSignal) => Promise<Verdict>): Promise<Verdict> {
+  async #run(version: string, probe: (signal: AbortSignal) => Promise<ProbeResult>): Promise<ProbeResult> {
     const controller = new AbortController();
     this.#underWay.add(controller);
     // It also fires after an answer, to end a connection that the server will not close.
     setTimeout(() => this.#underWay.delete(controller) && controller.abort(), TIMEOUT_MS).unref();
-    const verdict = await probe(controller.signal).catch((): Verdict => 'unreachable');
-    if (verdict === 'refused') this.#accepted.delete(version);
-    if (verdict === 'accepted' && this.#accepted.size < MOST_ACCEPTED) this.#accepted.add(version);
+    const result = await probe(controller.signal).catch((): ProbeResult => 'unreachable');
+    if (result === 'refused') this.#accepted.delete(version);
+    if (result === 'accepted' && this.#accepted.size < MOST_ACCEPTED) this.#accepted.add(version);
     setTimeout(() => this.#checks.delete(version), FRESH_MS).unref();
-    return verdict;
+    return result;
   }
 }

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { Admission, closedDoor, FULL, UNAVAILABLE, wrongVersion, type Door } from '../admission/index.js';
+import { Admission, NO_SEATS, FULL, UNAVAILABLE, wrongVersion, type SeatProvider } from '../admission/index.js';
 import { Directory, type ChannelRow } from '../directory/index.js';
 import { throttledLog, type Module, type Plugin } from '../plugins/index.js';
 import { refuse } from '../wire/index.js';
@@ -18,7 +18,7 @@ const FAULTS = {
 const isHost = (ip: string) => isIP(ip) !== 0 || /^[\w.-]+$/.test(ip);
 const serverOf = ({ ip, port, check }: ChannelRow) => `${ip ?? ''} ${port} ${check ?? 'version'}`;
 
-/** The door to other people's servers. It has no seats to give, and only advises: clients can go there directly. */
+/** The provider for other people's servers. It has no seats to give, and only advises: clients can go there directly. */
 const external: Module = ({ use, log }) => {
   const checkers = new Map<string, Checker>();
   const warn = throttledLog(log);
@@ -29,22 +29,22 @@ const external: Module = ({ use, log }) => {
     return UNAVAILABLE;
   }
 
-  const admit: Door['admit'] = async (channel, application) => {
+  const reserve: SeatProvider['reserve'] = async (channel, application) => {
     const { ip, port, check, connections, max_connections } = channel;
     const { version } = application.request;
     if (ip === null || !isHost(ip)) return unavailable(channel, 'address');
-    const refusal = await use(Admission).screen(channel, application);
+    const refusal = await use(Admission).runChecks(channel, application);
     if (refusal) return refusal;
     if (connections >= max_connections) return FULL;
 
     const checker = checkers.get(serverOf(channel)) ?? new Checker();
     checkers.set(serverOf(channel), checker);
-    const verdict = await (check === 'tcp'
+    const result = await (check === 'tcp'
       ? checker.check('', (signal) => probeTcp(ip, port, signal))
       : checker.check(version ?? '', (signal) => probeVersion(ip, port, version, signal)));
-    if (verdict === 'accepted') return { status: 1 };
-    if (verdict === 'refused') return wrongVersion(use(Directory), { ...channel, versions: null }, version);
-    return verdict ? unavailable(channel, check ?? 'version') : BUSY;
+    if (result === 'accepted') return { status: 1 };
+    if (result === 'refused') return wrongVersion(use(Directory), { ...channel, versions: null }, version);
+    return result ? unavailable(channel, check ?? 'version') : BUSY;
   };
 
   function forgetRemoved(): void {
@@ -54,7 +54,7 @@ const external: Module = ({ use, log }) => {
 
   return {
     init() {
-      use(Admission).route('external', { ...closedDoor, admit });
+      use(Admission).setProvider('external', { ...NO_SEATS, reserve });
       use(Directory).onChange((change) => change === 'rows' && checkers.size > 0 && forgetRemoved());
     },
     shut: () => checkers.forEach((checker) => checker.stop()),

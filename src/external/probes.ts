@@ -3,7 +3,7 @@ import { WebSocket } from 'ws';
 import { z } from 'zod';
 import { authority } from '../net/index.js';
 
-export type Verdict = 'accepted' | 'refused' | 'unreachable';
+export type ProbeResult = 'accepted' | 'refused' | 'unreachable';
 
 /** How long a server of 1.x or 2.x gets to connect us by itself before we take it for a later one, and ask. */
 const OLD_SERVER_MS = 300;
@@ -25,7 +25,7 @@ const response = z.tuple(
 );
 
 /** Whether something listens there. */
-export function probeTcp(host: string, port: number, signal: AbortSignal): Promise<Verdict> {
+export function probeTcp(host: string, port: number, signal: AbortSignal): Promise<ProbeResult> {
   return new Promise((resolve) => {
     const socket = connect({ host, port, signal }, () => {
       resolve('accepted');
@@ -44,7 +44,7 @@ export function probeVersion(
   port: number,
   version: string | undefined,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<ProbeResult> {
   return new Promise((resolve) => {
     const url = `ws://${authority(host, port)}/socket.io/?EIO=4&transport=websocket`;
     const socket = new WebSocket(url, { maxPayload: 1024 * 1024, perMessageDeflate: false });

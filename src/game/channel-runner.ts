@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Admission, LocalDoor } from '../admission/index.js';
+import type { Admission, ChannelAdmission } from '../admission/index.js';
 import type { ChannelLease, Directory, Drain } from '../directory/index.js';
 import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js';
 import { LiveChannel } from './channel.js';
@@ -28,7 +28,7 @@ export class ChannelRunner {
   readonly #config: ChannelConfig;
   readonly #deps: RunnerDeps;
   readonly #onStopped: () => void;
-  #open?: { claim: ChannelLease; door: LocalDoor; countdown: DrainCountdown };
+  #open?: { lease: ChannelLease; admission: ChannelAdmission; countdown: DrainCountdown };
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
 
@@ -52,12 +52,12 @@ export class ChannelRunner {
   /** Applies a change to the channel's row, such as a new size, a drain or a new owner. */
   refresh(): void {
     if (!this.#open || this.#stopping) return;
-    const { claim, door, countdown } = this.#open;
-    if (claim.isLost()) {
-      this.#deps.game.log.error({ channel: claim.id }, 'Another process has taken or removed this channel');
+    const { lease, admission, countdown } = this.#open;
+    if (lease.isLost()) {
+      this.#deps.game.log.error({ channel: lease.id }, 'Another process has taken or removed this channel');
       return void this.stop('unavailable', 'This channel has moved to another server.');
     }
-    door.refresh();
+    admission.refresh();
     countdown.follow(this.#drains());
   }
 
@@ -74,12 +74,12 @@ export class ChannelRunner {
   /** Ends every session, ticket and place in the queue. */
   endAll(reason: CloseReason, message: string): void {
     this.channel.isEmptying = true;
-    this.#open?.door.seats.endAll(reason, message);
+    this.#open?.admission.seats.endAll(reason, message);
     this.channel.isEmptying = false;
   }
 
   get queueSize(): number {
-    return this.#open?.door.seats.queue.size ?? 0;
+    return this.#open?.admission.seats.queue.size ?? 0;
   }
 
   get countdowns(): DrainCountdown['countdowns'] {
@@ -90,10 +90,10 @@ export class ChannelRunner {
     return (this.#stopping ??= this.#stop(reason, message).finally(this.#onStopped));
   }
 
-  /** A transferred client that has dropped gets its ticket by resuming, so the port and the door outlast the sessions. */
+  /** A transferred client that has dropped gets its ticket by resuming, so the port stays open after the sessions. */
   async #close(message: string): Promise<void> {
     if (this.#open && !this.#stopping) {
-      this.#open.door.isClosing = true;
+      this.#open.admission.isClosing = true;
       this.endAll('unavailable', message);
       for (const session of this.channel.ended.sessions()) await this.#awaitArrival(session);
     }
@@ -106,7 +106,7 @@ export class ChannelRunner {
   }
 
   async #start(temporary: boolean): Promise<void> {
-    const { config, directory, admission } = this.#deps;
+    const { config, directory } = this.#deps;
     const { id, bind, port } = this.#config;
     const bound = await this.port.listener.listen(
       `Channel "${id}"`,
@@ -114,21 +114,21 @@ export class ChannelRunner {
       bind?.port ?? port,
     );
     this.channel.port = port || bound;
-    const claim = await directory.claim({ ...this.#config, port: this.channel.port }, temporary);
+    const lease = await directory.claim({ ...this.#config, port: this.channel.port }, temporary);
     const finish = (message: string) => this.endAll('drained', message);
     const countdown = new DrainCountdown(this.#drains(), (notice) => this.notifyAll(notice), finish);
-    this.port.door = admission.open(claim, this.channel);
-    this.#open = { claim, countdown, door: this.port.door };
+    this.port.admission = this.#deps.admission.open(lease, this.channel);
+    this.#open = { lease, countdown, admission: this.port.admission };
   }
 
   async #stop(reason: CloseReason, message: string): Promise<void> {
     await Promise.allSettled([this.#starting]);
-    const { claim, countdown } = this.#open ?? {};
-    // Release the claim first, so that a join that is under way cannot take a seat once the channel is empty.
-    const released = claim?.release();
+    const { lease, countdown } = this.#open ?? {};
+    // Release the lease first, so that a join that is under way cannot take a seat once the channel is empty.
+    const released = lease?.release();
     this.endAll(reason, message);
     countdown?.follow([]);
-    if (claim) this.#deps.admission.close(claim);
+    if (lease) this.#deps.admission.close(lease);
     await Promise.all([released, this.port.listener.close()]);
   }
 

@@ -1,4 +1,4 @@
-import type { Connection, Pass, Usher } from '../admission/index.js';
+import type { Connection, Pass, SessionHost } from '../admission/index.js';
 import { requirePacket, type Packet } from '../packets/index.js';
 import { RealmgateError, type CloseReason, type Refusal } from '../wire/index.js';
 import type { GameDeps } from './deps.js';
@@ -13,10 +13,10 @@ import { LiveSession } from './session.js';
 import type { ChannelConfig } from './settings.js';
 
 /** Starts and ends a channel's sessions, and routes the frames that they send. */
-export class LiveChannel implements Channel, Usher {
+export class LiveChannel implements Channel, SessionHost {
   readonly id: string;
   readonly host: string;
-  readonly isOpen: boolean;
+  readonly hasOpenPort: boolean;
   port = 0;
   readonly framings: Channel['framings'];
   readonly sessions = new Map<number, LiveSession>();
@@ -38,7 +38,7 @@ export class LiveChannel implements Channel, Usher {
   constructor(config: ChannelConfig, protocol: ProtocolPair, deps: GameDeps, close: Channel['close']) {
     this.id = config.id;
     this.host = config.host;
-    this.isOpen = config.admission === 'open';
+    this.hasOpenPort = config.admission === 'open';
     this.protocol = protocol;
     this.framings = { in: protocol.in.framing.name, out: protocol.out.framing.name };
     this.outbox = new Outbox(deps.pacer, deps.queued);
@@ -48,7 +48,7 @@ export class LiveChannel implements Channel, Usher {
     this.#relays = config.relay;
   }
 
-  seat(pass: Pass, connection: Connection): boolean {
+  startSession(pass: Pass, connection: Connection): boolean {
     const { handlers, limits, sessions } = this.#deps;
     const stream = pass.applicant.request.resumable ? new Resumable(connection, pass, limits) : undefined;
     const wrapped = this.#wrap(stream ?? connection, pass);
@@ -61,7 +61,7 @@ export class LiveChannel implements Channel, Usher {
     sessions.set(session.key, session);
     if (stream) this.#resumables.set(pass.ticket, session);
     if (!session.isRestricted) this.outbox.add(session.mailbox);
-    pass.onEnd((reason, message) => this.#unseat(session, reason, message));
+    pass.onEnd((reason, message) => this.#endSession(session, reason, message));
     try {
       wrapped.open({ status: 1, session: session.id }, session);
     } catch (err) {
@@ -72,7 +72,7 @@ export class LiveChannel implements Channel, Usher {
     return true;
   }
 
-  resume(ticket: string, connection: Connection, received: number): Refusal | undefined {
+  resumeSession(ticket: string, connection: Connection, received: number): Refusal | undefined {
     const session = this.#resumables.get(ticket) ?? this.ended.get(ticket)?.session;
     return session?.resume(connection, received) ? undefined : this.ended.refusalFor(ticket);
   }
@@ -152,7 +152,7 @@ export class LiveChannel implements Channel, Usher {
     if (recipient?.isRestricted === false) recipient.post(frame);
   }
 
-  #unseat(session: LiveSession, reason: CloseReason, message: string): void {
+  #endSession(session: LiveSession, reason: CloseReason, message: string): void {
     try {
       session.sayGoodbye(reason, message);
     } catch (err) {

@@ -1,6 +1,6 @@
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
-import { AddressLimits, addressMatcher, followCertificate, Overflow, Pacer, Turnstile } from '../net/index.js';
+import { AddressLimits, addressMatcher, followCertificate, RefusedSockets, Pacer } from '../net/index.js';
 import { Operations, throttledLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Channels } from './channels.js';
@@ -48,8 +48,7 @@ function createDeps(config: GameConfig, { use, log }: Context): RunnerDeps {
     isProxy: addressMatcher(config.trust_proxy),
     unseated: addressLimits.quota('connections_per_address', limits.connections_per_address),
     connectionRate: addressLimits.requestRate(),
-    overflow: new Overflow(),
-    turnstile: new Turnstile(),
+    refused: new RefusedSockets(),
     admission,
   };
   return { config, game, ports, directory, admission };

@@ -49,7 +49,7 @@ export class Transfer {
 
     const oldTarget = { host: undefined, port: undefined, host_name: undefined };
     const via = session.transport === 'tcp' ? 'tcp' : undefined;
-    const grant = await admission.admit(channel, {
+    const grant = await admission.reserve(channel, {
       address,
       exempt,
       identity,
@@ -65,7 +65,7 @@ export class Transfer {
     }
     const { ip, port, tls } = channel;
     this.#reserved = { channel, notice: { type: 'transfer', channel: to, ticket, ip, port, ...(tls && { tls }) } };
-    this.#endSession(channel.name);
+    this.#scheduleEnd(channel.name);
     return undefined;
   }
 
@@ -90,7 +90,7 @@ export class Transfer {
     return (await this.#deps.admission.wait(channel, notice.ticket)).status === 1;
   }
 
-  #endSession(name: string): void {
+  #scheduleEnd(name: string): void {
     // A kick, a drain or the client's own arrival may end the session sooner, and it has still been transferred.
     this.#pass.fixEnding('transferred', `You are moving to ${name}.`);
     const deadline = setTimeout(() => this.#session.close(), GRACE_MS);

@@ -5,12 +5,12 @@ import { AddressLimits } from '../net/index.js';
 import type { Module, Plugin, Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { Joining, STOPPING } from './joining.js';
+import { JoinRouter, STOPPING } from './join-router.js';
 import { Lobby, type LobbyHandler } from './lobby.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
-import { EVENTS, type Responder } from './visitor.js';
+import { EVENTS, type PluginEventHandler } from './lobby-socket.js';
 import { Watchers } from './watchers.js';
 
 /** Socket.IO throws on emitting these, so an answer could not be sent. */
@@ -18,8 +18,8 @@ const RESERVED = ['connect', 'connect_error', 'disconnect', 'disconnecting', 'ne
 const FAILED = { ...UNAVAILABLE, message: 'The server could not answer.' };
 
 /** An answer that cannot be written, such as a bigint, is the plugin's fault as much as a throw is. */
-function answering(scope: Scope, handler: LobbyHandler): Responder {
-  const respond = scope.guard(async (...[request, caller, answer]: Parameters<Responder>) => {
+function answering(scope: Scope, handler: LobbyHandler): PluginEventHandler {
+  const respond = scope.guard(async (...[request, caller, answer]: Parameters<PluginEventHandler>) => {
     answer(await handler(request, caller));
   }, FAILED);
   return (request, caller, answer) =>
@@ -30,7 +30,7 @@ function answering(scope: Scope, handler: LobbyHandler): Responder {
 
 export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
   const module: Module = ({ provide, use, signal }) => {
-    const handlers = new Map<string, Responder>();
+    const handlers = new Map<string, PluginEventHandler>();
     let server: SocketServer | undefined;
     let watchers: Watchers | undefined;
     const countConnections = () => server?.connections ?? 0;
@@ -56,17 +56,17 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
       awake: () => provide(Lobby, service),
       init() {
         const [http, directory] = [use(Http), use(Directory)];
-        const joining = new Joining(directory, use(Admission), signal);
+        const router = new JoinRouter(directory, use(Admission), signal);
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
         server = new SocketServer(http, use(AddressLimits), {
           limits,
-          joining,
+          router,
           watchers,
           handlers,
           allow: (caller) => http.allow(caller),
         });
-        addRoutes(http, joining, countConnections);
+        addRoutes(http, router, countConnections);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
       },

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
 import { refuse, type JoinRequest, type Refusal } from '../wire/index.js';
 
-/** A session keeps its request, so this bounds what a stranger can make the server hold. */
+/** A session keeps its request, so this bounds what a client can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;
 /** Whatever writes a request again, to another process or in an answer, does so by recursion. */
 const REQUEST_DEPTH = 32;

@@ -3,7 +3,7 @@ import { failureOf, NotServing, reject, type Http, type Route } from '../http/in
 import { TOO_FAST } from '../net/index.js';
 import type { Refusal, RefusalReason } from '../wire/index.js';
 import { FRONT_PAGE } from './front-page.js';
-import { directionsTo, positionOf, STOPPING, type Joining } from './joining.js';
+import { directionsTo, positionOf, STOPPING, type JoinRouter } from './join-router.js';
 import { malformed, parseJoinRequest, REQUEST_BYTES } from './requests.js';
 
 const STATUS: Record<RefusalReason, number> = {
@@ -19,10 +19,10 @@ const STATUS: Record<RefusalReason, number> = {
 };
 
 /** The lobby without Socket.IO. */
-export function addRoutes(http: Http, joining: Joining, countConnections: () => number): void {
-  const { directory, admission } = joining;
+export function addRoutes(http: Http, router: JoinRouter, countConnections: () => number): void {
+  const { directory, admission } = router;
 
-  function turnAway(reply: FastifyReply, refusal: Refusal): FastifyReply {
+  function sendRefusal(reply: FastifyReply, refusal: Refusal): FastifyReply {
     admission.countRefusal(refusal);
     // A plugin written in JavaScript may give a reason of its own.
     return reply.code(Object.hasOwn(STATUS, refusal.reason) ? STATUS[refusal.reason] : 403).send(refusal);
@@ -54,7 +54,7 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
     errorHandler(error, _, reply) {
       const { code, message } = failureOf(error);
       if (code === 'internal') throw error;
-      void turnAway(reply, code === 'limit' ? TOO_FAST : malformed(message));
+      void sendRefusal(reply, code === 'limit' ? TOO_FAST : malformed(message));
     },
   };
 
@@ -64,15 +64,17 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
     async handler({ body, raw }, reply) {
       const caller = http.callerOf(raw);
       const parsed = parseJoinRequest(body);
-      if (!('request' in parsed)) return turnAway(reply, parsed);
-      const offer = await joining.apply({ ...parsed.request, via: 'tcp' }, caller);
-      if (offer === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
-      if (offer.status === 0) return turnAway(reply, offer);
-      // Nobody is left to use a fresh ticket or place. One that was asked about again may be asked about once more.
-      if (raw.socket.destroyed && parsed.request.ticket === undefined) joining.release(offer);
+      if (!('request' in parsed)) return sendRefusal(reply, parsed);
+      const reservation = await router.reserve({ ...parsed.request, via: 'tcp' }, caller);
+      if (reservation === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
+      if (reservation.status === 0) return sendRefusal(reply, reservation);
+      // The client has gone, and never learnt of a new ticket. One that it named itself stays, as it may ask again.
+      if (raw.socket.destroyed && parsed.request.ticket === undefined) router.release(reservation);
       reply.header('cache-control', 'no-store');
-      const position = positionOf(offer);
-      return position ? reply.code(202).send({ status: 2, ...position }) : reply.send(directionsTo(offer, caller));
+      const position = positionOf(reservation);
+      return position
+        ? reply.code(202).send({ status: 2, ...position })
+        : reply.send(directionsTo(reservation, caller));
     },
   });
 
@@ -81,9 +83,10 @@ export function addRoutes(http: Http, joining: Joining, countConnections: () => 
     url: '/lobby/leave',
     handler({ body }, reply) {
       const parsed = parseJoinRequest(body);
-      if (!('request' in parsed)) return turnAway(reply, parsed);
+      if (!('request' in parsed)) return sendRefusal(reply, parsed);
       const { channel: id, ticket } = parsed.request;
-      if (id === undefined || ticket === undefined) return turnAway(reply, malformed('it needs channel and ticket.'));
+      if (id === undefined || ticket === undefined)
+        return sendRefusal(reply, malformed('it needs channel and ticket.'));
       const channel = directory.channel(id);
       if (channel) admission.release(channel, ticket, true);
       // The same for a ticket that is gone already, so that it is safe to repeat.

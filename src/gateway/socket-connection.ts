@@ -1,11 +1,11 @@
-import { ValvedConnection, type Connection, type Receiver } from '../admission/index.js';
+import { MessageConnection, type Connection, type Receiver } from '../admission/index.js';
 import type { Notice, Seated } from '../wire/index.js';
 
 /** A client sees a message only when it is whole, so a longer one on a slow link would look like silence. */
 const PIECE_BYTES = 32 * 1024;
 
-/** The lobby socket that a connection runs over. */
-export interface Carrier {
+/** What a connection needs of the socket that it runs over. */
+export interface SessionSocket {
   readonly backlog: number;
   readonly isConnected: boolean;
   /** How much input may wait while the session is paused. */
@@ -19,10 +19,10 @@ export interface Carrier {
   cut(): void;
 }
 
-/** One session's stay on a Socket.IO socket, which outlives it. */
-export class SocketConnection extends ValvedConnection implements Connection {
+/** Carries one session over a Socket.IO socket. The socket outlives it, and may carry another afterwards. */
+export class SocketConnection extends MessageConnection implements Connection {
   readonly transport = 'socket.io';
-  readonly #carrier: Carrier;
+  readonly #socket: SessionSocket;
   readonly #isWanted: () => boolean;
   readonly #answer: (welcome: Seated) => void;
   readonly #maySplit: boolean;
@@ -31,32 +31,32 @@ export class SocketConnection extends ValvedConnection implements Connection {
   #hasOpened = false;
   #isClosed = false;
 
-  constructor(carrier: Carrier, isWanted: () => boolean, answer: (welcome: Seated) => void, maySplit: boolean) {
-    super(carrier.heldLimit);
+  constructor(socket: SessionSocket, isWanted: () => boolean, answer: (welcome: Seated) => void, maySplit: boolean) {
+    super(socket.heldLimit);
     this.#maySplit = maySplit;
-    this.#carrier = carrier;
+    this.#socket = socket;
     this.#isWanted = isWanted;
     this.#answer = answer;
   }
 
   get closed(): boolean {
-    return this.#isClosed || !this.#carrier.isConnected || (!this.#hasOpened && !this.#isWanted());
+    return this.#isClosed || !this.#socket.isConnected || (!this.#hasOpened && !this.#isWanted());
   }
 
   get backlog(): number {
-    return this.#carrier.backlog + (this.#pieces?.bytes ?? 0);
+    return this.#socket.backlog + (this.#pieces?.bytes ?? 0);
   }
 
   open(welcome: Seated, receiver: Receiver): void {
     this.#hasOpened = true;
-    this.#carrier.adopt(this);
+    this.#socket.adopt(this);
     this.receiver = receiver;
     this.#answer(welcome);
   }
 
   write(bytes: Uint8Array): void {
     if (this.closed) return;
-    if (!this.#pieces && (bytes.length <= PIECE_BYTES || !this.#maySplit)) return this.#carrier.send(bytes);
+    if (!this.#pieces && (bytes.length <= PIECE_BYTES || !this.#maySplit)) return this.#socket.send(bytes);
     const isFirst = !this.#pieces;
     const pieces = (this.#pieces ??= { waiting: [], bytes: 0 });
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) pieces.waiting.push(bytes.subarray(at, at + PIECE_BYTES));
@@ -66,7 +66,7 @@ export class SocketConnection extends ValvedConnection implements Connection {
 
   notify(notice: Notice): boolean {
     this.#sendPieces(Infinity);
-    if (!this.closed) this.#carrier.notify(notice);
+    if (!this.closed) this.#socket.notify(notice);
     return true;
   }
 
@@ -80,17 +80,17 @@ export class SocketConnection extends ValvedConnection implements Connection {
     const wasOpen = !this.closed;
     this.#pieces = undefined;
     this.close();
-    if (wasOpen) this.#carrier.cut();
+    if (wasOpen) this.#socket.cut();
   }
 
   #sendPieces(room: number): void {
     const pieces = this.#pieces;
     if (!pieces || this.closed) return;
     if (pieces.bytes <= room) this.#pieces = undefined;
-    else this.#carrier.afterDrain(() => this.#sendPieces(PIECE_BYTES));
+    else this.#socket.afterDrain(() => this.#sendPieces(PIECE_BYTES));
     for (let piece; room > 0 && (piece = pieces.waiting.shift()); room -= piece.length) {
       pieces.bytes -= piece.length;
-      this.#carrier.send(piece);
+      this.#socket.send(piece);
     }
   }
 }

@@ -6,28 +6,28 @@ import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
 import { TOO_FAST, TOO_MANY_CONNECTIONS, type AddressLimits, type Quota } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { floodLimitOf, Line, PINGS } from './line.js';
+import { floodLimitOf, EngineMonitor, PINGS } from './engine-monitor.js';
 import { parser } from './parser.js';
 import { meterBody } from './polling.js';
-import { Visitor, type Hall } from './visitor.js';
+import { LobbySocket, type LobbyDeps } from './lobby-socket.js';
 
 /** How long clients get to collect their last notice at a stop. */
-const FAREWELL_MS = 500;
+const CLOSE_WAIT_MS = 500;
 
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
   readonly #engine: Engine;
-  readonly #lines = new Map<Socket['conn'], Line>();
+  readonly #monitors = new Map<Socket['conn'], EngineMonitor>();
   readonly #events = new EventEmitter();
   readonly #perAddress: Quota;
-  readonly #hall: Hall;
+  readonly #deps: LobbyDeps;
   /** Connections, and handshakes that are about to be. */
   #taken = 0;
   #isStopping = false;
 
-  constructor(http: Http, addressLimits: AddressLimits, hall: Hall) {
-    const { limits } = hall;
-    this.#hall = hall;
+  constructor(http: Http, addressLimits: AddressLimits, deps: LobbyDeps) {
+    const { limits } = deps;
+    this.#deps = deps;
     this.#perAddress = addressLimits.quota('connections_per_address', limits.connections_per_address);
     // Polling carries binary as base64, and several messages in one request.
     const maxHttpBufferSize = Math.max(1e6, 2 * limits.frame_bytes);
@@ -36,44 +36,44 @@ export class SocketServer {
 
     const io = new Server({ parser, serveClient: false, connectTimeout: limits.handshake_seconds * 1000 });
     io.bind(this.#engine).on('connection', (socket) => {
-      const line = this.#lines.get(socket.conn);
-      // A 4.x client can ask to connect many times at once, and each would be another socket on the same line.
-      if (line?.occupy(socket)) new Visitor(socket, line, http.callerOf(socket.request), hall);
+      const monitor = this.#monitors.get(socket.conn);
+      // A 4.x client can ask to connect many times at once, and each would be another socket on the same connection.
+      if (monitor?.occupy(socket)) new LobbySocket(socket, monitor, http.callerOf(socket.request), deps);
       else socket.conn.close(true);
     });
 
     const bodies = addressLimits.rate('bytes_per_second', floodLimitOf(limits), floodLimitOf(limits));
     http.mount('/socket.io/', {
       request: (request, response, caller) => {
-        if (!this.#admit(request, response, caller)) return;
+        if (!this.#allows(request, response, caller)) return;
         this.#engine.handleRequest(request, response);
         const budget = request.method === 'POST' && bodies.budgetOf(caller);
         if (budget) meterBody(request, budget, () => bodies.report(caller));
       },
       upgrade: (request, socket, head, caller) => {
-        if (this.#admit(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);
+        if (this.#allows(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);
       },
     });
   }
 
   get connections(): number {
-    return this.#lines.size;
+    return this.#monitors.size;
   }
 
   /** Closes the transports and not the sockets, so that stock clients come back by themselves after a restart. */
   async stop(): Promise<void> {
     this.#isStopping = true;
-    for (const engine of this.#lines.keys()) engine.close();
-    if (this.#lines.size > 0)
-      await once(this.#events, 'empty', { signal: AbortSignal.timeout(FAREWELL_MS) }).catch(() => undefined);
+    for (const engine of this.#monitors.keys()) engine.close();
+    if (this.#monitors.size > 0)
+      await once(this.#events, 'empty', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => undefined);
     this.#engine.close();
   }
 
-  /** Refuses a handshake that is over a limit. The requests of a known connection are metered by its line. */
-  #admit({ url = '' }: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
+  /** Refuses a handshake that is over a limit. The requests of a known connection are metered by its monitor. */
+  #allows({ url = '' }: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
     // Read exactly as Engine.IO reads it, or a handshake could pass for something else.
     if (url.includes('sid=') && new URL(url, 'http://localhost').searchParams.getAll('sid').at(-1)) return true;
-    const error = this.#objection(caller);
+    const error = this.#refusalFor(caller);
     if (error) reject(answer, error);
     else {
       // Engine.IO announces it a microtask later, and one segment can hold many handshakes.
@@ -88,21 +88,21 @@ export class SocketServer {
     this.#perAddress.add(caller, change);
   }
 
-  #objection(caller: Caller): RealmgateError | undefined {
+  #refusalFor(caller: Caller): RealmgateError | undefined {
     if (this.#isStopping) return new RealmgateError('unavailable', 'Realmgate is stopping.');
-    if (this.#taken >= this.#hall.limits.lobby_sockets)
+    if (this.#taken >= this.#deps.limits.lobby_sockets)
       return new RealmgateError('unavailable', 'This gateway is full. Try again shortly.');
     if (!this.#perAddress.allows(caller)) return new RealmgateError('limit', TOO_MANY_CONNECTIONS.message);
-    return this.#hall.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message);
+    return this.#deps.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message);
   }
 
   #track(engine: Socket['conn'], caller: Caller): void {
-    this.#lines.set(engine, new Line(engine, this.#hall.limits, caller.exempt));
+    this.#monitors.set(engine, new EngineMonitor(engine, this.#deps.limits, caller.exempt));
     this.#count(caller, 1);
     engine.on('close', () => {
-      this.#lines.delete(engine);
+      this.#monitors.delete(engine);
       this.#count(caller, -1);
-      if (this.#lines.size === 0) this.#events.emit('empty');
+      if (this.#monitors.size === 0) this.#events.emit('empty');
     });
   }
 }

@@ -1,23 +1,23 @@
 import { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import proxyAddr from 'proxy-addr';
-import { addressMatcher, isLoopback, plainAddress, type Origin } from '../net/index.js';
+import { addressMatcher, isLoopback, plainAddress, type ClientAddress } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { HttpConfig } from './settings.js';
 
 /** Who sent a request. */
-export interface Caller extends Origin {
+export interface Caller extends ClientAddress {
   /** The name or address by which it reached this server, without a port. */
   name: string;
 }
 
 /** A request that carries its caller. */
-export class VettedRequest extends IncomingMessage {
+export class IdentifiedRequest extends IncomingMessage {
   caller?: Caller;
 }
 
 export function callerOf(request: IncomingMessage): Caller {
-  if (request instanceof VettedRequest && request.caller) return request.caller;
+  if (request instanceof IdentifiedRequest && request.caller) return request.caller;
   throw new RealmgateError('invalid', 'This request did not come through the listener.');
 }
 

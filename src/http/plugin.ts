@@ -9,7 +9,7 @@ import { NotServing } from './failures.js';
 import { Http, type Mount, type Route } from './http.js';
 import { takeRequest, takingRequests } from './requests-under-way.js';
 import type { HttpConfig } from './settings.js';
-import { Site } from './site.js';
+import { HttpServer } from './server.js';
 
 const filePath = z.object({ '*': z.string() });
 
@@ -26,9 +26,9 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     const addressLimits = createAddressLimits(config.limits, log);
     const rate = addressLimits.requestRate();
     const options = { config, names, addressLimits, whenStarted, logError: throttledLog(log, 'error') };
-    const main = new Site({ ...options, bind: config.listen });
-    const admin = config.listen.admin ? new Site({ ...options, bind: config.listen.admin }) : main;
-    const sites = new Set([main, admin]);
+    const main = new HttpServer({ ...options, bind: config.listen });
+    const admin = config.listen.admin ? new HttpServer({ ...options, bind: config.listen.admin }) : main;
+    const servers = new Set([main, admin]);
     let isStarted = false;
 
     function whenStarted({ url }: IncomingMessage): Promise<void> | undefined {
@@ -103,7 +103,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
       async init() {
         const health = use(Health);
         void health.started.then(() => (isStarted = true));
-        for (const { router } of sites) {
+        for (const { router } of servers) {
           router.add({ method: 'GET', url: '/healthz', handler: () => ({ alive: true }) });
           router.add({
             method: 'GET',
@@ -115,11 +115,11 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
           });
         }
         if (config.tls)
-          await followCertificate(config.tls, context, (pem) => sites.forEach((s) => s.useCertificate(pem)));
+          await followCertificate(config.tls, context, (pem) => servers.forEach((s) => s.useCertificate(pem)));
         await main.listen('The gateway');
         if (admin !== main) await admin.listen('The admin port');
       },
-      shut: () => Promise.all([...sites].map((site) => site.close())),
+      shut: () => Promise.all([...servers].map((server) => server.close())),
     };
   };
   return { name: 'http', modules: [module] };

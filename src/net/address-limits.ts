@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { defineService, throttledLog, type ThrottledLog } from '../plugins/index.js';
 import { refuse, type Refusal } from '../wire/index.js';
-import type { Origin } from './addresses.js';
+import type { ClientAddress } from './addresses.js';
 import { Quota, RateLimit } from './per-address.js';
 import type { NetConfig } from './settings.js';
 
@@ -28,7 +28,7 @@ export const TOO_MANY_CONNECTIONS = overLimit(
   'Too many connections from your address. Try again shortly.',
 );
 
-const adviceOn = (key: string, { forwarded }: Origin) =>
+const adviceOn = (key: string, { forwarded }: ClientAddress) =>
   forwarded
     ? `Refused a forwarded request by limits.${key}. All clients of a proxy count as one address, unless the proxy ` +
       'is in trust_proxy and sends X-Forwarded-For'
@@ -38,11 +38,11 @@ export function createAddressLimits({ requests_per_second }: NetConfig['limits']
   const refusals = new Map<string, number>();
   // One for each key, so that a flood past one limit does not hide that players are hitting another.
   const logs = new Map<string, ThrottledLog>();
-  const reporter = (key: string) => (origin: Origin) => {
+  const reporter = (key: string) => (client: ClientAddress) => {
     refusals.set(key, (refusals.get(key) ?? 0) + 1);
     const warn = logs.get(key) ?? throttledLog(log, 'warn', 2);
     logs.set(key, warn);
-    warn({ address: origin.address, limit: key }, adviceOn(key, origin));
+    warn({ address: client.address, limit: key }, adviceOn(key, client));
   };
   const rate: AddressLimits['rate'] = (key, perSecond, burst) => new RateLimit(perSecond, burst, reporter(key));
   return {

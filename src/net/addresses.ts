@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import proxyAddr from 'proxy-addr';
 
 /** Where a client is, and whether per-address limits spare it. */
-export interface Origin {
+export interface ClientAddress {
   address: string;
   exempt: boolean;
   /** The request was forwarded and its client's address was not taken from it, so `address` may be a proxy's. */
@@ -37,3 +37,10 @@ export const isLoopback = (name: string): boolean =>
 
 /** An address and a port as a URL writes them. */
 export const authority = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+/** Whether listening on this host means listening on every address. */
+export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
+
+/** Where this machine reaches a listener. One on `::` takes IPv4 too, and a container may have no `::1`. */
+export const localUrl = (host: string, port: number, isTls: boolean): string =>
+  `${isTls ? 'https' : 'http'}://${authority(isWildcard(host) ? '127.0.0.1' : host, port)}`;

@@ -6,7 +6,7 @@ const WIDEST_MS = 45;
 const FREE_MS = 5;
 /** The share of the process's time that flushing should take. */
 const FLUSH_SHARE = 0.2;
-/** Until the process is this busy, its time is better spent than its players'. */
+/** The window grows past `FREE_MS` only when the process is this busy. */
 const BUSY_SHARE = 0.7;
 const PERIOD_MS = 50;
 
@@ -41,9 +41,9 @@ export class Pacer {
     const busy = Math.max(0, 1 - (idle - this.#idleBefore) / elapsed);
     // The powers let either ratio about double the window in one period, and no more, which damps the swing.
     const last = Math.max(this.#window, 0.9);
-    const thrifty = last * (this.#spent / elapsed / FLUSH_SHARE) ** 0.5;
-    const needed = last * (busy / BUSY_SHARE) ** 1.5;
-    this.#window = Math.min(thrifty, Math.max(FREE_MS, needed), WIDEST_MS);
+    const forFlushShare = last * (this.#spent / elapsed / FLUSH_SHARE) ** 0.5;
+    const forBusyShare = last * (busy / BUSY_SHARE) ** 1.5;
+    this.#window = Math.min(forFlushShare, Math.max(FREE_MS, forBusyShare), WIDEST_MS);
     [this.#periodStart, this.#spent, this.#idleBefore] = [end, 0, idle];
   }
 }

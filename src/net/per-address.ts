@@ -1,15 +1,15 @@
-import { subscriberOf, type Origin } from './addresses.js';
+import { subscriberOf, type ClientAddress } from './addresses.js';
 import { Budget } from './budget.js';
 
 /** Counts and logs that a client was refused. */
-type Report = (origin: Origin) => void;
+type Report = (client: ClientAddress) => void;
 
 /** An honest client uses what it was given within this time, also from far away. */
 const STALL_MS = 2000;
 const MOST_WAITING = 1024;
 
 /** What one address holds. */
-interface Holding {
+interface Usage {
   count: number;
   /** When it last took one more. */
   takenAt: number;
@@ -18,16 +18,16 @@ interface Holding {
   stall?: NodeJS.Timeout;
 }
 
-function wake(holding: Holding): void {
-  clearTimeout(holding.stall);
-  for (const resolve of holding.waiting?.splice(0) ?? []) resolve();
+function wake(usage: Usage): void {
+  clearTimeout(usage.stall);
+  for (const resolve of usage.waiting?.splice(0) ?? []) resolve();
 }
 
 /** Caps how many of something an address holds at once. */
 export class Quota {
   readonly report: Report;
   readonly #limit: number;
-  readonly #held = new Map<string, Holding>();
+  readonly #held = new Map<string, Usage>();
 
   constructor(limit: number, report: Report) {
     this.report = report;
@@ -35,14 +35,14 @@ export class Quota {
   }
 
   /** How much of its quota an address holds, where 1 is all. */
-  shareOf(origin: Origin): number {
-    return (this.#holdingOf(origin)?.count ?? 0) / this.#limit;
+  shareOf(client: ClientAddress): number {
+    return (this.#usageOf(client)?.count ?? 0) / this.#limit;
   }
 
   /** Says whether the address may have one more, and reports the refusal if not. */
-  allows(origin: Origin): boolean {
-    if (this.shareOf(origin) < 1) return true;
-    this.report(origin);
+  allows(client: ClientAddress): boolean {
+    if (this.shareOf(client) < 1) return true;
+    this.report(client);
     return false;
   }
 
@@ -50,28 +50,28 @@ export class Quota {
    * For what is held only for a moment, so that a crowd takes turns and is not refused. Gives a promise if the address
    * has no room now but soon may. Ask again when it resolves.
    */
-  whenFree(origin: Origin): Promise<void> | undefined {
-    const holding = this.#holdingOf(origin);
-    if (!holding || holding.count < this.#limit) return undefined;
-    const patience = holding.takenAt + STALL_MS - performance.now();
-    const waiting = (holding.waiting ??= []);
-    if (patience <= 0 || waiting.length >= MOST_WAITING) return undefined;
-    if (waiting.length === 0) holding.stall = setTimeout(wake, patience, holding).unref();
+  whenFree(client: ClientAddress): Promise<void> | undefined {
+    const usage = this.#usageOf(client);
+    if (!usage || usage.count < this.#limit) return undefined;
+    const timeLeft = usage.takenAt + STALL_MS - performance.now();
+    const waiting = (usage.waiting ??= []);
+    if (timeLeft <= 0 || waiting.length >= MOST_WAITING) return undefined;
+    if (waiting.length === 0) usage.stall = setTimeout(wake, timeLeft, usage).unref();
     return new Promise((resolve) => waiting.push(resolve));
   }
 
-  add({ address, exempt }: Origin, change: 1 | -1): void {
+  add({ address, exempt }: ClientAddress, change: 1 | -1): void {
     if (exempt) return;
     const key = subscriberOf(address);
-    const holding = this.#held.get(key) ?? { count: 0, takenAt: 0 };
-    holding.count += change;
-    if (change > 0) holding.takenAt = performance.now();
-    else wake(holding);
-    if (holding.count > 0) this.#held.set(key, holding);
+    const usage = this.#held.get(key) ?? { count: 0, takenAt: 0 };
+    usage.count += change;
+    if (change > 0) usage.takenAt = performance.now();
+    else wake(usage);
+    if (usage.count > 0) this.#held.set(key, usage);
     else this.#held.delete(key);
   }
 
-  #holdingOf({ address, exempt }: Origin): Holding | undefined {
+  #usageOf({ address, exempt }: ClientAddress): Usage | undefined {
     return exempt ? undefined : this.#held.get(subscriberOf(address));
   }
 }
@@ -94,18 +94,18 @@ export class RateLimit {
   }
 
   /** Counts one use, or reports the refusal if the address is over its limit. */
-  take(origin: Origin): boolean {
-    const budget = this.budgetOf(origin);
+  take(client: ClientAddress): boolean {
+    const budget = this.budgetOf(client);
     if (!budget) return true;
     const now = performance.now();
     const isAllowed = budget.balance(now) >= 1;
     if (isAllowed) budget.spend(1, now);
-    else this.report(origin);
+    else this.report(client);
     return isAllowed;
   }
 
   /** An exempt address has none. Whoever cuts a client off by it calls `report`. */
-  budgetOf({ address, exempt }: Origin): Budget | undefined {
+  budgetOf({ address, exempt }: ClientAddress): Budget | undefined {
     if (exempt) return undefined;
     const key = subscriberOf(address);
     const known = this.#recent.get(key);

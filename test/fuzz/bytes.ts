@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
 import { Calls } from '../../src/cluster/link/calls.ts';
-import { Kind, Link } from '../../src/cluster/link/link.ts';
+import { RecordKind, ProcessLink } from '../../src/cluster/link/link.ts';
 import { parseTicketLine } from '../../src/game/tcp/preamble.ts';
 import { parseProxyHeader } from '../../src/game/tcp/proxy-header.ts';
 import * as inspection from '../../src/inspection/index.ts';
@@ -225,16 +225,16 @@ export const byteTargets = {
       return Buffer.concat([head, payload]);
     };
     const records = [
-      record(Kind.beat, ''),
-      record(Kind.call, { name: 'echo', input: { a: [1] } }),
-      record(Kind.answer, { output: 1 }),
-      record(Kind.answer, { error: { code: 'limit', message: 'No.' } }),
+      record(RecordKind.beat, ''),
+      record(RecordKind.call, { name: 'echo', input: { a: [1] } }),
+      record(RecordKind.answer, { output: 1 }),
+      record(RecordKind.answer, { error: { code: 'limit', message: 'No.' } }),
     ];
     return {
       make: (random) => split(random, mutateBytes(random, [Buffer.concat(random.list(4, () => random.pick(records)))])),
       async run(pieces) {
         const socket = new PassThrough();
-        const link = new Link('other', socket);
+        const link = new ProcessLink('other', socket);
         const asked = new Calls(link, new Map([['echo', (input) => input]])).call('echo', {}, { seconds: 60 });
         for (const piece of pieces) if (!link.isClosed) socket.emit('data', piece);
         link.destroy();

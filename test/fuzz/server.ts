@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
-import { closedDoor } from '../../src/admission/index.ts';
+import { NO_SEATS } from '../../src/admission/index.ts';
 import { Admission, createRealmgate, Game, Lobby } from '../../src/index.ts';
 import { PACKETS } from './bytes.ts';
 
@@ -68,7 +68,7 @@ export async function serverTarget(prepare, config = {}) {
   );
   await gate.start();
   // A made-up channel may name any address, and nothing may be sent there. Not in a plugin, which an input can unload.
-  gate.use(Admission).route('external', closedDoor);
+  gate.use(Admission).setProvider('external', NO_SEATS);
   const target = await prepare(gate, Number(new URL(gate.url).port));
   const seats = async () => (await gate.admin.listChannels()).filter((row) => row.running && row.connections > 0);
   return {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
 import { on } from 'node:events';
 import { WebSocket } from 'ws';
-import { EVENTS } from '../../src/gateway/visitor.ts';
+import { EVENTS } from '../../src/gateway/lobby-socket.ts';
 import { Game } from '../../src/index.ts';
 import { darkriftFrame } from '../../src/packets/index.ts';
 import { framesOf, PROXY_HEADERS } from './bytes.ts';

@@ -2,7 +2,7 @@
 import { ConnectionWrapper, Game } from 'realmgate';
 import { Distribution } from 'realmgate/packets';
 import { expect, test } from 'vitest';
-import { Valve } from '../../src/admission/valve.ts';
+import { MessageConnection } from '../../src/admission/index.ts';
 import { frame, Inbox, joinIo, joinTcp, tcp } from '../support/clients.ts';
 import { plugin, startGate } from '../support/gate.ts';
 
@@ -46,9 +46,11 @@ test('a small frame that waits for a slow reader does not keep the large chunk t
   expect((await written.next()).buffer.byteLength).toBe(ping.length);
 });
 
-test('nor does a small message that waits out a pause', () => {
-  const valve = new Valve(1000, { pass() {}, overflow() {} });
-  valve.pause(1);
-  valve.receive(Buffer.alloc(60_000).subarray(0, 10));
-  expect(valve.empty().map(({ buffer }) => buffer.byteLength)).toEqual([10]);
+test('nor does a small message that waits out a pause', async () => {
+  const heard = new Inbox();
+  const connection = Object.assign(new MessageConnection(1000), { receiver: { receive: heard.push } });
+  connection.pause(1);
+  connection.receive(Buffer.alloc(60_000).subarray(0, 10));
+  await heard.next();
+  expect(heard.all.map(({ buffer }) => buffer.byteLength)).toEqual([10]);
 });

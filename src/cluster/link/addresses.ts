@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import { authority } from '../../net/index.js';
+import { authority, isWildcard } from '../../net/index.js';
 import type { ClusterConfig } from '../settings.js';
 
 /** The URLs at which other processes may find the listener at `url`, in the order in which to try them. */
@@ -8,7 +8,7 @@ export function addressesOf(url: string, { cluster, listen }: ClusterConfig): st
   const portNumber = Number(port) || (protocol === 'https:' ? 443 : 80);
   const { advertise } = cluster;
   if (advertise) return [`${protocol}//${advertise}${/:\d+$/.test(advertise) ? '' : `:${portNumber}`}`];
-  if (listen.host !== '0.0.0.0' && listen.host !== '::') return [url];
+  if (!isWildcard(listen.host)) return [url];
   const outward = Object.values(networkInterfaces())
     .flatMap((addresses = []) => addresses)
     .filter(({ internal, family, scopeid }) => !internal && !scopeid && (family === 'IPv4' || listen.host === '::'));

@@ -17,7 +17,7 @@ const HANDSHAKE_MS = 4000;
 const SUITE = { ciphers: 'ECDHE-PSK-CHACHA20-POLY1305', maxVersion: 'TLSv1.2' } as const;
 
 /** Nothing listens at an address, or another process does. */
-export const isVacancy = (error: unknown): boolean =>
+export const provesAbsence = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && (error.code === 'ECONNREFUSED' || error.code === 'conflict');
 
 /** Both ends of the making of a link. */

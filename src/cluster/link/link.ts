@@ -5,7 +5,7 @@ import { RealmgateError } from '../../wire/index.js';
 import { BEATS } from '../settings.js';
 
 /** What a record is. Its number names a call or a bridged session. */
-export const Kind = {
+export const RecordKind = {
   /** Its number is 1 where it answers a beat. */
   beat: 0,
   call: 1,
@@ -21,7 +21,7 @@ export const Kind = {
   receive: 9,
   ended: 10,
 } as const;
-export type Kind = (typeof Kind)[keyof typeof Kind];
+export type RecordKind = (typeof RecordKind)[keyof typeof RecordKind];
 
 /** A record is its size (4 bytes), its kind (1), its number (4) and its payload. */
 const HEAD = 9;
@@ -43,7 +43,7 @@ type Reader = (number: number, payload: Uint8Array) => void;
  * All that passes between two processes, both ways. Whatever is sent in one turn of the event loop, or while a write is
  * under way, leaves in one write, so a link costs no system call for each frame or session.
  */
-export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: Error | undefined] }> {
+export class ProcessLink extends EventEmitter<{ silent: []; heard: []; close: [cause: Error | undefined] }> {
   /** The other end. */
   readonly process: string;
   /** Counts writes. What was sent while it had its present value has not begun to leave. */
@@ -75,8 +75,8 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
       }
     });
     // The other end may have a quicker heartbeat than this one.
-    this.read(Kind.beat, (isAnswer) => {
-      if (!isAnswer && this.batch === this.#batchAtLastBeat) this.send(Kind.beat, 1);
+    this.read(RecordKind.beat, (isAnswer) => {
+      if (!isAnswer && this.batch === this.#batchAtLastBeat) this.send(RecordKind.beat, 1);
       this.#batchAtLastBeat = this.batch;
     });
     socket.on('error', (error) => this.destroy(error));
@@ -88,16 +88,16 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
   }
 
   /** Sets the reader of a kind. A payload is a view of a larger buffer: copy what is kept. */
-  read(kind: Kind, reader: Reader): void {
+  read(kind: RecordKind, reader: Reader): void {
     this.#readers[kind] = reader;
   }
 
   /** The other end has proved that it is this program, so a message is what its kind says. */
-  readJson(kind: Kind, reader: (number: number, message: never) => void): void {
+  readJson(kind: RecordKind, reader: (number: number, message: never) => void): void {
     this.read(kind, (number, payload) => reader(number, JSON.parse(decoder.decode(payload)) as never));
   }
 
-  send(kind: Kind, number: number, payload: Uint8Array = NOTHING): void {
+  send(kind: RecordKind, number: number, payload: Uint8Array = NOTHING): void {
     if (this.isClosed) return;
     if (payload.length > RECORD_BYTES) throw new RealmgateError('limit', 'This is too large for another process.');
     const at = this.#used;
@@ -117,13 +117,13 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
     this.#isBusy = true;
   }
 
-  sendJson(kind: Kind, number: number, message: object | string): void {
+  sendJson(kind: RecordKind, number: number, message: object | string): void {
     this.send(kind, number, Buffer.from(JSON.stringify(message)));
   }
 
   /** Call once a heartbeat. */
   beat(): void {
-    this.send(Kind.beat, 0);
+    this.send(RecordKind.beat, 0);
     if (++this.#quietBeats === BEATS.unreachable) this.emit('silent');
     if (this.#quietBeats === BEATS.linkLost) this.destroy(new Error('it stayed silent'));
   }
@@ -158,12 +158,12 @@ export class Link extends EventEmitter<{ silent: []; heard: []; close: [cause: E
 export const nextNumber = (last: number): number => (last + 1) >>> 0;
 
 /** How much one sender has put on a link that has not begun to leave. */
-export class Share {
-  readonly #link: Link;
+export class SenderBacklog {
+  readonly #link: ProcessLink;
   #batch = 0;
   #bytes = 0;
 
-  constructor(link: Link) {
+  constructor(link: ProcessLink) {
     this.#link = link;
   }
 

@@ -1,8 +1,8 @@
 import { createServer, type Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
-import { UNAVAILABLE, type Admission, type LocalDoor } from '../../admission/index.js';
+import { UNAVAILABLE, type Admission, type ChannelAdmission } from '../../admission/index.js';
 import { ignoreErrors, Listener, plainAddress, TOO_FAST, TOO_MANY_CONNECTIONS } from '../../net/index.js';
-import type { Origin, Overflow, Quota, RateLimit, Turnstile } from '../../net/index.js';
+import type { ClientAddress, RefusedSockets, Quota, RateLimit } from '../../net/index.js';
 import type { ThrottledLog } from '../../plugins/index.js';
 import { refuse, type Refusal, type Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
@@ -19,10 +19,9 @@ export interface PortDeps {
   /** Sockets that have no seat yet. */
   unseated: Quota;
   connectionRate: RateLimit;
-  overflow: Overflow;
-  turnstile: Turnstile;
+  refused: RefusedSockets;
   secureContext?: SecureContext;
-  admission: Pick<Admission, 'screenAddress' | 'countRefusal'>;
+  admission: Pick<Admission, 'checkAddress' | 'countRefusal'>;
   warn: ThrottledLog;
 }
 
@@ -31,10 +30,10 @@ const NO_TICKET = refuse('request', 'The first line is no ticket.');
 const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
 const noLines = ({ reason, closed }: Refusal) => `NO ${reason}\n${closed ? `${JSON.stringify(closed)}\n` : ''}`;
 
-/** A channel's TCP port. It takes a socket from its first byte to the door. */
+/** A channel's TCP port. It takes a socket from its first byte to admission. */
 export class TcpPort {
   /** Set once the channel has been claimed. */
-  door?: LocalDoor;
+  admission?: ChannelAdmission;
   readonly listener: Listener;
   readonly #config: ChannelConfig;
   readonly #protocol: Protocol;
@@ -55,46 +54,46 @@ export class TcpPort {
   }
 
   async #accept(plain: Socket): Promise<void> {
-    const { limits, unseated, overflow, admission, secureContext } = this.#deps;
+    const { limits, unseated, refused, admission, secureContext } = this.#deps;
     const handshakeTimer = setTimeout(() => plain.destroy(), limits.handshake_seconds * 1000).unref();
-    const origin = this.#config.proxy_protocol ? await this.#proxiedOrigin(plain) : this.#directOrigin(plain);
-    if (!origin) return void plain.destroy();
-    const overLimit = this.#checkAddress(origin);
+    const client = this.#config.proxy_protocol ? await this.#proxiedAddress(plain) : this.#directAddress(plain);
+    if (!client) return void plain.destroy();
+    const overLimit = this.#checkAddress(client);
     if (overLimit) admission.countRefusal(overLimit);
-    if (overLimit && !overflow.hold(plain)) return;
+    if (overLimit && !refused.hold(plain)) return;
     const socket = this.#config.tls ? ignoreErrors(new TLSSocket(plain, { isServer: true, secureContext })) : plain;
     if (overLimit) return this.#refuse(socket, overLimit);
 
-    unseated.add(origin, 1);
+    unseated.add(client, 1);
     const isOpen = this.#config.admission === 'open';
     const seating = isOpen
-      ? this.#admitOpenly(socket, origin, handshakeTimer)
+      ? this.#admitOpenly(socket, client, handshakeTimer)
       : this.#admitByTicket(socket, handshakeTimer);
-    const refusal = await seating.finally(() => unseated.add(origin, -1));
+    const refusal = await seating.finally(() => unseated.add(client, -1));
     if (refusal === undefined || socket.destroyed) return;
     admission.countRefusal(refusal);
     // It counts until it has gone, or refused sockets that never close would pile up.
-    unseated.add(origin, 1);
-    socket.once('close', () => unseated.add(origin, -1));
+    unseated.add(client, 1);
+    socket.once('close', () => unseated.add(client, -1));
     this.#refuse(socket, refusal);
   }
 
-  #checkAddress(origin: Origin): Refusal | undefined {
+  #checkAddress(client: ClientAddress): Refusal | undefined {
     const { unseated, connectionRate, admission } = this.#deps;
-    if (!unseated.allows(origin)) return TOO_MANY_CONNECTIONS;
-    return connectionRate.take(origin) ? admission.screenAddress(origin.address) : TOO_FAST;
+    if (!unseated.allows(client)) return TOO_MANY_CONNECTIONS;
+    return connectionRate.take(client) ? admission.checkAddress(client.address) : TOO_FAST;
   }
 
   #refuse(socket: Socket, refusal: Refusal): void {
     hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : noLines(refusal));
   }
 
-  #directOrigin(socket: Socket): Origin {
+  #directAddress(socket: Socket): ClientAddress {
     const address = plainAddress(socket.remoteAddress);
     return { address, exempt: this.#deps.isExempt(address) };
   }
 
-  async #proxiedOrigin(socket: Socket): Promise<Origin | undefined> {
+  async #proxiedAddress(socket: Socket): Promise<ClientAddress | undefined> {
     const peer = plainAddress(socket.remoteAddress);
     const source = this.#deps.isProxy(peer) ? await readPreamble(socket, parseProxyHeader) : undefined;
     if (source) return { address: plainAddress(source.address ?? peer), exempt: false };
@@ -107,17 +106,20 @@ export class TcpPort {
     const line = await readPreamble(socket, parseTicketLine);
     clearTimeout(handshakeTimer);
     if (!line) return NO_TICKET;
-    await this.#deps.turnstile.wait();
-    if (!this.door) return UNAVAILABLE;
-    return this.door.attach(line.ticket, new TcpConnection(socket, okLine), line.received);
+    if (!this.admission) return UNAVAILABLE;
+    return this.admission.attach(line.ticket, new TcpConnection(socket, okLine), line.received);
   }
 
-  async #admitOpenly(socket: Socket, origin: Origin, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
+  async #admitOpenly(
+    socket: Socket,
+    client: ClientAddress,
+    handshakeTimer: NodeJS.Timeout,
+  ): Promise<Refusal | undefined> {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
     clearTimeout(handshakeTimer);
-    if (!this.door) return UNAVAILABLE;
+    if (!this.admission) return UNAVAILABLE;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
-    return this.door.walkIn(origin, connection);
+    return this.admission.attachWithoutTicket(client, connection);
   }
 }

@@ -57,7 +57,7 @@ export function addGuestRoute({ use }: Context, guests: Guests, perHour: number,
     async handler({ raw }, reply) {
       if (perHour === 0 || !areAllowed()) throw new RealmgateError('forbidden', 'This game takes no guests.');
       const caller = http.callerOf(raw);
-      const banned = admission.screenAddress(caller.address);
+      const banned = admission.checkAddress(caller.address);
       if (banned) {
         admission.countRefusal(banned);
         return reply.code(403).send(banned);

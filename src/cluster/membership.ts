@@ -6,7 +6,7 @@ import { CLUSTER_KEY_ID, META_TABLE, PROCESSES_TABLE, Store, whenAvailable } fro
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
 import { Mesh } from './mesh.js';
-import { Roster, type ProcessRow } from './roster.js';
+import { ProcessTable, type ProcessRow } from './process-table.js';
 
 /** How long a start waits for its first links, so that its first server list is whole. */
 const FIRST_LINKS_MS = 1000;
@@ -31,7 +31,7 @@ async function agreeOnKey(store: Store): Promise<string> {
   );
 }
 
-export async function enrol(
+export async function createMembership(
   own: ProcessRow,
   beatMs: number,
   { use, every, log, signal }: Context,
@@ -41,18 +41,18 @@ export async function enrol(
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const handshake = new Handshake(own.id, await whenAvailable(() => agreeOnKey(store), signal));
-  const roster = new Roster(own, store, beatMs, closing.signal);
-  const mesh = new Mesh(roster, handshake, log, closing.signal);
+  const table = new ProcessTable(own, store, beatMs, closing.signal);
+  const mesh = new Mesh(table, handshake, log, closing.signal);
   const warn = throttledLog(log);
   const accept = handshake.acceptor(
     (process, socket) => mesh.adopt(process, socket),
     ({ message }) => warn({ cause: message.trim() }, 'Refused a link that did not prove the cluster key'),
   );
 
-  const followRoster = () =>
+  const followTable = () =>
     new Promise<void>((resolve) => {
       signal.addEventListener('abort', () => resolve());
-      store.watch(PROCESSES_TABLE, (change) => resolve(roster.apply(change)));
+      store.watch(PROCESSES_TABLE, (change) => resolve(table.apply(change)));
     });
 
   return {
@@ -64,17 +64,17 @@ export async function enrol(
           else reject(socket, new RealmgateError('limit', 'Too many requests from your address.'));
         },
       });
-      await whenAvailable(() => roster.renew(), signal);
+      await whenAvailable(() => table.renew(), signal);
       signal.throwIfAborted();
-      await followRoster();
+      await followTable();
       signal.throwIfAborted();
       await withTimeout(FIRST_LINKS_MS, mesh.connectAll());
       every(beatMs, () => closing.signal.aborted || mesh.beat());
     },
     async leave() {
       closing.abort(new RealmgateError('unavailable', 'Realmgate is stopping.'));
-      // If the store is down, the others find the address vacant and clear the row themselves.
-      await Promise.allSettled([roster.leave(), mesh.close()]);
+      // If the store is down, the others find that nothing listens at its address and clear the row themselves.
+      await Promise.allSettled([table.leave(), mesh.close()]);
     },
   };
 }

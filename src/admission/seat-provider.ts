@@ -1,5 +1,5 @@
 import type { ChannelRow } from '../directory/index.js';
-import type { Origin } from '../net/index.js';
+import type { ClientAddress } from '../net/index.js';
 import { refuse, type JoinRequest, type QueuePosition, type Refusal } from '../wire/index.js';
 import type { Connection } from './connection.js';
 
@@ -11,7 +11,7 @@ export interface Identity {
 }
 
 /** One client's request for a seat. It is plain data, so it can travel to the channel's owner. */
-export interface Application extends Origin {
+export interface Application extends ClientAddress {
   /** As the client sent it. */
   request: JoinRequest;
   /** Set by a check, or brought along by a transfer. Never taken from the client. */
@@ -20,16 +20,17 @@ export interface Application extends Origin {
   from?: string;
 }
 
-/** A pass. An external channel and an open port give no ticket, and a pass that is still waiting has a `place`. */
+/** A yes. It has no ticket for an external channel or an open port, and it has a `place` while it is in the queue. */
 export interface Grant {
   status: 1;
   ticket?: string;
   place?: Pick<QueuePosition, 'position' | 'size' | 'wait'>;
 }
 
-/** The way into a channel. Local, remote and external channels are three doors. None of these calls rejects. */
-export interface Door {
-  admit(channel: ChannelRow, application: Application): Promise<Grant | Refusal>;
+/** Gives out a channel's seats. Local, remote and external channels each have a provider. No call rejects. */
+export interface SeatProvider {
+  /** Runs the checks, and then takes a seat or a place in the queue. */
+  reserve(channel: ChannelRow, application: Application): Promise<Grant | Refusal>;
   /**
    * Answers when the pass has a seat, is refused, or has waited a few seconds more. A place in the queue is kept while
    * someone waits on it, and for a grace period after.
@@ -45,9 +46,9 @@ export const UNAVAILABLE = Object.freeze(refuse('unavailable', 'This channel is 
 export const FULL = Object.freeze(refuse('full', 'This channel is full.'));
 export const BAD_TICKET = Object.freeze(refuse('ticket', 'This ticket is unknown, used or expired. Join afresh.'));
 
-/** The door of a channel that nothing here can reach. */
-export const closedDoor: Door = {
-  admit: () => Promise.resolve(UNAVAILABLE),
+/** The provider for channels that this process cannot reach. */
+export const NO_SEATS: SeatProvider = {
+  reserve: () => Promise.resolve(UNAVAILABLE),
   wait: () => Promise.resolve(UNAVAILABLE),
   attach: () => Promise.resolve(UNAVAILABLE),
   release: () => undefined,

@@ -33,7 +33,7 @@ export const describeSelf = (id: string, addresses: string[]): ProcessRow => ({
  * The processes' rows, and the leases in them. A lease is renewed when another process doubts it, so a healthy service
  * writes nothing here, however large it is.
  */
-export class Roster {
+export class ProcessTable {
   /** The other processes, as the feed last showed them. */
   readonly rows = new Map<string, ProcessRow>();
   readonly own: ProcessRow;
@@ -80,7 +80,7 @@ export class Roster {
 
   /**
    * Asks a process to renew, and says whether it has failed to for so many beats. Each look is a write, and one that
-   * fails ends the trial, so only time in which the store worked counts.
+   * fails ends the check, so only time in which the store worked counts.
    */
   async hasLapsed(id: string, beats: () => number): Promise<boolean> {
     let row = processRow.safeParse(await this.#store.get(PROCESSES_TABLE, id)).data;

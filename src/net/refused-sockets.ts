@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
 
 /** Enough for a TLS handshake and a request from far away. */
-const PATIENCE_MS = 1500;
+const HOLD_MS = 1500;
 const MOST_SOCKETS = 512;
 
-/** Keeps sockets that are past a limit just long enough to tell them so. They are few, whoever opens them. */
-export class Overflow {
+/** Keeps sockets that are past a limit just long enough to tell them so. Their number is capped. */
+export class RefusedSockets {
   #size = 0;
 
   /** Says whether there was room. Either way, the socket is soon closed. */
@@ -15,7 +15,7 @@ export class Overflow {
       return false;
     }
     this.#size++;
-    const timer = setTimeout(() => socket.destroy(), PATIENCE_MS).unref();
+    const timer = setTimeout(() => socket.destroy(), HOLD_MS).unref();
     socket.once('close', () => {
       this.#size--;
       clearTimeout(timer);

@@ -1,31 +1,28 @@
-import { screenVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
+import { checkVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
-import { Turnstile } from '../net/index.js';
 import { refuse } from '../wire/index.js';
 import type { Directed, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
 import { malformed } from './requests.js';
 
 /** A grant, and the channel that gave it. */
-export interface Offer extends Grant {
+export interface Reservation extends Grant {
   channel: ChannelRow;
 }
 
-/** When no channel of a host will do, the client hears the reason that is nearest to a yes. Any other ends the search. */
-const NEAREST_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'];
+/** When no channel of a host will do, the client hears the earliest of these reasons. Any other ends the search. */
+const BEST_REASON_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavailable'];
 
 const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
 const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case counts in its name.');
 
-/** A join gets this as no answer at all, so that the client tries again as it would a moment later. */
+/** Never sent as a refusal. The client is treated as if the server were down, so that it tries again. */
 export const STOPPING = refuse('unavailable', 'Realmgate is stopping.');
 
-/** Takes a request to the door of the channel that it means. Socket.IO and HTTP share this. */
-export class Joining {
+/** Finds the channel that a request means, and asks admission for a seat there. Socket.IO and HTTP share this. */
+export class JoinRouter {
   readonly directory: Directory;
   readonly admission: Admission;
-  /** For sockets. An HTTP request has passed its listener's. */
-  readonly turnstile = new Turnstile();
   readonly #stopping: AbortSignal;
 
   constructor(directory: Directory, admission: Admission, stopping: AbortSignal) {
@@ -34,80 +31,84 @@ export class Joining {
     this.admission = admission;
   }
 
-  async apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
-    const answer = await this.#apply(request, caller);
+  async reserve(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
+    const answer = await this.#findAndReserve(request, caller);
     if (answer.status === 1 || !this.#stopping.aborted) return answer;
     // A ticket does not outlive its channel, so its holder gains nothing by trying again.
     return answer.reason === 'unavailable' && request.ticket === undefined ? STOPPING : answer;
   }
 
-  async #apply(request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
-    const banned = this.admission.screenAddress(caller.address);
+  async #findAndReserve(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
+    const banned = this.admission.checkAddress(caller.address);
     if (banned) return banned;
     const { channel: id, host, port, host_name, ticket, received } = request;
     const isByAddress = host !== undefined && port !== undefined;
     if (id === undefined && !isByAddress) {
       if (host_name === undefined || ticket !== undefined)
         return malformed('it needs channel, host and port, or host_name.');
-      return this.#pick(host_name, request, caller);
+      return this.#reserveAtHost(host_name, request, caller);
     }
     const channel =
       id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
     if (!channel) return NO_SUCH_CHANNEL;
-    if (ticket === undefined) return this.#admit(channel, request, caller);
+    if (ticket === undefined) return this.#reserveAt(channel, request, caller);
     return received === undefined ? this.wait(channel, ticket, caller) : { status: 1, channel, ticket };
   }
 
-  async wait(channel: ChannelRow, ticket: string, caller: Caller): Promise<Offer | Refusal> {
-    return this.#offer(channel, await this.admission.wait(channel, ticket), caller);
+  async wait(channel: ChannelRow, ticket: string, caller: Caller): Promise<Reservation | Refusal> {
+    return this.#unlessBanned(channel, await this.admission.wait(channel, ticket), caller);
   }
 
   /** Gives up a ticket or a place in a queue. A session is not affected. */
-  release({ channel, ticket }: Offer): void {
+  release({ channel, ticket }: Reservation): void {
     if (ticket !== undefined) this.admission.release(channel, ticket);
   }
 
-  async #admit(channel: ChannelRow, request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+  async #reserveAt(channel: ChannelRow, request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
     const { address, exempt, forwarded } = caller;
-    return this.#offer(channel, await this.admission.admit(channel, { request, address, exempt, forwarded }), caller);
+    return this.#unlessBanned(
+      channel,
+      await this.admission.reserve(channel, { request, address, exempt, forwarded }),
+      caller,
+    );
   }
 
-  /** A ban may have come while the door was deciding. */
-  #offer(channel: ChannelRow, grant: Grant | Refusal, caller: Caller): Offer | Refusal {
-    const banned = this.admission.screenAddress(caller.address);
+  /** A ban may have come while admission was deciding. */
+  #unlessBanned(channel: ChannelRow, grant: Grant | Refusal, caller: Caller): Reservation | Refusal {
+    const banned = this.admission.checkAddress(caller.address);
     if (grant.status === 0) return banned ?? grant;
     if (banned) this.release({ ...grant, channel });
     return banned ?? { ...grant, channel };
   }
 
   /** Tries the host's channels, the one with most free seats first. It queues only once all of them are full. */
-  async #pick(host: string, request: JoinRequest, caller: Caller): Promise<Offer | Refusal> {
+  async #reserveAtHost(host: string, request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
     const { directory } = this;
     const freeSeats = ({ id, max_connections }: ChannelRow) => max_connections - directory.countOf(id);
     const own = directory.channels().filter((row) => row.parent === host);
     if (own.length === 0) return NO_SUCH_HOST;
     const channels = own.filter((row) => row.listed && directory.isOpen(row));
     const full: ChannelRow[] = [];
-    let nearest: Refusal = UNAVAILABLE;
+    let best: Refusal = UNAVAILABLE;
     for (const channel of channels.sort((a, b) => freeSeats(b) - freeSeats(a))) {
       const answer =
-        screenVersion(directory, channel, request.version) ??
-        (await this.#admit(channel, { ...request, queue: false }, caller));
-      if (answer.status === 1 || !NEAREST_FIRST.includes(answer.reason)) return answer;
+        checkVersion(directory, channel, request.version) ??
+        (await this.#reserveAt(channel, { ...request, queue: false }, caller));
+      if (answer.status === 1 || !BEST_REASON_FIRST.includes(answer.reason)) return answer;
       if (answer.reason === 'full') full.push(channel);
-      if (NEAREST_FIRST.indexOf(answer.reason) < NEAREST_FIRST.indexOf(nearest.reason)) nearest = answer;
+      if (BEST_REASON_FIRST.indexOf(answer.reason) < BEST_REASON_FIRST.indexOf(best.reason)) best = answer;
     }
     // At random, so that the queues of a full host grow evenly with no gateway knowing their lengths.
     const toQueueAt = request.queue ? full[Math.floor(Math.random() * full.length)] : undefined;
-    return toQueueAt ? this.#admit(toQueueAt, request, caller) : nearest;
+    return toQueueAt ? this.#reserveAt(toQueueAt, request, caller) : best;
   }
 }
 
 /** The answer that sends a client to a channel's own port. */
-export function directionsTo({ channel, ticket }: Offer, caller: Caller): Directed {
+export function directionsTo({ channel, ticket }: Reservation, caller: Caller): Directed {
   const { id, ip, port, tls } = channel;
   return { status: 1, ticket, ip: ip ?? caller.name, port, tls: tls || undefined, channel: ticket && id };
 }
 
-export const positionOf = ({ channel, ticket, place }: Offer): QueuePosition | undefined =>
+export const positionOf = ({ channel, ticket, place }: Reservation): QueuePosition | undefined =>
   place && ticket !== undefined ? { ...place, channel: channel.id, ticket } : undefined;

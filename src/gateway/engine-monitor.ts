@@ -6,8 +6,8 @@ import type { GatewayLimits } from './settings.js';
 
 /** A socket may send this many times what a session may before it is cut off, whatever it sends. */
 const FLOOD_FACTOR = 8;
-/** Some messages cost far more than their bytes, and a client needs few of them. Each is so many strikes. */
-const STRIKES = { perSecond: 100, burst: 1000, refusedRequest: 1, handshake: 50 };
+/** Some messages cost far more than their bytes, and a client needs few of them. Each has a penalty. */
+const PENALTIES = { perSecond: 100, burst: 1000, refusedRequest: 1, handshake: 50 };
 /** Together these outlast a pause of 30 s, and end a dead peer within 70 s. */
 export const PINGS = { pingInterval: 25_000, pingTimeout: 45_000 };
 
@@ -19,11 +19,11 @@ const sizeOf = (data: unknown) =>
   MESSAGE_OVERHEAD + (typeof data === 'string' || data instanceof Uint8Array ? data.length : 0);
 
 /** Watches the Engine.IO connection under a socket, which by itself queues output and takes input without limit. */
-export class Line {
+export class EngineMonitor {
   /** Bytes that wait for the transport. The transport holds one earlier batch at most. */
   backlog = 0;
   readonly #engine: Socket['conn'];
-  readonly #strikes = new Budget(STRIKES.perSecond, STRIKES.burst);
+  readonly #penalties = new Budget(PENALTIES.perSecond, PENALTIES.burst);
   #socket?: Socket;
 
   constructor(engine: Socket['conn'], limits: GatewayLimits, exempt: boolean) {
@@ -34,9 +34,9 @@ export class Line {
       if (this.backlog > 2 * limits.send_buffer_bytes) queueMicrotask(() => this.cut());
       this.backlog += sizeOf(data);
     });
-    engine.on('upgrading', () => this.strike('handshake'));
+    engine.on('upgrading', () => this.penalize('handshake'));
     engine.on('data', (data: unknown) => {
-      if (typeof data === 'string' && Number(data[0]) === PacketType.CONNECT.valueOf()) this.strike('handshake');
+      if (typeof data === 'string' && Number(data[0]) === PacketType.CONNECT.valueOf()) this.penalize('handshake');
     });
     if (engine.protocol === 3) engine.once('upgrade', () => this.#expectPings());
     if (exempt) return;
@@ -48,15 +48,15 @@ export class Line {
     );
   }
 
-  /** Says whether the line was free for this socket. */
+  /** Says whether no other socket is using the connection. */
   occupy(socket: Socket): boolean {
     if (this.#socket?.connected) return false;
     this.#socket = socket;
     return true;
   }
 
-  strike(what: 'refusedRequest' | 'handshake'): void {
-    if (this.#strikes.spend(STRIKES[what], performance.now()) > 0) this.cut();
+  penalize(what: 'refusedRequest' | 'handshake'): void {
+    if (this.#penalties.spend(PENALTIES[what], performance.now()) > 0) this.cut();
   }
 
   /** Not inside Engine.IO's own call, which may stand between an event and its attachment. */

@@ -1,35 +1,35 @@
-import { heldLimitOf, UNAVAILABLE, type Application, type Door } from '../../admission/index.js';
+import { heldLimitOf, UNAVAILABLE, type Application, type SeatProvider } from '../../admission/index.js';
 import type { ChannelRow, Directory } from '../../directory/index.js';
-import type { Link } from '../link/link.js';
+import type { ProcessLink } from '../link/link.js';
 import type { Mesh } from '../mesh.js';
 import type { BridgeLimits } from '../settings.js';
-import { BridgedConnection, BridgeEnd } from './bridged-connection.js';
+import { BridgedConnection, OwnerBridge } from './bridged-connection.js';
 
-/** What a gateway sends with each call of a door, beside the channel's id. */
-export interface DoorCalls {
-  admit: { application: Application };
+/** What a gateway sends with each call of `SeatProvider`, beside the channel's id. */
+export interface SeatCalls {
+  reserve: { application: Application };
   wait: { ticket: string };
   attach: { ticket: string; number: number; transport: string; received?: number };
   release: { ticket: string; evenIfHeld?: boolean };
 }
 
-/** Lets other processes call the doors of this one's channels. */
-export function openFarDoor(mesh: Mesh, local: Door, directory: Directory, limits: BridgeLimits): void {
-  const bridges = new WeakMap<Link, BridgeEnd>();
-  mesh.on('link', (link) => bridges.set(link, new BridgeEnd(link)));
+/** Lets other processes reserve seats in this one's channels, and attach their clients to them. */
+export function serveSeats(mesh: Mesh, local: SeatProvider, directory: Directory, limits: BridgeLimits): void {
+  const bridges = new WeakMap<ProcessLink, OwnerBridge>();
+  mesh.on('link', (link) => bridges.set(link, new OwnerBridge(link)));
 
-  function respond<Name extends keyof DoorCalls>(
+  function respond<Name extends keyof SeatCalls>(
     name: Name,
-    run: (channel: ChannelRow, input: DoorCalls[Name], link: Link) => unknown,
+    run: (channel: ChannelRow, input: SeatCalls[Name], link: ProcessLink) => unknown,
   ): void {
-    mesh.responders.set(name, (input: DoorCalls[Name] & { channel: string }, link) => {
+    mesh.handlers.set(name, (input: SeatCalls[Name] & { channel: string }, link) => {
       const channel = directory.channel(input.channel);
       return channel ? run(channel, input, link) : UNAVAILABLE;
     });
   }
 
-  respond('admit', async (channel, { application }, link) => {
-    const grant = await local.admit(channel, application);
+  respond('reserve', async (channel, { application }, link) => {
+    const grant = await local.reserve(channel, application);
     if (grant.status && grant.ticket !== undefined && link.isClosed) local.release(channel, grant.ticket);
     return grant;
   });

@@ -1,0 +1,206 @@
+import type { Socket } from 'socket.io';
+import { heldLimitOf } from '../admission/index.js';
+import type { Caller } from '../http/index.js';
+import { TOO_FAST } from '../net/index.js';
+import { CONNECTION_REFUSED, messageOf, refuse } from '../wire/index.js';
+import type { JoinRequest, Notice, Refusal } from '../wire/index.js';
+import type { EngineMonitor } from './engine-monitor.js';
+import { directionsTo, positionOf, STOPPING, type JoinRouter, type Reservation } from './join-router.js';
+import { Encoded } from './parser.js';
+import { malformed, parseJoinRequest, readRequest } from './requests.js';
+import type { GatewayLimits } from './settings.js';
+import { SocketConnection, type SessionSocket } from './socket-connection.js';
+import type { Watcher, Watchers } from './watchers.js';
+
+export interface LobbyDeps {
+  limits: GatewayLimits;
+  router: JoinRouter;
+  watchers: Watchers;
+  /** Plugins' events. */
+  handlers: Map<string, PluginEventHandler>;
+  allow(caller: Caller): boolean;
+}
+
+type Answer = (answer: unknown) => void;
+/** It answers once, and never throws. */
+export type PluginEventHandler = (request: unknown, caller: Caller, answer: Answer) => void;
+
+export const EVENTS = ['packet', 'get_active_servers', 'watch_servers', 'authenticate_client', 'leave_channel'];
+
+const SUPERSEDED = refuse('request', 'A later request on this socket took its place.');
+
+const isAnswer = (value: unknown): value is Answer => typeof value === 'function';
+
+/** One Socket.IO client. This answers its events, takes it through a join, and then carries its session. */
+export class LobbySocket implements Watcher, SessionSocket {
+  readonly #socket: Socket;
+  readonly #monitor: EngineMonitor;
+  readonly #caller: Caller;
+  readonly #deps: LobbyDeps;
+  /** Set once it has had a seat. */
+  #connection?: SocketConnection;
+  /** The one ticket or place in a queue that this socket holds. */
+  #reservation?: Reservation;
+  /** Rises with each request to join or leave. Only the latest may take a seat. */
+  #attempt = 0;
+  /** A new login may replace this socket's own old session. It hears of that only if the new join then fails. */
+  #deferredNotices?: Notice[];
+
+  constructor(socket: Socket, monitor: EngineMonitor, caller: Caller, deps: LobbyDeps) {
+    this.#socket = socket;
+    this.#monitor = monitor;
+    this.#caller = caller;
+    this.#deps = deps;
+    socket.onAny((event: unknown, ...args: unknown[]) => {
+      const [first] = args;
+      if (event !== 'packet') this.#onRequest(String(event), isAnswer(first) ? undefined : first, args.find(isAnswer));
+      else if (first instanceof Uint8Array) this.#connection?.receive(first);
+    });
+    // A ticket and a place in a queue outlive the socket.
+    socket.on('disconnect', () => {
+      deps.watchers.delete(this);
+      this.#connection?.end('dropped');
+    });
+  }
+
+  #onRequest(event: string, sent: unknown, ack: Answer | undefined): void {
+    const answer: Answer = ack ?? ((value) => this.#socket.emit(event, value));
+    if (!this.#deps.allow(this.#caller)) {
+      this.#monitor.penalize('refusedRequest');
+      if (event === 'authenticate_client') return this.#refuse(TOO_FAST, answer);
+      this.#socket.emit('server_error', { message: TOO_FAST.message, code: 429 });
+      return ack?.(TOO_FAST);
+    }
+    if (event === 'get_active_servers') return answer(this.#list());
+    if (event === 'watch_servers') {
+      this.#deps.watchers.add(this);
+      this.pushList();
+      return ack?.(this.#list());
+    }
+    if (event === 'leave_channel') {
+      this.#newAttempt();
+      this.#connection?.end('left');
+      return answer({ status: 1 });
+    }
+    const handler = this.#deps.handlers.get(event);
+    if (!handler && event !== 'authenticate_client') return ack?.(refuse('request', 'There is no such event.'));
+    let request: unknown;
+    try {
+      request = readRequest(sent, this.#socket.conn.protocol === 3);
+    } catch (error) {
+      return this.#refuse(malformed(messageOf(error)), answer);
+    }
+    if (!handler) return void this.#onJoinRequest(request, answer);
+    handler(request, this.#caller, (value) => (value === undefined ? ack?.(null) : answer(value)));
+  }
+
+  async #onJoinRequest(sent: unknown, answer: Answer): Promise<void> {
+    const parsed = parseJoinRequest(sent);
+    const refusal = 'request' in parsed ? await this.#join(parsed.request, answer) : parsed;
+    if (refusal === STOPPING && this.#connection?.closed !== false) this.cut();
+    else if (refusal) this.#refuse(refusal, answer);
+  }
+
+  /** Reserves a seat, waits in the queue if need be, and attaches. It gives a refusal, or else it has answered. */
+  async #join(request: JoinRequest, answer: Answer): Promise<Refusal | undefined> {
+    const { router } = this.#deps;
+    const isLatest = this.#newAttempt(request.ticket);
+    let result = await router.reserve(request, this.#caller);
+
+    let lastSent = '';
+    for (let place; result.status && (place = positionOf(result)) && isLatest() && this.isConnected;) {
+      this.#reservation = result;
+      const summary = `${place.position} ${place.size} ${place.wait ?? ''}`;
+      if (summary !== lastSent) this.#socket.emit('queue_position', place);
+      lastSent = summary;
+      result = await router.wait(result.channel, place.ticket, this.#caller);
+    }
+    if (!isLatest() || !this.isConnected) {
+      const isUnknownToClient = !lastSent && request.ticket === undefined;
+      if (result.status && isUnknownToClient) router.release(result);
+      return SUPERSEDED;
+    }
+    if (result.status === 0) return result;
+
+    const { channel, ticket } = result;
+    const playsElsewhere = ticket === undefined || request.via !== undefined;
+    this.#reservation = playsElsewhere ? result : undefined;
+    if (playsElsewhere) return void answer(directionsTo(result, this.#caller));
+
+    const connection = new SocketConnection(this, isLatest, answer, request.split_packets === true);
+    this.#deferredNotices ??= [];
+    const refusal = await router.admission.attach(channel, ticket, connection, request.received);
+    if (refusal) this.#sendDeferredNotices();
+    return refusal && !isLatest() ? SUPERSEDED : refusal;
+  }
+
+  /** Gives up what earlier requests reserved, unless it is this ticket. Gives a test for being the latest request. */
+  #newAttempt(keptTicket?: string): () => boolean {
+    const attempt = ++this.#attempt;
+    if (this.#reservation && this.#reservation.ticket !== keptTicket) this.#deps.router.release(this.#reservation);
+    this.#reservation = undefined;
+    return () => attempt === this.#attempt;
+  }
+
+  #refuse(refusal: Refusal, answer: Answer): void {
+    if (!this.isConnected) return;
+    this.#deps.router.admission.countRefusal(refusal);
+    if (refusal.reason === 'unavailable') this.#socket.emit('server_error', CONNECTION_REFUSED);
+    answer(refusal);
+  }
+
+  #sendDeferredNotices(): void {
+    const notices = this.#deferredNotices ?? [];
+    this.#deferredNotices = undefined;
+    for (const notice of notices) this.notify(notice);
+  }
+
+  #list(): Encoded {
+    return new Encoded(this.#deps.router.directory.listText(this.#caller.name));
+  }
+
+  pushList(): number {
+    const list = this.#list();
+    this.#socket.emit('get_active_servers', list);
+    return list.json.length;
+  }
+
+  get backlog(): number {
+    return this.#monitor.backlog;
+  }
+
+  get isConnected(): boolean {
+    return this.#socket.connected;
+  }
+
+  get heldLimit(): number {
+    return heldLimitOf(this.#deps.limits);
+  }
+
+  adopt(connection: SocketConnection): void {
+    this.#deferredNotices = undefined;
+    this.#connection?.end('left');
+    this.#connection = connection;
+  }
+
+  send(bytes: Uint8Array): void {
+    this.#socket.emit(
+      'packet',
+      Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+    );
+  }
+
+  afterDrain(callback: () => void): void {
+    this.#monitor.afterDrain(callback);
+  }
+
+  notify(notice: Notice): void {
+    const isReplaced = notice.type === 'closed' && notice.reason === 'replaced';
+    if (this.#deferredNotices && isReplaced) this.#deferredNotices.push(notice);
+    else this.#socket.emit('notice', notice);
+  }
+
+  cut(): void {
+    this.#monitor.cut();
+  }
+}
