@@ -1,13 +1,13 @@
 // A driver is slow to load, so a start loads only those that it needs. Call these at a start and never later: Node
 // remembers an import that failed for want of a file descriptor.
-import type { BuiltInStore } from './built-in-store.js';
+import type { BuiltInStore, Exportable } from './built-in-store.js';
 
 /** Opens RethinkDB at `url`, or with none, the embedded store in `folder`. */
 export async function openStore(
   url: string | undefined,
   folder: string,
   options: { signal?: AbortSignal; readOnly?: boolean },
-): Promise<BuiltInStore> {
+): Promise<BuiltInStore & Exportable> {
   if (url !== undefined) return (await import('./rethinkdb/rethink-store.js')).RethinkStore.open(url, options);
   return (await import('./embedded/embedded-store.js')).EmbeddedStore.open(folder, options);
 }

@@ -54,7 +54,7 @@ export async function readExport(path: string, take: (row: ExportRow) => unknown
     if (!TABLES.includes(table)) throw fault(`There is no table "${table}".`);
     let text;
     try {
-      ({ text } = putEdit({ doc }));
+      ({ text } = putEdit(table, { doc }));
     } catch (error) {
       throw fault(messageOf(error));
     }

@@ -4,6 +4,7 @@ import { RealmgateError } from '../wire/index.js';
 const MAX_ID_BYTES = 3072;
 const MAX_DEPTH = 128;
 export const MAX_DOCUMENT_BYTES = 4 * 1024 * 1024;
+const MAX_COMMIT = { writes: 1000, bytes: 16 * 1024 * 1024 };
 export const TOO_LARGE = 'it is larger than 4 MiB';
 
 /** Matches text with half of a surrogate pair in it, which UTF-8 cannot hold. */
@@ -19,6 +20,11 @@ export function checkId(id: unknown): asserts id is string {
   if (typeof id !== 'string') throw new RealmgateError('invalid', `A document's id must be text, not ${typeof id}.`);
   if (ILL_FORMED.test(id)) throw refusal(id, 'its id is not well-formed Unicode');
   if (Buffer.byteLength(id) > MAX_ID_BYTES) throw refusal(id, `its id is longer than ${MAX_ID_BYTES} bytes`);
+}
+
+export function checkCommitSize(writes: number, bytes: number): void {
+  if (writes > MAX_COMMIT.writes || bytes > MAX_COMMIT.bytes)
+    throw new RealmgateError('invalid', 'A commit may write 1,000 documents, and 16 MiB in all.');
 }
 
 /** The JSON of a document's fields. Refuses whatever would not come back as it was written. */

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import type { BuiltInStore } from './built-in-store.js';
+import type { BuiltInStore, Exportable, Scan } from './built-in-store.js';
 import { holdFolder, openStore } from './drivers.js';
 import { readExport, writeExport, type ExportRow } from './export-file.js';
 import { restorable } from './restorable.js';
@@ -37,7 +37,7 @@ export async function exportStore(config: StoreConfig, path: string, { overwrite
   return withStore(config, 'read', async (store) => {
     const version = await versionOf(store);
     // A ConnectServer database that was never migrated has the rows of version 1, in fewer tables.
-    return writeExport(path, version || 1, rowsOf(store, version === MIGRATIONS.length));
+    return store.withSnapshot((scan) => writeExport(path, version || 1, rowsOf(scan, version === MIGRATIONS.length)));
   });
 }
 
@@ -81,12 +81,12 @@ export async function importStore(
   });
 }
 
-async function* rowsOf(store: BuiltInStore, hasEveryTable: boolean): AsyncGenerator<ExportRow> {
+async function* rowsOf(scan: Scan, hasEveryTable: boolean): AsyncGenerator<ExportRow> {
   let missing = 0;
   for (const table of TABLES) {
     let started = false;
     try {
-      for await (const doc of store.scan(table)) {
+      for await (const doc of scan(table)) {
         started = true;
         const row = backedUp({ table, doc });
         if (row) yield row;
@@ -105,7 +105,7 @@ async function clashes(store: Store, { table, doc }: ExportRow): Promise<boolean
 async function refuseClashes(store: BuiltInStore, path: string): Promise<void> {
   // Only these need looking up, and a new store has none.
   const stored = new Set<string>();
-  for await (const { table, doc } of rowsOf(store, true)) stored.add(`${table}/${doc.id}`);
+  for await (const { table, doc } of rowsOf(store.scan.bind(store), true)) stored.add(`${table}/${doc.id}`);
   if (!stored.size) return;
   const names: string[] = [];
   await inGroups(path, async (row) => {
@@ -132,7 +132,7 @@ async function inGroups(path: string, act: (row: ExportRow) => Promise<void>): P
 async function withStore<T>(
   config: StoreConfig,
   access: 'read' | 'write',
-  job: (store: BuiltInStore) => Promise<T>,
+  job: (store: BuiltInStore & Exportable) => Promise<T>,
 ): Promise<T> {
   const { store: url, data } = config;
   if (url === 'memory' || typeof url === 'object')

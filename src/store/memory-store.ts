@@ -1,5 +1,5 @@
 import { parseDoc } from './edits.js';
-import { LocalStore, type Texts } from './local-store.js';
+import { LocalStore, type TableTexts, type Texts } from './local-store.js';
 import type { Doc } from './store.js';
 
 /** A store that writes nothing. Instances of Realmgate in one process can share one, made with `shared: true`. */
@@ -27,6 +27,11 @@ export class MemoryStore extends LocalStore {
       if (text === undefined) rows.delete(id);
       else rows.set(id, text);
     }
+  }
+
+  protected override writeAtomically(tables: TableTexts): Promise<void> {
+    for (const [table, texts] of tables) this.write(table, texts);
+    return Promise.resolve();
   }
 
   protected release(): void {

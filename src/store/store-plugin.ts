@@ -8,6 +8,7 @@ import type { StoreConfig } from './settings.js';
 import { Store } from './store.js';
 
 const HEALTH_CHECK_MS = 1000;
+const METHODS = ['get', 'list', 'range', 'patch', 'put', 'remove', 'commit', 'watch'];
 
 /** Provides `Store`, open and migrated once this plugin's `init` is over. A store given as an object is left open. */
 export function storePlugin({ store, data }: StoreConfig): Plugin {
@@ -58,6 +59,7 @@ export function storeModule<Options>(
         store = await whenAvailable(
           async () => {
             const candidate = (own ??= await open(context));
+            checkMethods(candidate);
             await migrate(candidate);
             return candidate;
           },
@@ -76,6 +78,16 @@ export function storeModule<Options>(
       shut: closeOwn,
     };
   };
+}
+
+/** A custom store that lacks one would otherwise fail at the first trade, long after the start. */
+function checkMethods(store: Store): void {
+  const missing = METHODS.filter((name) => !(name in store));
+  if (missing.length)
+    throw new RealmgateError(
+      'config',
+      `The store lacks ${missing.join(' and ')}. See "Your own store" in docs/storage.md.`,
+    );
 }
 
 /** The store as one plugin sees it: its watches end with it. */
@@ -97,9 +109,14 @@ function viewOf(opened: () => Store, scope: Scope): Store {
     },
     get: async (table, id) => holding(table).get(table, id),
     list: async (table) => holding(table).list(table),
+    range: async (table, range) => holding(table).range(table, range),
     patch: async (table, id, fields, expect) => holding(table).patch(table, id, fields, expect),
     put: async (table, writes) => holding(table).put(table, writes),
     remove: async (table, removals) => holding(table).remove(table, removals),
+    async commit(writes) {
+      for (const { table } of writes) holding(table);
+      return opened().commit(writes);
+    },
     watch: (table, listener) => scope.register(() => holding(table).watch(table, scope.guard(listener))),
   };
 }

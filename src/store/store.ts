@@ -22,13 +22,26 @@ export interface Removal {
   expect?: Expected;
 }
 
+/** One write of a commit. Without `expect`, removing a document that is not there is no failure. */
+export type CommitWrite = { table: string; expect?: Expectation } & ({ doc: Doc } | { id: string; remove: true });
+
+/** Which documents to read, by their ids. */
+export interface Range {
+  prefix?: string;
+  /** Only later ids. To get the next page, give the last id of the one before. */
+  after?: string;
+  limit?: number;
+}
+
 export type Change =
   /** The whole table: first of all, and again after any gap in the feed. Never a part of it. */
   { type: 'reset'; docs: Doc[] } | { type: 'put'; doc: Doc } | { type: 'remove'; id: string };
 
 /**
- * Tables of JSON documents. A write is atomic for one document, and durable once it resolves. Writes to one document
- * take effect in the order of the calls. When the store cannot answer, a call rejects promptly with the code
+ * Tables of JSON documents. A write is atomic for one document and a commit for several, and both are durable once they
+ * resolve. Writes to one document take effect in the order of the calls.
+ *
+ * When the store cannot answer, a call rejects promptly with the code
  * `unavailable`; a write that was rejected so may still land, though not on top of a later call's. A call that holds
  * something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
@@ -43,6 +56,8 @@ export interface Store {
   createTables?(tables: string[]): Promise<void>;
   get(table: string, id: string): Promise<Doc | undefined>;
   list(table: string): Promise<Doc[]>;
+  /** Documents in the order of their ids' code points, at a cost that follows how many it gives. */
+  range(table: string, range?: Range): Promise<Doc[]>;
   /**
    * Replaces the given top-level fields and leaves the others, so that other writers' edits survive. Never creates a
    * document. Gives the result, or nothing if the document is missing or not as expected.
@@ -52,6 +67,11 @@ export interface Store {
   put(table: string, writes: Write[]): Promise<boolean[]>;
   /** Says for each document whether it was there and as expected, and so removed. */
   remove(table: string, removals: Removal[]): Promise<boolean[]>;
+  /**
+   * Makes all of the writes, in any tables, and gives true. If a document is not as expected, it makes none and gives
+   * false. After `unavailable` the outcome is unknown, but it is still all or none. A document may be named only once.
+   */
+  commit(writes: CommitWrite[]): Promise<boolean>;
   /**
    * Reports a `reset` and then the changes, each document's in order, across outages, until the returned function is
    * called. A write that changes nothing may go unreported, and another process's overlapping writes to a document may

@@ -1,65 +1,64 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Edit, Outcomes } from './edits.js';
 
-/** Edits by the id of their document, in the order of the calls. */
-export type Batch = Map<string, Edit[]>;
+/** Groups of edits in the order of the calls. A group takes effect whole or not at all. */
+export type EditBatch = Edit[][];
 
 // A batch is cut at about this size, which bounds a query and the time that it holds the event loop.
 const BATCH_EDITS = 500;
 const BATCH_CHARACTERS = 1_000_000;
 
-interface Waiting {
-  batch: Batch;
+interface OpenBatch {
+  batch: EditBatch;
   edits: number;
   characters: number;
-  committed: Promise<Outcomes>;
+  written: Promise<Outcomes>;
 }
 
 /**
- * Commits one batch at a time. Whatever arrives meanwhile joins the next, so that a lone write goes at once and a
+ * Writes one batch at a time. Whatever arrives meanwhile joins the next, so that a lone write goes at once and a
  * thousand share one sync to disk.
  */
 export class WriteQueue {
-  readonly #commit: (batch: Batch) => Promise<Outcomes>;
-  readonly #linger: number;
+  readonly #write: (batch: EditBatch) => Promise<Outcomes>;
+  readonly #delay: number;
   #unfinished = 0;
-  #open?: Waiting;
+  #open?: OpenBatch;
   #idle: Promise<unknown> = Promise.resolve();
 
-  /** A batch that had to wait its turn, a sign of steady traffic, stays open for `linger` milliseconds more. */
-  constructor(commit: (batch: Batch) => Promise<Outcomes>, linger: number) {
-    this.#commit = commit;
-    this.#linger = linger;
+  /** A batch that had to wait its turn, a sign of steady traffic, stays open for `delay` milliseconds more. */
+  constructor(write: (batch: EditBatch) => Promise<Outcomes>, delay = 0) {
+    this.#write = write;
+    this.#delay = delay;
   }
 
-  /** Resolves when everything added so far has been committed or has failed. */
+  /** Resolves when everything added so far has been written or has failed. */
   get idle(): Promise<unknown> {
     return this.#idle;
   }
 
-  /** Gives the outcomes of the batch that the edit joins. */
-  add(edit: Edit): Promise<Outcomes> {
-    const waiting = (this.#open ??= this.#nextBatch());
-    const earlier = waiting.batch.get(edit.id);
-    if (earlier) earlier.push(edit);
-    else waiting.batch.set(edit.id, [edit]);
-    waiting.characters += edit.text.length;
-    if (++waiting.edits >= BATCH_EDITS || waiting.characters >= BATCH_CHARACTERS) this.#open = undefined;
-    return waiting.committed;
+  /** Gives the outcomes of the batch that the group joins. */
+  add(group: Edit[]): Promise<Outcomes> {
+    const open = (this.#open ??= this.#nextBatch());
+    open.batch.push(group);
+    open.edits += group.length;
+    for (const { text } of group) open.characters += text.length;
+    if (open.edits >= BATCH_EDITS || open.characters >= BATCH_CHARACTERS) this.#open = undefined;
+    return open.written;
   }
 
-  #nextBatch(): Waiting {
-    const batch: Batch = new Map();
+  #nextBatch(): OpenBatch {
+    const batch: EditBatch = [];
     const hadToWait = this.#unfinished++ > 0;
-    const committed = this.#idle.then(async () => {
-      if (hadToWait && this.#linger && this.#open?.batch === batch) await sleep(this.#linger);
+    const written = this.#idle.then(async () => {
+      if (hadToWait && this.#delay && this.#open?.batch === batch) await sleep(this.#delay);
       if (this.#open?.batch === batch) this.#open = undefined;
-      return this.#commit(batch).finally(() => this.#unfinished--);
+      return this.#write(batch).finally(() => this.#unfinished--);
     });
-    this.#idle = committed.then(
+    this.#idle = written.then(
       () => undefined,
       () => undefined,
     );
-    return { batch, committed, edits: 0, characters: 0 };
+    return { batch, written, edits: 0, characters: 0 };
   }
 }

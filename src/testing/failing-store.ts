@@ -1,4 +1,4 @@
-import type { Change, Doc, Expected, Fields, Removal, Store, Write } from '../store/index.js';
+import type { Change, CommitWrite, Doc, Expected, Fields, Range, Removal, Store, Write } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 
 interface Watch {
@@ -59,6 +59,10 @@ export class FailingStore implements Store {
     return this.#call(() => this.#store.list(table));
   }
 
+  range(table: string, range?: Range): Promise<Doc[]> {
+    return this.#call(() => this.#store.range(table, range));
+  }
+
   patch(table: string, id: string, fields: Fields, expect?: Expected): Promise<Doc | undefined> {
     const sent = this.#asSent({ fields, expect });
     return this.#call(() => this.#store.patch(table, id, sent.fields, sent.expect));
@@ -72,6 +76,11 @@ export class FailingStore implements Store {
   remove(table: string, removals: Removal[]): Promise<boolean[]> {
     const sent = this.#asSent(removals);
     return this.#call(() => this.#store.remove(table, sent));
+  }
+
+  commit(writes: CommitWrite[]): Promise<boolean> {
+    const sent = this.#asSent(writes);
+    return this.#call(() => this.#store.commit(sent));
   }
 
   watch(table: string, listener: (change: Change) => void): () => void {

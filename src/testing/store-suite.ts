@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
-import { VALUES_TABLE as TABLE, type Change, type Doc, type Json, type Store } from '../store/index.js';
+import {
+  PLAYERS_TABLE as OTHER,
+  VALUES_TABLE as TABLE,
+  type Change,
+  type CommitWrite,
+  type Range,
+  type Doc,
+  type Json,
+  type Store,
+} from '../store/index.js';
 
-/** One test of a store. Give each a store whose table `realmgate_values` exists and is empty. */
+/** One test of a store. Give each a store whose tables `realmgate_values` and `realmgate_players` are empty. */
 export interface StoreCase {
   name: string;
   run: (store: Store) => Promise<void>;
@@ -187,6 +196,128 @@ const CASES: Record<string, StoreCase['run']> = {
     const refused = assert.rejects(put(store, { id: 'a' }, { id: 'b', gold: NaN }), { code: 'invalid' });
     await Promise.all([refused, put(store, { id: 'c' })]);
     assert.deepEqual(await store.list(TABLE), [{ id: 'c' }]);
+  },
+
+  async 'commits writes and removals in several tables together'(store) {
+    await put(store, { id: 'a', n: 1, old: true }, { id: 'b', n: 1 });
+    const long = '龙'.repeat(500);
+    const isDone = await store.commit([
+      { table: TABLE, doc: { id: 'a', n: 2 }, expect: { n: 1 } },
+      { table: TABLE, id: 'b', remove: true, expect: { n: 1 } },
+      { table: TABLE, id: 'never there', remove: true },
+      { table: TABLE, id: 'still not there', remove: true, expect: 'absent' },
+      { table: OTHER, doc: { id: 'a', odd: { $reql_type$: 'LITERAL' } }, expect: 'absent' },
+      { table: OTHER, doc: { id: long } },
+    ]);
+    assert.equal(isDone, true);
+    assert.deepEqual(await store.list(TABLE), [{ id: 'a', n: 2 }]);
+    assert.deepEqual(sorted(await store.list(OTHER)), [{ id: 'a', odd: { $reql_type$: 'LITERAL' } }, { id: long }]);
+    assert.equal(await store.commit([]), true);
+    assert.equal(await store.commit([{ table: TABLE, id: 'never there', remove: true }]), true);
+  },
+
+  async 'commits nothing if one document is not as expected'(store) {
+    const docs: Doc[] = [{ id: 'a', n: 1 }, { id: 'b', n: 1 }, { id: 'c' }];
+    await put(store, ...docs);
+    const unmet: CommitWrite[] = [
+      { table: TABLE, doc: { id: 'b' }, expect: { n: 0 } },
+      { table: TABLE, doc: { id: 'b' }, expect: 'absent' },
+      { table: TABLE, doc: { id: 'missing' }, expect: {} },
+      { table: TABLE, id: 'b', remove: true, expect: { n: 0 } },
+      { table: TABLE, id: 'missing', remove: true, expect: { n: null } },
+    ];
+    for (const write of unmet) {
+      const isDone = await store.commit([
+        { table: TABLE, doc: { id: 'a', n: 2 }, expect: { n: 1 } },
+        { table: OTHER, doc: { id: 'new' } },
+        write,
+        { table: TABLE, id: 'c', remove: true },
+      ]);
+      assert.deepEqual([isDone, await store.commit([write])], [false, false]);
+    }
+    assert.deepEqual([sorted(await store.list(TABLE)), await store.list(OTHER)], [docs, []]);
+  },
+
+  async 'refuses a whole commit that names a document twice, or holds one that is not JSON'(store) {
+    const first = { table: TABLE, doc: { id: 'a' } };
+    await assert.rejects(store.commit([first, { table: TABLE, id: 'a', remove: true }]), { code: 'invalid' });
+    await assert.rejects(store.commit([first, { table: TABLE, doc: { id: 'b', gold: NaN } }]), { code: 'invalid' });
+    assert.deepEqual(await store.list(TABLE), []);
+  },
+
+  async 'lets exactly one of many rival commits through'(store) {
+    const rivals = times(10, (n) => {
+      const writes = [TABLE, OTHER].map((table): CommitWrite => ({ table, doc: { id: 'a', n }, expect: 'absent' }));
+      return store.commit(n % 2 ? writes : writes.reverse());
+    });
+    const results = await Promise.all(rivals);
+    assert.equal(results.filter(Boolean).length, 1);
+    for (const table of [TABLE, OTHER])
+      assert.deepEqual(await store.list(table), [{ id: 'a', n: results.indexOf(true) }]);
+  },
+
+  async 'applies commits and other writes to one document in the order of the calls'(store) {
+    const step = (n: number) =>
+      store.commit([
+        { table: TABLE, doc: { id: 'a', n }, expect: { n: n - 1 } },
+        { table: OTHER, doc: { id: String(n) } },
+      ]);
+    const results = await Promise.all([
+      put(store, { id: 'a', n: 0 }),
+      step(1),
+      step(2),
+      store.patch(TABLE, 'a', { n: 3 }, { n: 2 }),
+      step(4),
+      store.remove(TABLE, [{ id: 'a', expect: { n: 4 } }]),
+    ]);
+    assert.deepEqual(results, [[true], true, true, { id: 'a', n: 3 }, true, [true]]);
+  },
+
+  async 'feeds a watcher what a commit changed, and nothing of one that failed'(store) {
+    await put(store, { id: 'a', n: 1 });
+    await watching(store, async (next) => {
+      await next();
+      const unmet = { table: OTHER, doc: { id: 'x' }, expect: { n: 1 } };
+      await store.commit([{ table: TABLE, doc: { id: 'a', n: 2 } }, { table: TABLE, doc: { id: 'b' } }, unmet]);
+      await store.commit([
+        { table: TABLE, doc: { id: 'b', n: 3 } },
+        { table: OTHER, doc: { id: 'x', n: 1 } },
+      ]);
+      assert.deepEqual(await next(), { type: 'put', doc: { id: 'b', n: 3 } });
+      await store.commit([{ table: TABLE, id: 'a', remove: true }, unmet]);
+      assert.deepEqual(await next(), { type: 'remove', id: 'a' });
+    });
+  },
+
+  async 'gives ranges in the order of code points, however long or odd the ids'(store) {
+    const stems = ['', '$', '$realmgate_', 'a', 'a\0', 'a/', 'b', '\uffff', '🐉', '\u{10ffff}'];
+    stems.push('a'.repeat(126), '龙'.repeat(42), 'a'.repeat(400));
+    const ids = [...new Set(stems.flatMap((stem) => ['', '0', 'z', '龙'].map((end) => stem + end)))];
+    await put(store, ...ids.map((id) => ({ id })));
+    await store.put(OTHER, [{ doc: { id: 'a1' } }]);
+    const compare = (a: string, b: string) => Buffer.from(a).compare(Buffer.from(b));
+    ids.sort(compare);
+    const ranges: Range[] = [{}, { limit: 0 }, { prefix: 'none' }];
+    for (const stem of stems) ranges.push({ prefix: stem }, { after: stem, limit: 3 }, { prefix: 'a', after: stem });
+    for (const range of ranges) {
+      const { prefix = '', after, limit } = range;
+      const wanted = ids.filter((id) => id.startsWith(prefix) && (after === undefined || compare(id, after) > 0));
+      assert.deepEqual(
+        await store.range(TABLE, range),
+        wanted.slice(0, limit).map((id) => ({ id })),
+      );
+    }
+  },
+
+  async 'pages through a range that follows the writes'(store) {
+    assert.deepEqual(await store.range(TABLE), []);
+    const docs = times(300, (n) => ({ id: `k${1000 + n}${n % 3 ? '' : '.'.repeat(200)}`, n }));
+    await put(store, { id: 'j' }, { id: 'k0' }, { id: 'l' }, ...docs.toReversed());
+    await store.remove(TABLE, [{ id: 'k0' }]);
+    const pages: Doc[][] = [];
+    do pages.push(await store.range(TABLE, { prefix: 'k', after: pages.at(-1)?.at(-1)?.id, limit: 130 }));
+    while (pages.at(-1)?.length);
+    assert.deepEqual(pages, [docs.slice(0, 130), docs.slice(130, 260), docs.slice(260), []]);
   },
 
   async 'feeds a watcher the whole table and then each change'(store) {

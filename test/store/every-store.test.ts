@@ -151,7 +151,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
   testBuiltIn(async () => {
     const store = await RethinkStore.open(server.url('suite'), { timing: { silence: 50_000, query: 50_000 } });
     await migrate(store);
-    await server.run(r.db('suite').table(TABLE).delete());
+    for (const table of [TABLE, PLAYERS_TABLE]) await server.run(r.db('suite').table(table).delete());
     return store;
   });
 });

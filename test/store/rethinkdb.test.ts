@@ -96,7 +96,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       for (const table of TABLES) await store().remove(table, [{ id: 'none' }]);
     }
     await Promise.all([1, 2, 3, 4, 5].map(startAndUse));
-    expect(await server.run(r.db('fresh').tableList())).toEqual(TABLES.toSorted());
+    expect(await server.run(r.db('fresh').tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
     expect(await server.run(r.db('fresh').table(META_TABLE))).toEqual([{ id: 'schema', version: 1 }]);
   });
 
@@ -107,7 +107,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await server.run(r.expr([db.tableCreate('servers'), db.tableCreate('realmgate_claim_0')]));
     await server.run(db.table('servers').insert(row));
     expect(await migrate(await open(server.url('legacy'), { claim: 100 }))).toEqual({ from: 0, to: 1 });
-    expect(await server.run(db.tableList())).toEqual(TABLES.toSorted());
+    expect(await server.run(db.tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
     expect(await server.run(db.table('servers'))).toEqual([row]);
   });
 
@@ -175,9 +175,11 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await game();
     const text = r.expr('x'.repeat(200_000));
     await server.run(text.do((text) => servers.insert(r.range(120).map((id) => ({ id, text })))));
-    const queries = new TableQueries('game', SERVERS_TABLE);
-    const first = await server.run(queries.page([]));
-    expect([first.length, (await server.run(queries.page(first))).length]).toEqual([64, 40]);
+    const store = await open(server.url('game'));
+    const pages = vi.spyOn(TableQueries.prototype, 'page');
+    onTestFinished(() => pages.mockRestore());
+    expect(await store.list(SERVERS_TABLE)).toHaveLength(120);
+    expect(pages.mock.calls.map(([, , limit]) => limit)).toEqual([64, 40, 40]);
   });
 
   test('starts a feed over when the server has dropped changes that it did not read in time', async () => {
@@ -335,7 +337,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     const [gate] = await Promise.all(
       [url, first.url('game'), url, first.url('game')].map((store) => started({ store, data: scratch() })),
     );
-    expect(await first.run(r.db('game').tableList())).toEqual(TABLES.toSorted());
+    expect(await first.run(r.db('game').tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
     await first.run(servers.config().update({ shards: [{ primary_replica: 'first', replicas: ['first'] }] }));
     // `wait` alone may still be answered for the replica that the table is leaving.
     await expect.poll(() => first.run(servers.status()('shards')(0)('replicas')('server'))).toEqual(['first']);
@@ -363,7 +365,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     ]);
     await expect.poll(() => first.run(counts)).toEqual([2, 1]);
     await started({ store: first.url('game'), data: scratch() });
-    expect(await first.run(r.db('game').tableList())).toEqual(TABLES.toSorted());
+    expect(await first.run(r.db('game').tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
     await expect(started({ store: first.url('used'), data: scratch() })).rejects.toThrow('`used` is ambiguous');
   });
 

@@ -40,6 +40,8 @@ const shared = (store: Store): Store => ({
   },
   get: store.get.bind(store),
   list: store.list.bind(store),
+  range: store.range.bind(store),
+  commit: store.commit.bind(store),
   patch: store.patch.bind(store),
   put: store.put.bind(store),
   remove: store.remove.bind(store),

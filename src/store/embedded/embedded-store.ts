@@ -1,10 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
+import type { RangeOptions } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
+import type { Exportable, Scan } from '../built-in-store.js';
 import { renameDurably } from '../durable-file.js';
 import { parseDoc } from '../edits.js';
-import { LocalStore, type Texts } from '../local-store.js';
+import { LocalStore, type TableTexts, type Texts } from '../local-store.js';
+import type { Bounds } from '../ranges.js';
 import type { Doc } from '../store.js';
 import { damageIn } from './damage.js';
 import { openLmdb, type LmdbFile } from './lmdb-file.js';
@@ -13,9 +16,14 @@ import { openLmdb, type LmdbFile } from './lmdb-file.js';
 const BACK_OFF_MS = 2000;
 
 const keyOf = (table: string, id: string) => Buffer.from(`${table}/${id}`);
+/** The keys of the ids that begin with a prefix. No UTF-8 text has the byte 255. */
+const keysWith = (table: string, prefix: string) => ({
+  start: keyOf(table, prefix),
+  end: Buffer.concat([keyOf(table, prefix), Buffer.of(255)]),
+});
 
 /** The store in the `data` folder. Whoever opens it for writing must hold that folder's lock. */
-export class EmbeddedStore extends LocalStore {
+export class EmbeddedStore extends LocalStore implements Exportable {
   readonly shared = false;
   readonly #path: string;
   readonly #file: LmdbFile;
@@ -52,27 +60,37 @@ export class EmbeddedStore extends LocalStore {
     return super.get(table, id).catch((error: unknown) => Promise.reject(this.#damage(error)));
   }
 
-  *scan(table: string): Iterable<Doc> {
-    // '0' is the character after '/'.
-    const range = { start: keyOf(table, ''), end: Buffer.from(`${table}0`) };
-    try {
-      for (const { value } of this.#file.getRange(range)) yield parseDoc(value);
-    } catch (error) {
-      throw this.#damage(error);
-    }
+  scan(table: string): Iterable<Doc> {
+    return this.#docs(keysWith(table, ''));
+  }
+
+  async withSnapshot<T>(job: (scan: Scan) => Promise<T>): Promise<T> {
+    const transaction = this.#file.useReadTransaction();
+    return job((table) => this.#docs({ ...keysWith(table, ''), transaction })).finally(() => transaction.done());
   }
 
   protected read(table: string, id: string): string | undefined {
     return this.#file.get(keyOf(table, id));
   }
 
-  protected async write(table: string, texts: Texts): Promise<void> {
+  protected override readRange(table: string, { prefix, after, start, limit }: Bounds): Doc[] {
+    const first = keyOf(table, start === after ? `${after}\0` : start);
+    const { end } = keysWith(table, prefix);
+    return first.compare(end) < 0 ? [...this.#docs({ start: first, end, limit })] : [];
+  }
+
+  protected write(table: string, texts: Texts): Promise<void> {
+    return this.writeAtomically(new Map([[table, texts]]));
+  }
+
+  protected override async writeAtomically(tables: TableTexts): Promise<void> {
     const recent = this.#failedWithin(BACK_OFF_MS);
     if (recent) throw recent;
     try {
       await this.#file.batch(() => {
-        for (const [id, text] of texts)
-          void (text === undefined ? this.#file.remove(keyOf(table, id)) : this.#file.put(keyOf(table, id), text));
+        for (const [table, texts] of tables)
+          for (const [id, text] of texts)
+            void (text === undefined ? this.#file.remove(keyOf(table, id)) : this.#file.put(keyOf(table, id), text));
       });
       this.#failure = undefined;
     } catch (failure) {
@@ -88,6 +106,14 @@ export class EmbeddedStore extends LocalStore {
 
   protected release(): Promise<void> {
     return this.#file.close();
+  }
+
+  *#docs(range: RangeOptions): Iterable<Doc> {
+    try {
+      for (const { value } of this.#file.getRange(range)) yield parseDoc(value);
+    } catch (error) {
+      throw this.#damage(error);
+    }
   }
 
   /** LMDB keeps no checksums, so damage inside the file shows only when it is read. */

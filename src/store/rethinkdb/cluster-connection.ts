@@ -23,6 +23,10 @@ export const TIMING = {
   stranded: 15_000,
   /** For another process to make the tables that it has claimed. Past it, that process counts as dead. */
   claim: 10_000,
+  /** For another process to decide a commit that holds a row which this one wants. Past it, the commit is aborted. */
+  commit: 1000,
+  /** The same, for a commit that is in nobody's way. */
+  abandoned: 10_000,
 };
 export type Timing = typeof TIMING;
 
@@ -180,7 +184,7 @@ export class ClusterConnection {
       // When it was this process that stalled, the answer is in the socket already: read that first.
       const timer = setTimeout(() => {
         expiry = setImmediate(() => {
-          const error = new Error(`it did not answer withDeadline ${deadline / 1000} s`);
+          const error = new Error(`it did not answer within ${deadline / 1000} s`);
           if (this.#socket === socket) this.#drop(error);
           reject(error);
         });

@@ -30,6 +30,6 @@ function codeOf(error: unknown, reason: string): ErrorCode {
   if (!isRethinkDBError(error)) return /certificate/i.test(reason) ? 'config' : 'unavailable';
   if (error.name === 'ReqlAuthError') return 'config';
   if (/^(Table|Database) `.*` does not exist/.test(reason)) return 'schema';
-  if (/^(Table|Database) `.*` (is ambiguous|already exists)/.test(reason)) return 'conflict';
+  if (/^(Table|Database|Index) `.*` (is ambiguous|already exists)/.test(reason)) return 'conflict';
   return CODES[error.type] ?? 'unavailable';
 }

@@ -8,11 +8,13 @@ import { SERVERS_TABLE } from '../tables.js';
 /** A row's primary key. It is a number only in a row that someone else wrote. */
 export type RowKey = string | number;
 
-const MAX_KEY_BYTES = 127;
+export const MAX_KEY_BYTES = 127;
 /** Starts every name that is ours. */
-const MARK = '$realmgate_';
+export const MARK = '$realmgate_';
 /** The field with the id of a row whose key is a hash. */
 export const ID = `${MARK}id`;
+/** The field in which a commit keeps its write to a row, until the commit is decided. */
+export const STAGED = `${MARK}commit`;
 /** The only member of an object that stands for a field's value, and holds its JSON. */
 const TEXT = `${MARK}json`;
 const MAX_ELEMENTS = 100_000;
@@ -46,13 +48,35 @@ export function toRow(text: string, id: string, key: RowKey): string {
 /** The same for some fields of a document. */
 export const toFields = (text: string): string => (isPlain(text) ? text : JSON.stringify(wrapAll(parseDoc(text))));
 
-/** The document for a row's JSON. */
-export function toDoc(text: string): Doc {
-  const row: Fields = parseDoc(text);
-  if (!text.includes(MARK)) return Object.assign(row, { id: idText(row.id) });
-  const { [ID]: id = row.id, ...fields } = row;
-  return { ...mapValues(fields, unwrap), id: idText(id) };
+/** A commit's write, as it waits in its row. */
+export interface StagedWrite {
+  commit: string;
+  /** The JSON of the new row, or null for a removal. */
+  after: string | null;
+  /** There was no row, and this one only carries the write. */
+  isPlaceholder: boolean;
 }
+
+/** What a row's JSON holds: a document, and maybe a commit's write to it. */
+export interface ParsedRow {
+  id: string;
+  key: RowKey;
+  /** As it is without that write. */
+  doc: Doc | undefined;
+  staged?: StagedWrite;
+}
+
+export function parseRow(text: string): ParsedRow {
+  const row = JSON.parse(text) as { id: RowKey; [STAGED]?: StagedWrite } & Fields;
+  const key = row.id;
+  if (!text.includes(MARK)) return { id: idText(key), key, doc: Object.assign(row, { id: idText(key) }) };
+  const { [ID]: storedId = key, [STAGED]: staged, ...fields } = row;
+  const id = idText(storedId);
+  return { id, key, staged, doc: staged?.isPlaceholder ? undefined : { ...mapValues(fields, unwrap), id } };
+}
+
+/** The document that a staged write leaves. */
+export const docAfter = ({ after }: StagedWrite): Doc | undefined => (after === null ? undefined : parseRow(after).doc);
 
 const idText = (id: Json | undefined) => (typeof id === 'string' ? id : JSON.stringify(id));
 

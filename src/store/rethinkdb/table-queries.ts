@@ -1,12 +1,22 @@
 import { r, type RDatum, type RTable } from 'rethinkdb-ts';
-import { replay } from '../edits.js';
-import type { Batch } from '../write-queue.js';
+import { replay, type Edit } from '../edits.js';
 import type { Query } from './cluster-connection.js';
-import { toRow, type RowKey } from './rows.js';
-import { edited, found, WriteInput, type Found } from './writes.js';
+import { ID, STAGED, toRow, type RowKey } from './rows.js';
+import { edited, expectationOf, found, meets, WriteInput, type Found } from './writes.js';
 
-const PAGE_ROWS = { first: 64, most: 1000 };
-const PAGE_CHARACTERS = 8_000_000;
+/** Edits by the id of their document, in the order of the calls. */
+export type EditsById = Map<string, Edit[]>;
+
+/** A stretch of a table's rows: by their keys, or of those whose keys are hashes, by their ids. */
+export interface Span {
+  index: 'id' | typeof LONG_IDS;
+  from?: string;
+  /** The first that is left out. */
+  to?: string;
+}
+
+/** The index that orders the rows whose keys are hashes. */
+export const LONG_IDS = 'realmgate_long_ids';
 const WRITE = { returnChanges: 'always', durability: 'hard' } as const;
 
 /**
@@ -18,6 +28,8 @@ export class TableQueries {
   readonly #get: RDatum;
   readonly #insert: RDatum;
   readonly #replace: RDatum;
+  readonly #stage: RDatum;
+  readonly #unstage: RDatum;
 
   constructor(database: string, name: string) {
     const table = (this.#table = r.db(database).table(name));
@@ -31,6 +43,32 @@ export class TableQueries {
       const replacement = (row: RDatum) => r.branch(row, edited(row, edits), null);
       return found(table.getAll(r.args(r.json(keys))).replace(replacement, WRITE), needed);
     });
+    this.#stage = r.expr((key: RDatum, placeholder: RDatum, expect: RDatum, write: RDatum) => {
+      const staged = (row: RDatum) =>
+        r.branch(row, row, r.json(placeholder)).merge({ [STAGED]: write.merge({ isPlaceholder: row.eq(null) }) });
+      const replacement = (row: RDatum) =>
+        r.branch(
+          commitIn(row)
+            .eq(null)
+            .and(meets(row, r.json(expect))),
+          staged(row),
+          row,
+        );
+      return table
+        .get(key)
+        .replace(replacement, WRITE)
+        .do((result: RDatum) => orFail(result, commitIn(result('changes').nth(0)('new_val').default(null))));
+    });
+    this.#unstage = r.expr((key: RDatum, commit: RDatum, isCommitted: RDatum) => {
+      const applied = (write: RDatum) => r.branch(write('after'), r.json(write('after')), null);
+      const undone = (row: RDatum) => r.branch(row(STAGED)('isPlaceholder'), null, row.without(STAGED));
+      const replacement = (row: RDatum) =>
+        r.branch(commitIn(row).ne(commit), row, isCommitted, applied(row(STAGED)), undone(row));
+      return table
+        .get(key)
+        .replace(replacement, { durability: 'hard' })
+        .do((result: RDatum) => orFail(result, null));
+    });
   }
 
   /** The JSON of a row, or null. */
@@ -43,17 +81,38 @@ export class TableQueries {
     return this.#table.getAll(r.args(keys)).getField('id');
   }
 
-  /** The rows after a page, in the order of their keys. Large rows make short pages, since each has a deadline. */
-  page(previous: string[]): Query<string[]> {
-    const last = previous.at(-1);
-    const start: unknown = last === undefined ? r.minval : r.json(last)('id');
-    const characters = previous.reduce((sum, row) => sum + row.length, 0);
-    const fitting = last === undefined ? PAGE_ROWS.first : Math.ceil((PAGE_CHARACTERS * previous.length) / characters);
+  /** The first rows of a span in order, or those that follow the row `after`. */
+  page({ index, from, to }: Span, after: string | undefined, limit: number): Query<string[]> {
+    const inIndex = (id: string) => (index === 'id' ? id : Buffer.from(id));
+    const afterRow = (row: RDatum) => (index === 'id' ? row('id') : row(ID).coerceTo('binary'));
+    const start: unknown = after !== undefined ? afterRow(r.json(after)) : from ? inIndex(from) : r.minval;
+    const leftBound = after === undefined ? 'closed' : 'open';
     return this.#table
-      .between(start, r.maxval, { leftBound: 'open' })
-      .orderBy({ index: 'id' })
-      .limit(Math.min(fitting, PAGE_ROWS.most))
+      .between(start, to === undefined ? r.maxval : inIndex(to), { index, leftBound })
+      .orderBy({ index })
+      .limit(limit)
       .map(asText);
+  }
+
+  /** Starts building the index of long ids if it is missing, and says whether it is ready. */
+  indexLongIds(): Query<boolean> {
+    const longIds = (row: RDatum) => r.branch(row.hasFields(ID), [row(ID).coerceTo('binary')], []);
+    return r.branch(
+      this.#table.indexList().contains(LONG_IDS),
+      this.#table.indexStatus(LONG_IDS).nth(0)('ready'),
+      this.#table.indexCreate(LONG_IDS, longIds, { multi: true }).do(() => false),
+    );
+  }
+
+  /** Stages an edit in its row, if the row is free and as expected. Gives the commit that then holds the row, if any. */
+  stage(commit: string, { kind, id, text, expect }: Edit, key: RowKey): Query<string | null> {
+    const after = kind === 'put' ? toRow(text, id, key) : null;
+    return r.do(key, toRow(JSON.stringify({ id }), id, key), expectationOf(expect), { commit, after }, this.#stage);
+  }
+
+  /** Applies or drops the write that a commit has staged in a row, if it is still there. */
+  unstage(commit: string, key: RowKey, isCommitted: boolean): Query<null> {
+    return r.do(key, commit, isCommitted, this.#unstage);
   }
 
   changes() {
@@ -64,7 +123,7 @@ export class TableQueries {
    * Applies each document's edits to its row in one atomic step. `insert` is the only batched write that can make a
    * row, and it always does, so it takes just the edits that would leave a document where there is none.
    */
-  writes(batch: Batch, keyOf: (id: string) => RowKey): Query<Found>[] {
+  writes(batch: EditsById, keyOf: (id: string) => RowKey): Query<Found>[] {
     const inserts = new WriteInput();
     const replaces = new WriteInput();
     for (const [id, edits] of batch) {
@@ -76,6 +135,13 @@ export class TableQueries {
     return [...inserts.queries(this.#insert), ...replaces.queries(this.#replace)];
   }
 }
+
+/** RethinkDB reports a failed write in its result. This makes it fail the query. */
+export const orFail = (result: RDatum, answer: unknown): RDatum =>
+  r.branch(result('errors').gt(0), r.error(result('first_error')), answer);
+
+const commitIn = (row: RDatum): RDatum =>
+  r.branch(row.ne(null).and(row.hasFields(STAGED)), row(STAGED)('commit'), null);
 
 const asText = (row: RDatum) => row.toJsonString();
 

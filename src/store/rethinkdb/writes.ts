@@ -3,7 +3,7 @@ import { r, type RDatum } from 'rethinkdb-ts';
 import type { Edit } from '../edits.js';
 import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../limits.js';
 import type { Query } from './cluster-connection.js';
-import { ID, toFields, toRow, type RowKey } from './rows.js';
+import { ID, STAGED, toFields, toRow, type RowKey } from './rows.js';
 
 /** What a write answers. */
 export interface Found {
@@ -22,7 +22,7 @@ export class WriteInput {
   /** Each row's edits stay text until its turn. As values, the server's work on a row grows with the whole batch. */
   readonly #edits: Record<string, string> = {};
   /** The fields of the old rows that decide the outcomes. A patch's result needs them all. */
-  #needed: Set<string> | undefined = new Set(['id', ID]);
+  #needed: Set<string> | undefined = new Set(['id', ID, STAGED]);
 
   /** `target` is the JSON of the row to insert, or of the key to replace. */
   add(target: string, key: RowKey, edits: Edit[]): void {
@@ -43,22 +43,32 @@ export class WriteInput {
 
 function stepOf({ kind, id, text, expect }: Edit, key: RowKey): string {
   const fields = kind === 'put' ? toRow(text, id, key) : toFields(text);
-  return `{"kind":"${kind}","fields":${fields},"expect":${toFields(JSON.stringify(expect ?? 'anything'))}}`;
+  return `{"kind":"${kind}","fields":${fields},"expect":${expectationOf(expect)}}`;
 }
 
-/** `replay`, in ReQL. The two must agree, since outcomes are worked out here from the rows that a write found. */
+/** The JSON of an expectation, as `meets` takes it. */
+export const expectationOf = (expect: Edit['expect']): string => toFields(JSON.stringify(expect ?? 'anything'));
+
+export function meets(row: RDatum, expect: RDatum): RDatum {
+  const differs = (name: RDatum) => row(name).default(null).ne(expect(name));
+  const matches = row.ne(null).and(expect.keys().contains(differs).not());
+  return expect.eq('anything').or(r.branch(expect.eq('absent'), row.eq(null), matches));
+}
+
+/**
+ * `replay`, in ReQL. The two must agree, since outcomes are worked out here from the rows that a write found. A row with
+ * a staged write is left as it is.
+ */
 export function edited(before: RDatum, edits: RDatum): RDatum {
   const steps = r.json(edits(r.add(PREFIX, before('id').coerceTo('string'))));
-  return steps.fold(before, (row: RDatum, step: RDatum) => {
+  const result = steps.fold(before, (row: RDatum, step: RDatum) => {
     const [kind, fields, expect] = [step('kind'), step('fields'), step('expect')];
     const names: RDatum = fields.keys();
-    const differs = (name: RDatum) => row(name).default(null).ne(expect(name));
-    const matches = row.ne(null).and(expect.keys().contains(differs).not());
-    const meets = expect.eq('anything').or(r.branch(expect.eq('absent'), row.eq(null), matches));
     const patched = row.without(names).merge(fields).do(withinLimit);
     const after = r.branch(kind.eq('put'), fields, kind.eq('patch'), patched, null);
-    return r.branch(meets, after, row);
+    return r.branch(meets(row, expect), after, row);
   });
+  return r.branch(before.hasFields(STAGED), before, result);
 }
 
 const bytesIn = (text: RDatum): RDatum => text.coerceTo('binary');

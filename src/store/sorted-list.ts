@@ -1,0 +1,73 @@
+const MOST_IN_CHUNK = 512;
+
+/** The index of the first item that passes `test`, in a list whose failing items all come first. */
+function firstPassing<T>(items: T[], test: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    const item = items[middle];
+    if (item !== undefined && test(item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** A set that is kept in order. It lies in short arrays, so that no change moves more than a few hundred items. */
+export class SortedList<T> {
+  /** None is empty. */
+  readonly #chunks: T[][] = [];
+  readonly #compare: (a: T, b: T) => number;
+  #size = 0;
+
+  constructor(compare: (a: T, b: T) => number) {
+    this.#compare = compare;
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  /** Adds an item, unless an equal one is there. */
+  add(item: T): void {
+    const { chunk, chunkIndex, offset, isThere } = this.#find(item);
+    if (isThere) return;
+    if (this.#size++ === 0) this.#chunks.push(chunk);
+    chunk.splice(offset, 0, item);
+    if (chunk.length > MOST_IN_CHUNK) this.#chunks.splice(chunkIndex + 1, 0, chunk.splice(MOST_IN_CHUNK / 2));
+  }
+
+  delete(item: T): void {
+    const { chunk, chunkIndex, offset, isThere } = this.#find(item);
+    if (!isThere) return;
+    this.#size--;
+    chunk.splice(offset, 1);
+    if (chunk.length === 0) this.#chunks.splice(chunkIndex, 1);
+  }
+
+  /** How many items come before this one, which need not be in the list. */
+  countBefore(item: T): number {
+    const { chunkIndex, offset } = this.#find(item);
+    let count = offset;
+    for (let index = 0; index < chunkIndex; index++) count += this.#chunks[index]?.length ?? 0;
+    return count;
+  }
+
+  /** The items in order, leaving out the first `start`. */
+  *from(start: number): Generator<T> {
+    for (const chunk of this.#chunks) {
+      if (start < chunk.length) yield* chunk.slice(Math.max(0, start));
+      start -= chunk.length;
+    }
+  }
+
+  /** Where an item is, or would go. */
+  #find(item: T) {
+    const isNotBefore = (other: T | undefined) => other !== undefined && this.#compare(other, item) >= 0;
+    const reaching = firstPassing(this.#chunks, (chunk) => isNotBefore(chunk[chunk.length - 1]));
+    const chunkIndex = Math.min(reaching, this.#chunks.length - 1);
+    const chunk = this.#chunks[chunkIndex] ?? [];
+    const offset = firstPassing(chunk, isNotBefore);
+    const found = chunk[offset];
+    return { chunk, chunkIndex, offset, isThere: found !== undefined && this.#compare(found, item) === 0 };
+  }
+}
