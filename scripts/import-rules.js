@@ -24,6 +24,7 @@ const BUILT_INS = {
   stats: ['directory'],
   admission: ['store', 'directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
+  entities: ['packets', 'game'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats'],
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],

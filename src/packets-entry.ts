@@ -11,6 +11,7 @@ export {
   darkriftFrame,
   darkriftFraming,
   decodeGbk,
+  defineEntity,
   definePacket,
   Distribution,
   encodeGbk,
@@ -28,6 +29,10 @@ export {
 } from './packets/index.js';
 export type {
   Catalog,
+  Entity,
+  EntityCopy,
+  EntityDeclaration,
+  EntityType,
   Field,
   Fields,
   FieldsIn,
@@ -37,5 +42,6 @@ export type {
   OutputOf,
   Packet,
   PacketDeclaration,
+  SpawnValues,
   TypedValue,
 } from './packets/index.js';

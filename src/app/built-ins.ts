@@ -2,16 +2,20 @@ import { adminPlugin } from '../admin/index.js';
 import { addressBanOperations, admissionPlugin } from '../admission/index.js';
 import { clusterOperations, clusterPlugin } from '../cluster/index.js';
 import { directoryOperations, directoryPlugin } from '../directory/index.js';
+import { entitiesModule } from '../entities/index.js';
 import { externalPlugin } from '../external/index.js';
 import { gameOperations, gamePlugin } from '../game/index.js';
 import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
-import type { Plugin } from '../plugins/index.js';
+import type { Module, Plugin } from '../plugins/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
 import { dataPlugin, storePlugin, valuesPlugin } from '../store/index.js';
 import type { Config } from './config.js';
 import { consoleOperations } from './console/operations.js';
+
+/** A built-in of its own would take a name that a game's plugin may have. */
+const withModule = (plugin: Plugin, module: Module): Plugin => ({ ...plugin, modules: [...plugin.modules, module] });
 
 /** In load order. */
 export const builtIns = (config: Config, adminToken: string | undefined): Plugin[] => [
@@ -30,7 +34,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   gatewayPlugin(config),
   adminPlugin(adminToken),
   playersPlugin(config),
-  gamePlugin(config),
+  withModule(gamePlugin(config), entitiesModule),
 ];
 
 export const builtInOperations = {

@@ -4,6 +4,8 @@ export { Admission, ConnectionWrapper } from '../admission/index.js';
 export type { Applicant, Connection, Identity, Pass } from '../admission/index.js';
 export { Cluster } from '../cluster/index.js';
 export { Directory } from '../directory/index.js';
+export { Entities } from '../entities/index.js';
+export type { ChannelEntities, Place, SpawnOptions, ViewOptions } from '../entities/index.js';
 export { Game, type Channel, type Protocol, type Session } from '../game/index.js';
 export { Lobby } from '../gateway/index.js';
 export { Http } from '../http/index.js';

@@ -1,8 +1,10 @@
+import { Entities } from '../entities/index.js';
 import { Game } from '../game/index.js';
 import * as packets from '../packets-entry.js';
 import {
   isPlugin,
   loadModule,
+  type Context,
   type Module,
   type Plugin,
   type PluginSource,
@@ -11,21 +13,28 @@ import {
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { Libraries } from './libraries.js';
 
-/** Makes each packet that a plugin's files declare, whenever they do, known to the game. */
-function declaring(): { definePacket: (declaration: packets.PacketDeclaration) => packets.Packet; module: Module } {
-  const declared: packets.Packet[] = [];
-  let game: Game | undefined;
+/** Makes each packet and entity type that a plugin's files declare, whenever they do, known to the game. */
+function declaring(): { library: object; module: Module } {
+  const waiting: ((context: Context) => void)[] = [];
+  let declare = (declaration: (typeof waiting)[number]): void => void waiting.push(declaration);
   return {
-    definePacket(declaration) {
-      const packet = packets.definePacket(declaration);
-      if (game) game.declare(packet);
-      else declared.push(packet);
-      return packet;
+    library: {
+      ...packets,
+      definePacket(declaration: packets.PacketDeclaration) {
+        const packet = packets.definePacket(declaration);
+        declare(({ use }) => use(Game).declare(packet));
+        return packet;
+      },
+      defineEntity(declaration: packets.EntityDeclaration) {
+        const type = packets.defineEntity(declaration);
+        declare(({ has, use }) => has(Entities) && use(Entities).declare(type));
+        return type;
+      },
     },
-    module: ({ has, use }) => ({
+    module: (context) => ({
       init() {
-        game = has(Game) ? use(Game) : undefined;
-        for (const packet of declared.splice(0)) game?.declare(packet);
+        declare = (declaration) => void (context.has(Game) && declaration(context));
+        waiting.splice(0).forEach(declare);
       },
     }),
   };
@@ -48,8 +57,8 @@ export class PluginFile implements PluginSource {
   }
 
   async load(maps: SourceMaps): Promise<Plugin> {
-    const { definePacket, module } = declaring();
-    const provided = { ...this.#libraries, 'realmgate/packets': { ...packets, definePacket } };
+    const { library, module } = declaring();
+    const provided = { ...this.#libraries, 'realmgate/packets': library };
     const files = new Set([this.#path]);
     const exports = await loadModule(this.#path, provided, { maps, files })
       .catch((error: unknown) => {

@@ -2,6 +2,7 @@ import type { Packet } from '../packets/index.js';
 import { RealmgateError, type JoinRequest, type Notice, type ServerList, type TransferNotice } from '../wire/index.js';
 import { requestSeat } from './request-seat.js';
 import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
+import { EntityCopies, type ClientEntities } from './entities.js';
 import { ClientHandlers, type Callback } from './handlers.js';
 import { askGateway, returnTicket } from './http.js';
 import { settingsOf, type ClientOptions, type ClientSettings } from './options.js';
@@ -24,6 +25,8 @@ interface PendingJoin {
 export class Client {
   /** Who the player is, sent with every join: a guest's token, or one from the game's login service. */
   token: string | undefined;
+  /** The entities that the server lets this client see. */
+  readonly entities: ClientEntities;
   readonly #settings: ClientSettings;
   readonly #handlers: ClientHandlers;
   readonly #sessionDeps: SessionDeps;
@@ -39,9 +42,11 @@ export class Client {
   constructor(url: string | URL, options: ClientOptions = {}) {
     const settings = (this.#settings = settingsOf(url, options));
     const handlers = (this.#handlers = new ClientHandlers(settings.protocol));
+    const entities = (this.entities = new EntityCopies((error) => handlers.emit('error', error)));
     this.#sessionDeps = {
       settings,
       handlers,
+      entities,
       changed: () => this.#emitState(),
       notice: (notice) => this.#onNotice(notice),
       ended: (ending) => this.#onEnded(ending),

@@ -7,7 +7,8 @@ import { RealmgateError, type Notice } from '../wire/index.js';
 export type Recipient = 'server' | 'all' | 'others' | number;
 
 /** A frame that is Realmgate's own, and not the game's. */
-export type ControlMessage = { type: 'echo' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
+export type ControlMessage =
+  { type: 'echo' } | { type: 'entities' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
 
 /** The client's side of a channel's protocol. Only `framing` is needed. */
 export interface ClientProtocol {
@@ -23,6 +24,8 @@ export interface ClientProtocol {
   check?(frame: Uint8Array): void;
   /** A frame that the server sends back. It shows that the connection is alive and that all before it has arrived. */
   ping?: Uint8Array;
+  /** A frame that says how many bytes the client has, so that the server need not keep them for a resume. */
+  receipt?(received: number): Uint8Array;
   /** A frame that ends the session. */
   goodbye?: Uint8Array;
 }
@@ -40,6 +43,7 @@ export const darkriftChannel = (): ClientProtocol => ({
   signal(frame) {
     if (darkrift.tag(frame) !== SERVER_TAG) return undefined;
     const subject = darkrift.subject(frame);
+    if (subject === ServerSubject.entities) return { type: 'entities' };
     if (subject === PING) return { type: 'echo' };
     if (subject === LEFT) return { type: 'left', session: darkrift.sender(frame) };
     return subject === NOTICE ? noticeIn(darkrift.body(frame)) : undefined;
@@ -55,6 +59,11 @@ export const darkriftChannel = (): ClientProtocol => ({
     if (darkrift.tag(frame) === SERVER_TAG) throw new RealmgateError('packet', `Tag ${SERVER_TAG} is Realmgate's own.`);
   },
   ping: darkriftFrame({ tag: SERVER_TAG, subject: PING }),
+  receipt: (received) =>
+    darkriftFrame(
+      { tag: SERVER_TAG, subject: ServerSubject.receipt },
+      Uint8Array.from({ length: 6 }, (_, index) => Math.floor(received / 256 ** index) % 256),
+    ),
   goodbye: darkriftFrame({ tag: SERVER_TAG, subject: LEFT }),
 });
 

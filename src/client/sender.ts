@@ -25,8 +25,9 @@ export class Sender {
     this.#settings = settings;
   }
 
+  /** Pings and receipts alone are nothing that the game waits for. */
   get buffered(): number {
-    return this.#stream.unconfirmedBytes;
+    return this.#stream.unconfirmedFrames > 0 ? this.#stream.unconfirmedBytes : 0;
   }
 
   get unconfirmedFrames(): number {
@@ -66,9 +67,9 @@ export class Sender {
     if (!ping) done?.(this.#connection !== undefined);
   }
 
-  sayGoodbye(): void {
-    const { goodbye } = this.#settings.protocol;
-    if (goodbye) this.#stream.add(goodbye, false);
+  /** Writes what waits, and behind it a frame of Realmgate's own, if the protocol has that frame. */
+  sendOwn(frame: Uint8Array | undefined): void {
+    if (frame) this.#stream.add(frame, false);
     this.#flush();
   }
 

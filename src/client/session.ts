@@ -1,7 +1,8 @@
-import { FrameCutter } from '../packets/index.js';
+import { FrameCutter, RECEIPT_BYTES } from '../packets/index.js';
 import { messageOf, type CloseReason, type Notice } from '../wire/index.js';
 import { backoff, sleep } from './backoff.js';
 import { requestSeat } from './request-seat.js';
+import type { EntityCopies } from './entities.js';
 import type { Ending, Seat } from './events.js';
 import type { ClientHandlers } from './handlers.js';
 import type { Inbound, ClientConnection } from './connection.js';
@@ -12,11 +13,14 @@ import type { Sender } from './sender.js';
 const LARGEST_FRAME = 16 * 1024 * 1024;
 /** Silence is counted in heartbeats, not by the clock, so that a frozen page does not take its connection for dead. */
 const HEARTBEATS_PER_TIMEOUT = 4;
+/** A receipt waits this long, so that a fast stream causes few of them. */
+const RECEIPT_DELAY_MS = 100;
 
 /** What a session needs from its client, and what it reports to it. */
 export interface SessionDeps {
   readonly settings: ClientSettings;
   readonly handlers: ClientHandlers;
+  readonly entities: EntityCopies;
   /** It has lost its connection, or has one again. */
   changed(): void;
   notice(notice: Notice): void;
@@ -34,6 +38,9 @@ export class ClientSession {
   readonly #lifetime = new AbortController();
   #connection?: ClientConnection;
   #received = 0;
+  /** How many bytes the last receipt named. */
+  #receipted: number | undefined;
+  #receiptTimer?: ReturnType<typeof setTimeout>;
   #silentHeartbeats = 0;
   #heartbeat?: ReturnType<typeof setInterval>;
   #leaving?: { reason: 'left' | 'transferred'; ended: Promise<void> };
@@ -75,7 +82,7 @@ export class ClientSession {
     this.#leaving = { reason, ended };
     this.sender.ping(() => protocol.ping && reason === 'left' && this.#end(reason));
     // The goodbye does not wait for the echo, since a page that is closing has no later chance to send it.
-    this.sender.sayGoodbye();
+    this.sender.sendOwn(protocol.goodbye);
     if (!protocol.ping && this.#connection) this.#end(reason);
     return ended;
   }
@@ -94,6 +101,7 @@ export class ClientSession {
     if (item === 'dropped') return void this.#resume();
     if (!(item instanceof Uint8Array)) return this.#notice(item);
     this.#received += item.length;
+    if (this.#received - (this.#receipted ?? 0) >= RECEIPT_BYTES) this.#sendReceiptSoon();
     try {
       this.#cutter.push(item, this.#onFrame);
     } catch (error) {
@@ -106,10 +114,26 @@ export class ClientSession {
     const { handlers, settings } = this.#deps;
     const control = settings.protocol.signal?.(frame);
     if (!control) handlers.dispatch(frame);
+    else if (control.type === 'entities') this.#receiveEntities(frame);
     else if (control.type === 'echo') this.sender.echoed();
     else if (control.type === 'left') handlers.emit('left', control.session);
     else this.#notice(control.notice);
   };
+
+  #receiveEntities(frame: Uint8Array): void {
+    // From the first receipt on, the server knows when this client is behind, and holds its updates back.
+    if (this.#receipted === undefined) this.#sendReceiptSoon();
+    this.#deps.entities.receive(frame);
+  }
+
+  #sendReceiptSoon(): void {
+    if (!this.#isResumable || this.#receiptTimer !== undefined) return;
+    this.#receiptTimer = setTimeout(() => {
+      this.#receiptTimer = undefined;
+      this.#receipted = this.#received;
+      if (!this.#leaving) this.sender.sendOwn(this.#deps.settings.protocol.receipt?.(this.#received));
+    }, RECEIPT_DELAY_MS);
+  }
 
   #notice(notice: Notice): void {
     // A resume may repeat it.
@@ -162,10 +186,12 @@ export class ClientSession {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     clearInterval(this.#heartbeat);
+    clearTimeout(this.#receiptTimer);
     if (isConnectionDead) this.#connection?.destroy();
     else this.#connection?.end();
     this.#connection = undefined;
     this.sender.stop();
+    this.#deps.entities.clear();
     const own = this.#leaving?.reason ?? reason;
     const ending = { reason: own, message: own === reason ? message : '' };
     this.#deps.ended({ ...ending, unconfirmed: this.sender.unconfirmedFrames });

@@ -82,6 +82,7 @@ export class LiveChannel implements Channel, SessionHost {
     const route = this.protocol.in.route?.(frame, from.id) ?? 'server';
     if (route === 'nowhere') return;
     if (route === 'ping') return from.post(frame);
+    if (route === 'receipt') return from.takeReceipt(frame);
     if (handlers.allow(frame, from)) {
       const isForServer = route === 'server' || route === 'goodbye';
       if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);
@@ -100,6 +101,10 @@ export class LiveChannel implements Channel, SessionHost {
 
   broadcastFrame(frame: Uint8Array, audience?: Audience): void {
     this.post(Buffer.from(frame), audience);
+  }
+
+  flush(): void {
+    this.outbox.flush();
   }
 
   /** Queues a frame that nobody will change. */

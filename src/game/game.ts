@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Connection, Identity } from '../admission/index.js';
-import type { Packet } from '../packets/index.js';
+import type { Entity, Packet } from '../packets/index.js';
 import { defineService } from '../plugins/index.js';
 import type { CloseReason, JoinRequest, Notice, Refusal } from '../wire/index.js';
 import type { ProtocolFactory } from './protocols/protocol.js';
@@ -25,6 +25,10 @@ export interface Session {
   readonly hasEnded: boolean;
   /** Its connection has dropped, and it may yet resume. */
   readonly isHeld: boolean;
+  /** It is held, or its link is not keeping up. Skip what a later packet will make out of date. */
+  readonly isBehind: boolean;
+  /** Someone is watching its frames through `trace`. */
+  readonly isTraced: boolean;
   /** Nothing is relayed to or from it, and no broadcast reaches it. */
   readonly isRestricted: boolean;
   send<In>(packet: Packet<In>, value: NoInfer<In>): void;
@@ -65,6 +69,10 @@ export interface Channel {
   /** Encodes once, for everyone. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>, audience?: Audience): void;
   broadcastFrame(frame: Uint8Array, audience?: Audience): void;
+  /** Gives a packet's frame as a broadcast here would send it. */
+  encode<In>(packet: Packet<In>, value: NoInfer<In>): Uint8Array;
+  /** Writes what is queued for its sessions now. A busy channel otherwise gathers it for a few milliseconds. */
+  flush(): void;
   /** Ends its sessions and takes it off the list. */
   close(message?: string): Promise<void>;
 }
@@ -98,8 +106,8 @@ export interface Game {
   declare(...packets: Packet[]): void;
   /** To everyone in this process's channels that write the packet's framing. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>): void;
-  /** Gives a function from a channel or a session to this plugin's value of that name there. It survives a reload. */
-  state<T>(name: string, create: () => T): (owner: Channel | Session) => T;
+  /** Gives a function from a channel, a session or an entity to this plugin's value of that name there. It survives a reload. */
+  state<T>(name: string, create: () => T): (owner: Channel | Session | Entity) => T;
   readonly channels: ReadonlyMap<string, Channel>;
   /** Opens a channel that lasts until it is closed or the process stops. It takes a configured channel's keys. */
   open(channel: z.input<typeof channelConfig>): Promise<Channel>;

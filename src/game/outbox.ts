@@ -50,6 +50,7 @@ export class Outbox {
   #logBytes = 0;
   #lastFlush = -Infinity;
   #isScheduled = false;
+  #isWriting = false;
 
   /** It adds each frame to `queued`, once for every mailbox that gets it. */
   constructor(pacer: Pacer, queued = { frames: 0 }) {
@@ -95,6 +96,7 @@ export class Outbox {
 
   /** A write runs plugins' code, which may send more. So every mailbox is collected before the first write. */
   readonly flush = (): void => {
+    if (!this.#isScheduled || this.#isWriting) return;
     const start = performance.now();
     const log = this.#joinLog();
     const due: Mailbox[] = [];
@@ -111,7 +113,9 @@ export class Outbox {
     this.#addressed = [];
     this.#isScheduled = false;
     this.#lastFlush = start;
+    this.#isWriting = true;
     for (const mailbox of due) write(mailbox);
+    this.#isWriting = false;
     this.#pacer.record(start, performance.now());
   };
 

@@ -1,46 +1,14 @@
 import { ConnectionWrapper, type Connection, type Pass, type Receiver } from '../admission/index.js';
+import { RECEIPT_BYTES } from '../packets/index.js';
 import type { CloseReason, Notice, Seated } from '../wire/index.js';
+import { RecentBytes } from './recent-bytes.js';
 import type { GameLimits } from './settings.js';
 
 const MOST_HELD_NOTICES = 100;
-const DOUBLING_BYTES = 16 * 1024;
+/** A client that sends receipts is behind when it is this late with one. */
+const LATE_MS = 1000;
 
 const isGone = (connection: Connection) => connection.closed;
-
-/** The last bytes of a stream. It grows as they come, up to its limit, and then goes round. */
-class RecentBytes {
-  total = 0;
-  #ring = Buffer.alloc(0);
-  readonly #limit: number;
-
-  constructor(limit: number) {
-    this.#limit = limit;
-  }
-
-  append(bytes: Uint8Array): void {
-    const end = this.total + bytes.length;
-    if (end > this.#ring.length && this.#ring.length < this.#limit) {
-      // Straight to the limit once it is large: those pages are only touched as they fill, whereas a room whose
-      // sessions all doubled theirs at once would stall.
-      const grown = Buffer.allocUnsafeSlow(end > DOUBLING_BYTES ? this.#limit : Math.min(this.#limit, end * 2));
-      grown.set(this.#ring);
-      this.#ring = grown;
-    }
-    const kept = bytes.subarray(Math.max(0, bytes.length - this.#limit));
-    const at = (end - kept.length) % this.#limit;
-    const first = kept.subarray(0, this.#limit - at);
-    this.#ring.set(first, at);
-    this.#ring.set(kept.subarray(first.length));
-    this.total = end;
-  }
-
-  /** A copy of everything from this offset on, if it is all still here. */
-  since(offset: number): Uint8Array | undefined {
-    const size = this.total - offset;
-    if (size < 0 || size > this.#limit) return undefined;
-    return Buffer.concat([this.#ring.subarray(offset % this.#limit), this.#ring], size);
-  }
-}
 
 /** One unbroken stream in each direction over a series of connections. Only a session that asks for it has one. */
 export class Resumable extends ConnectionWrapper {
@@ -54,6 +22,9 @@ export class Resumable extends ConnectionWrapper {
   /** How much had been sent when the connection dropped, while there is none. */
   #droppedAt?: number;
   #heldNotices: Notice[] = [];
+  /** The offset whose receipt is being timed, and since when. */
+  #awaitedOffset = 0;
+  #awaitedSince = 0;
 
   constructor(inner: Connection, pass: Pass, limits: GameLimits) {
     super(inner);
@@ -64,6 +35,25 @@ export class Resumable extends ConnectionWrapper {
 
   override get backlog(): number {
     return this.#droppedAt === undefined ? this.inner.backlog : 0;
+  }
+
+  /** Receipts show a silent or slow link long before the system's buffers fill. */
+  get isBehind(): boolean {
+    const { total, confirmed } = this.#sent;
+    if (confirmed === undefined) return false;
+    const now = performance.now();
+    if (confirmed + RECEIPT_BYTES > this.#awaitedOffset) {
+      this.#awaitedOffset = total;
+      this.#awaitedSince = now;
+    }
+    return (
+      now - this.#awaitedSince > LATE_MS || total - confirmed > Math.max(RECEIPT_BYTES, this.#limits.resume_bytes / 2)
+    );
+  }
+
+  /** Takes a receipt: the client has this many bytes, and will not ask for them again. */
+  confirm(received: number): void {
+    this.#sent.confirm(received);
   }
 
   override open(welcome: Seated, receiver: Receiver): void {

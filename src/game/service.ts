@@ -1,19 +1,19 @@
 import { validate, type Scope } from '../plugins/index.js';
 import type { Channels } from './channels.js';
-import type { Channel, Game, Session } from './game.js';
+import type { Game } from './game.js';
 import { channelConfig } from './settings.js';
 
-/** Plugins' values on channels and sessions. They go when their owner does. */
-export type States = WeakMap<Channel | Session, Map<string, unknown>>;
+/** Plugins' values on channels, sessions and entities. They go when their owner does. */
+export type States = WeakMap<object, Map<string, unknown>>;
 
 /** The game as one plugin sees it. */
 export function gameFor(scope: Scope, channels: Channels, states: States): Game {
   const { handlers, packets, sessions, traffic } = channels.deps.game;
 
-  function state<T>(name: string, create: () => T): (owner: Channel | Session) => T;
+  function state<T>(name: string, create: () => T): (owner: object) => T;
   function state(name: string, create: () => unknown) {
     const key = `${scope.plugin}\n${name}`;
-    return (owner: Channel | Session) => {
+    return (owner: object) => {
       let values = states.get(owner);
       if (!values) states.set(owner, (values = new Map<string, unknown>()));
       if (!values.has(key)) values.set(key, create());

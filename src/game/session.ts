@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { compact, type Connection, type Identity, type Pass, type Receiver } from '../admission/index.js';
 import { Budget } from '../net/index.js';
-import { FrameCutter, type Packet } from '../packets/index.js';
+import { darkrift, DARKRIFT_HEADER_BYTES, FrameCutter, type Packet } from '../packets/index.js';
 import { messageOf, refuse, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
 import type { LiveChannel } from './channel.js';
 import type { GameDeps } from './deps.js';
@@ -14,6 +14,9 @@ type FrameListener = Parameters<Session['trace']>[0];
 
 /** What getting a frame to one more client costs beyond its bytes, so that tiny frames count too. */
 const DELIVERY_BYTES = 128;
+/** With more than this unsent, a session is behind. */
+const BEHIND_BYTES = 16 * 1024;
+const RECEIPT_BODY_BYTES = 6;
 
 /** A session, with what only the game core calls beside what plugins see. */
 export class LiveSession implements Session, Receiver {
@@ -91,6 +94,14 @@ export class LiveSession implements Session, Receiver {
     return this.#pass.state === 'held';
   }
 
+  get isBehind(): boolean {
+    return this.isHeld || this.#connection.backlog > BEHIND_BYTES || this.#stream?.isBehind === true;
+  }
+
+  get isTraced(): boolean {
+    return this.#frameListeners !== undefined;
+  }
+
   get isRestricted(): boolean {
     return this.#pass.applicant.restricted === true;
   }
@@ -148,6 +159,12 @@ export class LiveSession implements Session, Receiver {
 
   handlersFinished(): Promise<unknown> {
     return Promise.all([...(this.#runningHandlers ?? [])]);
+  }
+
+  /** A receipt's body is how many bytes the client has, as a 48-bit integer. */
+  takeReceipt(frame: Uint8Array): void {
+    if (frame.length !== DARKRIFT_HEADER_BYTES + RECEIPT_BODY_BYTES) return;
+    this.#stream?.confirm(darkrift.body(frame).reduceRight((sum, byte) => sum * 256 + byte, 0));
   }
 
   /** Carries on over a new connection, and says whether it could. An ended session only repeats its last notices. */

@@ -3,10 +3,20 @@ export { AddressMap } from './address-map.js';
 export { BodyReader, BodyWriter } from './body.js';
 export { fromHex, toHex, u32At } from './bytes.js';
 export { catalogOf, headerLength } from './catalog.js';
-export { fixedBytesOf, readItems, readMember, readOrRewind, type StructCodec } from './codecs/containers.js';
+export type { Codec } from './codecs/codec.js';
+export { compile } from './codecs/compile.js';
+export {
+  fixedBytesOf,
+  isList,
+  isRecord,
+  readItems,
+  readMember,
+  readOrRewind,
+  type StructCodec,
+} from './codecs/containers.js';
 export { decodeGbk, encodeGbk } from './codecs/gbk.js';
 export { readEntries } from './codecs/map.js';
-export { asMisfit, rethrowAt } from './codecs/misfit.js';
+export { asMisfit, describeValue, mustBe, packetError, rethrowAt } from './codecs/misfit.js';
 export { readPresence } from './codecs/optional.js';
 export { Reader, readerOf } from './codecs/reader.js';
 export {
@@ -17,10 +27,14 @@ export {
   stepsToQuantized,
   type StepSize,
 } from './codecs/steps.js';
+export { stringCodec } from './codecs/text.js';
 export { readVarint, readVaruint, writeVarint, writeVaruint } from './codecs/varint.js';
 export { Writer } from './codecs/writer.js';
 export { definePacket, type PacketDeclaration } from './define.js';
 export * from './description.js';
+export * from './entities/decoder.js';
+export * from './entities/define.js';
+export * from './entities/format.js';
 export type { Field, Fields, FieldsIn, FieldsOut } from './field.js';
 export { binaryFormatter, type TypedValue } from './formatter/field.js';
 export * from './framings/darkrift.js';

@@ -6,6 +6,7 @@ export { Commands, wordsOf, type Command } from './commands.js';
 export { withTimeout } from './timeout.js';
 export { Health } from './health.js';
 export { Plugins, type PluginInfo } from './lifecycle/plugins.js';
+export { Ticks } from './lifecycle/ticker.js';
 export { Runtime, type RuntimeOptions } from './lifecycle/runtime.js';
 export { DEFAULT_STOP_SECONDS, Stop, StopDeadlines } from './lifecycle/stop-deadlines.js';
 export { answerOf, coverageOf, describeUnreachable, type Coverage } from './operations/coverage.js';

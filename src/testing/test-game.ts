@@ -1,6 +1,7 @@
 import { pino } from 'pino';
 import { createRealmgate, type Realmgate, type RealmgateConfig, type RealmgateOptions } from '../app/index.js';
 import type { ClientOptions } from '../client/index.js';
+import { Ticks } from '../plugins/index.js';
 import { RealmgateError, type JoinRequest } from '../wire/index.js';
 import { TestClient } from './test-client.js';
 
@@ -17,6 +18,8 @@ export interface TestGame {
   readonly logs: readonly LogLine[];
   /** A new client, seated in the first channel unless the request names another. */
   join: (request?: string | JoinRequest, options?: ClientOptions) => Promise<TestClient>;
+  /** Resolves when the next tick has ended, and the seated clients have what it sent, such as changes to entities. */
+  tick: () => Promise<void>;
   /** Runs a console command, and gives its output. */
   command: (line: string) => Promise<string>;
   /** Closes the clients and stops. */
@@ -44,6 +47,7 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
   await gate.start();
 
   const clients: TestClient[] = [];
+  let waitingForTick: (() => void)[] | undefined;
   const errors = () =>
     logs.flatMap(({ level, msg = '', err }) => (level >= ERROR_LEVEL ? `\n${msg}: ${err?.stack ?? ''}` : [])).join('');
 
@@ -58,6 +62,11 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
       const seat = await client.join(isAimed ? fields : { channel: channels[0]?.id, ...fields });
       if (seat.external) throw new RealmgateError('invalid', 'An external channel seats no client here.');
       return client;
+    },
+    async tick() {
+      if (!waitingForTick) gate.use(Ticks).atEnd(() => waitingForTick?.splice(0).forEach((wake) => wake()));
+      await new Promise<void>((resolve) => (waitingForTick ??= []).push(resolve));
+      await Promise.allSettled(clients.flatMap((client) => (client.state === 'seated' ? client.flush() : [])));
     },
     command: async (line) => (await gate.admin.runCommand({ line })).output,
     async stop() {

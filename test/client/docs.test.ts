@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import ts from 'typescript';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { botsCommand } from '../../src/cli/bots.js';
@@ -8,6 +7,7 @@ import { startWorld } from '../examples/demo-world.js';
 import { frame, tcp, textOf } from '../support/clients.js';
 import { startGate } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
+import { typeErrorsIn } from '../support/type-check.js';
 import { allPlay, playUntil } from './support.js';
 
 const read = (name) => readFileSync(`docs/${name}.md`, 'utf8');
@@ -50,12 +50,7 @@ test('the example of the embedding page runs', async () => {
 });
 
 test('the examples type-check', () => {
-  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
-  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, resolve('.'));
-  const files = [clients, embedding].flatMap((page) => ts.sys.readDirectory(writeExamples(page), ['.ts']));
-  const program = ts.createProgram(files, { ...options, typeRoots: [resolve('node_modules/@types')] });
-  const problems = files.flatMap((file) => program.getSemanticDiagnostics(program.getSourceFile(file)));
-  expect(problems.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
+  expect(typeErrorsIn(writeExamples(clients), writeExamples(embedding))).toEqual([]);
 });
 
 test('stock DarkRift clients can use the channel that the page gives them', async () => {

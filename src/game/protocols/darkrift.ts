@@ -20,6 +20,7 @@ export const darkriftProtocol = (): Protocol => ({
     addressDarkrift(frame, sender, distribution, destination);
     if (darkrift.tag(frame) === SERVER_TAG) {
       const subject = darkrift.subject(frame);
+      if (subject === ServerSubject.receipt) return 'receipt';
       return subject === LEFT ? 'goodbye' : subject === PING ? 'ping' : 'nowhere';
     }
     if (distribution === Distribution.others) return 'others';

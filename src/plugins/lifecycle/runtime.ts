@@ -15,7 +15,7 @@ import { Services } from '../services/services.js';
 import { SourceMaps } from '../code/source-maps.js';
 import type { PluginEntry, PluginSource } from '../code/source.js';
 import { DEFAULT_STOP_SECONDS, Stop, StopDeadlines, type StopStep } from './stop-deadlines.js';
-import { Ticker } from './ticker.js';
+import { Ticker, Ticks } from './ticker.js';
 
 export interface RuntimeOptions {
   configPath?: string;
@@ -43,6 +43,7 @@ export class Runtime {
   readonly #list: PluginList;
   readonly #swapper: PluginSwapper;
   readonly #ticker: Ticker;
+  readonly #tickEndTasks = new Set<(elapsed: number) => unknown>();
   #state: 'starting' | 'running' | 'stopping' = 'starting';
   #markStarted?: () => void;
   #starting?: Promise<void>;
@@ -73,6 +74,12 @@ export class Runtime {
     services.provide(this.#scope, Commands, createCommands());
     services.provide(this.#scope, Operations, createOperations(log));
     services.provide(this.#scope, Plugins, this.#pluginsService());
+    services.provide(this.#scope, Ticks, (scope: Scope): Ticks => ({
+      atEnd: (task) => {
+        scope.keep(this.#tickEndTasks, scope.guard(task));
+        this.#updateTicker();
+      },
+    }));
     services.provide(this.#scope, Stop, {
       waitFor: (step: StopStep, work: Promise<unknown>) => this.#beginStop().waitFor(step, work),
     });
@@ -138,7 +145,8 @@ export class Runtime {
   }
 
   #updateTicker(): void {
-    this.#ticker.set(this.#state === 'running' ? this.#list.all().flatMap((plugin) => plugin.tasks()) : []);
+    if (this.#state !== 'running') return this.#ticker.set([]);
+    this.#ticker.set([...this.#list.all().flatMap((plugin) => plugin.tasks()), ...this.#tickEndTasks]);
   }
 
   #beginStop(given?: StopDeadlines): StopDeadlines {

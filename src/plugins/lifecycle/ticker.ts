@@ -1,4 +1,14 @@
+import { defineService } from '../services/service.js';
+
 type Task = (elapsed: number) => unknown;
+
+/** For built-ins that act on what a tick has done. */
+export interface Ticks {
+  /** Runs a task at the end of each tick, after every plugin's `execute`. */
+  atEnd(task: Task): void;
+}
+
+export const Ticks = defineService<Ticks>('realmgate.ticks');
 
 /** A steady beat, which has no timer while nothing listens to it. */
 export class Ticker {

@@ -1,0 +1,56 @@
+import type { Channel, Session } from '../game/index.js';
+import type { Entity, EntityType, Packet, SpawnValues } from '../packets/index.js';
+import { defineService } from '../plugins/index.js';
+
+/** An entity, or any object with the fields of a position, such as `{ x, y }`. */
+export type Place = Entity | Readonly<Record<string, unknown>>;
+
+export interface SpawnOptions {
+  /** It gets the private fields, and always sees the entity. */
+  owner?: Session;
+  /** The entity stays when its owner's session ends. */
+  keep?: boolean;
+}
+
+/** What a session sees besides what it owns and what is global. With no `around`, distance does not count. */
+export type ViewOptions = { around: Place; radius: number } | { around?: undefined; radius?: undefined };
+
+/** The entities of one channel. What changes here reaches the clients at the end of the tick. */
+export interface ChannelEntities {
+  spawn<T extends EntityType>(type: T, values: NoInfer<SpawnValues<T>>, options?: SpawnOptions): Entity<T>;
+  /** Its fields can still be read, and writes to them are ignored. */
+  despawn(entity: Entity): void;
+  /** Whether it is in this channel and has not been despawned. */
+  has(entity: Entity): boolean;
+  get<T extends EntityType>(type: T, id: number): Entity<T> | undefined;
+  all<T extends EntityType>(type: T): Entity<T>[];
+  /** Those within `radius` of a place, in no order. An entity is near itself. */
+  near<T extends EntityType>(place: Place, radius: number, type: T): Entity<T>[];
+  near(place: Place, radius: number): Entity[];
+
+  ownerOf(entity: Entity): Session | undefined;
+  ownedBy<T extends EntityType>(session: Session, type: T): Entity<T>[];
+  setOwner(entity: Entity, owner: Session | undefined): void;
+
+  /** A session sees nothing until it has a view. The view follows `around` as that moves. */
+  setView(session: Session, view?: ViewOptions): void;
+  clearView(session: Session): void;
+  /** What a session's client has been sent, as of the last tick. */
+  seenBy<T extends EntityType>(session: Session, type: T): Entity<T>[];
+  /** Sends a packet, at the end of the tick, to the sessions that see an entity. */
+  broadcast<In>(packet: Packet<In>, value: NoInfer<In>, audience: { seeing: Entity; except?: Session }): void;
+}
+
+/** Things in a channel whose fields reach the clients by themselves. They outlast a plugin's reload. */
+export interface Entities {
+  of(channel: Channel): ChannelEntities;
+  /**
+   * Hides each entity of a type from a session unless the filter gives `true`. It runs at each tick for each entity in
+   * range of each session but its owner, so keep it quick. It goes when its plugin unloads.
+   */
+  visible<T extends EntityType>(type: T, filter: (entity: Entity<T>, session: Session) => boolean): () => void;
+  /** Makes types known before they are used. The types in a plugin's own files are known already. */
+  declare(...types: EntityType[]): void;
+}
+
+export const Entities = defineService<Entities>('realmgate.entities');

@@ -1,0 +1,119 @@
+import { Game, type Channel, type Session } from '../game/index.js';
+import { requirePacket, type EntityType, type Packet } from '../packets/index.js';
+import { Ticks, type Module, type Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import { Entities, type ChannelEntities, type Place, type SpawnOptions, type ViewOptions } from './entities.js';
+import { EntityObject, type EntityState } from './entity-state.js';
+import { TypeRegistry, type Filter, type RegisteredType } from './type-registry.js';
+import { World } from './world.js';
+
+type TypeOf = (type: EntityType) => RegisteredType;
+
+const objectsOf = (states: Iterable<EntityState>, type: RegisteredType) => {
+  const objects = [];
+  for (const state of states) if (state.type === type) objects.push(state.object);
+  return objects;
+};
+
+/** A channel's entities as one plugin sees them. The types of their fields exist only for the checker. */
+function channelEntities(world: World, channel: Channel, scope: Scope, typeOf: TypeOf): ChannelEntities;
+function channelEntities(
+  world: World,
+  channel: Channel,
+  scope: Scope,
+  typeOf: TypeOf,
+): Record<keyof ChannelEntities, unknown> {
+  const { table } = world;
+  return {
+    spawn: (type: EntityType, values: unknown, options: SpawnOptions = {}) =>
+      world.spawn(scope, type, typeOf(type), values, options),
+    despawn: (entity: unknown) => world.despawn(world.stateOf(entity)),
+    has(entity: unknown) {
+      const state = EntityObject.stateOf(entity);
+      return state !== undefined && table.byId.get(state.id) === state;
+    },
+    get(type: EntityType, id: number) {
+      const state = table.byId.get(id);
+      return typeOf(type) === state?.type ? state.object : undefined;
+    },
+    all: (type: EntityType) => Array.from(table.ofType(typeOf(type)), ({ object }) => object),
+    near: (place: Place, radius: number, type?: EntityType) => world.near(place, radius, type && typeOf(type)),
+    ownerOf: (entity: unknown) => world.stateOf(entity).owner,
+    ownedBy: (session: Session, type: EntityType) => objectsOf(table.ownedBy(session), typeOf(type)),
+    setOwner: (entity: unknown, owner?: Session) => world.setOwner(world.stateOf(entity), owner),
+    setView: (session: Session, view: ViewOptions = {}) => world.setView(session, view),
+    clearView: (session: Session) => world.clearView(session),
+    seenBy: (session: Session, type: EntityType) => objectsOf(world.seenBy(session), typeOf(type)),
+    broadcast(packet: Packet<unknown>, value: unknown, audience?: { seeing: unknown; except?: Session }) {
+      requirePacket(packet);
+      world.broadcast(channel.encode(packet, value), world.stateOf(audience?.seeing), audience?.except);
+    },
+  };
+}
+
+/** A filter that fails hides the entity. It runs too often to be timed, as other callbacks are. */
+const guardFilter =
+  (scope: Scope, filter: (entity: never, session: Session) => unknown): Filter =>
+  (entity, session) => {
+    try {
+      const answer: unknown = Reflect.apply(filter, undefined, [entity, session]);
+      if (!(answer instanceof Promise)) return Boolean(answer);
+      answer.catch(() => undefined);
+      throw new RealmgateError('plugin', 'A filter of entities must not be async.');
+    } catch (error) {
+      scope.report(error);
+      return false;
+    }
+  };
+
+export const entitiesModule: Module = ({ provide, use }) => {
+  const worlds = new Map<Channel, World>();
+  const types = new TypeRegistry((type, layout) => worlds.forEach((world) => world.changeLayout(type, layout)));
+  /** A game with no entities pays for no tick and no hook. */
+  let isInUse = false;
+
+  function worldOf(channel: Channel): World {
+    const known = worlds.get(channel);
+    if (known) return known;
+    const game = use(Game);
+    if (typeof channel !== 'object' || !('sessions' in channel))
+      throw new RealmgateError('invalid', 'Expected a channel, such as session.channel or game.channels.get(id).');
+    const world = new World(channel);
+    worlds.set(channel, world);
+    if (isInUse) return world;
+    isInUse = true;
+    // Later, so that plugins' own `onLeave` can still read the session's entities, or give them to another.
+    game.onLeave((session) => queueMicrotask(() => worlds.get(session.channel)?.forget(session)));
+    use(Ticks).atEnd(() => {
+      for (const [owner, one] of worlds) {
+        if (game.channels.get(owner.id) === owner) one.endTick();
+        else worlds.delete(owner);
+      }
+    });
+    return world;
+  }
+
+  function service(scope: Scope): Entities {
+    const declared = new WeakMap<EntityType, RegisteredType>();
+    const ofChannel = new WeakMap<Channel, ChannelEntities>();
+    const typeOf: TypeOf = (type) => {
+      let registered = declared.get(type);
+      if (!registered) {
+        registered = types.declare(scope, type);
+        declared.set(type, registered);
+      }
+      return registered;
+    };
+    return {
+      of(channel) {
+        const found = ofChannel.get(channel) ?? channelEntities(worldOf(channel), channel, scope, typeOf);
+        ofChannel.set(channel, found);
+        return found;
+      },
+      visible: (type, filter) => scope.keep(typeOf(type).filters, guardFilter(scope, filter)),
+      declare: (...all) => all.forEach(typeOf),
+    };
+  }
+
+  return { awake: () => provide(Entities, service) };
+};

@@ -1,0 +1,255 @@
+import type { Session } from '../game/index.js';
+import { darkriftFrame, Distribution, FrameFlag, Op, SERVER_TAG, ServerSubject } from '../packets/index.js';
+import { writeVaruint, type Writer } from '../packets/index.js';
+import type { EntityState } from './entity-state.js';
+import { Column, COLUMNS, Flag, type EntityTable } from './entity-table.js';
+import type { EntityLayout } from './layout.js';
+
+/** An entity enters at the radius and leaves this far out, so that one at the edge does not flicker. */
+const LEAVE_FACTOR = 1.1;
+/** So many entities, or so many bytes of them, enter a view in one tick. The rest follow, nearest first. */
+const MOST_ENTERING = 256;
+const MOST_ENTERING_BYTES = 32 * 1024;
+/** A traced session gets a summary this often, from which a reader of the trace can start. */
+const SUMMARY_MS = 5000;
+/** An entering entity's distance and slot are sorted as one number. */
+const SLOTS = 2 ** 26;
+
+const HEADER = darkriftFrame({ distribution: Distribution.reply, tag: SERVER_TAG, subject: ServerSubject.entities });
+
+/** One tick of a world. */
+export interface Tick {
+  /** In whole milliseconds since the world began: this tick, and the one before. */
+  time: number;
+  lastTime: number;
+  /** For building frames. */
+  out: Writer;
+}
+
+/** What one session sees: the same list of entities as its client has, and the frames that keep the two alike. */
+export class View {
+  readonly session: Session;
+  /** Gives the centre at each tick. With none, distance does not count. */
+  centre: (() => readonly [number, number]) | undefined;
+  radius = 0;
+  /** It has been cleared, and sees nothing. */
+  isBlind = false;
+  /** It must be worked out even in a tick with no news. */
+  isStale = true;
+  /** The slots that the client has, in the client's order. */
+  readonly slots: number[] = [];
+  readonly #table: EntityTable;
+  readonly #described = new Set<EntityLayout>();
+  #x = NaN;
+  #y = NaN;
+  #sentTick: number;
+  #sentTime = 0;
+  #summaryDue = 0;
+  /** Unchanged entities since the last op. A frame does not mention those at its end. */
+  #skipped = 0;
+
+  constructor(session: Session, table: EntityTable) {
+    this.session = session;
+    this.#table = table;
+    this.#sentTick = table.tick;
+  }
+
+  /** Sends what the client lacks. One that is held or behind skips ticks, and gets the present when it is back. */
+  update(tick: Tick, hasNews: boolean): void {
+    const { session } = this;
+    if (session.isBehind) return;
+    const hasSkipped = this.#sentTick !== this.#table.tick - 1;
+    const [x, y] = this.centre?.() ?? [NaN, NaN];
+    const hasMoved = !Object.is(x, this.#x) || !Object.is(y, this.#y);
+    if (hasNews || hasSkipped || hasMoved || this.isStale) {
+      const { out, time, lastTime } = tick;
+      const isAfterRest = !hasSkipped && this.#sentTime !== lastTime;
+      startFrame(out, isAfterRest ? FrameFlag.afterRest : 0, time - this.#sentTime);
+      if (isAfterRest) writeVaruint(out, time - lastTime);
+      const empty = out.at;
+      const mark = this.#table.newMark();
+      [this.#x, this.#y, this.isStale] = [x, y, false];
+      this.#writeKnown(out, mark, hasSkipped);
+      if (!this.isBlind) this.#writeEntering(out, mark);
+      if (out.at > empty) {
+        this.#send(out);
+        this.#sentTime = time;
+      }
+    }
+    this.#sentTick = this.#table.tick;
+    if (!session.isTraced) this.#summaryDue = 0;
+    else if (tick.time >= this.#summaryDue) this.#sendSummary(tick);
+  }
+
+  /** Whether the filters let this session see an entity. Its owner always does. */
+  allows(state: EntityState): boolean {
+    if (state.sentOwner === this.session) return true;
+    for (const filter of state.type.filters) if (!filter(state.object, this.session)) return false;
+    return true;
+  }
+
+  /** Lets go of every entity, for a session that has ended. */
+  release(): void {
+    for (const slot of this.slots.splice(0)) this.#table.countViewer(slot, -1);
+  }
+
+  /** Walks the client's list. Most entities are in range and have no flag, and their change is only copied. */
+  #writeKnown(out: Writer, mark: number, hasSkipped: boolean): void {
+    const { slots } = this;
+    const { rows, records, index } = this.#table;
+    const { coordinates } = index;
+    const [x, y, reach] = [this.#x, this.#y, (this.radius * LEAVE_FACTOR) ** 2];
+    const isUnusual = hasSkipped || this.isBlind;
+    let kept = 0;
+    this.#skipped = 0;
+    for (let next = 0; next < slots.length; next++) {
+      const slot = slots[next] ?? 0;
+      const row = slot * COLUMNS;
+      const dx = (coordinates[2 * slot] ?? 0) - x;
+      const dy = (coordinates[2 * slot + 1] ?? 0) - y;
+      // With no centre, or for a global entity, the distance is NaN and so never too far.
+      const isFar = dx * dx + dy * dy > reach;
+      rows[row + Column.mark] = mark;
+      if (isFar || isUnusual || rows[row + Column.flags] !== 0) {
+        if (!this.#writeUnusual(out, slot, isFar, hasSkipped)) continue;
+      } else this.#writeChange(out, records, rows[row + Column.changeAt] ?? 0, rows[row + Column.changeSize] ?? 0);
+      slots[kept++] = slot;
+    }
+    if (kept < slots.length) slots.length = kept;
+  }
+
+  #writeChange(out: Writer, records: Writer, at: number, size: number): void {
+    if (size === 0) return void this.#skipped++;
+    if (this.#skipped > 0) this.#writeSkip(out);
+    copy(records, at, size, out);
+  }
+
+  /** Says whether the entity stays in the list. */
+  #writeUnusual(out: Writer, slot: number, isFar: boolean, hasSkipped: boolean): boolean {
+    const table = this.#table;
+    const state = table.states[slot];
+    if (!state) return false;
+    const isOwn = state.sentOwner === this.session;
+    if (state.isDespawned || this.isBlind || (isFar && !isOwn) || !this.allows(state)) {
+      this.#writeSkip(out);
+      out.byte(state.isDespawned ? Op.despawned : Op.hidden);
+      table.countViewer(slot, -1);
+      return false;
+    }
+    const { rows, records } = table;
+    const row = slot * COLUMNS;
+    const hasMissed = hasSkipped && (isOwn ? state.ownerChangedTick : state.changedTick) > this.#sentTick;
+    if (hasMissed || table.hasFlag(slot, Flag.whole)) {
+      this.#writeSkip(out);
+      this.#writeWhole(out, Op.whole, state);
+      return true;
+    }
+    const own = isOwn ? table.ownerChanges.get(slot) : undefined;
+    this.#writeChange(
+      out,
+      records,
+      own?.at ?? rows[row + Column.changeAt] ?? 0,
+      own?.size ?? rows[row + Column.changeSize] ?? 0,
+    );
+    return true;
+  }
+
+  #writeSkip(out: Writer): void {
+    if (this.#skipped > 0) writeVaruint(out, Op.skip + 2 * (this.#skipped - 1));
+    this.#skipped = 0;
+  }
+
+  #writeEntering(out: Writer, mark: number): void {
+    const table = this.#table;
+    if (this.slots.length === table.byId.size) return;
+    const found = this.#findEntering(mark);
+    const end = out.at + MOST_ENTERING_BYTES;
+    let entered = 0;
+    for (const key of found.length > 1 ? Float64Array.from(found).sort() : found) {
+      const state = table.states[key % SLOTS];
+      if (!state || !this.allows(state)) continue;
+      if (entered++ === MOST_ENTERING || out.at > end) return void (this.isStale = true);
+      this.#writeWhole(out, Op.enter, state);
+      this.slots.push(state.slot);
+      table.countViewer(state.slot, 1);
+    }
+  }
+
+  /** The entities that are in range and not in the list, each as its rank times `SLOTS` plus its slot. */
+  #findEntering(mark: number): number[] {
+    const table = this.#table;
+    const { rows, index } = table;
+    const found: number[] = [];
+    const add = (states: Iterable<EntityState>, rank: number) => {
+      for (const { slot } of states) {
+        if (rows[slot * COLUMNS + Column.mark] !== mark) found.push(rank * SLOTS + slot);
+        rows[slot * COLUMNS + Column.mark] = mark;
+      }
+    };
+    add(table.ownedBy(this.session), 0);
+    if (table.globals.size > 0) add(table.globals, 1);
+    if (!this.centre) {
+      add(table.byId.values(), 2);
+      return found;
+    }
+    const { coordinates } = index;
+    const [x, y, reach] = [this.#x, this.#y, this.radius ** 2];
+    for (const cell of index.candidates(x, y, this.radius)) {
+      for (let next = 0; next < cell.length; next++) {
+        const slot = cell[next] ?? 0;
+        const dx = (coordinates[2 * slot] ?? 0) - x;
+        const dy = (coordinates[2 * slot + 1] ?? 0) - y;
+        const distance = dx * dx + dy * dy;
+        // One test that is nearly always false is much faster than two that each fail half of the time.
+        if (+(distance <= reach) & +(rows[slot * COLUMNS + Column.mark] !== mark))
+          found.push((2 + Math.floor((distance / reach) * 2 ** 20 || 0)) * SLOTS + slot);
+      }
+    }
+    return found;
+  }
+
+  #writeWhole(out: Writer, op: number, state: EntityState, described = this.#described): void {
+    if (!described.has(state.layout)) {
+      // A reload may go back to an earlier layout, which the client has forgotten by then.
+      for (const old of described) if (old.number === state.layout.number) described.delete(old);
+      described.add(state.layout);
+      out.append(state.layout.description);
+    }
+    out.byte(op);
+    if (state.sentOwner === this.session) return state.writeWhole(out, true);
+    const { at, size } = this.#table.wholeOf(state);
+    copy(this.#table.records, at, size, out);
+  }
+
+  #sendSummary({ out, time }: Tick): void {
+    const described = new Set(this.#described);
+    startFrame(out, FrameFlag.summary, this.#sentTime);
+    for (const { description } of described) out.append(description);
+    for (const slot of this.slots) {
+      const state = this.#table.states[slot];
+      if (state) this.#writeWhole(out, Op.enter, state, described);
+    }
+    this.#send(out);
+    this.#summaryDue = time + SUMMARY_MS;
+  }
+
+  #send(out: Writer): void {
+    out.view.setUint32(0, out.at - 4, true);
+    this.session.sendFrame(out.window(0, out.at));
+  }
+}
+
+function startFrame(out: Writer, flags: number, time: number): void {
+  out.at = 0;
+  out.append(HEADER);
+  out.byte(flags);
+  writeVaruint(out, time);
+}
+
+/** Most changes are three bytes, which one move of four copies. `from` has three spare bytes at its end. */
+function copy(from: Writer, at: number, size: number, to: Writer): void {
+  if (size > 64) return to.append(from.window(at, size));
+  const start = to.reserve(size + 3);
+  for (let done = 0; done < size; done += 4) to.view.setInt32(start + done, from.view.getInt32(at + done, true), true);
+  to.at = start + size;
+}

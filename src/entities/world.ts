@@ -1,0 +1,237 @@
+import type { Channel, Session } from '../game/index.js';
+import { describeValue, isRecord, Writer, type EntityType } from '../packets/index.js';
+import type { Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
+import type { Place, SpawnOptions, ViewOptions } from './entities.js';
+import { EntityObject, EntityState } from './entity-state.js';
+import { EntityTable, Flag } from './entity-table.js';
+import type { EntityLayout, FieldLayout } from './layout.js';
+import { emptyValuesOf, type RegisteredType } from './type-registry.js';
+import { View } from './view.js';
+
+/** A packet that waits for the end of the tick, for those who then see an entity. */
+interface Broadcast {
+  order: number;
+  frame: Uint8Array;
+  except: Session | undefined;
+}
+
+const invalid = (message: string) => new RealmgateError('invalid', message);
+
+/** The entities and the views of one channel, and the end of its tick. */
+export class World {
+  readonly table = new EntityTable();
+  readonly #channel: Channel;
+  readonly #views = new Map<Session, View>();
+  readonly #out = new Writer();
+  readonly #began = performance.now();
+  #broadcasts = new Map<EntityState, Broadcast[]>();
+  #broadcastCount = 0;
+  /** The names of the coordinates of a place that is no entity. */
+  #plane: readonly [string, string] | undefined;
+  #lastId = 0;
+  #time = 0;
+  #isSending = false;
+
+  constructor(channel: Channel) {
+    const { id, framings } = channel;
+    if (framings.out !== 'darkrift')
+      throw invalid(`Entities travel in DarkRift frames, and channel "${id}" writes ${framings.out}.`);
+    this.#channel = channel;
+  }
+
+  spawn(
+    scope: Scope,
+    declared: EntityType,
+    type: RegisteredType,
+    values: unknown,
+    options: SpawnOptions,
+  ): EntityObject {
+    this.#checkIdle('spawn');
+    if (!isRecord(values)) throw invalid(`A ${declared.name} is spawned from an object, not ${describeValue(values)}.`);
+    const { owner, keep = false } = options;
+    if (owner) this.#checkSession(owner);
+    // In a reload, this declaration and the one in force may differ. `EntityState.changeLayout` evens that out.
+    const isDeclared = (name: string) => Object.hasOwn(declared.fields, name) || Object.hasOwn(declared.private, name);
+    const valueOf = (field: FieldLayout) => (isDeclared(field.name) ? values[field.name] : field.emptyValue());
+    const state = new EntityState(this.#lastId + 1, type, valueOf, scope, this.table);
+    const { object } = state;
+    for (const name in values) if (!Object.hasOwn(object, name) && isDeclared(name)) object[name] = values[name];
+
+    this.#lastId++;
+    this.#plane ??= type.layout.position;
+    this.table.add(state);
+    state.isKept = keep;
+    if (owner) this.setOwner(state, owner);
+    return object;
+  }
+
+  despawn(state: EntityState): void {
+    this.#checkIdle('despawn');
+    if (!state.isDespawned) this.table.remove(state);
+  }
+
+  setOwner(state: EntityState, owner: Session | undefined): void {
+    this.#checkIdle('give away');
+    if (owner) this.#checkSession(owner);
+    if (state.isDespawned) return;
+    this.table.setOwner(state, owner);
+    // It may have left while a handler was waiting.
+    if (owner?.hasEnded) this.forget(owner);
+  }
+
+  /** The state of an entity that was spawned here. */
+  stateOf(entity: unknown): EntityState {
+    const state = EntityObject.stateOf(entity);
+    if (!state) throw invalid(`Expected an entity, not ${describeValue(entity)}.`);
+    if (state.isIn(this.table)) return state;
+    throw invalid(`${state.layout.name} ${state.id} is not an entity of channel "${this.#channel.id}".`);
+  }
+
+  near(place: Place, radius: number, type: RegisteredType | undefined): EntityObject[] {
+    const [x, y] = this.#positionOf(place, type);
+    const reach = checkedRadius(radius) ** 2;
+    const { index, states } = this.table;
+    const { coordinates } = index;
+    const found = [];
+    for (const cell of index.candidates(x, y, radius)) {
+      for (const slot of cell) {
+        if (((coordinates[2 * slot] ?? 0) - x) ** 2 + ((coordinates[2 * slot + 1] ?? 0) - y) ** 2 > reach) continue;
+        const state = states[slot];
+        if (state && (!type || state.type === type)) found.push(state.object);
+      }
+    }
+    return found;
+  }
+
+  setView(session: Session, options: ViewOptions): void {
+    this.#checkSession(session);
+    // A radius whose `around` is undefined by mistake must not show the whole channel.
+    const centre = 'around' in options || 'radius' in options ? this.#follow(options.around) : undefined;
+    const radius = centre ? checkedRadius(options.radius) : 0;
+    if (session.hasEnded) return;
+    const view = this.#views.get(session) ?? new View(session, this.table);
+    this.#views.set(session, Object.assign(view, { centre, radius, isBlind: false, isStale: true }));
+  }
+
+  clearView(session: Session): void {
+    const view = this.#views.get(session);
+    if (view) view.isBlind = view.isStale = true;
+  }
+
+  seenBy(session: Session): EntityState[] {
+    return this.#views.get(session)?.slots.flatMap((slot) => this.table.states[slot] ?? []) ?? [];
+  }
+
+  broadcast(frame: Uint8Array, seeing: EntityState, except: Session | undefined): void {
+    const waiting = this.#broadcasts.get(seeing) ?? [];
+    waiting.push({ order: this.#broadcastCount++, frame, except });
+    this.#broadcasts.set(seeing, waiting);
+  }
+
+  /** Drops the view and the entities of a session that has ended. */
+  forget(session: Session): void {
+    this.#views.get(session)?.release();
+    this.#views.delete(session);
+    for (const state of [...this.table.ownedBy(session)]) {
+      if (state.isKept) this.table.setOwner(state, undefined);
+      else this.table.remove(state);
+    }
+  }
+
+  changeLayout(type: RegisteredType, layout: EntityLayout): void {
+    const states = this.table.ofType(type);
+    const emptyValues = states.size > 0 ? emptyValuesOf(layout) : [];
+    if (this.#plane === type.layout.position) this.#plane = layout.position;
+    for (const state of states) {
+      state.changeLayout(layout, emptyValues);
+      this.table.place(state);
+    }
+  }
+
+  /** Encodes each change once, lets each view pick its bytes, and writes once to each session. */
+  endTick(): void {
+    const { table } = this;
+    const tick = { time: Math.round(performance.now() - this.#began), lastTime: this.#time, out: this.#out };
+    const broadcasts = this.#broadcasts;
+    if (broadcasts.size > 0) this.#broadcasts = new Map();
+    this.#time = tick.time;
+    table.beginTick();
+    const flagged = [...broadcasts.keys()].filter((state) => table.states[state.slot] === state);
+    for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast);
+    const { hasNews } = table;
+    table.hasNews = false;
+    this.#isSending = true;
+    try {
+      for (const view of this.#views.values()) {
+        if (view.session.hasEnded) continue;
+        // A client hears of an entity that is despawned while it still has it, and of a new one once it has it.
+        if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, true);
+        view.update(tick, hasNews);
+        if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, false);
+      }
+    } finally {
+      this.#isSending = false;
+      for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast, false);
+      table.endTick();
+    }
+    this.#channel.flush();
+  }
+
+  #sendBroadcasts(view: View, broadcasts: Map<EntityState, Broadcast[]>, ofDespawned: boolean): void {
+    const { session, slots } = view;
+    const due: Broadcast[] = [];
+    for (const slot of slots) {
+      if (!this.table.hasFlag(slot, Flag.broadcast)) continue;
+      const state = this.table.states[slot];
+      if (state?.isDespawned === ofDespawned && view.allows(state)) due.push(...(broadcasts.get(state) ?? []));
+    }
+    for (const { frame, except } of due.sort((a, b) => a.order - b.order))
+      if (session !== except) session.sendFrame(frame);
+  }
+
+  /** A place whose coordinates stop being numbers, or an entity that is despawned, stays where it last was. */
+  #follow(place: Place = {}): () => readonly [number, number] {
+    let last = this.#positionOf(place);
+    return () => {
+      const position = this.#readPosition(place);
+      return position ? (last = position) : last;
+    };
+  }
+
+  #readPosition(place: Place, type?: RegisteredType): [number, number] | undefined {
+    const state = EntityObject.stateOf(place);
+    const { coordinates } = this.table.index;
+    const slot = state?.isIn(this.table) && !state.isDespawned ? state.slot : undefined;
+    const [first, second] = state?.layout.position ?? type?.layout.position ?? this.#plane ?? planeOf(place);
+    const x: unknown = slot === undefined ? Reflect.get(place, first) : coordinates[2 * slot];
+    const y: unknown = slot === undefined ? Reflect.get(place, second) : coordinates[2 * slot + 1];
+    return typeof x === 'number' && typeof y === 'number' && Number.isFinite(x + y) ? [x, y] : undefined;
+  }
+
+  #positionOf(place: Place, type?: RegisteredType): [number, number] {
+    const position = isRecord(place) ? this.#readPosition(place, type) : undefined;
+    if (position) return position;
+    const names = (type?.layout.position ?? this.#plane ?? ['x', 'y']).join(' and ');
+    throw invalid(`A place is an entity that is not global, or an object with the numbers ${names}.`);
+  }
+
+  #checkSession(session: Session): void {
+    if (isRecord(session) && session.channel === this.#channel) return;
+    throw invalid(
+      `Expected a session of channel "${this.#channel.id}", and not its id, its player or another channel's.`,
+    );
+  }
+
+  #checkIdle(verb: string): void {
+    if (this.#isSending) throw invalid(`A filter cannot ${verb} an entity.`);
+  }
+}
+
+/** Before any entity has told which plane the game uses. */
+const planeOf = (place: object): [string, string] => ['x', 'y' in place ? 'y' : 'z'];
+
+function checkedRadius(radius: unknown): number {
+  if (typeof radius === 'number' && radius >= 0) return radius;
+  throw invalid(`A radius is a number from 0, not ${describeValue(radius)}.`);
+}

@@ -1,0 +1,237 @@
+import type { Codec } from '../codecs/codec.js';
+import { compile } from '../codecs/compile.js';
+import { checkedCount } from '../codecs/length.js';
+import { misfit, packetError } from '../codecs/misfit.js';
+import { Reader, readerOf } from '../codecs/reader.js';
+import { stepSizeOf, stepsToQuantized, type StepSize } from '../codecs/steps.js';
+import { stringCodec } from '../codecs/text.js';
+import { readVarint, readVaruint } from '../codecs/varint.js';
+import type { FieldType } from '../description.js';
+import { DARKRIFT_HEADER_BYTES } from '../framings/darkrift.js';
+import { FIRST_MASK_FIELDS, Form, FrameFlag, MASK_FIELDS, Op } from './format.js';
+
+/** A field as the server has described it. */
+export interface SentField {
+  readonly name: string;
+  readonly form: number;
+  /** Its type as JSON. */
+  readonly typeText: string;
+  /** Set if its values are wanted. */
+  reading?: { read: Codec['read']; stepSize: StepSize | undefined };
+}
+
+/** An entity type as the server has described it. The private fields come last. */
+export interface SentType {
+  readonly type: number;
+  readonly name: string;
+  readonly fields: SentField[];
+  readonly sharedCount: number;
+  /** Its entities have `values`. */
+  isRead: boolean;
+}
+
+/** One entity in the view. */
+export interface SeenEntity {
+  readonly id: number;
+  type: SentType;
+  isOwn: boolean;
+  /** Its `id` and its fields, once its type is read. */
+  values: Record<string, unknown> | undefined;
+  /** For each field: its steps, or the bytes of one that is not read, since a declaration may yet come. */
+  readonly kept: (number | Uint8Array | undefined)[];
+}
+
+/** Why an entity is gone from a client's view. */
+export type LeaveReason = 'despawned' | 'hidden' | 'incompatible' | 'closed';
+
+/** What one frame did to the entities that have `values`. */
+export interface EntityUpdate {
+  /** The server's clock at that tick, in milliseconds. */
+  time: number;
+  /** When the entities last stood as they did before this frame. */
+  since: number;
+  entered: SeenEntity[];
+  changed: SeenEntity[];
+  /** Those of `changed` that were teleported. */
+  jumped: SeenEntity[];
+  left: { entity: SeenEntity; values: Record<string, unknown>; reason: LeaveReason }[];
+}
+
+/** Gives how to read each field of a type, by its name, or nothing to leave the type unread. */
+export type ResolveType = (
+  type: SentType,
+) => ((name: string) => { type: FieldType; codec: Codec } | undefined) | undefined;
+
+/** Follows one session's entity frames. It needs no declaration to keep in step, only to give values. */
+export class EntityDecoder {
+  readonly byId = new Map<number, SeenEntity>();
+  #list: SeenEntity[] = [];
+  readonly #types = new Map<number, SentType>();
+  readonly #resolve: ResolveType;
+  #time = 0;
+  #isInStep: boolean;
+
+  /** One that starts in the middle of a session waits for a summary. */
+  constructor(resolve: ResolveType, isFromStart = true) {
+    this.#resolve = resolve;
+    this.#isInStep = isFromStart;
+  }
+
+  get entities(): readonly SeenEntity[] {
+    return this.#list;
+  }
+
+  /** Asks again about the types that are unread, and gives the entities that have values now. */
+  resolveAgain(): SeenEntity[] {
+    const types = [...this.#types.values()].filter((type) => !type.isRead && this.#startReading(type));
+    const entities = types.length > 0 ? this.#list.filter(({ type }) => types.includes(type)) : [];
+    for (const entity of entities) {
+      const values: Record<string, unknown> = (entity.values = { id: entity.id });
+      entity.type.fields.forEach(({ name, reading }, index) => {
+        const kept = entity.kept[index];
+        if (!reading || kept === undefined) return;
+        if (typeof kept !== 'number') values[name] = reading.read(new Reader(kept));
+        else if (reading.stepSize) values[name] = stepsToQuantized(kept, reading.stepSize);
+      });
+    }
+    return entities;
+  }
+
+  /** Applies a whole frame. It gives nothing for one that it has no use for, and throws a `packet` error for junk. */
+  apply(frame: Uint8Array): EntityUpdate | undefined {
+    const reader = readerOf(frame);
+    try {
+      reader.take(DARKRIFT_HEADER_BYTES);
+      const flags = reader.view.getUint8(reader.take(1));
+      if (Boolean(flags & FrameFlag.summary) === this.#isInStep) return undefined;
+      this.#isInStep = true;
+      const before = this.#time;
+      const time = (this.#time += readVaruint(reader));
+      const since = flags & FrameFlag.afterRest ? time - readVaruint(reader) : before;
+      const update: EntityUpdate = { time, since, entered: [], changed: [], jumped: [], left: [] };
+      this.#walk(reader, update);
+      return update;
+    } catch (error) {
+      throw packetError('An entity frame', error);
+    }
+  }
+
+  #walk(reader: Reader, update: EntityUpdate): void {
+    const list = this.#list;
+    const known = list.length;
+    let next = 0;
+    let hasLost = false;
+    const peek = () => (next < known ? list[next] : undefined) ?? misfit('goes past the end of the view');
+    while (reader.at < reader.end) {
+      if (reader.view.getUint8(reader.at) & 1) {
+        const entity = peek();
+        next++;
+        readChange(reader, entity);
+        if (entity.values) update.changed.push(entity);
+        continue;
+      }
+      const op = readVaruint(reader);
+      if (op >= Op.skip) next += (op - Op.skip) / 2 + 1;
+      else if (op === Op.type) this.#readType(reader);
+      else if (op === Op.enter) list.push(this.#readWhole(reader, undefined, update));
+      else if (op === Op.jump) update.jumped.push(peek());
+      else {
+        const entity = peek();
+        next++;
+        if (op === Op.whole) this.#readWhole(reader, entity, update);
+        else if (op === Op.hidden || op === Op.despawned) {
+          hasLost = this.byId.delete(entity.id);
+          const reason = op === Op.hidden ? 'hidden' : 'despawned';
+          if (entity.values) update.left.push({ entity, values: entity.values, reason });
+        } else misfit(`has the unknown op ${op}`);
+      }
+    }
+    if (hasLost) this.#list = list.filter((entity) => this.byId.get(entity.id) === entity);
+  }
+
+  #readType(reader: Reader): void {
+    const [number, name, sharedCount] = [readVaruint(reader), stringCodec.read(reader), readVaruint(reader)];
+    const fields = Array.from({ length: checkedCount(reader, sharedCount + readVaruint(reader), 3) }, () => ({
+      name: stringCodec.read(reader),
+      form: readVaruint(reader),
+      typeText: stringCodec.read(reader),
+    }));
+    const type = { type: number, name, fields, sharedCount, isRead: false };
+    this.#types.set(number, type);
+    this.#startReading(type);
+  }
+
+  #startReading(type: SentType): boolean {
+    const fieldOf = this.#resolve(type);
+    if (!fieldOf) return false;
+    for (const sent of type.fields) {
+      const field = fieldOf(sent.name);
+      const stepSize = field?.type.kind === 'quantized' ? stepSizeOf(field.type.step) : undefined;
+      sent.reading = field && { read: compile(field.codec).read, stepSize };
+    }
+    return (type.isRead = true);
+  }
+
+  #readWhole(reader: Reader, known: SeenEntity | undefined, update: EntityUpdate): SeenEntity {
+    const [id, typeAndOwn] = [readVaruint(reader), readVaruint(reader)];
+    const type = this.#types.get(Math.floor(typeAndOwn / 2)) ?? misfit('names a type that was not described');
+    if (known ? known.id !== id : this.byId.has(id)) misfit(`has the entity ${id} in the wrong place`);
+    const entity = known ?? { id, type, isOwn: false, values: undefined, kept: [] };
+    const { values } = entity;
+    // It may have had another owner, or another declaration.
+    if (values && (entity.isOwn || entity.type !== type))
+      for (const { name } of entity.type.fields.slice(entity.type === type ? type.sharedCount : 0))
+        if (type.isRead && name in values) values[name] = undefined;
+
+    Object.assign(entity, { type, isOwn: typeAndOwn % 2 === 1, values: type.isRead ? (values ?? { id }) : undefined });
+    entity.kept.length = 0;
+    const count = entity.isOwn ? type.fields.length : type.sharedCount;
+    for (let index = 0; index < count; index++) readField(reader, entity, index);
+    this.byId.set(id, entity);
+    if (entity.values) (values ? update.changed : update.entered).push(entity);
+    else if (values) update.left.push({ entity, values, reason: 'incompatible' });
+    return entity;
+  }
+}
+
+function readChange(reader: Reader, entity: SeenEntity): void {
+  const { view } = reader;
+  const start = reader.at;
+  while (view.getUint8(reader.take(1)) >= 0x80);
+  for (
+    let at = start, end = reader.at, first = 0;
+    at < end;
+    first += at++ === start ? FIRST_MASK_FIELDS : MASK_FIELDS
+  ) {
+    let bits = (view.getUint8(at) & 0x7f) >> (at === start ? 1 : 0);
+    for (let index = first; bits > 0; bits >>= 1, index++) if (bits & 1) readField(reader, entity, index);
+  }
+}
+
+function readField(reader: Reader, { type, values, kept }: SeenEntity, index: number): void {
+  const { name, form, reading } = type.fields[index] ?? misfit(`changes a field that ${type.name} lacks`);
+  if (form === Form.steps) {
+    const last = kept[index];
+    const steps = (kept[index] = (typeof last === 'number' ? last : 0) + readVarint(reader));
+    if (values && reading?.stepSize) values[name] = stepsToQuantized(steps, reading.stepSize);
+    return;
+  }
+  const size = sizeOf(reader, form);
+  if (!values || !reading) return void (kept[index] = reader.window(size).slice());
+  const { end } = reader;
+  reader.end = reader.at + checkedCount(reader, size, 1);
+  values[name] = reading.read(reader);
+  reader.finish();
+  reader.end = end;
+}
+
+/** It leaves the reader at the value's first byte. */
+function sizeOf(reader: Reader, form: number): number {
+  if (form === Form.sized) return readVaruint(reader);
+  if (form >= Form.fixed) return form - Form.fixed;
+  const start = reader.at;
+  while (reader.view.getUint8(reader.take(1)) >= 0x80);
+  const size = reader.at - start;
+  reader.at = start;
+  return size;
+}
