@@ -8,3 +8,7 @@ export const PROCESSES_TABLE = 'realmgate_processes';
 export const PLAYERS_TABLE = 'realmgate_players';
 /** Plugins' keys and values. */
 export const VALUES_TABLE = 'realmgate_values';
+/** Which process runs each singleton. */
+export const LEASES_TABLE = 'realmgate_leases';
+/** The scores of every ranking. */
+export const SCORES_TABLE = 'realmgate_scores';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RealmgateError } from '../wire/index.js';
 import { KeyedQueue } from './keyed-queue.js';
 import { serialize } from './limits.js';
-import type { Doc, Json, Store } from './store.js';
+import type { Doc, Json, Range, Store } from './store.js';
 import { VALUES_TABLE } from './tables.js';
 
 const MOST_TRIES = 200;
@@ -56,13 +56,18 @@ export class ValueTable {
     });
   }
 
-  async entries(plugin: string, prefix: string): Promise<[string, Value][]> {
+  async entries(plugin: string, prefix: string, page?: Range): Promise<[string, Value][]> {
     await this.idle();
-    return (await this.#store.list(VALUES_TABLE))
-      .flatMap(({ plugin: owner, key, value }): [string, Value][] =>
-        owner === plugin && typeof key === 'string' && key.startsWith(prefix) ? [[key, value]] : [],
-      )
-      .sort(([a], [b]) => (a < b ? -1 : 1));
+    const docs = await this.#store.range(VALUES_TABLE, {
+      prefix: idOf(plugin, prefix).slice(0, -'"]'.length),
+      after: page?.after === undefined ? undefined : idOf(plugin, page.after),
+      limit: page?.limit,
+    });
+    const entries = docs.flatMap(({ key, value }): [string, Value][] =>
+      typeof key === 'string' ? [[key, value]] : [],
+    );
+    // A page stays in the order of the ids, since the next one begins after its last key.
+    return page ? entries : entries.sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
   /** Resolves when the calls made so far are over. */

@@ -1,5 +1,5 @@
 import { defineService, type Module, type Plugin } from '../plugins/index.js';
-import { Store, type Json } from './store.js';
+import { Store, type Json, type Range } from './store.js';
 import { ValueTable } from './value-table.js';
 
 /**
@@ -15,8 +15,11 @@ export interface Values {
    * If another process gets in between, `change` is called again, so it must do nothing else.
    */
   update<T = Json>(key: string, change: (value: T | undefined) => T): Promise<T>;
-  /** The keys that begin with `prefix`, sorted, with their values. It reads the whole table. */
-  entries<T = Json>(prefix?: string): Promise<[string, T][]>;
+  /**
+   * The keys that begin with `prefix`, sorted, with their values. `page` takes at most `limit` of them, after the key
+   * `after`. Pages have a fixed order, which differs from the sorted one for keys with spaces or quotes.
+   */
+  entries<T = Json>(prefix?: string, page?: Omit<Range, 'prefix'>): Promise<[string, T][]>;
 }
 
 export const Values = defineService<Values>('values');
@@ -29,7 +32,7 @@ function spaceOf(table: ValueTable, plugin: string): Record<keyof Values, unknow
     set: (key: string, value: Json) => table.set(plugin, key, value),
     delete: (key: string) => table.set(plugin, key, undefined),
     update: (key: string, change: (value?: Json) => Json) => table.update(plugin, key, change),
-    entries: (prefix = '') => table.entries(plugin, prefix),
+    entries: (prefix = '', page?: Range) => table.entries(plugin, prefix, page),
   };
 }
 

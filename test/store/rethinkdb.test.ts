@@ -4,6 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { MIGRATIONS } from '../../migrations/index.js';
 import { META_TABLE, migrate, SERVERS_TABLE, whenAvailable } from '../../src/store/index.js';
 import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
 import { TableQueries } from '../../src/store/rethinkdb/table-queries.js';
@@ -97,7 +98,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     }
     await Promise.all([1, 2, 3, 4, 5].map(startAndUse));
     expect(await server.run(r.db('fresh').tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
-    expect(await server.run(r.db('fresh').table(META_TABLE))).toEqual([{ id: 'schema', version: 1 }]);
+    expect(await server.run(r.db('fresh').table(META_TABLE))).toEqual([{ id: 'schema', version: MIGRATIONS.length }]);
   });
 
   test('keeps a ConnectServer table as it is, and gets past the claim of a process that died', async () => {
@@ -106,7 +107,7 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     await server.run(r.dbCreate('legacy'));
     await server.run(r.expr([db.tableCreate('servers'), db.tableCreate('realmgate_claim_0')]));
     await server.run(db.table('servers').insert(row));
-    expect(await migrate(await open(server.url('legacy'), { claim: 100 }))).toEqual({ from: 0, to: 1 });
+    expect(await migrate(await open(server.url('legacy'), { claim: 100 }))).toEqual({ from: 0, to: MIGRATIONS.length });
     expect(await server.run(db.tableList())).toEqual([...TABLES, 'realmgate_commits'].toSorted());
     expect(await server.run(db.table('servers'))).toEqual([row]);
   });
