@@ -28,6 +28,7 @@ const BUILT_INS = {
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats'],
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
+  rankings: ['store', 'cluster', 'players'],
   gateway: ['http', 'directory', 'stats', 'admission'],
   admin: ['package', 'store', 'http', 'stats'],
 };

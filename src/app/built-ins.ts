@@ -9,6 +9,7 @@ import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
+import { rankingsModule } from '../rankings/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
 import { dataPlugin, storePlugin, valuesPlugin } from '../store/index.js';
 import type { Config } from './config.js';
@@ -26,7 +27,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   ),
   storePlugin(config),
   valuesPlugin,
-  clusterPlugin(config),
+  withModule(clusterPlugin(config), rankingsModule(config)),
   directoryPlugin,
   statsPlugin,
   admissionPlugin(config),

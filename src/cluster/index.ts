@@ -1,5 +1,5 @@
 export { runningOn } from './running-processes.js';
-export { Cluster } from './cluster.js';
+export { Cluster, type SingletonLease } from './cluster.js';
 export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';
 export { clusterSettings } from './settings.js';

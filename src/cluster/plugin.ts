@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
-import { alone, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { alone, Health, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Store } from '../store/index.js';
 import { addressesOf } from './link/addresses.js';
 import { Cluster } from './cluster.js';
@@ -13,7 +13,11 @@ import { clusterOperations, forwardOperations, viewProcesses } from './operation
 import { Questions } from './questions.js';
 import { describeSelf } from './process-table.js';
 import type { ClusterConfig } from './settings.js';
+import { Singletons } from './singletons.js';
 import { Topics } from './topics.js';
+
+/** Keeps the topics of a game apart from those of the built-ins. */
+const gameTopic = (topic: string) => `plugin/${topic}`;
 
 /** Makes one service of the processes that share a store. With a store of its own, a process has no link or row. */
 export function clusterPlugin(config: ClusterConfig): Plugin {
@@ -23,7 +27,9 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
     const questions = new Questions(self);
     const topics = new Topics(self);
     const listeners = new Set<() => void>();
+    const beatMs = config.cluster.heartbeat_seconds * 1000;
     let membership: Membership | undefined;
+    let ownSingletons: Singletons | undefined;
 
     const processes = (scope: Scope): Processes => ({
       self,
@@ -36,10 +42,26 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
       ask: (process, topic, message, seconds) => questions.ask(process, topic, message, seconds),
     });
 
+    const isCutOff = () =>
+      [...(membership?.mesh.table.rows.keys() ?? [])].some((id) => !membership?.mesh.reachable.has(id));
+    const singletons = () =>
+      (ownSingletons ??= new Singletons({
+        store: use(Store),
+        processes: use(Processes),
+        started: use(Health).started,
+        beatMs,
+        isCutOff,
+      }));
+
     const cluster = (scope: Scope): Cluster => ({
       self,
       publish: (topic, message) => topics.publish(topic, message),
       subscribe: (topic, listener) => topics.subscribe(scope, topic, listener),
+      others: () => [...(membership?.mesh.reachable ?? [])],
+      answer: (topic, handler) => questions.answer(scope, gameTopic(topic), scope.meter(handler)),
+      ask: (process, topic, message, seconds) => questions.ask(process, gameTopic(topic), message, seconds),
+      singleton: (...task) => singletons().offer(scope, ...task),
+      askSingleton: (name, message, seconds) => singletons().ask(name, message, seconds),
     });
 
     return {
@@ -56,7 +78,7 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         // A process on its own still answers to its id.
         if (!use(Store).shared) return operations.reach(alone(self));
 
-        membership = await createMembership(own, config.cluster.heartbeat_seconds * 1000, context);
+        membership = await createMembership(own, beatMs, context);
         const { mesh } = membership;
         mesh.on('change', () => listeners.forEach((listener) => listener()));
         questions.useMesh(mesh);
@@ -69,7 +91,10 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         serveSeats(mesh, admission.local, directory, config.limits);
         await membership.enter();
       },
-      shut: () => membership?.leave(),
+      async shut() {
+        await ownSingletons?.close();
+        await membership?.leave();
+      },
     };
   };
   return { name: 'cluster', modules: [module] };

@@ -53,6 +53,15 @@ export class Calendar {
     return resets;
   }
 
+  /** The first day of this day, week or month, or of the one so many before it. */
+  firstDay(period: Reset, ago: number): string {
+    const day = new Date(this.today);
+    const intoWeek = (day.getUTCDay() - this.#weekday + 7) % 7;
+    if (period === 'monthly') day.setUTCMonth(day.getUTCMonth() - ago, 1);
+    else day.setUTCDate(day.getUTCDate() - (period === 'weekly' ? intoWeek + 7 * ago : ago));
+    return day.toISOString().slice(0, 10);
+  }
+
   #dayAt(time: number): string {
     const parts = this.#clock.formatToParts(time);
     const part = (name: string) => Number(parts.find(({ type }) => type === name)?.value);

@@ -1,0 +1,110 @@
+import { setImmediate } from 'node:timers/promises';
+import type { SingletonLease } from '../cluster/index.js';
+import type { Calendar } from '../players/index.js';
+import { SCORES_TABLE, type Store } from '../store/index.js';
+import type { Ranking, SeasonChoice } from './rankings.js';
+import type { RankingRequest } from './requests.js';
+import { SCORES_A_STEP, StoredBoard } from './stored-board.js';
+
+export const firstDayOf = (calendar: Calendar, { seasons }: Ranking, { season }: SeasonChoice): string | undefined =>
+  seasons && calendar.firstDay(seasons, season === 'last' ? 1 : 0);
+
+/** How the ids of a ranking's documents begin, such as `arena/weekly:`. A season's first day and `/` follow. */
+const stemOf = ({ name, seasons }: Ranking) => `${name}/${seasons ? `${seasons}:` : 'all'}`;
+
+/** Every ranking, in the one process that holds their lease. */
+export class Boards {
+  readonly #store: Store;
+  readonly #lease: SingletonLease;
+  readonly #calendar: Calendar;
+  /** By the prefix of their documents, with the number of requests that each is serving. */
+  readonly #open = new Map<string, { board: StoredBoard; requests: number }>();
+  /** For each ranking with seasons, the prefix before which its documents have been deleted. */
+  readonly #pruned = new Map<string, string>();
+
+  constructor(store: Store, lease: SingletonLease, calendar: Calendar) {
+    this.#store = store;
+    this.#lease = lease;
+    this.#calendar = calendar;
+  }
+
+  handle(request: RankingRequest): Promise<unknown> {
+    if (request.call === 'removeEverywhere') return this.#removeEverywhere(request.id);
+    const { ranking } = request;
+    const { order } = ranking;
+    if (ranking.seasons) this.#pruneOnce(ranking);
+    return this.#withBoard(this.#prefixOf(ranking, request), async (board) => {
+      switch (request.call) {
+        case 'set':
+          return board.change(order, request.id, () => request.score);
+        case 'add':
+          return board.change(order, request.id, (old = 0) => old + request.score);
+        case 'keepBest':
+          return board.change(order, request.id, (old = request.score) =>
+            order === 'lowest' ? Math.min(old, request.score) : Math.max(old, request.score),
+          );
+        case 'remove':
+          return board.change(order, request.id, () => undefined);
+        case 'top':
+          return (await board.read(order)).top(request.count, request.offset);
+        case 'around':
+          return (await board.read(order)).around(request.id, request.count);
+        case 'size':
+          return (await board.read(order)).size;
+      }
+    });
+  }
+
+  #prefixOf(ranking: Ranking, choice: SeasonChoice): string {
+    return `${stemOf(ranking)}${firstDayOf(this.#calendar, ranking, choice) ?? ''}/`;
+  }
+
+  /** An empty board is not kept, so reading rankings that nobody plays costs no memory. */
+  async #withBoard<T>(prefix: string, job: (board: StoredBoard) => Promise<T>): Promise<T> {
+    const open = this.#open.get(prefix) ?? { board: new StoredBoard(prefix, this.#store, this.#lease), requests: 0 };
+    this.#open.set(prefix, open);
+    open.requests++;
+    try {
+      return await job(open.board);
+    } finally {
+      if (--open.requests === 0 && open.board.isEmpty && this.#open.get(prefix) === open) this.#open.delete(prefix);
+    }
+  }
+
+  /** The boards are found in the store, since this process may never have heard of some. */
+  async #removeEverywhere(id: string): Promise<void> {
+    const prefixes = new Set(this.#open.keys());
+    for (let after: string | undefined; ;) {
+      const [doc] = await this.#store.range(SCORES_TABLE, { after, limit: 1 });
+      if (!doc) break;
+      const board = doc.id.split('/', 2).join('/');
+      prefixes.add(`${board}/`);
+      // '0' is the character after '/'.
+      after = `${board}0`;
+    }
+    await Promise.all([...prefixes].map((prefix) => this.#withBoard(prefix, (board) => board.remove(id))));
+  }
+
+  /** Deletes the seasons before the last, in the background. If that fails, the next request tries again. */
+  #pruneOnce(ranking: Ranking): void {
+    const stem = stemOf(ranking);
+    const last = this.#prefixOf(ranking, { season: 'last' });
+    if (this.#pruned.get(stem) === last) return;
+    this.#pruned.set(stem, last);
+    for (const prefix of this.#open.keys()) if (prefix.startsWith(stem) && prefix < last) this.#open.delete(prefix);
+    this.#prune(stem, last).catch(() => this.#pruned.delete(stem));
+  }
+
+  async #prune(stem: string, last: string): Promise<void> {
+    while (!this.#lease.signal.aborted) {
+      const docs = await this.#store.range(SCORES_TABLE, { prefix: stem, limit: SCORES_A_STEP });
+      const old = docs.filter(({ id }) => id < last);
+      if (old.length === 0) return;
+      await this.#store.remove(
+        SCORES_TABLE,
+        old.map(({ id }) => ({ id })),
+      );
+      await setImmediate();
+    }
+  }
+}

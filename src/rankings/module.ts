@@ -1,0 +1,63 @@
+import { Cluster } from '../cluster/index.js';
+import { Calendar, type PlayersConfig } from '../players/index.js';
+import { validate, type Module } from '../plugins/index.js';
+import { KeyedQueue, Store } from '../store/index.js';
+import { Boards, firstDayOf } from './boards.js';
+import { Rankings, type Ranking, type SeasonChoice } from './rankings.js';
+import { boardChoice, request, score, scores, size, type RankingRequest } from './requests.js';
+
+const SINGLETON = 'realmgate.rankings';
+/** The first request for a large ranking waits while that is loaded. */
+const ANSWER_SECONDS = 120;
+
+/** Provides `Rankings`. The first process that uses one holds them all in memory, and answers for the others. */
+export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Module {
+  return ({ provide, use }) => {
+    let ownCalendar: Calendar | undefined;
+    const calendar = () => (ownCalendar ??= new Calendar(players.resets));
+    /** By id, so that a deletion too comes after the writes that were asked for before it. */
+    const writes = new KeyedQueue();
+
+    async function ask(given: Record<string, unknown> & Pick<RankingRequest, 'call'>): Promise<unknown> {
+      const checked = validate(request, given);
+      const send = () => use(Cluster).askSingleton(SINGLETON, checked, ANSWER_SECONDS);
+      return 'id' in checked && checked.call !== 'around' ? writes.run(checked.id, send) : send();
+    }
+
+    const write = (call: 'set' | 'add' | 'keepBest') => async (ranking: Ranking, id: string, value: number) =>
+      score.parse(await ask({ call, ranking, id, score: value }));
+
+    const around = async (ranking: Ranking, id: string, count = 5, { season }: SeasonChoice = {}) =>
+      scores.parse(await ask({ call: 'around', ranking, id, count, season }));
+
+    const rankings: Rankings = {
+      set: write('set'),
+      add: write('add'),
+      keepBest: write('keepBest'),
+      remove: async (ranking, id, { season } = {}) => void (await ask({ call: 'remove', ranking, id, season })),
+      top: async (ranking, count = 10, { season, offset = 0 } = {}) =>
+        scores.parse(await ask({ call: 'top', ranking, count, offset, season })),
+      rank: async (ranking, id, options) => (await around(ranking, id, 0, options))[0],
+      around,
+      size: async (ranking, { season } = {}) => size.parse(await ask({ call: 'size', ranking, season })),
+      seasonOf: (ranking, { season } = {}) =>
+        firstDayOf(calendar(), ranking, validate(boardChoice, { ranking, season })),
+    };
+
+    return {
+      awake: () => provide(Rankings, rankings),
+      init() {
+        use(Cluster).singleton(
+          SINGLETON,
+          (lease) => {
+            const boards = new Boards(use(Store), lease, calendar());
+            return (message) => boards.handle(request.parse(message));
+          },
+          { onDemand: true },
+        );
+      },
+      // A write that a plugin did not wait for is still made before the store closes.
+      shut: () => writes.idle,
+    };
+  };
+}

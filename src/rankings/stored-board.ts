@@ -1,0 +1,152 @@
+import { setImmediate } from 'node:timers/promises';
+import type { SingletonLease } from '../cluster/index.js';
+import { SCORES_TABLE, type CommitWrite, type Doc, type Store } from '../store/index.js';
+import { RealmgateError } from '../wire/index.js';
+import { Board, type ScoreEntry } from './board.js';
+import type { Ranking, Score } from './rankings.js';
+
+/** So many scores are read or written at a time, which keeps each step to a few milliseconds. */
+export const SCORES_A_STEP = 200;
+
+/** Gives an id's new score from its old one. Nothing stands for no score. */
+type ScoreChange = (old: number | undefined) => number | undefined;
+
+interface Waiting {
+  id: string;
+  change: ScoreChange;
+  resolve(score: Score | undefined): void;
+  reject(error: unknown): void;
+}
+
+/** A board and its documents. A change is made in the store first, so memory never shows what a kill could lose. */
+export class StoredBoard {
+  readonly #prefix: string;
+  readonly #store: Store;
+  readonly #lease: SingletonLease;
+  #board?: Board;
+  /** The ids of a commit that failed, and may have landed all the same. */
+  readonly #inDoubt = new Set<string>();
+  readonly #waiting: Waiting[] = [];
+  #lastStep: Promise<unknown> = Promise.resolve();
+
+  /** The id of each document is `prefix` and then the id of its score. */
+  constructor(prefix: string, store: Store, lease: SingletonLease) {
+    this.#prefix = prefix;
+    this.#store = store;
+    this.#lease = lease;
+  }
+
+  /** It knows nothing that a new one would not. */
+  get isEmpty(): boolean {
+    return !this.#board?.size && this.#inDoubt.size === 0;
+  }
+
+  /** The board, which the first call loads. */
+  async read(order: Ranking['order']): Promise<Board> {
+    if (this.#board?.order !== order) return this.#inTurn(() => this.#load(order));
+    const board = this.#board;
+    // While the store is down, the last that is known for certain is still served.
+    if (this.#inDoubt.size) await this.#inTurn(() => this.#settleDoubts()).catch(() => undefined);
+    return board;
+  }
+
+  /** Changes that come while a commit is under way share the next one. */
+  change(order: Ranking['order'], id: string, change: ScoreChange): Promise<Score | undefined> {
+    return new Promise((resolve, reject) => {
+      if (this.#waiting.push({ id, change, resolve, reject }) % SCORES_A_STEP === 1)
+        void this.#inTurn(() => this.#writeBatch(order));
+    });
+  }
+
+  /** Removes a score without loading the board. */
+  remove(id: string): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#settleDoubts();
+      if (await this.#store.get(SCORES_TABLE, this.#prefix + id)) await this.#commit(new Map([[id, undefined]]));
+      this.#board?.put(id, undefined);
+    });
+  }
+
+  #inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.#lastStep.then(step);
+    this.#lastStep = result.catch(() => undefined);
+    return result;
+  }
+
+  async #load(order: Ranking['order']): Promise<Board> {
+    await this.#settleDoubts();
+    if (this.#board?.order === order) return this.#board;
+    const board = new Board(order);
+    for (let after: string | undefined; ;) {
+      if (this.#lease.signal.aborted) throw new RealmgateError('unavailable', 'The rankings have left this process.');
+      const docs = await this.#store.range(SCORES_TABLE, { prefix: this.#prefix, after, limit: SCORES_A_STEP });
+      for (const doc of docs) {
+        const entry = this.#entryOf(doc);
+        if (entry) board.put(entry.id, entry);
+      }
+      if (docs.length < SCORES_A_STEP) return (this.#board = board);
+      after = docs.at(-1)?.id;
+      await setImmediate();
+    }
+  }
+
+  async #writeBatch(order: Ranking['order']): Promise<void> {
+    const batch = this.#waiting.splice(0, SCORES_A_STEP);
+    try {
+      const board = await this.#load(order);
+      const changed = new Map<string, ScoreEntry | undefined>();
+      const results = batch.flatMap((waiting) => {
+        const { id } = waiting;
+        const old = changed.has(id) ? changed.get(id) : board.get(id);
+        const score = waiting.change(old?.score);
+        if (score === old?.score) return { waiting, entry: old };
+        if (score !== undefined && !Number.isFinite(score)) {
+          waiting.reject(new RealmgateError('invalid', `The score of "${id}" would be too large for a number.`));
+          return [];
+        }
+        const entry = score === undefined ? undefined : { id, score, sequence: ++board.lastSequence };
+        changed.set(id, entry);
+        return { waiting, entry };
+      });
+      if (changed.size) await this.#commit(changed);
+      for (const { waiting, entry } of results) {
+        board.put(waiting.id, entry);
+        waiting.resolve(entry && board.scoreOf(entry));
+      }
+    } catch (error) {
+      for (const waiting of batch) waiting.reject(error);
+    }
+    // A store in memory answers at once, and a long line of batches would then hold the event loop.
+    if (this.#waiting.length) await setImmediate();
+  }
+
+  async #commit(entries: Map<string, ScoreEntry | undefined>): Promise<void> {
+    const writes = Array.from(entries, ([scoreId, entry]): CommitWrite => {
+      const id = this.#prefix + scoreId;
+      if (!entry) return { table: SCORES_TABLE, id, remove: true };
+      return { table: SCORES_TABLE, doc: { id, score: entry.score, sequence: entry.sequence } };
+    });
+    await this.#lease.commit(writes).catch((error: unknown) => {
+      for (const id of entries.keys()) this.#inDoubt.add(id);
+      throw error;
+    });
+  }
+
+  async #settleDoubts(): Promise<void> {
+    if (this.#inDoubt.size === 0) return;
+    // Both commits write the lease, so once this one has landed the failed one no longer can.
+    await this.#lease.commit([]);
+    const ids = [...this.#inDoubt];
+    const docs = await Promise.all(ids.map((id) => this.#store.get(SCORES_TABLE, this.#prefix + id)));
+    for (const [index, id] of ids.entries()) this.#board?.put(id, this.#entryOf(docs[index]));
+    this.#inDoubt.clear();
+  }
+
+  /** A document that someone has spoilt by hand counts as no score. */
+  #entryOf(doc: Doc | undefined): ScoreEntry | undefined {
+    if (typeof doc?.score !== 'number' || typeof doc.sequence !== 'number') return undefined;
+    // Copied, since a slice of a string keeps the whole of it in memory.
+    const id = Buffer.from(doc.id.slice(this.#prefix.length)).toString();
+    return { id, score: doc.score, sequence: doc.sequence };
+  }
+}
