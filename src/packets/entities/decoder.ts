@@ -62,6 +62,13 @@ export type ResolveType = (
   type: SentType,
 ) => ((name: string) => { type: FieldType; codec: Codec } | undefined) | undefined;
 
+/** Hears what a frame holds, in order, and between which offsets. An entity's fields come before the entity. */
+export interface FrameObserver {
+  type(type: SentType, start: number, end: number): void;
+  field(entity: SeenEntity, index: number, start: number, end: number): void;
+  entity(event: 'entered' | 'changed' | 'hidden' | 'despawned', entity: SeenEntity, start: number, end: number): void;
+}
+
 /** Follows one session's entity frames. It needs no declaration to keep in step, only to give values. */
 export class EntityDecoder {
   readonly byId = new Map<number, SeenEntity>();
@@ -83,22 +90,18 @@ export class EntityDecoder {
 
   /** Asks again about the types that are unread, and gives the entities that have values now. */
   resolveAgain(): SeenEntity[] {
-    const types = [...this.#types.values()].filter((type) => !type.isRead && this.#startReading(type));
-    const entities = types.length > 0 ? this.#list.filter(({ type }) => types.includes(type)) : [];
-    for (const entity of entities) {
-      const values: Record<string, unknown> = (entity.values = { id: entity.id });
-      entity.type.fields.forEach(({ name, reading }, index) => {
-        const kept = entity.kept[index];
-        if (!reading || kept === undefined) return;
-        if (typeof kept !== 'number') values[name] = reading.read(new Reader(kept));
-        else if (reading.stepSize) values[name] = stepsToQuantized(kept, reading.stepSize);
-      });
+    const types = new Set([...this.#types.values()].filter((type) => !type.isRead && this.#startReading(type)));
+    const entities = types.size > 0 ? this.#list.filter(({ type }) => types.has(type)) : [];
+    try {
+      for (const entity of entities) entity.values = valuesOfKept(entity);
+    } catch (error) {
+      throw packetError('An entity frame', error);
     }
     return entities;
   }
 
   /** Applies a whole frame. It gives nothing for one that it has no use for, and throws a `packet` error for junk. */
-  apply(frame: Uint8Array): EntityUpdate | undefined {
+  apply(frame: Uint8Array, observer?: FrameObserver): EntityUpdate | undefined {
     const reader = readerOf(frame);
     try {
       reader.take(DARKRIFT_HEADER_BYTES);
@@ -109,56 +112,69 @@ export class EntityDecoder {
       const time = (this.#time += readVaruint(reader));
       const since = flags & FrameFlag.afterRest ? time - readVaruint(reader) : before;
       const update: EntityUpdate = { time, since, entered: [], changed: [], jumped: [], left: [] };
-      this.#walk(reader, update);
+      this.#walk(reader, update, observer);
       return update;
     } catch (error) {
       throw packetError('An entity frame', error);
     }
   }
 
-  #walk(reader: Reader, update: EntityUpdate): void {
+  #walk(reader: Reader, update: EntityUpdate, observer?: FrameObserver): void {
     const list = this.#list;
     const known = list.length;
     let next = 0;
     let hasLost = false;
     const peek = () => (next < known ? list[next] : undefined) ?? misfit('goes past the end of the view');
     while (reader.at < reader.end) {
-      if (reader.view.getUint8(reader.at) & 1) {
+      const start = reader.at;
+      if (reader.view.getUint8(start) & 1) {
         const entity = peek();
         next++;
-        readChange(reader, entity);
+        readChange(reader, entity, observer);
+        observer?.entity('changed', entity, start, reader.at);
         if (entity.values) update.changed.push(entity);
         continue;
       }
       const op = readVaruint(reader);
       if (op >= Op.skip) next += (op - Op.skip) / 2 + 1;
-      else if (op === Op.type) this.#readType(reader);
-      else if (op === Op.enter) list.push(this.#readWhole(reader, undefined, update));
-      else if (op === Op.jump) update.jumped.push(peek());
+      else if (op === Op.type) {
+        const type = this.#readType(reader);
+        observer?.type(type, start, reader.at);
+      } else if (op === Op.enter) {
+        const entity = this.#readWhole(reader, undefined, update, observer);
+        list.push(entity);
+        observer?.entity('entered', entity, start, reader.at);
+      } else if (op === Op.jump) update.jumped.push(peek());
       else {
         const entity = peek();
         next++;
-        if (op === Op.whole) this.#readWhole(reader, entity, update);
-        else if (op === Op.hidden || op === Op.despawned) {
+        if (op === Op.whole) {
+          this.#readWhole(reader, entity, update, observer);
+          observer?.entity('changed', entity, start, reader.at);
+        } else if (op === Op.hidden || op === Op.despawned) {
           hasLost = this.byId.delete(entity.id);
           const reason = op === Op.hidden ? 'hidden' : 'despawned';
           if (entity.values) update.left.push({ entity, values: entity.values, reason });
+          observer?.entity(reason, entity, start, reader.at);
         } else misfit(`has the unknown op ${op}`);
       }
     }
     if (hasLost) this.#list = list.filter((entity) => this.byId.get(entity.id) === entity);
   }
 
-  #readType(reader: Reader): void {
+  #readType(reader: Reader): SentType {
     const [number, name, sharedCount] = [readVaruint(reader), stringCodec.read(reader), readVaruint(reader)];
     const fields = Array.from({ length: checkedCount(reader, sharedCount + readVaruint(reader), 3) }, () => ({
       name: stringCodec.read(reader),
       form: readVaruint(reader),
       typeText: stringCodec.read(reader),
     }));
+    // Each field costs the frame a byte at least, so the work follows its size.
+    if (fields.some(({ form }) => form === Form.fixed)) misfit('describes a field of no bytes');
     const type = { type: number, name, fields, sharedCount, isRead: false };
     this.#types.set(number, type);
     this.#startReading(type);
+    return type;
   }
 
   #startReading(type: SentType): boolean {
@@ -172,21 +188,29 @@ export class EntityDecoder {
     return (type.isRead = true);
   }
 
-  #readWhole(reader: Reader, known: SeenEntity | undefined, update: EntityUpdate): SeenEntity {
+  #readWhole(
+    reader: Reader,
+    known: SeenEntity | undefined,
+    update: EntityUpdate,
+    observer?: FrameObserver,
+  ): SeenEntity {
     const [id, typeAndOwn] = [readVaruint(reader), readVaruint(reader)];
     const type = this.#types.get(Math.floor(typeAndOwn / 2)) ?? misfit('names a type that was not described');
-    if (known ? known.id !== id : this.byId.has(id)) misfit(`has the entity ${id} in the wrong place`);
+    if (known ? known.id !== id || known.type.type !== type.type : this.byId.has(id))
+      misfit(`has the entity ${id} in the wrong place`);
     const entity = known ?? { id, type, isOwn: false, values: undefined, kept: [] };
     const { values } = entity;
     // It may have had another owner, or another declaration.
     if (values && (entity.isOwn || entity.type !== type))
-      for (const { name } of entity.type.fields.slice(entity.type === type ? type.sharedCount : 0))
+      for (const { name } of entity.type.fields.slice(
+        entity.type === type ? type.sharedCount : 0,
+        fieldCountOf(entity),
+      ))
         if (type.isRead && name in values) values[name] = undefined;
 
     Object.assign(entity, { type, isOwn: typeAndOwn % 2 === 1, values: type.isRead ? (values ?? { id }) : undefined });
     entity.kept.length = 0;
-    const count = entity.isOwn ? type.fields.length : type.sharedCount;
-    for (let index = 0; index < count; index++) readField(reader, entity, index);
+    for (let index = 0; index < fieldCountOf(entity); index++) readField(reader, entity, index, observer);
     this.byId.set(id, entity);
     if (entity.values) (values ? update.changed : update.entered).push(entity);
     else if (values) update.left.push({ entity, values, reason: 'incompatible' });
@@ -194,7 +218,25 @@ export class EntityDecoder {
   }
 }
 
-function readChange(reader: Reader, entity: SeenEntity): void {
+/** How many of its type's fields this client gets. */
+const fieldCountOf = ({ type, isOwn }: SeenEntity): number => (isOwn ? type.fields.length : type.sharedCount);
+
+function valuesOfKept({ id, type, kept }: SeenEntity): Record<string, unknown> {
+  const values: Record<string, unknown> = { id };
+  kept.forEach((held, index) => {
+    const field = type.fields[index];
+    if (!field?.reading || held === undefined) return;
+    const { read, stepSize } = field.reading;
+    if (typeof held !== 'number') {
+      const reader = new Reader(held);
+      values[field.name] = read(reader);
+      reader.finish();
+    } else if (stepSize) values[field.name] = stepsToQuantized(held, stepSize);
+  });
+  return values;
+}
+
+function readChange(reader: Reader, entity: SeenEntity, observer?: FrameObserver): void {
   const { view } = reader;
   const start = reader.at;
   while (view.getUint8(reader.take(1)) >= 0x80);
@@ -204,12 +246,24 @@ function readChange(reader: Reader, entity: SeenEntity): void {
     first += at++ === start ? FIRST_MASK_FIELDS : MASK_FIELDS
   ) {
     let bits = (view.getUint8(at) & 0x7f) >> (at === start ? 1 : 0);
-    for (let index = first; bits > 0; bits >>= 1, index++) if (bits & 1) readField(reader, entity, index);
+    for (let index = first; bits > 0; bits >>= 1, index++) if (bits & 1) readField(reader, entity, index, observer);
   }
 }
 
-function readField(reader: Reader, { type, values, kept }: SeenEntity, index: number): void {
-  const { name, form, reading } = type.fields[index] ?? misfit(`changes a field that ${type.name} lacks`);
+function readField(reader: Reader, entity: SeenEntity, index: number, observer?: FrameObserver): void {
+  const { type } = entity;
+  const field = index < fieldCountOf(entity) ? type.fields[index] : undefined;
+  const start = reader.at;
+  readValue(reader, entity, field ?? misfit(`changes a field that ${type.name} lacks`), index);
+  observer?.field(entity, index, start, reader.at);
+}
+
+function readValue(
+  reader: Reader,
+  { values, kept }: SeenEntity,
+  { name, form, reading }: SentField,
+  index: number,
+): void {
   if (form === Form.steps) {
     const last = kept[index];
     const steps = (kept[index] = (typeof last === 'number' ? last : 0) + readVarint(reader));

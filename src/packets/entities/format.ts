@@ -37,7 +37,7 @@ export const Form = {
   sized: 1,
   /** One varuint or varint. */
   varint: 2,
-  /** Plus the number of bytes that it always takes. */
+  /** Plus the number of bytes that it always takes, which is never none. */
   fixed: 3,
 } as const;
 
@@ -48,7 +48,7 @@ export const MASK_FIELDS = 7;
 export function formOf({ type, codec }: Field): number {
   if (type.kind === 'quantized') return Form.steps;
   if (type.kind === 'varuint' || type.kind === 'varint' || type.kind === 'enum') return Form.varint;
-  return codec.size === 'fixed' ? Form.fixed + codec.min : Form.sized;
+  return codec.size === 'fixed' && codec.min > 0 ? Form.fixed + codec.min : Form.sized;
 }
 
 const NOTES = ['doc', 'lookup', 'display', 'mark'];
