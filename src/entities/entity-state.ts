@@ -167,7 +167,8 @@ export class EntityState {
   /** Writes a mask of the changed fields that come before `end`, and then their values. */
   writeChanges(writer: Writer, changes: FieldChange[], end: number): void {
     let mask = 1;
-    let [first, width] = [-1, FIRST_MASK_FIELDS + 1];
+    let first = -1;
+    let width = FIRST_MASK_FIELDS + 1;
     for (const { index } of changes) {
       if (index >= end) break;
       for (; index >= first + width; first += width, width = MASK_FIELDS, mask = 0) writer.byte(mask | 0x80);

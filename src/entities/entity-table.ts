@@ -8,12 +8,8 @@ import type { RegisteredType } from './type-registry.js';
 export const Flag = { despawned: 1, filtered: 2, whole: 4, ownerChange: 8, broadcast: 16 } as const;
 const FLAGS_OF_ONE_TICK = Flag.whole | Flag.ownerChange;
 
-/** The numbers that the table has for each slot, side by side so that one fetch from memory brings them all. */
-export const Column = { flags: 0, changeAt: 1, changeSize: 2, mark: 3 } as const;
-export const COLUMNS = 4;
-
 /** Where some bytes lie in `records`. */
-interface Span {
+export interface Span {
   at: number;
   size: number;
 }
@@ -33,10 +29,22 @@ export class EntityTable implements EntityListener {
   readonly records = new Writer();
   /** This tick's changes for owners, where those differ from what others get. */
   readonly ownerChanges = new Map<number, Span>();
-  rows = new Int32Array(0);
+  /** For each slot: its flags, and the size of this tick's change. */
+  flags = new Uint8Array(0);
+  changeSizes = new Int32Array(0);
+  /** The change itself if it has four bytes or fewer, and else its place in `records`. */
+  changes = new Int32Array(0);
+  /** Each view in turn writes a number of its own here, for the entities that it has. */
+  marks = new Int32Array(0);
   tick = 0;
   /** Something has happened since the last tick that a view might show. */
   hasNews = false;
+  /** The slots that were spawned or have moved more than `jumpDistance` in this tick. */
+  readonly jumped: number[] = [];
+  jumpDistance = 0;
+  /** The sum over all ticks of the longest move that was no jump. No entity has come further without one. */
+  travelled = 0;
+  #longestMove = 0;
   readonly #byType = new Map<RegisteredType, { states: Set<EntityState>; isFiltered: boolean }>();
   readonly #byOwner = new Map<Session, Set<EntityState>>();
   readonly #wholes = new Map<number, Span>();
@@ -58,14 +66,13 @@ export class EntityTable implements EntityListener {
 
   add(state: EntityState): void {
     const slot = (state.slot = this.#free.pop() ?? this.#viewers.push(0) - 1);
-    if (slot * COLUMNS === this.rows.length) this.#grow(Math.max(16, 2 * slot));
+    if (slot === this.flags.length) this.#grow(Math.max(16, 2 * slot));
     const group = this.#byType.get(state.type) ?? { states: new Set(), isFiltered: false };
     this.#byType.set(state.type, group);
     group.states.add(state);
     this.states[slot] = state;
     this.byId.set(state.id, state);
-    this.rows.fill(0, slot * COLUMNS, (slot + 1) * COLUMNS);
-    if (group.isFiltered) this.setFlag(slot, Flag.filtered);
+    this.flags[slot] = group.isFiltered ? Flag.filtered : 0;
     this.place(state);
   }
 
@@ -79,6 +86,8 @@ export class EntityTable implements EntityListener {
       const value = values[layout.fields.findIndex((field) => field.axis === axis)];
       this.index.set(slot, axis, !layout.position ? NaN : Number.isFinite(value) ? Number(value) : 0);
     }
+    this.index.settle(slot);
+    this.jumped.push(slot);
   }
 
   remove(state: EntityState): void {
@@ -125,10 +134,10 @@ export class EntityTable implements EntityListener {
     this.#exposed.add(state);
   }
 
-  /** A number that no row's `mark` holds yet. */
+  /** A number that is in no slot of `marks` yet. */
   newMark(): number {
     if (this.#lastMark < 2 ** 30) return ++this.#lastMark;
-    for (let at = Column.mark; at < this.rows.length; at += COLUMNS) this.rows[at] = 0;
+    this.marks.fill(0);
     return (this.#lastMark = 1);
   }
 
@@ -137,7 +146,9 @@ export class EntityTable implements EntityListener {
     this.tick++;
     for (const state of this.#exposed) state.markChanged();
     [this.#committed, this.#changed] = [this.#changed, []];
-    for (const state of this.#committed) if (!state.isDespawned) this.#encode(state);
+    this.#committed.forEach((state) => state.isDespawned || this.#encode(state));
+    this.travelled += this.#longestMove;
+    this.#longestMove = 0;
     for (const [type, group] of this.#byType) {
       const isFiltered = type.filters.size > 0;
       if (isFiltered !== group.isFiltered)
@@ -162,13 +173,12 @@ export class EntityTable implements EntityListener {
   }
 
   endTick(): void {
-    for (const { slot, isDespawned } of this.#committed) {
-      if (isDespawned) continue;
-      this.rows[slot * COLUMNS + Column.changeSize] = 0;
+    this.#committed.forEach(({ slot }) => {
+      this.changeSizes[slot] = 0;
       this.setFlag(slot, FLAGS_OF_ONE_TICK, false);
-    }
+    });
     this.#committed = [];
-    this.records.at = 0;
+    this.records.at = this.jumped.length = 0;
     this.ownerChanges.clear();
     this.#wholes.clear();
     this.index.endTick();
@@ -176,9 +186,12 @@ export class EntityTable implements EntityListener {
 
   #encode(state: EntityState): void {
     const { slot, layout, owner } = state;
+    const distance = this.index.settle(slot);
+    if (distance > this.jumpDistance) this.jumped.push(slot);
+    else if (distance > this.#longestMove) this.#longestMove = distance;
     const changes = state.commit();
     const isWhole = state.needsWhole || owner !== state.sentOwner;
-    const [first] = changes;
+    const first = changes[0];
     if (!isWhole && !first) return;
     this.hasNews = true;
     state.needsWhole = false;
@@ -189,11 +202,13 @@ export class EntityTable implements EntityListener {
     if (isWhole) return this.setFlag(slot, Flag.whole);
     if (this.#viewers[slot] === 0) return;
 
-    const { records, rows } = this;
+    const { records } = this;
     if (isShared) {
-      const at = (rows[slot * COLUMNS + Column.changeAt] = records.at);
+      const { at } = records;
       state.writeChanges(records, changes, layout.sharedCount);
-      rows[slot * COLUMNS + Column.changeSize] = records.at - at;
+      const size = (this.changeSizes[slot] = records.reserve(3) - at);
+      this.changes[slot] = size > 4 ? at : records.view.getInt32(at, true);
+      records.at = size > 4 ? at + size : at;
     }
     if (!owner || (changes.at(-1)?.index ?? 0) < layout.sharedCount) return;
     const { at } = records;
@@ -203,17 +218,21 @@ export class EntityTable implements EntityListener {
   }
 
   hasFlag(slot: number, flag: number): boolean {
-    return ((this.rows[slot * COLUMNS + Column.flags] ?? 0) & flag) !== 0;
+    return ((this.flags[slot] ?? 0) & flag) !== 0;
   }
 
   setFlag(slot: number, flags: number, isSet = true): void {
-    const old = this.rows[slot * COLUMNS + Column.flags] ?? 0;
-    this.rows[slot * COLUMNS + Column.flags] = isSet ? old | flags : old & ~flags;
+    const old = this.flags[slot] ?? 0;
+    this.flags[slot] = isSet ? old | flags : old & ~flags;
   }
 
   #grow(slots: number): void {
-    const { rows } = this;
-    (this.rows = new Int32Array(slots * COLUMNS)).set(rows);
+    const { flags } = this;
+    (this.flags = new Uint8Array(slots)).set(flags);
+    // These hold nothing between ticks.
+    this.changeSizes = new Int32Array(slots);
+    this.changes = new Int32Array(slots);
+    this.marks = new Int32Array(slots);
     this.index.grow(slots);
   }
 }

@@ -61,6 +61,8 @@ const keyOf = (column: number, row: number) => ((column & WRAP) << 15) | (row & 
 export class SpatialIndex {
   /** The two coordinates of each slot in turn. They are NaN for a slot with no position. */
   coordinates = new Float64Array(0);
+  /** The same as of the last tick. */
+  #settled = new Float64Array(0);
   readonly #grids = new Map<number, Grid>();
   readonly #moved: number[] = [];
   #isMoved = new Uint8Array(0);
@@ -68,7 +70,8 @@ export class SpatialIndex {
 
   /** Makes room for so many slots. */
   grow(slots: number): void {
-    const [coordinates, isMoved] = [this.coordinates, this.#isMoved];
+    const [coordinates, settled, isMoved] = [this.coordinates, this.#settled, this.#isMoved];
+    (this.#settled = new Float64Array(2 * slots)).set(settled);
     (this.coordinates = new Float64Array(2 * slots).fill(NaN)).set(coordinates);
     (this.#isMoved = new Uint8Array(slots)).set(isMoved);
   }
@@ -78,6 +81,17 @@ export class SpatialIndex {
     if (this.#isMoved[slot]) return;
     this.#isMoved[slot] = 1;
     this.#moved.push(slot);
+  }
+
+  /** Gives how far a slot has moved since the last call. */
+  settle(slot: number): number {
+    const x = this.coordinates[2 * slot] ?? 0;
+    const y = this.coordinates[2 * slot + 1] ?? 0;
+    const dx = x - (this.#settled[2 * slot] ?? 0);
+    const dy = y - (this.#settled[2 * slot + 1] ?? 0);
+    this.#settled[2 * slot] = x;
+    this.#settled[2 * slot + 1] = y;
+    return Math.sqrt(dx * dx + dy * dy);
   }
 
   /** Lists of slots that hold all those within `radius`, and some more. They are good until something moves. */

@@ -1,8 +1,9 @@
 import type { Session } from '../game/index.js';
 import { darkriftFrame, Distribution, FrameFlag, Op, SERVER_TAG, ServerSubject } from '../packets/index.js';
 import { writeVaruint, type Writer } from '../packets/index.js';
+import { Approaching, SLOTS } from './approaching.js';
 import type { EntityState } from './entity-state.js';
-import { Column, COLUMNS, Flag, type EntityTable } from './entity-table.js';
+import { Flag, type EntityTable, type Span } from './entity-table.js';
 import type { EntityLayout } from './layout.js';
 
 /** An entity enters at the radius and leaves this far out, so that one at the edge does not flicker. */
@@ -10,10 +11,10 @@ const LEAVE_FACTOR = 1.1;
 /** So many entities, or so many bytes of them, enter a view in one tick. The rest follow, nearest first. */
 const MOST_ENTERING = 256;
 const MOST_ENTERING_BYTES = 32 * 1024;
+/** So few enter in one tick, whatever their order. */
+const FEW = 8;
 /** A traced session gets a summary this often, from which a reader of the trace can start. */
 const SUMMARY_MS = 5000;
-/** An entering entity's distance and slot are sorted as one number. */
-const SLOTS = 2 ** 26;
 
 const HEADER = darkriftFrame({ distribution: Distribution.reply, tag: SERVER_TAG, subject: ServerSubject.entities });
 
@@ -39,6 +40,7 @@ export class View {
   /** The slots that the client has, in the client's order. */
   readonly slots: number[] = [];
   readonly #table: EntityTable;
+  readonly #approaching: Approaching;
   readonly #described = new Set<EntityLayout>();
   #x = NaN;
   #y = NaN;
@@ -51,6 +53,7 @@ export class View {
   constructor(session: Session, table: EntityTable) {
     this.session = session;
     this.#table = table;
+    this.#approaching = new Approaching(table);
     this.#sentTick = table.tick;
   }
 
@@ -68,7 +71,10 @@ export class View {
       if (isAfterRest) writeVaruint(out, time - lastTime);
       const empty = out.at;
       const mark = this.#table.newMark();
-      [this.#x, this.#y, this.isStale] = [x, y, false];
+      if (hasSkipped || this.isStale) this.#approaching.forget();
+      this.#x = x;
+      this.#y = y;
+      this.isStale = false;
       this.#writeKnown(out, mark, hasSkipped);
       if (!this.isBlind) this.#writeEntering(out, mark);
       if (out.at > empty) {
@@ -93,35 +99,61 @@ export class View {
     for (const slot of this.slots.splice(0)) this.#table.countViewer(slot, -1);
   }
 
-  /** Walks the client's list. Most entities are in range and have no flag, and their change is only copied. */
+  /** Walks the client's list. Most entities are in range and have a short change, which one move of four bytes copies. */
   #writeKnown(out: Writer, mark: number, hasSkipped: boolean): void {
     const { slots } = this;
-    const { rows, records, index } = this.#table;
+    const { flags, changes, changeSizes, marks, index } = this.#table;
     const { coordinates } = index;
-    const [x, y, reach] = [this.#x, this.#y, (this.radius * LEAVE_FACTOR) ** 2];
-    const isUnusual = hasSkipped || this.isBlind;
+    const x = this.#x;
+    const y = this.#y;
+    const reach = (this.radius * LEAVE_FACTOR) ** 2;
+    const count = slots.length;
+    const isUsual = !hasSkipped && !this.isBlind;
     let kept = 0;
-    this.#skipped = 0;
-    for (let next = 0; next < slots.length; next++) {
+    let skipped = 0;
+    let at = out.reserve(4 * count);
+    let { view } = out;
+    for (let next = 0; next < count; next++) {
       const slot = slots[next] ?? 0;
-      const row = slot * COLUMNS;
       const dx = (coordinates[2 * slot] ?? 0) - x;
       const dy = (coordinates[2 * slot + 1] ?? 0) - y;
       // With no centre, or for a global entity, the distance is NaN and so never too far.
       const isFar = dx * dx + dy * dy > reach;
-      rows[row + Column.mark] = mark;
-      if (isFar || isUnusual || rows[row + Column.flags] !== 0) {
-        if (!this.#writeUnusual(out, slot, isFar, hasSkipped)) continue;
-      } else this.#writeChange(out, records, rows[row + Column.changeAt] ?? 0, rows[row + Column.changeSize] ?? 0);
+      const size = changeSizes[slot] ?? 0;
+      const isPlain = isUsual && !isFar && flags[slot] === 0;
+      marks[slot] = mark;
+      if (isPlain && size === 0) skipped++;
+      else if (isPlain && size <= 4 && skipped === 0) {
+        view.setInt32(at, changes[slot] ?? 0, true);
+        at += size;
+      } else {
+        out.at = at;
+        this.#skipped = skipped;
+        const stays = isPlain ? this.#writeChange(out, slot) : this.#writeUnusual(out, slot, isFar, hasSkipped);
+        skipped = this.#skipped;
+        at = out.reserve(4 * (count - next));
+        view = out.view;
+        if (!stays) continue;
+      }
       slots[kept++] = slot;
     }
-    if (kept < slots.length) slots.length = kept;
+    out.at = at;
+    if (kept < count) slots.length = kept;
   }
 
-  #writeChange(out: Writer, records: Writer, at: number, size: number): void {
-    if (size === 0) return void this.#skipped++;
-    if (this.#skipped > 0) this.#writeSkip(out);
-    copy(records, at, size, out);
+  #writeChange(out: Writer, slot: number, own?: Span): true {
+    const { changes, changeSizes, records } = this.#table;
+    const size = own?.size ?? changeSizes[slot] ?? 0;
+    const change = changes[slot] ?? 0;
+    if (size === 0) this.#skipped++;
+    else this.#writeSkip(out);
+    if (own ?? size > 4) copy(records, own?.at ?? change, size, out);
+    else {
+      const at = out.reserve(4);
+      out.view.setInt32(at, change, true);
+      out.at = at + size;
+    }
+    return true;
   }
 
   /** Says whether the entity stays in the list. */
@@ -134,24 +166,16 @@ export class View {
       this.#writeSkip(out);
       out.byte(state.isDespawned ? Op.despawned : Op.hidden);
       table.countViewer(slot, -1);
+      this.#approaching.add(slot);
       return false;
     }
-    const { rows, records } = table;
-    const row = slot * COLUMNS;
     const hasMissed = hasSkipped && (isOwn ? state.ownerChangedTick : state.changedTick) > this.#sentTick;
     if (hasMissed || table.hasFlag(slot, Flag.whole)) {
       this.#writeSkip(out);
       this.#writeWhole(out, Op.whole, state);
       return true;
     }
-    const own = isOwn ? table.ownerChanges.get(slot) : undefined;
-    this.#writeChange(
-      out,
-      records,
-      own?.at ?? rows[row + Column.changeAt] ?? 0,
-      own?.size ?? rows[row + Column.changeSize] ?? 0,
-    );
-    return true;
+    return this.#writeChange(out, slot, isOwn ? table.ownerChanges.get(slot) : undefined);
   }
 
   #writeSkip(out: Writer): void {
@@ -161,11 +185,11 @@ export class View {
 
   #writeEntering(out: Writer, mark: number): void {
     const table = this.#table;
-    if (this.slots.length === table.byId.size) return;
+    if (this.slots.length === table.byId.size) return this.#approaching.forget();
     const found = this.#findEntering(mark);
     const end = out.at + MOST_ENTERING_BYTES;
     let entered = 0;
-    for (const key of found.length > 1 ? Float64Array.from(found).sort() : found) {
+    for (const key of found.length > FEW ? Float64Array.from(found).sort() : found) {
       const state = table.states[key % SLOTS];
       if (!state || !this.allows(state)) continue;
       if (entered++ === MOST_ENTERING || out.at > end) return void (this.isStale = true);
@@ -178,12 +202,12 @@ export class View {
   /** The entities that are in range and not in the list, each as its rank times `SLOTS` plus its slot. */
   #findEntering(mark: number): number[] {
     const table = this.#table;
-    const { rows, index } = table;
+    const { marks } = table;
     const found: number[] = [];
     const add = (states: Iterable<EntityState>, rank: number) => {
       for (const { slot } of states) {
-        if (rows[slot * COLUMNS + Column.mark] !== mark) found.push(rank * SLOTS + slot);
-        rows[slot * COLUMNS + Column.mark] = mark;
+        if (marks[slot] !== mark) found.push(rank * SLOTS + slot);
+        marks[slot] = mark;
       }
     };
     add(table.ownedBy(this.session), 0);
@@ -192,19 +216,7 @@ export class View {
       add(table.byId.values(), 2);
       return found;
     }
-    const { coordinates } = index;
-    const [x, y, reach] = [this.#x, this.#y, this.radius ** 2];
-    for (const cell of index.candidates(x, y, this.radius)) {
-      for (let next = 0; next < cell.length; next++) {
-        const slot = cell[next] ?? 0;
-        const dx = (coordinates[2 * slot] ?? 0) - x;
-        const dy = (coordinates[2 * slot + 1] ?? 0) - y;
-        const distance = dx * dx + dy * dy;
-        // One test that is nearly always false is much faster than two that each fail half of the time.
-        if (+(distance <= reach) & +(rows[slot * COLUMNS + Column.mark] !== mark))
-          found.push((2 + Math.floor((distance / reach) * 2 ** 20 || 0)) * SLOTS + slot);
-      }
-    }
+    this.#approaching.collect(this.#x, this.#y, this.radius, mark, found);
     return found;
   }
 
@@ -246,7 +258,7 @@ function startFrame(out: Writer, flags: number, time: number): void {
   writeVaruint(out, time);
 }
 
-/** Most changes are three bytes, which one move of four copies. `from` has three spare bytes at its end. */
+/** Moves of four bytes beat a call for short records. `from` has three spare bytes at its end. */
 function copy(from: Writer, at: number, size: number, to: Writer): void {
   if (size > 64) return to.append(from.window(at, size));
   const start = to.reserve(size + 3);

@@ -110,6 +110,8 @@ export class World {
     const centre = 'around' in options || 'radius' in options ? this.#follow(options.around) : undefined;
     const radius = centre ? checkedRadius(options.radius) : 0;
     if (session.hasEnded) return;
+    // Any value is right. This one keeps a few fast entities from making every view search at every tick.
+    if (radius < Infinity) this.table.jumpDistance ||= radius / 16;
     const view = this.#views.get(session) ?? new View(session, this.table);
     this.#views.set(session, Object.assign(view, { centre, radius, isBlind: false, isStale: true }));
   }
@@ -163,13 +165,13 @@ export class World {
     table.hasNews = false;
     this.#isSending = true;
     try {
-      for (const view of this.#views.values()) {
-        if (view.session.hasEnded) continue;
+      this.#views.forEach((view, session) => {
+        if (session.hasEnded) return;
         // A client hears of an entity that is despawned while it still has it, and of a new one once it has it.
         if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, true);
         view.update(tick, hasNews);
         if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, false);
-      }
+      });
     } finally {
       this.#isSending = false;
       for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast, false);
