@@ -1,10 +1,11 @@
 // The plugin that Realmgate runs in the benchmarks that need more than the relay.
 import { defineFeature, Game, Players } from 'realmgate';
-import { definePacket, t } from 'realmgate/packets';
+import { defineCall, definePacket, t } from 'realmgate/packets';
 
 const position = { id: t.u32, x: t.f32, y: t.f32 };
 const Move = definePacket({ name: 'Move', tag: 2, subject: 1, fields: position });
 const Moved = definePacket({ name: 'Moved', tag: 2, subject: 2, sentBy: 'server', fields: position });
+const Step = defineCall({ name: 'Step', tag: 2, subject: 1, request: position, reply: position });
 
 const fields = { payload: t.bytes('rest') };
 const Shout = definePacket({ name: 'Shout', tag: 1, subject: 1, fields });
@@ -17,6 +18,7 @@ const game = ({ use }) => ({
   init() {
     const core = use(Game);
     core.on(Move, ({ id, x, y }, session) => session.send(Moved, { id, x: x + 1, y: y + 1 }));
+    core.on(Step, ({ id, x, y }) => ({ id, x: x + 1, y: y + 1 }));
     for (const packet of [Shout, FeatherShout]) {
       core.on(packet, (value, session) => session.channel.broadcast(packet, value, { except: session }));
     }

@@ -11,6 +11,7 @@ export {
   darkriftFrame,
   darkriftFraming,
   decodeGbk,
+  defineCall,
   defineEntity,
   definePacket,
   Distribution,
@@ -28,6 +29,7 @@ export {
   toHex,
 } from './packets/index.js';
 export type {
+  Call,
   Catalog,
   Entity,
   EntityCopy,

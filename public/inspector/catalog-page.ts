@@ -1,4 +1,11 @@
-import type { Catalog, FieldDescription, FieldType, PacketDescription, Signature } from '../../src/packets/index.js';
+import type {
+  CallDescription,
+  Catalog,
+  FieldDescription,
+  FieldType,
+  PacketDescription,
+  Signature,
+} from '../../src/packets/index.js';
 import { byId, counted, element } from './dom.js';
 import { PickList } from './pick-list.js';
 import { addressText, typeText } from './type-text.js';
@@ -32,6 +39,19 @@ function notesOf({ type, lookup, display, mark, doc }: FieldDescription): string
   return notes.filter(Boolean).join(' · ');
 }
 
+/** A call is listed like a packet, with its request and its reply in place of variants. */
+type Listed = PacketDescription & { isCall?: true };
+
+const listedCall = ({ request, reply, ...call }: CallDescription): Listed => ({
+  ...call,
+  framing: 'darkrift',
+  isCall: true,
+  signatures: [
+    { name: 'Request', fields: request },
+    { name: 'Reply', fields: reply },
+  ],
+});
+
 function searchTextOf(packet: PacketDescription): string {
   const fields = packet.signatures.flatMap((signature) => flatten(signature.fields));
   const words = [packet.name, addressText(packet), packet.doc, packet.source?.file]
@@ -51,12 +71,12 @@ function signatureElement({ name, fields }: Signature): HTMLElement {
   return element('section', 'signature', name && element('h3', '', name), layout);
 }
 
-function packetElements(packet: PacketDescription): HTMLElement[] {
+function packetElements(packet: Listed): HTMLElement[] {
   const { name, doc, sentBy, source, signatures } = packet;
   const facts = [
     packet.framing === 'feather'
       ? `Feather header ${packet.header}`
-      : `DarkRift tag ${packet.tag}, subject ${packet.subject}`,
+      : `${packet.isCall ? 'Call with' : 'DarkRift'} tag ${packet.tag}, subject ${packet.subject}`,
     sentBy && `sent by the ${sentBy}`,
     source && `${source.file}:${source.line}`,
   ];
@@ -72,26 +92,29 @@ function packetElements(packet: PacketDescription): HTMLElement[] {
 /** The catalog, as a list to search beside the layout of the packet that is picked. */
 export class CatalogPage {
   readonly search = byId('packet-search', HTMLInputElement);
-  readonly #list = new PickList<PacketDescription>(
+  readonly #list = new PickList<Listed>(
     byId('packet-list', HTMLElement),
     this.search,
     (packet) => [
       element('span', 'mono faint address', addressText(packet)),
       element('span', 'title', packet.name),
-      packet.signatures.length > 1 && element('span', 'faint', counted(packet.signatures.length, 'variant')),
+      packet.signatures.length > 1 &&
+        element('span', 'faint', packet.isCall ? 'call' : counted(packet.signatures.length, 'variant')),
     ],
     (packet) => byId('packet', HTMLElement).replaceChildren(...(packet ? packetElements(packet) : [])),
   );
-  #entries: { packet: PacketDescription; text?: string }[] = [];
+  #entries: { packet: Listed; text?: string }[] = [];
 
   constructor() {
     this.search.addEventListener('input', () => this.#filter());
     this.#filter();
   }
 
-  setCatalog({ packets }: Catalog): void {
+  setCatalog({ packets, calls = [] }: Catalog): void {
     const { compare } = new Intl.Collator('en', { numeric: true });
-    this.#entries = packets.toSorted((a, b) => compare(a.name, b.name)).map((packet) => ({ packet }));
+    this.#entries = [...packets, ...calls.map(listedCall)]
+      .sort((a, b) => compare(a.name, b.name))
+      .map((packet) => ({ packet }));
     this.#filter();
   }
 

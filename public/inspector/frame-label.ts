@@ -1,6 +1,6 @@
 // A frame as a row of a list, in a capture or a trace.
 import { type Inspection, titleOf } from '../../src/inspection/index.js';
-import { darkrift, toHex } from '../../src/packets/index.js';
+import { callFrame, darkrift, isCallFrame, toHex } from '../../src/packets/index.js';
 import { type Child, element } from './dom.js';
 import { addressText } from './type-text.js';
 
@@ -15,6 +15,10 @@ export interface Label {
 
 /** The header, or tag and subject, which is all that tells unknown frames apart. */
 function addressOf(frame: Uint8Array, { packet, framing, body }: Inspection): string {
+  if (framing === 'darkrift' && isCallFrame(frame) && callFrame.hasHeader(frame)) {
+    const { tag, subject } = callFrame.address(frame);
+    return `call ${tag}:${subject}`;
+  }
   if (packet) return addressText(packet);
   if (framing === 'darkrift') return `${darkrift.tag(frame)}:${darkrift.subject(frame)}`;
   return toHex(frame.subarray(body.start, Math.min(body.start + 2, body.end)));

@@ -39,7 +39,10 @@ function note(key: string, text: string | undefined): void {
 
 function useCatalog(source: string, catalog: Catalog): void {
   for (const page of Object.values(pages)) page.setCatalog(catalog);
-  note('catalog', `${source}: ${counted(catalog.packets.length, 'packet')}`);
+  note(
+    'catalog',
+    `${source}: ${counted(catalog.packets.length, 'packet')}${catalog.calls ? ` and ${counted(catalog.calls.length, 'call')}` : ''}`,
+  );
 }
 
 function useTable(name: string, file: string, text: string): void {

@@ -40,4 +40,5 @@ export function stripSource(source: SourceFile): StrippedSource {
 
 /** Whether a script calls `definePacket`, or imports it under another name. Comments and strings do not count. */
 export const declaresPackets = (source: SourceFile): boolean =>
-  source.text.includes('definePacket') && /\bdefinePacket\s*(?:[(<]|\sas\s)/.test(stripSource(source).text);
+  /definePacket|defineCall/.test(source.text) &&
+  /\bdefine(?:Packet|Call)\s*(?:[(<]|\sas\s)/.test(stripSource(source).text);

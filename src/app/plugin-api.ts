@@ -23,7 +23,7 @@ export {
 export type { Context, Module, Plugin, Scope, Service } from '../plugins/index.js';
 export { Meters, type Meter } from '../stats/index.js';
 export { Data, LocalStore, Store, storeModule, Values, type Doc, type Json, type Texts } from '../store/index.js';
-export { RealmgateError, refuse } from '../wire/index.js';
+export { Declined, RealmgateError, refuse } from '../wire/index.js';
 export type { CloseReason, JoinAnswer, JoinRequest, Notice, Refusal, ServerList } from '../wire/index.js';
 // Schemas for options and operations, so that a plugin needs no package of its own.
 export { z } from 'zod';

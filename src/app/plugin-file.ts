@@ -1,5 +1,6 @@
 import { Entities } from '../entities/index.js';
 import { Game } from '../game/index.js';
+import type { CallDeclaration } from '../packets/index.js';
 import * as packets from '../packets-entry.js';
 import {
   isPlugin,
@@ -13,7 +14,7 @@ import {
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { Libraries } from './libraries.js';
 
-/** Makes each packet and entity type that a plugin's files declare, whenever they do, known to the game. */
+/** Makes each packet, call and entity type that a plugin's files declare, whenever they do, known to the game. */
 function declaring(): { library: object; module: Module } {
   const waiting: ((context: Context) => void)[] = [];
   let declare = (declaration: (typeof waiting)[number]): void => void waiting.push(declaration);
@@ -24,6 +25,11 @@ function declaring(): { library: object; module: Module } {
         const packet = packets.definePacket(declaration);
         declare(({ use }) => use(Game).declare(packet));
         return packet;
+      },
+      defineCall(declaration: CallDeclaration) {
+        const call = packets.defineCall(declaration);
+        declare(({ use }) => use(Game).declare(call));
+        return call;
       },
       defineEntity(declaration: packets.EntityDeclaration) {
         const type = packets.defineEntity(declaration);

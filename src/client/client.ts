@@ -1,5 +1,14 @@
-import type { Packet } from '../packets/index.js';
-import { RealmgateError, type JoinRequest, type Notice, type ServerList, type TransferNotice } from '../wire/index.js';
+import { isCall, type Call, type Packet } from '../packets/index.js';
+import {
+  Declined,
+  messageOf,
+  RealmgateError,
+  type JoinRequest,
+  type Notice,
+  type ServerList,
+  type TransferNotice,
+} from '../wire/index.js';
+import type { CallArguments, CallOptions } from './calls.js';
 import { requestSeat } from './request-seat.js';
 import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
 import { EntityCopies, type ClientEntities } from './entities.js';
@@ -131,6 +140,25 @@ export class Client {
     }
     protocol.check?.(frame);
     this.#sender().send(frame);
+  }
+
+  /** Makes a call, in order with the packets that are sent. It resolves with the reply, or rejects with `Declined`. */
+  call<In, Out>(call: Call<In, unknown, never, Out>, ...rest: CallArguments<NoInfer<In>>): Promise<Out>;
+  call(call: Call<unknown>, request?: unknown, options: CallOptions = {}): Promise<unknown> {
+    const { protocol, timeoutSeconds } = this.#settings;
+    // Longer than it takes to notice a dead connection, so that a call which meets one is resumed.
+    const { seconds = 2 * timeoutSeconds } = options;
+    try {
+      if (!isCall(call)) throw new RealmgateError('packet', 'Expected a call made by defineCall.');
+      if (!protocol.carriesCalls)
+        throw new RealmgateError('packet', `${call.name} is a call, which ${protocol.framing.name} cannot carry.`);
+      if (!(seconds > 0)) throw new RealmgateError('invalid', "A call's seconds are above 0.");
+      const sender = this.#sender();
+      return sender.calls.add(call, call.request.encode(request), seconds, (frame) => sender.send(frame));
+    } catch (cause) {
+      const code = cause instanceof RealmgateError ? cause.code : 'invalid';
+      return Promise.reject(new Declined(code, messageOf(cause), { cause }));
+    }
   }
 
   /** Sends a copy of a whole frame, as it is. */

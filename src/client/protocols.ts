@@ -8,7 +8,11 @@ export type Recipient = 'server' | 'all' | 'others' | number;
 
 /** A frame that is Realmgate's own, and not the game's. */
 export type ControlMessage =
-  { type: 'echo' } | { type: 'entities' } | { type: 'left'; session: number } | { type: 'notice'; notice: Notice };
+  | { type: 'echo' }
+  | { type: 'entities' }
+  | { type: 'answer' }
+  | { type: 'left'; session: number }
+  | { type: 'notice'; notice: Notice };
 
 /** The client's side of a channel's protocol. Only `framing` is needed. */
 export interface ClientProtocol {
@@ -28,6 +32,8 @@ export interface ClientProtocol {
   receipt?(received: number): Uint8Array;
   /** A frame that ends the session. */
   goodbye?: Uint8Array;
+  /** Whether the server takes calls in it. */
+  carriesCalls?: boolean;
 }
 
 const { left: LEFT, notice: NOTICE, ping: PING } = ServerSubject;
@@ -44,6 +50,7 @@ export const darkriftChannel = (): ClientProtocol => ({
     if (darkrift.tag(frame) !== SERVER_TAG) return undefined;
     const subject = darkrift.subject(frame);
     if (subject === ServerSubject.entities) return { type: 'entities' };
+    if (subject === ServerSubject.answer) return { type: 'answer' };
     if (subject === PING) return { type: 'echo' };
     if (subject === LEFT) return { type: 'left', session: darkrift.sender(frame) };
     return subject === NOTICE ? noticeIn(darkrift.body(frame)) : undefined;
@@ -65,6 +72,7 @@ export const darkriftChannel = (): ClientProtocol => ({
       Uint8Array.from({ length: 6 }, (_, index) => Math.floor(received / 256 ** index) % 256),
     ),
   goodbye: darkriftFrame({ tag: SERVER_TAG, subject: LEFT }),
+  carriesCalls: true,
 });
 
 /** For channels that write Feather frames. Over TCP, notices need the channel's `notice_header`. */

@@ -1,4 +1,5 @@
 import { RealmgateError } from '../wire/index.js';
+import { PendingCalls } from './calls.js';
 import type { ClientConnection } from './connection.js';
 import type { ClientSettings } from './options.js';
 import { SendBuffer } from './send-buffer.js';
@@ -13,6 +14,7 @@ const PING_EVERY_BYTES = 8 * 1024;
 export class Sender {
   /** The last ping's round trip, in milliseconds. */
   latency: number | undefined;
+  readonly calls = new PendingCalls();
   readonly #settings: ClientSettings;
   readonly #stream = new SendBuffer();
   /** Pings that have not come back, oldest first. */
@@ -87,17 +89,20 @@ export class Sender {
     const rest = this.#stream.since(connection.welcome.received ?? 0);
     if (!rest) return false;
     this.#connection = connection;
+    this.calls.startClock();
     for (const bytes of rest) connection.write(bytes);
     return true;
   }
 
   detach(): void {
     this.#connection = undefined;
+    this.calls.stopClock();
     for (const ping of this.#pings) ping.sentAt = undefined;
   }
 
   stop(): void {
     this.detach();
+    this.calls.rejectAll();
     for (const ping of this.#pings.splice(0)) ping.done?.(false);
   }
 

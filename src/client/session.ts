@@ -115,6 +115,7 @@ export class ClientSession {
     const control = settings.protocol.signal?.(frame);
     if (!control) handlers.dispatch(frame);
     else if (control.type === 'entities') this.#receiveEntities(frame);
+    else if (control.type === 'answer') this.sender.calls.settle(frame);
     else if (control.type === 'echo') this.sender.echoed();
     else if (control.type === 'left') handlers.emit('left', control.session);
     else this.#notice(control.notice);

@@ -22,6 +22,11 @@ export class NameScope {
     return new NameScope([...this.#taken].filter((name) => name !== base));
   }
 
+  /** A scope that has all the names of this one, and these too. */
+  with(names: Iterable<string>): NameScope {
+    return new NameScope([...this.#taken, ...names]);
+  }
+
   /** `max_hp` becomes `MaxHp`, and then `MaxHp_` and `MaxHp_2` if that is taken. */
   add(declared: string, fallback: string): string {
     const words = declared.normalize('NFKC').split(NOT_IN_NAMES).map(capitalized).join('').slice(0, LONGEST_NAME);

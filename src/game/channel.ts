@@ -82,6 +82,7 @@ export class LiveChannel implements Channel, SessionHost {
     const route = this.protocol.in.route?.(frame, from.id) ?? 'server';
     if (route === 'nowhere') return;
     if (route === 'ping') return from.post(frame);
+    if (route === 'call') return this.#deps.calls.receive(frame, from, handlers.allow(frame, from));
     if (route === 'receipt') return from.takeReceipt(frame);
     if (handlers.allow(frame, from)) {
       const isForServer = route === 'server' || route === 'goodbye';

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Pacer, RateLimit } from '../net/index.js';
 import type { ThrottledLog } from '../plugins/index.js';
+import type { Calls } from './calls.js';
 import type { Session, Traffic } from './game.js';
 import type { Handlers } from './handlers.js';
 import type { KnownPackets } from './known-packets.js';
@@ -11,6 +12,7 @@ import type { TransferDeps } from './transfer.js';
 export interface GameDeps extends TransferDeps {
   readonly limits: GameLimits;
   readonly handlers: Handlers;
+  readonly calls: Calls;
   readonly packets: KnownPackets;
   readonly pacer: Pacer;
   readonly traffic: Traffic;

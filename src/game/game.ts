@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Connection, Identity } from '../admission/index.js';
-import type { Entity, Packet } from '../packets/index.js';
+import type { Call, Entity, Packet } from '../packets/index.js';
 import { defineService } from '../plugins/index.js';
 import type { CloseReason, JoinRequest, Notice, Refusal } from '../wire/index.js';
 import type { ProtocolFactory } from './protocols/protocol.js';
@@ -84,12 +84,28 @@ export interface Traffic {
   bytesOut: number;
 }
 
+/** Answers a call with its reply, or throws a `Declined`. */
+export type CallHandler<Request, Reply, Caller> = (request: Request, caller: Caller) => Reply | Promise<Reply>;
+
+/**
+ * Runs a handler, and answers the call with what that gives or throws. An error that is no `Declined` is thrown on, so
+ * call this under `scope.guard`. It gives a promise if the handler does.
+ */
+export type Answer<Reply> = (handler: () => Reply | Promise<Reply>) => Promise<void> | undefined;
+
+/** Takes a call, and calls `answer` before it returns or before its promise settles. */
+export type CallReceiver<Request, Reply> = (request: Request, session: Session, answer: Answer<Reply>) => unknown;
+
 type Off = () => void;
 
 /** The game core. What a plugin adds here goes when it unloads, or sooner through the function that it gets back. */
 export interface Game {
   /** Handles a packet that a client sends to the server. */
   on<Out>(packet: Packet<never, Out>, handler: (value: Out, session: Session) => unknown): Off;
+  /** Answers a call. Each call has one handler. */
+  on<Request, Reply>(call: Call<never, Request, Reply>, handler: CallHandler<Request, NoInfer<Reply>, Session>): Off;
+  /** The same for a service that runs other plugins' handlers when it chooses, as `Players` does. */
+  onCall<Request, Reply>(call: Call<never, Request, Reply>, receiver: CallReceiver<Request, NoInfer<Reply>>): Off;
   /** Handles each line, as text without its line end, on channels that read `lines`. */
   onLine(handler: (line: string, session: Session) => unknown): Off;
   /** Handles every frame that a client sends to the server, declared or not. */
@@ -102,8 +118,8 @@ export interface Game {
   wrap(wrapper: (connection: Connection, channel: Channel) => Connection): Off;
   /** Adds a protocol that channels can name. */
   addProtocol(name: string, create: ProtocolFactory): Off;
-  /** Makes packets known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
-  declare(...packets: Packet[]): void;
+  /** Makes packets and calls known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
+  declare(...packets: (Packet | Call)[]): void;
   /** To everyone in this process's channels that write the packet's framing. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>): void;
   /** Gives a function from a channel, a session or an entity to this plugin's value of that name there. It survives a reload. */

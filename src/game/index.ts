@@ -1,4 +1,4 @@
-export { Game, type Channel, type Session } from './game.js';
+export { Game, type Answer, type CallHandler, type Channel, type Session } from './game.js';
 export { gameOperations } from './operations.js';
 export { gamePlugin } from './plugin.js';
 export type { Protocol } from './protocols/protocol.js';

@@ -1,11 +1,12 @@
-import { PacketIndex, type Packet } from '../packets/index.js';
+import { isCall, PacketIndex, type Call, type Packet } from '../packets/index.js';
 
 const keyOf = ({ framing, name }: Packet) => `${framing} ${name}`;
 
-/** Every packet that the game has declared, handled or sent. A newer declaration replaces one of the same name. */
+/** Every packet and call that the game has declared, handled or sent. A newer declaration replaces one of the same name. */
 export class KnownPackets {
   readonly #byName = new Map<string, Packet>();
   readonly #declared = new Set<{ packet: Packet }>();
+  readonly #calls = new Set<{ call: Call }>();
   readonly #seen = new WeakSet<Packet>();
   #serversOwn?: PacketIndex;
 
@@ -17,7 +18,8 @@ export class KnownPackets {
   }
 
   /** Knows a packet until the returned function is called, so that it comes and goes with its plugin's code. */
-  declare(packet: Packet): () => void {
+  declare(packet: Packet | Call): () => void {
+    if (isCall(packet)) return this.#declareCall(packet);
     const entry = { packet };
     this.#seen.add(packet);
     this.#declared.add(entry);
@@ -29,8 +31,10 @@ export class KnownPackets {
     };
   }
 
-  all(): Packet[] {
-    return [...new Map(this.#every().map((packet) => [keyOf(packet), packet])).values()];
+  all(): (Packet | Call)[] {
+    const packets = new Map(this.#every().map((packet) => [keyOf(packet), packet]));
+    const calls = new Map(Array.from(this.#calls, ({ call }) => [call.name, call]));
+    return [...packets.values(), ...calls.values()];
   }
 
   /** Whether a frame would pass for a packet that only the server sends. */
@@ -40,6 +44,12 @@ export class KnownPackets {
       this.#every().flatMap((packet) => (packet.sentBy === 'server' ? { ...packet, name: '' } : [])),
     );
     return this.#serversOwn.candidates(framing, frame).length > 0;
+  }
+
+  #declareCall(call: Call): () => void {
+    const entry = { call };
+    this.#calls.add(entry);
+    return () => this.#calls.delete(entry);
   }
 
   #every(): Packet[] {

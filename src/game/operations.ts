@@ -25,6 +25,9 @@ const addUp = (counts: z.output<typeof counted>[]) => ({
   sessions: counts.reduce((sum, one) => sum + one.sessions, 0),
 });
 
+const named = z.looseObject({ name: z.string() });
+const uniqueByName = <T extends { name: string }>(all: T[]) => [...new Map(all.map((one) => [one.name, one])).values()];
+
 export const gameOperations = {
   listSessions: defineOperation({
     route: 'GET /admin/sessions',
@@ -91,11 +94,12 @@ export const gameOperations = {
     route: 'GET /admin/catalog',
     summary: "Gives the running game's packet catalog",
     input: z.strictObject({}),
-    output: z.looseObject({ packets: z.array(z.looseObject({ name: z.string() })) }),
-    everywhere: (catalogs) => ({
-      ...catalogs[0],
-      packets: [...new Map(catalogs.flatMap(({ packets }) => packets).map((one) => [one.name, one])).values()],
-    }),
+    output: z.looseObject({ packets: z.array(named), calls: z.array(named).optional() }),
+    everywhere(catalogs) {
+      const calls = uniqueByName(catalogs.flatMap((catalog) => catalog.calls ?? []));
+      const packets = uniqueByName(catalogs.flatMap((catalog) => catalog.packets));
+      return { ...catalogs[0], packets, ...(calls.length > 0 && { calls }) };
+    },
   }),
 };
 
@@ -171,7 +175,11 @@ export function handleOperations(operations: Operations, deps: GameDeps, runners
   );
 
   operations.handle(gameOperations.catalog, () => {
-    const catalog = catalogOf(deps.packets.all());
-    return { ...catalog, packets: catalog.packets.map((packet) => ({ ...packet })) };
+    const { packets, calls, ...rest } = catalogOf(deps.packets.all());
+    return {
+      ...rest,
+      packets: packets.map((packet) => ({ ...packet })),
+      ...(calls && { calls: calls.map((call) => ({ ...call })) }),
+    };
   });
 }

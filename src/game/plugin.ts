@@ -3,6 +3,7 @@ import { Directory, Processes } from '../directory/index.js';
 import { AddressLimits, addressMatcher, followCertificate, RefusedSockets, Pacer } from '../net/index.js';
 import { Operations, throttledLog, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
+import { Calls } from './calls.js';
 import { Channels } from './channels.js';
 import type { GameDeps } from './deps.js';
 import { Game } from './game.js';
@@ -27,6 +28,7 @@ function createDeps(config: GameConfig, { use, log }: Context): RunnerDeps {
     log,
     warn,
     handlers: new Handlers(warn),
+    calls: new Calls(limits.calls_in_flight, warn),
     packets: new KnownPackets(),
     pacer: new Pacer(),
     traffic: { framesIn: 0, bytesIn: 0, bytesOut: 0 },

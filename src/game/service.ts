@@ -1,6 +1,8 @@
+import { isCall, type Call, type Packet } from '../packets/index.js';
 import { validate, type Scope } from '../plugins/index.js';
+import { RealmgateError } from '../wire/index.js';
 import type { Channels } from './channels.js';
-import type { Game } from './game.js';
+import type { Game, Session } from './game.js';
 import { channelConfig } from './settings.js';
 
 /** Plugins' values on channels, sessions and entities. They go when their owner does. */
@@ -8,7 +10,7 @@ export type States = WeakMap<object, Map<string, unknown>>;
 
 /** The game as one plugin sees it. */
 export function gameFor(scope: Scope, channels: Channels, states: States): Game {
-  const { handlers, packets, sessions, traffic } = channels.deps.game;
+  const { calls, handlers, packets, sessions, traffic } = channels.deps.game;
 
   function state<T>(name: string, create: () => T): (owner: object) => T;
   function state(name: string, create: () => unknown) {
@@ -21,14 +23,33 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     };
   }
 
+  function registerDeclared(declared: Packet | Call, install: () => () => void) {
+    return scope.register(() => {
+      const undos = [install(), packets.declare(declared)];
+      return () => undos.forEach((undo) => undo());
+    });
+  }
+
+  const onCall: Game['onCall'] = (call, receiver) => {
+    const guarded = scope.guard(receiver);
+    return registerDeclared(call, () => calls.add(call, guarded));
+  };
+
+  function on(
+    declared: Packet | Call<never, unknown, unknown>,
+    handler: (value: unknown, session: Session) => unknown,
+  ) {
+    if (typeof handler !== 'function')
+      throw new RealmgateError('plugin', `game.on(${declared.name}) needs a handler. For a guard, use players.on.`);
+    if (isCall(declared))
+      return onCall(declared, (request, session, answer) => answer(() => handler(request, session)));
+    const guarded = scope.guard(handler);
+    return registerDeclared(declared, () => handlers.add(declared, guarded));
+  }
+
   return {
-    on(packet, handler) {
-      const guarded = scope.guard(handler);
-      return scope.register(() => {
-        const undos = [handlers.add(packet, guarded), packets.declare(packet)];
-        return () => undos.forEach((undo) => undo());
-      });
-    },
+    on,
+    onCall,
     onLine: (handler) => scope.keep(handlers.lines, scope.guard(handler)),
     onServerFrame: (handler) => scope.keep(handlers.serverFrames, scope.guard(handler)),
     onFrame: (hook) => scope.keep(handlers.frameHooks, scope.guard(hook, false)),

@@ -56,6 +56,7 @@ export const gameLimits = {
   relay_bytes_per_second: amount.default(3072 * KIB),
   address_bytes_per_second: amount.default(2048 * KIB),
   send_buffer_bytes: amount.default(2048 * KIB),
+  calls_in_flight: amount.default(256),
   resume_bytes: amount.default(512 * KIB),
   dead_peer_seconds: z.int().min(1).max(3600).default(30),
 };

@@ -1,5 +1,12 @@
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { type Catalog, darkriftFraming, featherFraming, type FramingName, toHex } from '../packets/index.js';
+import {
+  type Catalog,
+  darkriftFraming,
+  featherFraming,
+  type FramingName,
+  framingsIn,
+  toHex,
+} from '../packets/index.js';
 import { parseHex } from './hex.js';
 
 const FRAMINGS = { feather: featherFraming, darkrift: darkriftFraming };
@@ -34,7 +41,7 @@ export class Capture {
 
   /** Cuts with the catalog's framing. If it has both or none, takes the one that gets further. */
   static of(bytes: Uint8Array, catalog: Catalog, framing?: FramingName): Capture {
-    const [only, other] = new Set(framing ? [framing] : catalog.packets.map((packet) => packet.framing));
+    const [only, other] = framing ? [framing] : framingsIn(catalog);
     if (only && !other) return new Capture(bytes, only);
     const darkrift = new Capture(bytes, 'darkrift');
     if (!darkrift.problem) return darkrift;

@@ -2,16 +2,21 @@ import {
   AddressMap,
   asMisfit,
   bodyVersionOf,
+  callFrame,
+  callKeyOf,
   type Catalog,
   checkBodyVersion,
   darkrift,
   DARKRIFT_HEADER_BYTES,
   featherHeaderAt,
   type FramingName,
+  framingsIn,
   headerLength,
+  isCallFrame,
   isDarkriftFrame,
   isFeatherFrame,
   type PacketDescription,
+  packetsOfCall,
   readerOf,
   resolveSignature,
   type Signature,
@@ -27,19 +32,39 @@ interface Candidate {
   resolved?: ReturnType<typeof resolveSignature>;
 }
 
-const indexes = new WeakMap<Catalog, { candidates: AddressMap<Candidate>; framings: Set<FramingName> }>();
+interface CandidateIndex {
+  candidates: AddressMap<Candidate>;
+  /** The requests and answers of each call, by its key. */
+  calls: Map<number, Candidate[]>;
+  framings: Set<FramingName>;
+}
 
-function candidateIndexOf(catalog: Catalog) {
+const indexes = new WeakMap<Catalog, CandidateIndex>();
+
+const candidatesOf = (packet: PacketDescription): Candidate[] =>
+  packet.signatures.map((signature) => ({ packet, signature }));
+
+function candidateIndexOf(catalog: Catalog): CandidateIndex {
   let index = indexes.get(catalog);
   if (index) return index;
-  index = { candidates: new AddressMap<Candidate>(), framings: new Set<FramingName>() };
+  index = { candidates: new AddressMap<Candidate>(), calls: new Map(), framings: framingsIn(catalog) };
   for (const packet of catalog.packets) {
-    const own = packet.signatures.map((signature) => ({ packet, signature }));
-    index.candidates.set(packet, index.candidates.get(packet).concat(own));
-    index.framings.add(packet.framing);
+    index.candidates.set(packet, index.candidates.get(packet).concat(candidatesOf(packet)));
+  }
+  for (const call of catalog.calls ?? []) {
+    index.calls.set(callKeyOf(call), Object.values(packetsOfCall(call)).flatMap(candidatesOf));
   }
   indexes.set(catalog, index);
   return index;
+}
+
+const isOfCall = (framing: FramingName, frame: Uint8Array): boolean =>
+  framing === 'darkrift' && isCallFrame(frame) && callFrame.hasHeader(frame);
+
+function findCandidates(index: CandidateIndex, framing: FramingName, frame: Uint8Array): readonly Candidate[] {
+  const ofCall = isOfCall(framing, frame) ? index.calls.get(callFrame.key(frame)) : undefined;
+  const isFrames = ({ packet }: Candidate) => 'subject' in packet && packet.subject === darkrift.subject(frame);
+  return ofCall?.filter(isFrames) ?? index.candidates.find(framing, frame);
 }
 
 function bodyOf(frame: Uint8Array, packet: PacketDescription): Inspection['body'] {
@@ -78,6 +103,10 @@ function unknown(framing: FramingName, start: number, end: number, message: stri
 }
 
 function unknownAddress(framing: FramingName, frame: Uint8Array): Inspection {
+  if (isOfCall(framing, frame)) {
+    const { tag, subject } = callFrame.address(frame);
+    return unknown(framing, DARKRIFT_HEADER_BYTES, frame.length, `No call has tag ${tag} and subject ${subject}.`);
+  }
   if (framing === 'darkrift') {
     const message = `No packet has tag ${darkrift.tag(frame)} and subject ${darkrift.subject(frame)}.`;
     return unknown(framing, DARKRIFT_HEADER_BYTES, frame.length, message);
@@ -106,7 +135,7 @@ export function inspectFrame(
   if (!(framing === 'darkrift' ? isDarkriftFrame(frame) : isFeatherFrame(frame))) {
     return unknown(framing, 0, frame.length, `These ${frame.length} bytes are not one whole ${framing} frame.`);
   }
-  const found = index.candidates.find(framing, frame);
+  const found = findCandidates(index, framing, frame);
   const candidates = from ? found.toSorted((a, b) => rank(a, from) - rank(b, from)) : found;
   for (const candidate of candidates) {
     const body = bodyOf(frame, candidate.packet);

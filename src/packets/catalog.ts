@@ -1,11 +1,23 @@
-import type { Catalog, PacketDescription } from './description.js';
+import type { CallDescription, Catalog, FramingName, PacketDescription } from './description.js';
 
 /** In hex digits. */
 export const headerLength = (packet: PacketDescription): number =>
   packet.framing === 'feather' ? packet.header.length : 0;
 
-/** The catalog of declared packets or their descriptions: longest header first, otherwise in the order given. */
-export function catalogOf(packets: Iterable<PacketDescription | { description: PacketDescription }>): Catalog {
-  const descriptions = Array.from(packets, (packet) => ('description' in packet ? packet.description : packet));
-  return { version: 1, packets: descriptions.sort((a, b) => headerLength(b) - headerLength(a)) };
+/** Anything that a catalog holds. */
+export type Description = PacketDescription | CallDescription;
+
+/** The catalog of packets and calls, or of their descriptions: longest header first, otherwise in the order given. */
+export function catalogOf(declared: Iterable<Description | { description: Description }>): Catalog {
+  const descriptions = Array.from(declared, (one) => ('description' in one ? one.description : one));
+  const packets = descriptions.filter((one) => 'signatures' in one).sort((a, b) => headerLength(b) - headerLength(a));
+  const calls = descriptions.filter((one) => 'reply' in one);
+  return { version: 1, packets, ...(calls.length > 0 && { calls }) };
 }
+
+/** All that a catalog holds, in one list. */
+export const descriptionsIn = ({ packets, calls = [] }: Catalog): Description[] => [...packets, ...calls];
+
+/** The framings that a catalog's frames can have. */
+export const framingsIn = (catalog: Catalog): Set<FramingName> =>
+  new Set(descriptionsIn(catalog).map((one) => ('framing' in one ? one.framing : 'darkrift')));

@@ -6,10 +6,10 @@ import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { bodyVersionOf, leavesOf, type PacketAddress, type Signature } from './description.js';
 import { envelopeOf, FeatherEnvelope } from './framings/envelope.js';
 import { layOut, orderedEntries, type Field, type Fields, type FieldsIn, type FieldsOut, type Flat } from './field.js';
-import { createPacket, SignatureCodec, type Packet } from './packet.js';
+import { createFrameCodec, SignatureCodec, type Packet } from './packet.js';
 
 type Variants = Readonly<Record<string, Fields>>;
-type NoFields = Record<string, Field<undefined>>;
+export type NoFields = Record<string, Field<undefined>>;
 
 /** A DarkRift packet has a `tag` and a `subject`; a Feather packet has a `header` of one or two bytes. */
 export type PacketDeclaration<F extends Fields = Fields> = {
@@ -27,7 +27,7 @@ type VariantsOut<F extends Fields, V extends Variants> = {
   [K in keyof V]: Flat<{ variant: K } & FieldsOut<F> & FieldsOut<V[K]>>;
 }[keyof V];
 /** A packet with no values may be encoded from nothing. */
-type OrNothing<T> = keyof T extends never ? T | void : T;
+export type OrNothing<T> = keyof T extends never ? T | void : T;
 
 const KEYS = ['name', 'doc', 'sentBy', 'fields', 'variants', 'tag', 'subject', 'header'];
 
@@ -52,11 +52,8 @@ export function definePacket(declaration: PacketDeclaration & { variants?: Varia
     const signatures = bodies.map(({ signature }) => signature);
     const description = { name, ...address, ...(doc && { doc }), ...(sentBy && { sentBy }), signatures };
     const envelope = envelopeOf(address, versionOf(address, signatures));
-    return createPacket(
-      description,
-      envelope,
-      bodies.map(({ layout }) => layout),
-    );
+    const layouts = bodies.map(({ layout }) => layout);
+    return { name, framing: address.framing, sentBy, description, ...createFrameCodec(name, envelope, layouts) };
   } catch (error) {
     return throwPacketError(`${name}: ${messageOf(error)}`);
   }

@@ -99,10 +99,22 @@ export type PacketDescription = PacketAddress & {
   signatures: Signature[];
 };
 
+/** A call. Its tag and subject tell it from other calls, and a packet may have the same. */
+export interface CallDescription {
+  name: string;
+  tag: number;
+  subject: number;
+  doc?: string;
+  request: FieldDescription[];
+  reply: FieldDescription[];
+}
+
 /** A game's packets, longest header first. Make one with `catalogOf`, or `parseCatalog` if it comes from a file. */
 export interface Catalog {
   version: 1;
   packets: PacketDescription[];
+  /** Left out if there are none. */
+  calls?: CallDescription[];
 }
 
 /** The DarkRift body version of a layout: 0 for a BinaryFormatter stream, else 1. */

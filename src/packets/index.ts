@@ -2,7 +2,9 @@
 export { AddressMap } from './address-map.js';
 export { BodyReader, BodyWriter } from './body.js';
 export { fromHex, toHex, u32At } from './bytes.js';
-export { catalogOf, headerLength } from './catalog.js';
+export { defineCall, type Call, type CallDeclaration } from './calls/define.js';
+export * from './calls/frames.js';
+export { catalogOf, descriptionsIn, framingsIn, headerLength, type Description } from './catalog.js';
 export type { Codec } from './codecs/codec.js';
 export { compile } from './codecs/compile.js';
 export {
@@ -44,7 +46,7 @@ export { FrameCutter, linesFraming, type Framing } from './framings/framing.js';
 export { format, gbk } from './gbk-fields.js';
 export { PacketIndex } from './packet-index.js';
 export { PacketStream } from './packet-stream.js';
-export { isPacket, requirePacket, type InputOf, type OutputOf, type Packet } from './packet.js';
+export { isCall, isPacket, requirePacket, type InputOf, type OutputOf, type Packet } from './packet.js';
 export { parseCatalog } from './parse-catalog.js';
 export { resolveSignature, type ResolvedField, type ResolvedMember } from './resolve.js';
 export { t } from './t.js';

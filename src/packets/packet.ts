@@ -1,3 +1,4 @@
+import type { Call } from './calls/define.js';
 import type { Codec } from './codecs/codec.js';
 import { compile, type CompiledCodec } from './codecs/compile.js';
 import { isRecord, mayFitTest, type StructCodec } from './codecs/containers.js';
@@ -7,18 +8,22 @@ import { borrowWriter, returnWriter } from './codecs/writer.js';
 import type { FramingName, PacketDescription } from './description.js';
 import type { Envelope } from './framings/envelope.js';
 
-/** A declared packet, which is encoded from an `In` and decoded to an `Out`. Plain `Packet` is any packet. */
-export interface Packet<In = never, Out = unknown> {
-  readonly name: string;
-  readonly framing: FramingName;
-  readonly sentBy: 'server' | 'client' | undefined;
-  readonly description: PacketDescription;
+/** Makes whole frames of one layout from an `In`, and reads them as an `Out`. */
+export interface FrameCodec<In = never, Out = unknown> {
   /** A whole frame, which is the caller's to keep or change. A DarkRift frame is addressed to the server. */
   readonly encode: (value: In) => Uint8Array;
   /** The value of one whole frame, or a `packet` error. The value shares no memory with the frame. */
   readonly decode: (frame: Uint8Array) => Out;
   /** As `decode`, but gives `undefined` for a frame that does not fit. */
   readonly tryDecode: (frame: Uint8Array) => Out | undefined;
+}
+
+/** A declared packet, which is encoded from an `In` and decoded to an `Out`. Plain `Packet` is any packet. */
+export interface Packet<In = never, Out = unknown> extends FrameCodec<In, Out> {
+  readonly name: string;
+  readonly framing: FramingName;
+  readonly sentBy: 'server' | 'client' | undefined;
+  readonly description: PacketDescription;
 }
 
 /** What a packet is encoded from. */
@@ -37,8 +42,13 @@ export function isPacket(value: unknown): value is Packet {
   );
 }
 
+/** Whether `value` is a call, from this copy of the library or any other. */
+export const isCall = (value: unknown): value is Call =>
+  isRecord(value) && isRecord(value.request) && isRecord(value.description) && Array.isArray(value.description.reply);
+
 /** Catches a name passed in place of a packet, which is easy in a plugin, since those run with no type check. */
 export function requirePacket(value: unknown): void {
+  if (isCall(value)) throwPacketError(`${value.name} is a call, and no packet. A client makes it with client.call().`);
   if (!isPacket(value)) throwPacketError(`Expected a packet made by definePacket, not ${describeValue(value)}.`);
 }
 
@@ -67,12 +77,12 @@ function readBody(reader: Reader, { read }: CompiledCodec): unknown {
   return value;
 }
 
-export function createPacket(
-  description: PacketDescription,
+export function createFrameCodec<In, Out>(
+  name: string,
   envelope: Envelope,
   layouts: SignatureCodec[],
-): Packet<unknown> {
-  const { name, framing, sentBy } = description;
+): FrameCodec<In, Out>;
+export function createFrameCodec(name: string, envelope: Envelope, layouts: SignatureCodec[]): FrameCodec<unknown> {
   const variants = new Map<unknown, SignatureCodec>(layouts.map((layout) => [layout.name, layout]));
   const only = variants.get(undefined);
 
@@ -156,5 +166,5 @@ export function createPacket(
   }
 
   const decode = (frame: Uint8Array): unknown => tryDecode(frame) ?? explain(frame);
-  return { name, framing, sentBy, description, encode, decode, tryDecode };
+  return { encode, decode, tryDecode };
 }

@@ -1,7 +1,8 @@
 import { en } from 'zod/locales';
 import * as z from 'zod/mini';
 import { messageOf } from '../wire/index.js';
-import { catalogOf } from './catalog.js';
+import { checkCallFields } from './calls/define.js';
+import { catalogOf, descriptionsIn, type Description } from './catalog.js';
 import { isRecord } from './codecs/containers.js';
 import { MAX_DECLARED_SIZE } from './codecs/length.js';
 import { throwPacketError } from './codecs/misfit.js';
@@ -58,16 +59,19 @@ const packet = {
   source: z.optional(z.object({ file: z.string(), line: z.int() })),
   signatures: z.array(z.object({ name: text, fields: z.array(field) })).check(z.minLength(1)),
 };
+const address = { tag: between(0, 0xff), subject: between(0, 0xffff) };
+const call = z.object({ name: z.string(), ...address, doc: text, request: z.array(field), reply: z.array(field) });
 const header = z.string().check(z.toLowerCase(), z.regex(/^([\da-f]{2}){1,2}$/, 'expected one or two bytes of hex'));
 
 const catalog: z.ZodMiniType<Catalog> = z.object({
   version: z.literal(1),
   packets: z.array(
     z.discriminatedUnion('framing', [
-      z.object({ ...packet, framing: z.literal('darkrift'), tag: between(0, 0xff), subject: between(0, 0xffff) }),
+      z.object({ ...packet, framing: z.literal('darkrift'), ...address }),
       z.object({ ...packet, framing: z.literal('feather'), header }),
     ]),
   ),
+  calls: z.optional(z.array(call)),
 });
 
 function checkNesting(data: unknown, depth = 0): void {
@@ -84,6 +88,12 @@ function parseJson(json: string): unknown {
   }
 }
 
+function checkLayouts(description: Description): void {
+  if ('signatures' in description) return description.signatures.forEach(resolveSignature);
+  checkCallFields(description);
+  for (const fields of [description.request, description.reply]) resolveSignature({ fields });
+}
+
 /** A checked copy of a catalog, from its JSON text or the parsed data. Anything wrong is a `packet` error. */
 export function parseCatalog(source: unknown): Catalog {
   const data = typeof source === 'string' ? parseJson(source) : source;
@@ -93,12 +103,13 @@ export function parseCatalog(source: unknown): Catalog {
     const [{ path, message } = { path: [], message: '' }] = result.error.issues;
     throwPacketError(`The catalog is wrong at ${z.core.toDotPath(path) || 'its top'}: ${message}.`);
   }
-  for (const { name, signatures } of result.data.packets) {
+  const descriptions = descriptionsIn(result.data);
+  for (const description of descriptions) {
     try {
-      signatures.forEach(resolveSignature);
+      checkLayouts(description);
     } catch (error) {
-      throwPacketError(`The catalog is wrong in ${name}: ${messageOf(error)}`);
+      throwPacketError(`The catalog is wrong in ${description.name}: ${messageOf(error)}`);
     }
   }
-  return catalogOf(result.data.packets);
+  return catalogOf(descriptions);
 }

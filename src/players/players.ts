@@ -1,6 +1,6 @@
 import type { Application, Identity } from '../admission/index.js';
-import type { Session } from '../game/index.js';
-import type { Packet } from '../packets/index.js';
+import type { CallHandler, Session } from '../game/index.js';
+import type { Call, Packet } from '../packets/index.js';
 import { defineService, type Scope } from '../plugins/index.js';
 import type { Rule, RuleFunction, RuleReader, RuleSet, Wording } from '../rules/index.js';
 import type { CloseReason, JoinRequest, Refusal } from '../wire/index.js';
@@ -78,6 +78,13 @@ export interface Players {
   /** Handles a packet from a session that has a player. One player's handlers run one at a time. */
   on<Out>(packet: Packet<never, Out>, handler: PlayerHandler<Out>): Off;
   on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: PlayerHandler<Out>): Off;
+  /** Answers a call, in turn with the player's other handlers. A failed guard declines it with the code `rule`. */
+  on<Request, Reply>(call: Call<never, Request, Reply>, handler: CallHandler<Request, NoInfer<Reply>, Player>): Off;
+  on<Request, Reply>(
+    call: Call<never, Request, Reply>,
+    guard: Guard<Request>,
+    handler: CallHandler<Request, NoInfer<Reply>, Player>,
+  ): Off;
   onEvent<Payload>(event: PlayerEvent<Payload>, listener: PlayerHandler<Payload>): Off;
   /** Runs after every feature's `login`. */
   onLogin(listener: (player: Player) => unknown): Off;

@@ -1,7 +1,7 @@
-import type { Game, Session } from '../game/index.js';
-import type { Packet } from '../packets/index.js';
+import type { Answer, Game, Session } from '../game/index.js';
+import { isCall, type Call, type Packet } from '../packets/index.js';
 import type { Scope } from '../plugins/index.js';
-import { RealmgateError, refuse } from '../wire/index.js';
+import { Declined, RealmgateError, refuse } from '../wire/index.js';
 import { defineFeature, type Feature, type PlayerEvent } from './feature.js';
 import type { Components } from './components.js';
 import type { FeatureHooks, Guard, Player, PlayerHandler, Players } from './players.js';
@@ -15,27 +15,53 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
 
   const declare = (source: string, owner = scope) => reloadCheck.after(owner, ruleCompiler.declare(owner, source));
 
-  function guarded({ when, otherwise }: Guard<unknown>, handler: PlayerHandler<unknown>): PlayerHandler<unknown> {
+  function guarded(
+    { when, otherwise }: Guard<unknown>,
+    handler: PlayerHandler<unknown>,
+    declines: boolean,
+  ): PlayerHandler<unknown> {
     const rule = declare(when);
     return (value, player) => {
       if (rule.test(player)) return handler(value, player);
-      return otherwise?.(rule.explain(player) ?? '', player, value);
+      const why = rule.explain(player) ?? '';
+      const result = otherwise?.(why, player, value);
+      if (!declines) return result;
+      // What `otherwise` gives is no reply, or a guard that packets share would make a call succeed.
+      const decline = () => new Declined('rule', why);
+      return result instanceof Promise ? result.then(decline) : decline();
     };
   }
 
-  function on(
-    packet: Packet,
-    first: PlayerHandler<unknown> | Guard<unknown>,
-    second?: PlayerHandler<unknown>,
-  ): () => void {
-    const handler = typeof first === 'function' ? first : second && guarded(first, second);
-    if (!handler) throw new RealmgateError('plugin', `players.on(${packet.name}) needs a handler.`);
+  function onPacket(packet: Packet, handler: PlayerHandler<unknown>): () => void {
     const run = scope.guard(handler);
     const inTurn = (value: unknown, session: Session) => {
       const player = logins.start(session);
       return player?.handle(() => run(value, player));
     };
     return scope.register(() => game().on(packet, inTurn));
+  }
+
+  /** The reply is encoded and sent within the turn, before the next handler can change what it refers to. */
+  function onCall(call: Call<never, unknown, unknown>, handler: PlayerHandler<unknown>): () => void {
+    const run = scope.guard((request: unknown, player: Player, answer: Answer<unknown>) =>
+      answer(() => handler(request, player)),
+    );
+    const inTurn = (request: unknown, session: Session, answer: Answer<unknown>) => {
+      const player = logins.start(session);
+      if (player) return player.handle(() => run(request, player, answer));
+      return answer(() => new Declined('unauthorized', 'You are not logged in.'));
+    };
+    return scope.register(() => game().onCall(call, inTurn));
+  }
+
+  function on(
+    declared: Packet | Call<never, unknown, unknown>,
+    first: PlayerHandler<unknown> | Guard<unknown>,
+    second?: PlayerHandler<unknown>,
+  ): () => void {
+    const handler = typeof first === 'function' ? first : second && guarded(first, second, isCall(declared));
+    if (!handler) throw new RealmgateError('plugin', `players.on(${declared.name}) needs a handler.`);
+    return isCall(declared) ? onCall(declared, handler) : onPacket(declared, handler);
   }
 
   function add<Data extends object>(feature: Feature<Data>, hooks?: FeatureHooks<Data>): () => void;

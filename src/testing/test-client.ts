@@ -1,6 +1,6 @@
-import { Client, type ClientOptions } from '../client/index.js';
-import type { Packet } from '../packets/index.js';
-import { RealmgateError, type Notice } from '../wire/index.js';
+import { Client, type CallArguments, type ClientOptions } from '../client/index.js';
+import type { Call, Packet } from '../packets/index.js';
+import { isDeclined, RealmgateError, type Notice } from '../wire/index.js';
 
 /** A client that keeps what it is sent until a test asks for it, so nothing is missed by asking late. */
 export class TestClient extends Client {
@@ -22,6 +22,14 @@ export class TestClient extends Client {
   /** Its session's number in its channel. */
   get id(): number | undefined {
     return this.seat?.session;
+  }
+
+  /** Makes a call. If the server fails it with `internal`, the rejection's `cause` has the errors in the server's log. */
+  override call<In, Out>(call: Call<In, unknown, never, Out>, ...rest: CallArguments<NoInfer<In>>): Promise<Out> {
+    return super.call(call, ...rest).catch((error: unknown) => {
+      if (isDeclined(error) && error.code === 'internal') error.cause ??= this.#explain();
+      throw error;
+    });
   }
 
   /** Takes the oldest such packet that it has been sent, or waits for one. */

@@ -1,3 +1,4 @@
+export * from './declined.js';
 export * from './errors.js';
 export * from './lobby.js';
 export * from './notices.js';

@@ -7,12 +7,14 @@ import { parse } from 'yaml';
 import { readAnnotations } from '../../src/annotations/index.ts';
 import { readConfig } from '../../src/app/index.ts';
 import { readRoles } from '../../src/app/roles/roles-file.ts';
+import { generateCsharp } from '../../src/csharp/index.ts';
 import * as inspection from '../../src/inspection/index.ts';
 import * as packets from '../../src/packets/index.ts';
 import { compileRule } from '../../src/rules/index.ts';
 import { readExport } from '../../src/store/export-file.ts';
 import { FRAMES, SAMPLE } from '../annotations/sample.ts';
 import { PACKETS } from './bytes.ts';
+import { CALL_FRAMES, CALLS } from './calls.ts';
 import { mutateBytes, mutateJson, textMutator } from './mutate.ts';
 import { unlessRefused } from './trial.ts';
 
@@ -111,7 +113,8 @@ function fileTarget(name, text, mutateData, read) {
 
 /** Whatever a catalog holds once it has been accepted, inspecting with it never throws. */
 function inspectAll(catalog) {
-  for (const frame of SAMPLE_FRAMES) assert.doesNotThrow(() => inspection.inspectFrame(catalog, frame));
+  for (const frame of [...SAMPLE_FRAMES, ...CALL_FRAMES])
+    assert.doesNotThrow(() => inspection.inspectFrame(catalog, frame));
 }
 
 export const textTargets = {
@@ -163,6 +166,20 @@ export const textTargets = {
           ? mutateText(random)
           : JSON.stringify({ version: 1, packets: [mutateJson(random, random.pick(samples).packets[0], words)] }),
       run: (text) => inspectAll(packets.parseCatalog(text)),
+    };
+  },
+
+  'catalogs-of-calls'() {
+    const samples = JSON.parse(JSON.stringify(packets.catalogOf(CALLS).calls));
+    const words = wordsOf(samples);
+    return {
+      make: (random) =>
+        JSON.stringify({ version: 1, packets: [], calls: [mutateJson(random, random.pick(samples), words)] }),
+      run(text) {
+        const catalog = packets.parseCatalog(text);
+        inspectAll(catalog);
+        assert.doesNotThrow(() => generateCsharp(catalog));
+      },
     };
   },
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { loadCatalog } from '../../src/cli/packets/load-catalog.js';
 import { binaryFormatter, catalogOf, definePacket, t, toHex } from '../../src/packets/index.js';
 import { BANNER, BUFFS, FRAMES, PET, PING, SAMPLE } from '../annotations/sample.js';
+import { Ask as AskCall, asking } from '../calls/support.ts';
 import { hasBrowser, useBrowser } from '../support/browser.js';
 import { joinTcp } from '../support/clients.js';
 import { plugin, startGate, TOKEN } from '../support/gate.js';
@@ -188,6 +189,24 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     await page.fill('#trace-search', '4:2');
     client.send(Ask.encode({ id: 1 }));
     await shown(page, '#trace-list .title').toEqual(['Ask', 'Answer']);
+  });
+
+  test("decodes a traced session's calls, and lists them in the catalog", async () => {
+    const gate = await startGate({ plugins: asking().plugins });
+    const client = await joinTcp(gate);
+    const [{ id }] = await gate.admin.listSessions();
+    const page = await open(`${gate.url}/inspector/#trace=${encodeURIComponent(id)}`);
+    await page.fill('#token', TOKEN);
+    await page.keyboard.press('Enter');
+    await shown(page, '#trace-title').toEqual([expect.stringContaining(' in ')]);
+    for (const text of ['hi', 'decline']) client.send(AskCall.request.encode({ text }));
+    await expect
+      .poll(async () => (await page.locator('#trace-list .title').allTextContents()).sort())
+      .toEqual(['Ask, declined', 'Ask, reply', 'Ask, request', 'Ask, request']);
+    await page.locator('#traced').getByText('sold_out').first().waitFor();
+    await page.click('#catalog-link');
+    await page.fill('#packet-search', 'ask');
+    await shown(page, '#packet h3').toEqual(['Request', 'Reply']);
   });
 
   test('searches 2,000 packets, and draws only those in view', async () => {

@@ -7,7 +7,9 @@ import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { catalogOf, generateCsharp } from 'realmgate/packets';
 import { onTestFinished } from 'vitest';
+import { Ask } from '../calls/support.js';
 import { Inbox } from './clients.js';
 import { findProgram } from './programs.js';
 
@@ -69,7 +71,7 @@ export function run(program, words = [], env = {}) {
  */
 export async function csharpClient(url, options = {}, env = {}) {
   const json = ['JsonReader', 'JsonWriter'].map((name) => read(join(runtime, `Lobby/${name}.cs`)));
-  const program = await compile(fixture('Puppet.cs'), ...json);
+  const program = await compile(fixture('Puppet.cs'), generateCsharp(catalogOf([Ask])), ...json);
   const { child, output, exited } = run(program, [url, JSON.stringify(options)], env);
   const [frames, events, waiting] = [new Inbox(), new Inbox(), []];
   output.on('line', (line) => {

@@ -99,6 +99,7 @@ namespace Realmgate
             public bool IsQueued, IsResuming;
             readonly RealmgateClient client;
             readonly Queue<TaskCompletionSource<bool>> flushes = new Queue<TaskCompletionSource<bool>>();
+            readonly PendingCalls calls;
             PolledSession successor;
             bool isTransfer, isFollowed;
 
@@ -106,6 +107,7 @@ namespace Realmgate
             {
                 this.client = client;
                 Session = session;
+                calls = new PendingCalls(session.CallClock);
             }
 
             /// <summary>What the game sends is for this session.</summary>
@@ -130,7 +132,8 @@ namespace Realmgate
                 if (!isFollowed) Successor?.Abandon();
             }
 
-            public bool Step(int poll) => Session.Inbox.Step(poll, this);
+            /// <summary>A call times out only after all that has arrived is handled, since its answer may be among that.</summary>
+            public bool Step(int poll) => Session.Inbox.Step(poll, this) || calls.Expire();
 
             public void Abandon()
             {
@@ -138,7 +141,7 @@ namespace Realmgate
                 Successor?.Abandon();
                 Joined.TrySetCanceled();
                 Ended.TrySetCanceled();
-                FailFlushes();
+                FailPending();
             }
 
             public Task Flush()
@@ -148,10 +151,14 @@ namespace Realmgate
                 return flushed.Task;
             }
 
+            public Task<TReply> Call<TReply>(Call<TReply> call, int id, PacketWriter request, double seconds) =>
+                Find(Session.Send(request.Buffer, request.At)).calls.Add(call, id, seconds);
+
             public void OnFlushed() => flushes.Dequeue().SetResult(true);
 
-            void FailFlushes()
+            void FailPending()
             {
+                calls.FailAll(Session.WasSeated);
                 while (flushes.Count > 0) flushes.Dequeue().SetException(new RealmgateException("unavailable", "The server did not confirm what was sent."));
             }
 
@@ -171,7 +178,7 @@ namespace Realmgate
                 client.EmitState();
                 if (isTransfer) client.Report(refusal);
                 else Joined.TrySetException(refusal);
-                FailFlushes();
+                FailPending();
             }
 
             public void OnSeat(Seat seat)
@@ -186,7 +193,7 @@ namespace Realmgate
                 client.FollowTransfer();
                 client.EmitState();
                 Joined.TrySetResult(seat);
-                FailFlushes();
+                FailPending();
             }
 
             public void OnConnection(bool isUp)
@@ -195,7 +202,11 @@ namespace Realmgate
                 client.EmitState();
             }
 
-            public void OnFrame(Frame frame) => client.Deliver(frame);
+            public void OnFrame(Frame frame)
+            {
+                if (ClientProtocol.IsAnswer(frame)) calls.Settle(frame);
+                else client.Deliver(frame);
+            }
 
             public void OnLeft(int session) => client.Emit(client.Left, session);
 
@@ -225,7 +236,7 @@ namespace Realmgate
                 client.EmitState();
                 client.Emit(client.Closed, ending);
                 Ended.TrySetResult(true);
-                FailFlushes();
+                FailPending();
             }
         }
     }

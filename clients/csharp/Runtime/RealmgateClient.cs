@@ -16,7 +16,7 @@ namespace Realmgate
         readonly ClientHandlers handlers;
         readonly PacketWriter writer = new PacketWriter();
         readonly Queue<ExceptionDispatchInfo> thrown = new Queue<ExceptionDispatchInfo>();
-        int polls;
+        int polls, lastCallId;
         bool isPolling, isDisposed;
 
         /// <param name="url">The gateway's, such as <c>https://play.example.org</c>.</param>
@@ -85,6 +85,25 @@ namespace Realmgate
             if (type.SentBy == SentBy.Server) throw new PacketException(type.Name, "is sent only by the server");
             Frame frame = packet.Draft(writer, to);
             Sender().Session.Send(frame.Buffer, frame.Length);
+        }
+
+        /// <summary>Makes a call, in order with the packets that are sent. The task gives its reply, or a <see cref="DeclinedException"/>.</summary>
+        /// <param name="call">The request.</param>
+        /// <param name="seconds">How long to wait, not counting time spent joining or resuming. Left out, twice <c>TimeoutSeconds</c>.</param>
+        public Task<TReply> Call<TReply>(Call<TReply> call, double? seconds = null)
+        {
+            try
+            {
+                if (Usable().settings.Protocol.Framing != Framing.DarkRift)
+                    throw new PacketException(call.DeclaredName, "is a call, which Feather cannot carry");
+                if (seconds != null && !(seconds > 0)) throw new RealmgateException("invalid", "A call's seconds are above 0.");
+                call.WriteRequest(writer, ++lastCallId);
+                return Sender().Call(call, lastCallId, writer, seconds ?? settings.TimeoutMs * 2 / 1000.0);
+            }
+            catch (RealmgateException error)
+            {
+                return Task.FromException<TReply>(new DeclinedException(error.Code, error.Message, error));
+            }
         }
 
         /// <summary>Sends a copy of a whole frame, as it is.</summary>

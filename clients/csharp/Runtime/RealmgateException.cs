@@ -10,7 +10,7 @@ namespace Realmgate
             Code = code;
         }
 
-        /// <summary>One of <c>packet</c>, <c>invalid</c>, <c>forbidden</c>, <c>limit</c> and <c>unavailable</c>.</summary>
+        /// <summary>One of <c>packet</c>, <c>invalid</c>, <c>forbidden</c>, <c>limit</c> and <c>unavailable</c>. A <see cref="DeclinedException"/> has others too.</summary>
         public string Code { get; }
     }
 }

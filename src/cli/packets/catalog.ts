@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Command } from 'commander';
-import { type PacketDescription, parseCatalog } from '../../packets/index.js';
+import { type Description, descriptionsIn, parseCatalog } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { readCatalogFile, summaryOf } from './load-catalog.js';
 import { type Output, type OutputOptions, withOutputOptions, writeOutput } from './output.js';
 
-/** The names of the packets in `some` that `others` does not have just so. */
-function namesOnlyIn(some: PacketDescription[], others: PacketDescription[]): string[] {
+/** The names of the packets and calls in `some` that `others` does not have just so. */
+function namesOnlyIn(some: Description[], others: Description[]): string[] {
   const known = new Set(others.map((packet) => JSON.stringify(packet)));
   return some.filter((packet) => !known.has(JSON.stringify(packet))).map(({ name }) => name);
 }
@@ -17,7 +17,7 @@ const catalogFile: Output = {
   summaryOf,
   // It compares data, so that a formatter does not make a catalog stale.
   differenceOf(text, out) {
-    const [fresh, saved] = [parseCatalog(text).packets, readCatalogFile(out).packets];
+    const [fresh, saved] = [descriptionsIn(parseCatalog(text)), descriptionsIn(readCatalogFile(out))];
     if (isDeepStrictEqual(fresh, saved)) return undefined;
     const names = [...new Set([...namesOnlyIn(fresh, saved), ...namesOnlyIn(saved, fresh)])];
     const listed = names.slice(0, 10).join(', ') + (names.length > 10 ? ` and ${names.length - 10} more` : '');

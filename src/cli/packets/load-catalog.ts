@@ -1,6 +1,6 @@
 import { dirname, relative, resolve, sep } from 'node:path';
 import { declaresPackets, readAnnotations, type SourceFile } from '../../annotations/index.js';
-import { isPacket, type PacketDescription } from '../../packets/index.js';
+import { descriptionsIn, isCall, isPacket, type CallDeclaration, type Description } from '../../packets/index.js';
 import * as packets from '../../packets-entry.js';
 import { loadModule } from '../../plugins/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
@@ -19,18 +19,21 @@ export async function runScript(
   }
 }
 
-/** Every packet that a script declares as it loads, exported or not. */
-async function declaredIn(path: string): Promise<PacketDescription[]> {
-  const declared: packets.Packet[] = [];
-  const definePacket = (declaration: packets.PacketDeclaration): packets.Packet => {
-    const packet = packets.definePacket(declaration);
-    declared.push(packet);
-    return packet;
-  };
+/** Every packet and call that a script declares as it loads, exported or not. */
+async function declaredIn(path: string): Promise<Description[]> {
+  const declared: (packets.Packet | packets.Call)[] = [];
+  const noted = <T extends (typeof declared)[number]>(one: T): T => (declared.push(one), one);
+  const definePacket = (declaration: packets.PacketDeclaration) => noted(packets.definePacket(declaration));
+  const defineCall = (declaration: CallDeclaration) => noted(packets.defineCall(declaration));
   // The script may be a plugin. The server takes most of a second to load, so only a script pays for it.
   const { libraries } = await import('../../app/index.js');
-  const exports = await runScript(path, { ...libraries, 'realmgate/packets': { ...packets, definePacket } });
-  return [...declared, ...Object.values(exports).filter(isPacket)].map(({ description }) => description);
+  const exports = await runScript(path, {
+    ...libraries,
+    'realmgate/packets': { ...packets, definePacket, defineCall },
+  });
+  return [...declared, ...Object.values(exports).filter((value) => isPacket(value) || isCall(value))].map(
+    ({ description }) => description,
+  );
 }
 
 export function readCatalogFile(path: string): packets.Catalog {
@@ -51,17 +54,17 @@ function rootOf([first = '', ...others]: string[]): string {
 }
 
 /**
- * One catalog from files and folders: annotated C# or TypeScript, scripts that call `definePacket`, and catalogs.
- * Only those scripts are run.
+ * One catalog from files and folders: annotated C# or TypeScript, scripts that declare packets or calls, and
+ * catalogs. Only those scripts are run.
  */
 export async function loadCatalog(paths: readonly string[]): Promise<packets.Catalog> {
   const { files, folders } = findSources(paths);
   const root = rootOf(folders);
   const sources: SourceFile[] = [];
-  const found: PacketDescription[][] = [];
+  const found: Description[][] = [];
   for (const path of files) {
     const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readText(path) };
-    if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text)) found.push(readCatalogFile(path).packets);
+    if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text)) found.push(descriptionsIn(readCatalogFile(path)));
     else sources.push(source);
   }
   found.push(readAnnotations(sources));
@@ -71,7 +74,7 @@ export async function loadCatalog(paths: readonly string[]): Promise<packets.Cat
   // A script declares again whatever it imports.
   const unique = new Map(found.flat().map((packet) => [JSON.stringify(packet), packet]));
   if (unique.size === 0 && sources.length === files.length) {
-    const message = `Found no packets in ${paths.join(', ')}: no file there calls definePacket or has a JS_D annotation.`;
+    const message = `Found no packets in ${paths.join(', ')}: no file there calls definePacket or defineCall, or has a JS_D annotation.`;
     throw new RealmgateError('not_found', message);
   }
   return packets.catalogOf(unique.values());
@@ -79,6 +82,11 @@ export async function loadCatalog(paths: readonly string[]): Promise<packets.Cat
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** `6 packets and 9 signatures`. */
-export const summaryOf = ({ packets: all }: packets.Catalog): string =>
-  `${counted(all.length, 'packet')} and ${counted(all.flatMap(({ signatures }) => signatures).length, 'signature')}`;
+/** `2 calls, `, to stand before the count of packets, or nothing if there are none. */
+export const countedCalls = ({ calls }: packets.Catalog): string => (calls ? `${counted(calls.length, 'call')}, ` : '');
+
+/** `6 packets and 9 signatures`, after any calls. */
+export function summaryOf(catalog: packets.Catalog): string {
+  const signatures = catalog.packets.flatMap((packet) => packet.signatures);
+  return `${countedCalls(catalog)}${counted(catalog.packets.length, 'packet')} and ${counted(signatures.length, 'signature')}`;
+}

@@ -21,6 +21,7 @@ export const darkriftProtocol = (): Protocol => ({
     if (darkrift.tag(frame) === SERVER_TAG) {
       const subject = darkrift.subject(frame);
       if (subject === ServerSubject.receipt) return 'receipt';
+      if (subject === ServerSubject.call) return 'call';
       return subject === LEFT ? 'goodbye' : subject === PING ? 'ping' : 'nowhere';
     }
     if (distribution === Distribution.others) return 'others';

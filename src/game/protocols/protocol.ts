@@ -5,9 +5,10 @@ import type { ChannelConfig } from '../settings.js';
 /**
  * Where a client's frame goes: to the server's handlers, to `all` (clients and handlers), to the `others`, to the
  * session with this id, or `nowhere`. `goodbye` reaches the handlers and then ends the session, and a `ping` goes
- * straight back to its sender. A `receipt` is DarkRift's word of how much the client has read.
+ * straight back to its sender. A `receipt` is DarkRift's word of how much the client has read, and a
+ * `call` is its request for an answer.
  */
-export type FrameTarget = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping' | 'receipt';
+export type FrameTarget = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping' | 'receipt' | 'call';
 
 /** How a channel talks. Only `framing` is needed. */
 export interface Protocol {

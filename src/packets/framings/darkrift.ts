@@ -12,7 +12,16 @@ export const Distribution = { all: 0, server: 1, others: 2, id: 3, reply: 4 } as
 
 /** The tag that DarkRift keeps for itself, and what its subjects mean. */
 export const SERVER_TAG = 255;
-export const ServerSubject = { left: 0, closing: 1, notice: 2, ping: 3, entities: 4, receipt: 6 } as const;
+export const ServerSubject = {
+  left: 0,
+  closing: 1,
+  notice: 2,
+  ping: 3,
+  entities: 4,
+  call: 5,
+  receipt: 6,
+  answer: 8,
+} as const;
 
 /** A resumable client sends a receipt soon after it has read this many bytes more. */
 export const RECEIPT_BYTES = 12 * 1024;

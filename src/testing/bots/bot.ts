@@ -1,5 +1,6 @@
-import { Client, Refused, type ClientEventMap, type ClientOptions, type Recipient } from '../../client/index.js';
-import type { Packet } from '../../packets/index.js';
+import { Client, Declined, Refused } from '../../client/index.js';
+import type { CallArguments, ClientEventMap, ClientOptions, Recipient } from '../../client/index.js';
+import type { Call, Packet } from '../../packets/index.js';
 import type { JoinRequest } from '../../wire/index.js';
 import type { Plan } from './options.js';
 import type { Tally } from './tally.js';
@@ -29,6 +30,7 @@ const PING_MS = 1000;
 
 class CountingClient extends Client {
   readonly #tally: Tally;
+  readonly #calls = new Set<Promise<unknown>>();
 
   constructor(url: string, options: ClientOptions, tally: Tally) {
     super(url, options);
@@ -47,6 +49,30 @@ class CountingClient extends Client {
     this.#tally.sent++;
   }
 
+  /** Each reply is timed under its call's name. A decline is counted, and is an error only if the script throws it on. */
+  override async call<In, Out>(call: Call<In, unknown, never, Out>, ...rest: CallArguments<NoInfer<In>>): Promise<Out> {
+    const asked = performance.now();
+    this.#tally.sent++;
+    const answer = super.call(call, ...rest);
+    this.#calls.add(answer);
+    try {
+      const reply = await answer;
+      this.#tally.received++;
+      this.#tally.record(call.name, performance.now() - asked);
+      return reply;
+    } catch (error) {
+      if (error instanceof Declined) this.#tally.count('declined', `${call.name}: ${error.code}`);
+      throw error;
+    } finally {
+      this.#calls.delete(answer);
+    }
+  }
+
+  /** Leaving sooner would drop the calls that are under way, and report that as the server's fault. */
+  callsSettled(): Promise<unknown> {
+    return Promise.allSettled(this.#calls);
+  }
+
   override sendFrame(frame: Uint8Array): void {
     super.sendFrame(frame);
     this.#tally.sent++;
@@ -55,7 +81,7 @@ class CountingClient extends Client {
 
 /** One simulated player, from its join to its goodbye. */
 export class RunningBot {
-  readonly #client: Client;
+  readonly #client: CountingClient;
   readonly #plan: Plan;
   readonly #tally: Tally;
   #ticker?: NodeJS.Timeout;
@@ -104,7 +130,7 @@ export class RunningBot {
     this.#isStopping = true;
     clearTimeout(this.#ticker);
     clearInterval(this.#pinger);
-    if (this.#client.seat) return this.ping();
+    if (this.#client.seat) return void (await Promise.all([this.ping(), this.#client.callsSettled()]));
     if (!this.#hasAnswer) this.#tally.count('refusals', `still ${this.#client.state} at the end`);
     await this.#client.leave();
   }

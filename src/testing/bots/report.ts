@@ -51,6 +51,7 @@ export function formatReport(report: BotReport): string {
     ...section('Not admitted', report.refusals),
     ...section('Tried again', report.retries),
     ...section('Closed early', report.closed),
+    ...section('Declined calls', report.declined),
     ...section('Errors', report.errors),
     '',
     `The bots' own process was ${whole(busy * 100)}% busy, lagged ${ms(lag.p99)} ms (p99) and missed ${whole(missedTicks)} ticks.`,

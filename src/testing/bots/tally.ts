@@ -25,7 +25,7 @@ export interface BotReport {
   /** Frames. */
   sent: number;
   received: number;
-  /** By name: `join`, `round trip`, and whatever the script records. */
+  /** By name: `join`, `round trip`, each call, and whatever the script records. */
   latency: Record<string, Latency>;
   /** Joins that were refused, by reason. */
   refusals: Counts;
@@ -33,6 +33,8 @@ export interface BotReport {
   retries: Counts;
   /** Sessions that the server or the network ended, by reason. */
   closed: Counts;
+  /** Calls that got no reply, by name and code. */
+  declined: Counts;
   resumes: number;
   /** Exceptions of the script and of its sends, by message. */
   errors: Counts;
@@ -80,7 +82,7 @@ export class Tally {
     histogram.record(Math.max(1, Math.round(milliseconds * 1000)));
   };
 
-  count(what: 'refusals' | 'retries' | 'closed' | 'errors', kind: string): void {
+  count(what: 'refusals' | 'retries' | 'closed' | 'declined' | 'errors', kind: string): void {
     const counts = this.#counts.get(what) ?? new Map<string, number>();
     const key = counts.has(kind) || counts.size < MOST_KINDS ? kind : 'others';
     this.#counts.set(what, counts.set(key, (counts.get(key) ?? 0) + 1));
@@ -118,6 +120,7 @@ export class Tally {
       refusals: counts('refusals'),
       retries: counts('retries'),
       closed: counts('closed'),
+      declined: counts('declined'),
       resumes,
       errors: counts('errors'),
       generator: { busy, lag, missedTicks, isOverloaded },

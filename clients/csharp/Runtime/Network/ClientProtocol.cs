@@ -3,7 +3,7 @@ namespace Realmgate
     /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
     sealed class ClientProtocol
     {
-        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3;
+        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3, CallSubject = 5, AnswerSubject = 8;
 
         public readonly Framing Framing;
         /// <summary>A frame that the server sends back, so all before it has arrived. Feather has none.</summary>
@@ -22,7 +22,11 @@ namespace Realmgate
             Goodbye = ControlFrame(LeftSubject);
         }
 
-        public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag : notices != null && notices.Marks(frame);
+        /// <summary>Whether it answers a call. That goes to the game's thread in order with the game's frames.</summary>
+        public static bool IsAnswer(Frame frame) => frame.Framing == Framing.DarkRift && frame.Tag == ServerTag && frame.Subject == AnswerSubject;
+
+        /// <summary>Whether the session's own thread deals with it.</summary>
+        public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag && frame.Subject != AnswerSubject : notices != null && notices.Marks(frame);
 
         /// <summary>Null if the frame is no notice.</summary>
         public Notice NoticeIn(Frame frame)

@@ -11,6 +11,7 @@ namespace Realmgate
     {
         public readonly Inbox Inbox;
         public readonly SendBuffer SendBuffer;
+        public readonly CallClock CallClock = new CallClock();
         /// <summary>The game has asked to leave.</summary>
         public volatile bool IsLeaving;
         /// <summary>A session may lock its successor while it holds this, and never the other way round.</summary>
@@ -39,6 +40,9 @@ namespace Realmgate
         }
 
         public ClientSession Successor { get { lock (sync) return successor; } }
+
+        /// <summary>It has had a connection, so what the game sent may have arrived.</summary>
+        public bool WasSeated { get { lock (sync) return isSeated; } }
 
         public void Start()
         {
@@ -189,10 +193,13 @@ namespace Realmgate
                 double heardAt;
                 do
                 {
+                    CallClock.Stop();
                     Inbox.WaitForRoom();
+                    CallClock.Start();
                     heardAt = Background.Now;
                 }
                 while (cutter.ReadFrom(current) && !lifetime.IsCancellationRequested);
+                CallClock.Stop();
                 SendBuffer.Detach();
                 // With no goodbye, the server takes the close for a drop, and would hold the seat.
                 if (requester.IsResumable && SendBuffer.HasEndedWriting && !hasPings) requester.ReturnTicket();
