@@ -9,7 +9,7 @@ import { capacity, measure, mediansOf, peer, realmgate, SERVERS, WITH_GAME } fro
 import { list, relay, requests, roundTrips, rush } from '../load/workloads.js';
 import { benchRules } from '../rules.js';
 
-const { tcp, io, colyseus, socketio, floor, tickets } = SERVERS;
+const { tcp, ws, io, colyseus, socketio, floor, tickets } = SERVERS;
 const row = (job, ours, against, theirs, target) => ({ job, ours, against, theirs, ratio: ours / theirs, target });
 
 const ratesOf = async (servers, run) =>
@@ -22,12 +22,14 @@ export async function rooms50() {
     await capacity(io, 50, theirs * 5),
     await capacity(floor, 50, theirs * 10),
   ];
+  const overWs = await capacity(ws, 50, overTcp.players * 0.7);
   const [ourDelay, theirDelay] = await mediansOf(3, 'p99', [tcp, colyseus], (server) =>
     measure(server, relay, { rooms: theirs / 50, size: 50 }),
   );
   return [
     row('Players held, rooms of 50, TCP', overTcp.players, 'Colyseus', theirs, '10 times'),
     row('Players held, rooms of 50, TCP', overTcp.players, 'bare Node', bareNode.players),
+    row('Players held, rooms of 50, WebSocket', overWs.players, 'TCP', overTcp.players, '70%'),
     row('Players held, rooms of 50, Socket.IO', overIo.players, 'Colyseus', theirs, '5 times'),
     row(`p99 with ${theirs} players, ms`, ourDelay.p99, 'Colyseus', theirDelay.p99, 'under 15 ms'),
   ];

@@ -1,7 +1,7 @@
 // Each way of seating a player. A joiner gives `{ socket, wrap }`, where `wrap(payload)` makes the bytes that send it.
 // It calls `onPayload(bytes, start)` for each payload that arrives.
 import { darkriftFrame, Distribution } from 'realmgate/packets';
-import { post, socketIo, tcp, webSocket, webSocketFrame } from './transports.js';
+import { post, socketIo, tcp, ticketedWebSocket, webSocket, webSocketFrame } from './transports.js';
 
 export const darkrift = (header = { distribution: Distribution.others, tag: 1, subject: 1 }) => ({
   frame: (payload) => darkriftFrame(header, payload),
@@ -51,6 +51,14 @@ export function byTicket({ framing = darkrift(), request, address } = {}) {
     return { socket, wrap: framing.frame };
   };
 }
+
+export const byWebSocket =
+  ({ framing = darkrift() } = {}) =>
+  async (gateway, room, onPayload) => {
+    const { url, ticket } = admitted(await post(gateway, '/lobby/tickets', requestFor(room, { via: 'websocket' })));
+    const socket = await ticketedWebSocket(url, ticket, framing.cut(onPayload));
+    return { socket, wrap: (payload) => webSocketFrame(framing.frame(payload)) };
+  };
 
 const ENVELOPE = webSocketFrame('451-["packet",{"_placeholder":true,"num":0}]');
 

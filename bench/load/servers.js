@@ -1,6 +1,6 @@
 // The measured servers, each with its way of joining, and the search for how many players one holds.
 import { join } from 'node:path';
-import { bare, byColyseus, bySocketIo, byTicket } from './players.js';
+import { bare, byColyseus, bySocketIo, byTicket, byWebSocket } from './players.js';
 import { channelsOf, startPeer, startRealmgate, using } from './processes.js';
 import { relay } from './workloads.js';
 
@@ -12,6 +12,7 @@ export const peer = (name) => (rooms) => startPeer(name, rooms);
 
 export const SERVERS = {
   tcp: { start: realmgate(), join: byTicket() },
+  ws: { start: realmgate(), join: byWebSocket() },
   io: { start: realmgate(), join: bySocketIo() },
   colyseus: { start: peer('colyseus'), join: byColyseus() },
   socketio: { start: peer('socketio'), join: bySocketIo() },

@@ -6,18 +6,24 @@ import { connect } from 'node:net';
 /** Every socket reads into this, which spares the load generator an allocation for each read. */
 const buffer = Buffer.alloc(256 * 1024);
 
+/** Shows `consume` what it left last time again, in front of the next bytes. */
+function joining(consume) {
+  let rest;
+  return (next, start, end) => {
+    const bytes = rest ? Buffer.concat([rest, next.subarray(start, end)]) : next;
+    if (rest) [start, end] = [0, bytes.length];
+    const at = consume(bytes, start, end);
+    rest = at < end ? Buffer.from(bytes.subarray(at, end)) : undefined;
+  };
+}
+
 /**
  * A TCP connection. `consume(bytes, start, end)` says how far it got, and is shown the rest again with what comes next.
  * The bytes are only good during the call.
  */
 export async function tcp(port, consume, localAddress) {
-  let rest;
-  function callback(size) {
-    const bytes = rest ? Buffer.concat([rest, buffer.subarray(0, size)]) : buffer;
-    const end = rest ? bytes.length : size;
-    const at = consume(bytes, 0, end);
-    rest = at < end ? Buffer.from(bytes.subarray(at, end)) : undefined;
-  }
+  const onStream = joining(consume);
+  const callback = (size) => onStream(buffer, 0, size);
   const socket = connect({ port, host: '127.0.0.1', localAddress, noDelay: true, onread: { buffer, callback } });
   await once(socket, 'connect');
   return socket.on('error', () => {});
@@ -55,6 +61,23 @@ export async function webSocket(port, path, onMessage) {
     `GET ${path} HTTP/1.1\r\nHost: 127.0.0.1:${port}\r\n${upgrade}\r\nSec-WebSocket-Key: ${'A'.repeat(22)}==\r\n\r\n`,
   );
   return socket;
+}
+
+/** Presents a ticket on a plain WebSocket. `consume` is shown the binary messages as one stream, as by `tcp`. */
+export function ticketedWebSocket(url, ticket, consume) {
+  const { port, pathname, search } = new URL(url);
+  const onStream = joining(consume);
+  return new Promise((resolve, reject) => {
+    function onMessage(bytes, start, end, isBinary, socket) {
+      if (isBinary) return onStream(bytes, start, end);
+      const answer = bytes.toString('latin1', start, end);
+      return answer.startsWith('OK') ? resolve(socket) : reject(new Error(answer));
+    }
+    webSocket(Number(port), pathname + search, onMessage).then(
+      (socket) => socket.write(webSocketFrame(ticket)),
+      reject,
+    );
+  });
 }
 
 /** A Socket.IO connection. `ask` emits an event, and gives the answer of the same name unless told not to parse it. */

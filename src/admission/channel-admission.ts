@@ -174,7 +174,7 @@ export class ChannelAdmission {
   }
 
   #grantFor(pass: Pass): Grant {
-    return { status: 1, ticket: pass.ticket, place: this.seats.queue.placeOf(pass) };
+    return { status: 1, ticket: pass.ticket, via: pass.applicant.request.via, place: this.seats.queue.placeOf(pass) };
   }
 
   /** The channel's row, but only while the channel takes clients. */

@@ -7,10 +7,12 @@ export interface Receiver {
   ended(reason: CloseReason): void;
 }
 
-/** Carries one session's bytes. TCP, Socket.IO and the bridge each adapt to this. */
+/** Carries one session's bytes. TCP, WebSocket, Socket.IO and the bridge each adapt to this. */
 export interface Connection {
-  /** Such as `tcp` or `socket.io`. */
+  /** `tcp`, `websocket` or `socket.io`. */
   readonly transport: string;
+  /** For a plain WebSocket: the URL by which the client reached its gateway. */
+  readonly gatewayUrl?: string | undefined;
   readonly closed: boolean;
   /** Bytes written that have not left this process. */
   readonly backlog: number;
@@ -39,6 +41,10 @@ export class ConnectionWrapper implements Connection, Receiver {
 
   get transport(): string {
     return this.inner.transport;
+  }
+
+  get gatewayUrl(): string | undefined {
+    return this.inner.gatewayUrl;
   }
 
   get closed(): boolean {

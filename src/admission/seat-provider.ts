@@ -24,6 +24,8 @@ export interface Application extends ClientAddress {
 export interface Grant {
   status: 1;
   ticket?: string;
+  /** As the first request had it, since one that only asks about its ticket need not repeat it. */
+  via?: JoinRequest['via'];
   place?: Pick<QueuePosition, 'position' | 'size' | 'wait'>;
 }
 

@@ -33,7 +33,7 @@ export function botsCommand(): Command {
     .option('--ramp <bots>', 'how many start each second (default: 200)', number)
     .option('--rate <ticks>', "each bot's ticks a second (default: 10)", number)
     .option('--bytes <size>', 'the body of each packet, without a script (default: 32)', number)
-    .option('--transport <name>', 'tcp or socket.io (default: tcp)')
+    .option('--transport <name>', 'tcp, websocket or socket.io (default: tcp)')
     .option('--channel <id>', 'a channel to join; repeat it to spread the bots', collect)
     .option('--host <name>', "let the gateway pick among this host's channels (default: the first host)")
     .option('--game-version <version>', 'the client version to claim')

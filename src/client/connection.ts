@@ -1,4 +1,4 @@
-import type { Directed, JoinRequest, Notice, QueuePosition, Refusal, Seated } from '../wire/index.js';
+import type { Directed, JoinRequest, Notice, QueuePosition, Refusal, Seated, ServerList } from '../wire/index.js';
 import type { ClientSettings } from './options.js';
 
 /** What a connection receives: bytes of the stream, a notice beside the stream, or word that it has dropped. */
@@ -49,3 +49,10 @@ export type Transport = (
   settings: ClientSettings,
   attempt: JoinAttempt,
 ) => Promise<ClientConnection | Directed | Refusal>;
+
+/** Follows the server list on one connection, until the returned function is called. Call that after `onLost` too. */
+export type ListSource = (
+  settings: ClientSettings,
+  onList: (list: ServerList) => void,
+  onLost: (cause: unknown) => void,
+) => () => void;

@@ -4,8 +4,11 @@ import { darkriftChannel, type ClientProtocol } from './protocols.js';
 export interface ClientOptions {
   /** The game's version, sent with every join. */
   version?: string;
-  /** `tcp` takes a ticket over HTTP and plays on the channel's own port. It needs Node. */
-  transport?: 'socket.io' | 'tcp';
+  /**
+   * `socket.io` by default. The others take a ticket over HTTP: `websocket` then plays on the gateway's port, and `tcp`,
+   * which needs Node, on the channel's own.
+   */
+  transport?: 'socket.io' | 'websocket' | 'tcp';
   /** With `tcp`: reach channels at this address, and not at the one that they advertise, as through a tunnel. */
   channelAddress?: string;
   /** How the channels talk: `darkriftChannel()`, the default, or `featherChannel()`. */
@@ -27,9 +30,10 @@ export function settingsOf(address: string | URL, options: ClientOptions): Clien
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     invalid(`Expected the gateway's address, such as http://127.0.0.1:44500, but got "${String(address)}".`);
   if (!url.pathname.endsWith('/')) url.pathname += '/';
-  if (!['socket.io', 'tcp'].includes(transport)) invalid(`transport is "socket.io" or "tcp", not "${transport}".`);
+  if (!['socket.io', 'websocket', 'tcp'].includes(transport))
+    invalid(`transport is "socket.io", "websocket" or "tcp", not "${transport}".`);
   if (transport === 'tcp' && !(typeof process === 'object' && 'getBuiltinModule' in process))
-    invalid('The tcp transport needs Node 20.19 or later. In a browser, leave `transport` out.');
+    invalid('The tcp transport needs Node 20.19 or later. In a browser, use websocket, or leave `transport` out.');
   if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) invalid('timeoutSeconds is above 0 and at most 86400.');
   if (!(retrySeconds >= 0)) invalid('retrySeconds is 0 or more.');
   if (!(bufferBytes > 0)) invalid('bufferBytes is above 0.');

@@ -7,6 +7,9 @@ import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
 import { socketIoTransport } from './socket-io-transport.js';
 import { tcpTransport } from './tcp-transport.js';
+import { webSocketTransport } from './websocket-transport.js';
+
+const TRANSPORTS = { 'socket.io': socketIoTransport, websocket: webSocketTransport, tcp: tcpTransport };
 
 /** A first join waits this many timeouts for its answer, since the server's checks may be slow. */
 const TIMEOUTS_PER_JOIN = 5;
@@ -27,7 +30,7 @@ export async function requestSeat(
 ): Promise<ClientConnection | Directed> {
   const { address, signal, emit, isTransfer = false } = seatRequest;
   let { request } = seatRequest;
-  const transport = settings.transport === 'tcp' ? tcpTransport : socketIoTransport;
+  const transport = TRANSPORTS[settings.transport];
   const timeoutMs = settings.timeoutSeconds * 1000 * (request.received === undefined ? TIMEOUTS_PER_JOIN : 1);
   let failures = 0;
   let failingSince: number | undefined;

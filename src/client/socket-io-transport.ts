@@ -1,15 +1,19 @@
-import { io, type Socket } from 'socket.io-client';
-import type { ClientEvents, ServerEvents } from '../wire/index.js';
-import { InboundQueue, type ClientConnection, type Transport } from './connection.js';
+import type { io as openIo, Socket } from 'socket.io-client';
+import { refuse, type ClientEvents, type ServerEvents } from '../wire/index.js';
+import { InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
 import type { ClientSettings } from './options.js';
+import { Refused } from './refused.js';
 
 type LobbySocket = Socket<ServerEvents, ClientEvents & { leave_channel: () => void }>;
+
+/** Loaded at first use, so that a page which uses another transport never downloads it. */
+const loadSocketIo = () => import('socket.io-client');
 
 /**
  * WebSocket goes first, since polling needs a load balancer that keeps a client on one gateway. Retrying is left to
  * the caller: Socket.IO's own back-off loses its jitter once it reaches its longest delay.
  */
-export const openSocket = ({ url, timeoutSeconds }: ClientSettings): LobbySocket =>
+const openSocket = (io: typeof openIo, { url, timeoutSeconds }: ClientSettings): LobbySocket =>
   io(url.origin, {
     path: `${url.pathname}socket.io/`,
     transports: ['websocket', 'polling'],
@@ -20,7 +24,7 @@ export const openSocket = ({ url, timeoutSeconds }: ClientSettings): LobbySocket
   });
 
 /** A dead peer never answers a polite close, and in Node the socket would wait half a minute for it. */
-export function destroySocket(socket: LobbySocket): void {
+function destroySocket(socket: LobbySocket): void {
   const { transport } = socket.io.engine;
   const webSocket: unknown = Reflect.get(transport, 'ws');
   socket.off().disconnect();
@@ -29,16 +33,18 @@ export function destroySocket(socket: LobbySocket): void {
 }
 
 /** Socket.IO says "xhr poll error", and keeps the cause in the request that failed. */
-export function causeOf(error: Error & { context?: { statusText?: unknown; responseText?: unknown } }): Error {
+function causeOf(error: Error & { context?: { statusText?: unknown; responseText?: unknown } }): Error {
   const { statusText, responseText } = error.context ?? {};
   if (statusText instanceof Error) return statusText;
   return typeof responseText === 'string' && responseText ? new Error(responseText.slice(0, 300)) : error;
 }
 
-export const socketIoTransport: Transport = (settings, attempt) =>
-  new Promise((resolve, reject) => {
-    const { request, signal } = attempt;
-    const socket = openSocket(settings);
+export const socketIoTransport: Transport = async (settings, attempt) => {
+  const { request, signal } = attempt;
+  const { io } = await loadSocketIo();
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const socket = openSocket(io, settings);
     const inbound = new InboundQueue();
     const end = () => void socket.off().emit('leave_channel').disconnect();
     const destroy = () => destroySocket(socket);
@@ -71,3 +77,25 @@ export const socketIoTransport: Transport = (settings, attempt) =>
       resolve({ welcome: answer, inbound, backlog: 0, write, end, destroy } satisfies ClientConnection);
     });
   });
+};
+
+export const socketIoListSource: ListSource = (settings, onList, onLost) => {
+  let socket: LobbySocket | undefined;
+  let isStopped = false;
+  loadSocketIo().then(
+    ({ io }) => {
+      if (isStopped) return;
+      socket = openSocket(io, settings);
+      socket.on('connect_error', (error) => onLost(causeOf(error))).on('disconnect', onLost);
+      socket.on('server_error', ({ code, message }) =>
+        onLost(code === 429 ? new Refused(refuse('limit', message)) : message),
+      );
+      socket.on('get_active_servers', onList).emit('watch_servers');
+    },
+    (error: unknown) => isStopped || onLost(error),
+  );
+  return () => {
+    isStopped = true;
+    if (socket) destroySocket(socket);
+  };
+};

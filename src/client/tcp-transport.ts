@@ -1,27 +1,16 @@
 import type { Socket } from 'node:net';
-import { refuse, type Directed, type QueuePosition, type Refusal, type RefusalReason } from '../wire/index.js';
-import { fetchJson, returnTicket } from './http.js';
+import { readTicketAnswer, refuse, TICKET_LINE_BYTES, writeTicketLine } from '../wire/index.js';
+import type { Directed, Refusal } from '../wire/index.js';
 import { InboundQueue, type JoinAttempt, type ClientConnection, type Transport } from './connection.js';
 import type { ClientSettings } from './options.js';
+import { CLOSE_MS, giveUpSeat, takeTicket } from './tickets.js';
 
-const LINE_BYTES = 128;
 const REFUSAL_BYTES = 64 * 1024;
-/** How long the server gets to close its side. */
-const CLOSE_MS = 2000;
-
-type TicketAnswer = Directed | (QueuePosition & { status: 2 });
 
 export const tcpTransport: Transport = async (settings, attempt) => {
-  const { request, address, signal } = attempt;
-  if (address) return presentTicket(address, attempt, settings);
-  const tickets = new URL('lobby/tickets', settings.url);
-  let answer = await fetchJson<TicketAnswer>(tickets, signal, request);
-  while (answer.status === 2) {
-    attempt.onQueue(answer, true);
-    answer = await fetchJson<TicketAnswer>(tickets, signal, { channel: answer.channel, ticket: answer.ticket });
-  }
-  if (answer.status === 0 || answer.ticket === undefined || answer.channel === undefined) return answer;
-  attempt.onTicket({ channel: answer.channel, ticket: answer.ticket });
+  if (attempt.address) return presentTicket(attempt.address, attempt, settings);
+  const answer = await takeTicket<Directed>(settings, attempt, 'tcp');
+  if (answer.status === 0 || answer.ticket === undefined) return answer;
   return presentTicket({ ...answer, ip: settings.channelAddress ?? answer.ip }, attempt, settings);
 };
 
@@ -41,51 +30,37 @@ function presentTicket(
   const { channel, ticket = '' } = address;
   const socket = connect(address).setNoDelay();
   socket.setKeepAlive(true, settings.timeoutSeconds * 1000);
-  socket.write(request.received === undefined ? `${ticket}\n` : `${ticket} ${request.received}\n`);
+  socket.write(`${writeTicketLine({ ticket, received: request.received })}\n`);
 
   const abort = () => socket.destroy(new Error(`${address.ip}:${address.port} did not answer in time`));
   signal.addEventListener('abort', abort);
   return new Promise<ClientConnection | Refusal>((resolve, reject) => {
     let seen = Buffer.alloc(0);
-    let refusal: (() => Refusal) | undefined;
+    let refusal: Refusal | undefined;
     function onData(chunk: Buffer) {
       seen = Buffer.concat([seen, chunk]);
       const end = seen.indexOf('\n');
-      if (end < 0 && seen.length < LINE_BYTES && /^[ON]/.test(seen.toString('latin1', 0, 1))) return;
-      const [word, first = '', second] = seen.toString('latin1', 0, Math.max(end, 0)).split(' ');
-      if (word !== 'OK') {
-        refusal = () => refusalOf(word, first, seen.toString('utf8', end + 1), address);
+      if (end < 0 && seen.length < TICKET_LINE_BYTES && /^[ON]/.test(seen.toString('latin1', 0, 1))) return;
+      const answer = end < 0 ? undefined : readTicketAnswer(seen.toString('utf8', 0, REFUSAL_BYTES));
+      if (answer?.status !== 1) {
+        refusal = answer ?? takesNoTickets(address);
         // A second line may follow, up to the close.
-        if (word !== 'NO' || request.received === undefined || seen.length > REFUSAL_BYTES) socket.destroy();
+        if (!answer || request.received === undefined || seen.length > REFUSAL_BYTES) socket.destroy();
         return;
       }
       socket.off('data', onData);
-      const received = second === undefined ? undefined : Number(second);
-      const connection = connectionOver(
-        socket,
-        { status: 1, session: Number(first), channel, ticket, received },
-        address,
-        settings,
-      );
+      const connection = connectionOver(socket, { ...answer, channel, ticket }, address, settings);
       if (end + 1 < seen.length) connection.inbound.push(seen.subarray(end + 1));
       resolve(connection);
     }
-    const fail = (error: Error) => (refusal ? resolve(refusal()) : reject(error));
+    const fail = (error: Error) => (refusal ? resolve(refusal) : reject(error));
     socket.on('data', onData).on('error', fail);
     socket.on('close', () => fail(new Error(`${address.ip}:${address.port} closed the connection`)));
   }).finally(() => signal.removeEventListener('abort', abort));
 }
 
-function refusalOf(word: string | undefined, reason: string, rest: string, { ip, port }: Directed): Refusal {
-  if (word !== 'NO')
-    return refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO.`);
-  const refusal = refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`);
-  try {
-    return { ...refusal, closed: JSON.parse(rest) as Refusal['closed'] };
-  } catch {
-    return refusal;
-  }
-}
+const takesNoTickets = ({ ip, port }: Directed) =>
+  refuse('request', `${ip}:${port} takes no tickets. Join a channel with open admission over Socket.IO or WebSocket.`);
 
 function connectionOver(
   socket: Socket,
@@ -97,11 +72,8 @@ function connectionOver(
   socket.on('data', inbound.push).on('close', () => inbound.push('dropped'));
 
   function end(): void {
-    const { goodbye } = settings.protocol;
-    const { channel, ticket } = welcome;
-    // With no goodbye, the server takes the close for a drop, and would hold the seat.
-    if (!goodbye && channel && ticket) socket.once('close', () => returnTicket(settings, { channel, ticket }));
-    socket.setTimeout(CLOSE_MS, () => socket.destroy()).end(goodbye ?? '');
+    socket.once('close', () => giveUpSeat(settings, welcome));
+    socket.setTimeout(CLOSE_MS, () => socket.destroy()).end(settings.protocol.goodbye ?? '');
   }
 
   return {

@@ -74,6 +74,10 @@ export class LiveSession implements Session, Receiver {
     return this.#connection.transport;
   }
 
+  get gatewayUrl(): string | undefined {
+    return this.#connection.gatewayUrl;
+  }
+
   get request(): JoinRequest {
     return this.#pass.applicant.request;
   }

@@ -1,6 +1,6 @@
 import { UNAVAILABLE, type Admission, type Pass } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
-import { refuse, type Refusal, type TransferNotice } from '../wire/index.js';
+import { playUrl, refuse, type Refusal, type TransferNotice } from '../wire/index.js';
 import type { LiveSession } from './session.js';
 
 /** How long the old session may go on once the new seat is reserved. */
@@ -48,7 +48,8 @@ export class Transfer {
     if (!channel?.owner || session.hasEnded) return UNAVAILABLE;
 
     const oldTarget = { host: undefined, port: undefined, host_name: undefined };
-    const via = session.transport === 'tcp' ? 'tcp' : undefined;
+    const { transport } = session;
+    const via = transport === 'tcp' || transport === 'websocket' ? transport : undefined;
     const grant = await admission.reserve(channel, {
       address,
       exempt,
@@ -73,7 +74,9 @@ export class Transfer {
   sendTicket(): void {
     if (this.#hasSentTicket || !this.#reserved) return;
     this.#hasSentTicket = true;
-    this.#session.sendNotice(this.#reserved.notice);
+    const { notice } = this.#reserved;
+    const { gatewayUrl } = this.#session;
+    this.#session.sendNotice(gatewayUrl ? { ...notice, url: playUrl(gatewayUrl, notice.channel) } : notice);
   }
 
   /** Handles the client's goodbye. Returns true if it confirms the ticket, and false if the client is just leaving. */

@@ -2,18 +2,12 @@ import type { Socket } from 'socket.io';
 import { PacketType } from 'socket.io-parser';
 import { MESSAGE_OVERHEAD } from '../admission/index.js';
 import { Budget } from '../net/index.js';
-import type { GatewayLimits } from './settings.js';
+import { floodLimitOf, type GatewayLimits } from './settings.js';
 
-/** A socket may send this many times what a session may before it is cut off, whatever it sends. */
-const FLOOD_FACTOR = 8;
 /** Some messages cost far more than their bytes, and a client needs few of them. Each has a penalty. */
 const PENALTIES = { perSecond: 100, burst: 1000, refusedRequest: 1, handshake: 50 };
 /** Together these outlast a pause of 30 s, and end a dead peer within 70 s. */
 export const PINGS = { pingInterval: 25_000, pingTimeout: 45_000 };
-
-/** In bytes a second, with the overhead of each message. */
-export const floodLimitOf = (limits: GatewayLimits): number =>
-  FLOOD_FACTOR * Math.max(limits.bytes_per_second, limits.frame_bytes);
 
 const sizeOf = (data: unknown) =>
   MESSAGE_OVERHEAD + (typeof data === 'string' || data instanceof Uint8Array ? data.length : 0);

@@ -1,8 +1,8 @@
 import { checkVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
-import { refuse } from '../wire/index.js';
-import type { Directed, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
+import { playUrl, refuse } from '../wire/index.js';
+import type { Directed, DirectedToUrl, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
 import { malformed } from './requests.js';
 
 /** A grant, and the channel that gave it. */
@@ -104,9 +104,16 @@ export class JoinRouter {
   }
 }
 
-/** The answer that sends a client to a channel's own port. */
-export function directionsTo({ channel, ticket }: Reservation, caller: Caller): Directed {
+/** The answer that sends a client to a channel's own port, or to the gateway's plain WebSocket. */
+export function directionsTo(
+  { channel, ticket, via }: Reservation,
+  request: JoinRequest,
+  caller: Caller,
+  gatewayUrl: () => string,
+): Directed | DirectedToUrl {
   const { id, ip, port, tls } = channel;
+  if (ticket !== undefined && (request.via ?? via) === 'websocket')
+    return { status: 1, ticket, url: playUrl(gatewayUrl(), id), channel: id };
   return { status: 1, ticket, ip: ip ?? caller.name, port, tls: tls || undefined, channel: ticket && id };
 }
 

@@ -1,6 +1,6 @@
 import type { Socket } from 'socket.io';
 import { heldLimitOf } from '../admission/index.js';
-import type { Caller } from '../http/index.js';
+import type { Caller, Http } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
 import { CONNECTION_REFUSED, messageOf, refuse } from '../wire/index.js';
 import type { JoinRequest, Notice, Refusal } from '../wire/index.js';
@@ -12,13 +12,12 @@ import type { GatewayLimits } from './settings.js';
 import { SocketConnection, type SessionSocket } from './socket-connection.js';
 import type { Watcher, Watchers } from './watchers.js';
 
-export interface LobbyDeps {
+export interface LobbyDeps extends Pick<Http, 'allow' | 'gatewayUrlOf'> {
   limits: GatewayLimits;
   router: JoinRouter;
   watchers: Watchers;
   /** Plugins' events. */
   handlers: Map<string, PluginEventHandler>;
-  allow(caller: Caller): boolean;
 }
 
 type Answer = (answer: unknown) => void;
@@ -123,9 +122,10 @@ export class LobbySocket implements Watcher, SessionSocket {
     if (result.status === 0) return result;
 
     const { channel, ticket } = result;
+    const gatewayUrl = () => this.#deps.gatewayUrlOf(this.#socket.request);
     const playsElsewhere = ticket === undefined || request.via !== undefined;
     this.#reservation = playsElsewhere ? result : undefined;
-    if (playsElsewhere) return void answer(directionsTo(result, this.#caller));
+    if (playsElsewhere) return void answer(directionsTo(result, request, this.#caller, gatewayUrl));
 
     const connection = new SocketConnection(this, isLatest, answer, request.split_packets === true);
     this.#deferredNotices ??= [];

@@ -2,7 +2,7 @@ import { Admission, UNAVAILABLE } from '../admission/index.js';
 import { Directory } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import { AddressLimits } from '../net/index.js';
-import type { Module, Plugin, Scope } from '../plugins/index.js';
+import { throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { JoinRouter, STOPPING } from './join-router.js';
@@ -10,8 +10,9 @@ import { Lobby, type LobbyHandler } from './lobby.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
-import { EVENTS, type PluginEventHandler } from './lobby-socket.js';
+import { EVENTS, type LobbyDeps, type PluginEventHandler } from './lobby-socket.js';
 import { Watchers } from './watchers.js';
+import { PlainWebSockets } from './websocket/server.js';
 
 /** Socket.IO throws on emitting these, so an answer could not be sent. */
 const RESERVED = ['connect', 'connect_error', 'disconnect', 'disconnecting', 'newListener', 'removeListener'];
@@ -29,9 +30,10 @@ function answering(scope: Scope, handler: LobbyHandler): PluginEventHandler {
 }
 
 export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
-  const module: Module = ({ provide, use, signal }) => {
+  const module: Module = ({ provide, use, log, signal }) => {
     const handlers = new Map<string, PluginEventHandler>();
     let server: SocketServer | undefined;
+    let webSockets: PlainWebSockets | undefined;
     let watchers: Watchers | undefined;
     const countConnections = () => server?.connections ?? 0;
 
@@ -59,19 +61,27 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         const router = new JoinRouter(directory, use(Admission), signal);
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
-        server = new SocketServer(http, use(AddressLimits), {
+        const deps: LobbyDeps = {
           limits,
           router,
           watchers,
           handlers,
           allow: (caller) => http.allow(caller),
-        });
+          gatewayUrlOf: (request) => http.gatewayUrlOf(request),
+        };
+        server = new SocketServer(http, use(AddressLimits), deps);
+        webSockets = new PlainWebSockets(http, use(AddressLimits), deps, throttledLog(log));
         addRoutes(http, router, countConnections);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
+        use(Meters).add({
+          name: 'realmgate_websockets',
+          help: 'Plain WebSockets, of players and of watchers',
+          read: () => webSockets?.connections ?? 0,
+        });
       },
       async shut() {
-        await server?.stop();
+        await Promise.all([server?.stop(), webSockets?.stop()]);
         watchers?.stop();
       },
     };

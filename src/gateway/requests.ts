@@ -16,7 +16,7 @@ const joinRequest = z
     host_name: z.string(),
     version: z.string().max(100),
     token: z.string(),
-    via: z.literal('tcp'),
+    via: z.enum(['tcp', 'websocket']),
     queue: z.boolean(),
     resumable: z.boolean(),
     notice_frames: z.boolean(),

@@ -65,16 +65,16 @@ export function addRoutes(http: Http, router: JoinRouter, countConnections: () =
       const caller = http.callerOf(raw);
       const parsed = parseJoinRequest(body);
       if (!('request' in parsed)) return sendRefusal(reply, parsed);
-      const reservation = await router.reserve({ ...parsed.request, via: 'tcp' }, caller);
+      const { request } = parsed;
+      const reservation = await router.reserve({ ...request, via: request.via ?? 'tcp' }, caller);
       if (reservation === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
       if (reservation.status === 0) return sendRefusal(reply, reservation);
       // The client has gone, and never learnt of a new ticket. One that it named itself stays, as it may ask again.
-      if (raw.socket.destroyed && parsed.request.ticket === undefined) router.release(reservation);
+      if (raw.socket.destroyed && request.ticket === undefined) router.release(reservation);
       reply.header('cache-control', 'no-store');
       const position = positionOf(reservation);
-      return position
-        ? reply.code(202).send({ status: 2, ...position })
-        : reply.send(directionsTo(reservation, caller));
+      if (position) return reply.code(202).send({ status: 2, ...position });
+      return reply.send(directionsTo(reservation, request, caller, () => http.gatewayUrlOf(raw)));
     },
   });
 

@@ -4,11 +4,13 @@ import type { Duplex } from 'node:stream';
 import { Server as Engine } from 'engine.io';
 import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
-import { TOO_FAST, TOO_MANY_CONNECTIONS, type AddressLimits, type Quota } from '../net/index.js';
+import { TOO_FAST, type AddressLimits } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
-import { floodLimitOf, EngineMonitor, PINGS } from './engine-monitor.js';
+import { EngineMonitor, PINGS } from './engine-monitor.js';
 import { parser } from './parser.js';
 import { meterBody } from './polling.js';
+import { floodLimitOf, messageLimitOf } from './settings.js';
+import { SocketLimits } from './socket-limits.js';
 import { LobbySocket, type LobbyDeps } from './lobby-socket.js';
 
 /** How long clients get to collect their last notice at a stop. */
@@ -19,18 +21,15 @@ export class SocketServer {
   readonly #engine: Engine;
   readonly #monitors = new Map<Socket['conn'], EngineMonitor>();
   readonly #events = new EventEmitter();
-  readonly #perAddress: Quota;
+  /** It counts connections, and handshakes that are about to be. */
+  readonly #socketLimits: SocketLimits;
   readonly #deps: LobbyDeps;
-  /** Connections, and handshakes that are about to be. */
-  #taken = 0;
-  #isStopping = false;
 
   constructor(http: Http, addressLimits: AddressLimits, deps: LobbyDeps) {
     const { limits } = deps;
     this.#deps = deps;
-    this.#perAddress = addressLimits.quota('connections_per_address', limits.connections_per_address);
-    // Polling carries binary as base64, and several messages in one request.
-    const maxHttpBufferSize = Math.max(1e6, 2 * limits.frame_bytes);
+    this.#socketLimits = new SocketLimits(addressLimits, limits);
+    const maxHttpBufferSize = messageLimitOf(limits);
     this.#engine = new Engine({ ...PINGS, allowEIO3: true, maxHttpBufferSize, httpCompression: false });
     this.#engine.on('connection', (engine: Socket['conn']) => this.#track(engine, http.callerOf(engine.request)));
 
@@ -62,7 +61,7 @@ export class SocketServer {
 
   /** Closes the transports and not the sockets, so that stock clients come back by themselves after a restart. */
   async stop(): Promise<void> {
-    this.#isStopping = true;
+    this.#socketLimits.isStopping = true;
     for (const engine of this.#monitors.keys()) engine.close();
     if (this.#monitors.size > 0)
       await once(this.#events, 'empty', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => undefined);
@@ -73,35 +72,24 @@ export class SocketServer {
   #allows({ url = '' }: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
     // Read exactly as Engine.IO reads it, or a handshake could pass for something else.
     if (url.includes('sid=') && new URL(url, 'http://localhost').searchParams.getAll('sid').at(-1)) return true;
-    const error = this.#refusalFor(caller);
+    const error =
+      this.#socketLimits.errorFor(caller) ??
+      (this.#deps.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message));
     if (error) reject(answer, error);
     else {
       // Engine.IO announces it a microtask later, and one segment can hold many handshakes.
-      this.#count(caller, 1);
-      queueMicrotask(() => this.#count(caller, -1));
+      this.#socketLimits.add(caller, 1);
+      queueMicrotask(() => this.#socketLimits.add(caller, -1));
     }
     return !error;
   }
 
-  #count(caller: Caller, change: 1 | -1): void {
-    this.#taken += change;
-    this.#perAddress.add(caller, change);
-  }
-
-  #refusalFor(caller: Caller): RealmgateError | undefined {
-    if (this.#isStopping) return new RealmgateError('unavailable', 'Realmgate is stopping.');
-    if (this.#taken >= this.#deps.limits.lobby_sockets)
-      return new RealmgateError('unavailable', 'This gateway is full. Try again shortly.');
-    if (!this.#perAddress.allows(caller)) return new RealmgateError('limit', TOO_MANY_CONNECTIONS.message);
-    return this.#deps.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message);
-  }
-
   #track(engine: Socket['conn'], caller: Caller): void {
     this.#monitors.set(engine, new EngineMonitor(engine, this.#deps.limits, caller.exempt));
-    this.#count(caller, 1);
+    this.#socketLimits.add(caller, 1);
     engine.on('close', () => {
       this.#monitors.delete(engine);
-      this.#count(caller, -1);
+      this.#socketLimits.add(caller, -1);
       if (this.#monitors.size === 0) this.#events.emit('empty');
     });
   }

@@ -1,7 +1,8 @@
 import { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import proxyAddr from 'proxy-addr';
-import { addressMatcher, isLoopback, plainAddress, type ClientAddress } from '../net/index.js';
+import { addressMatcher, authority, isLoopback, plainAddress, type ClientAddress } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { HttpConfig } from './settings.js';
 
@@ -22,11 +23,14 @@ export function callerOf(request: IncomingMessage): Caller {
 }
 
 const AUTHORITY = /^(?:\[([\da-f:.]{2,45})\]|([\w.-]{1,254}))(?::\d+)?$/;
-const nameIn = (authority: string) => {
-  const [, ipv6, name] = AUTHORITY.exec(authority) ?? [];
+const nameIn = (text: string) => {
+  const [, ipv6, name] = AUTHORITY.exec(text) ?? [];
   return ipv6 ?? name;
 };
 const authorityIn = (origin: string) => origin.slice(origin.indexOf('//') + 2);
+/** Each proxy of a chain adds its own value after that of the one which the client reached. */
+const firstValueOf = (header: string | string[] | undefined) => header?.toString().split(',')[0]?.trim();
+const PATH_PREFIX = /^(\/[\w.~%-]+)+\/?$/;
 
 /** Works out who is calling, and turns away web pages that have no business here. */
 export class Callers {
@@ -53,7 +57,7 @@ export class Callers {
     const isProxied = isForwarded && this.isProxy(peer);
 
     const host = headers.host?.toLowerCase() ?? 'localhost';
-    const forwardedHost = isProxied ? headers['x-forwarded-host']?.toString().split(',')[0]?.trim() : undefined;
+    const forwardedHost = isProxied ? firstValueOf(headers['x-forwarded-host']) : undefined;
     const reached = forwardedHost?.toLowerCase() ?? host;
     const name = nameIn(reached);
     if (name === undefined) throw new RealmgateError('invalid', 'The Host header is not a name or an address.');
@@ -63,6 +67,20 @@ export class Callers {
     const address = isProxied ? this.#forwardedAddress(request, peer) : peer;
     if (!isForwarded) return { address, exempt: this.isExempt(peer), name };
     return { address, exempt: false, name, ...(address === peer && { forwarded: true }) };
+  }
+
+  /** The URL by which the client reached this server, ending in a slash. Only a trusted proxy's headers count. */
+  gatewayUrlOf({ headers, socket }: IncomingMessage): string {
+    const isFromProxy = this.isProxy(plainAddress(socket.remoteAddress));
+    const forwarded = (name: string) => (isFromProxy ? firstValueOf(headers[`x-forwarded-${name}`]) : undefined);
+    const scheme = forwarded('proto');
+    const isSecure = scheme ? /^(https|wss)$/i.test(scheme) : socket instanceof TLSSocket;
+    const isUsable = (host = '') => AUTHORITY.test(host.toLowerCase()) && URL.canParse(`http://${host}`);
+    const host =
+      [forwarded('host'), headers.host].find(isUsable) ??
+      authority(plainAddress(socket.localAddress), socket.localPort ?? 0);
+    const prefix = forwarded('prefix') ?? '';
+    return `${isSecure ? 'https' : 'http'}://${host}${PATH_PREFIX.test(prefix) ? prefix.replace(/\/$/, '') : ''}/`;
   }
 
   #forwardedAddress(request: IncomingMessage, peer: string): string {

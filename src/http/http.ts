@@ -32,6 +32,8 @@ export interface Http {
   files(prefix: string, folder: string, options?: Pick<Route, 'forAdmin'>): void;
   mount(prefix: string, mount: Mount): void;
   callerOf(request: IncomingMessage): Caller;
+  /** The URL by which this request's client reached the gateway, through any trusted proxy. It ends in a slash. */
+  gatewayUrlOf(request: IncomingMessage): string;
   /** Counts one request against the caller's rate, or says that it is over. */
   allow(caller: Caller): boolean;
 }

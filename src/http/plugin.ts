@@ -62,6 +62,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
         },
         route,
         callerOf,
+        gatewayUrlOf: (request) => main.callers.gatewayUrlOf(request),
         allow: (caller) => rate.take(caller),
         files(prefix, folder, where) {
           const common = { ...where, method: 'GET', unlimited: true };

@@ -30,9 +30,9 @@ export interface HttpServerOptions {
 export class HttpServer {
   readonly router: Router;
   readonly mounts = new Map<string, Mount>();
+  readonly callers: Callers;
   url = '';
   readonly #options: HttpServerOptions;
-  readonly #callers: Callers;
   readonly #sockets: Quota;
   readonly #refused = new RefusedSockets();
   /** The connections that are past the quota, each with what is known of its sender. */
@@ -44,7 +44,7 @@ export class HttpServer {
     const { config, bind, names, logError } = options;
     this.#options = options;
     this.router = new Router(logError);
-    this.#callers = new Callers(config, bind.host, names);
+    this.callers = new Callers(config, bind.host, names);
     this.#sockets = options.addressLimits.quota('connections_per_address', config.limits.connections_per_address);
     const timeout = Math.ceil(config.limits.handshake_seconds * 1000);
     const settings = {
@@ -91,7 +91,7 @@ export class HttpServer {
 
   #count(socket: Socket): void {
     const address = plainAddress(socket.remoteAddress);
-    if (this.#callers.isExempt(address) || this.#callers.isProxy(address)) return;
+    if (this.callers.isExempt(address) || this.callers.isProxy(address)) return;
     const client = { address, exempt: false };
     if (this.#sockets.shareOf(client) >= 1) return this.#holdForRefusal(socket, client);
     this.#sockets.add(client, 1);
@@ -112,7 +112,7 @@ export class HttpServer {
   #check(request: IdentifiedRequest, answer: ServerResponse | Duplex, serve: (caller: Caller) => void): void {
     try {
       const { socket } = request;
-      const caller = (request.caller = this.#callers.identify(request));
+      const caller = (request.caller = this.callers.identify(request));
       if (this.#overQuota.size > 0 && this.#overQuota.has(peerOf(socket))) return this.#refuse(request, answer, caller);
       // When many clients share an address, their idle keep-alive connections must not use up its quota.
       if (answer instanceof ServerResponse && this.#sockets.shareOf(caller) > 0.5) answer.shouldKeepAlive = false;

@@ -3,3 +3,5 @@ export * from './errors.js';
 export * from './lobby.js';
 export * from './notices.js';
 export * from './suggest.js';
+export * from './ticket-line.js';
+export * from './websocket.js';

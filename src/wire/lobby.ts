@@ -21,8 +21,8 @@ export interface JoinRequest {
   host_name?: string;
   version?: string;
   token?: string;
-  /** Answer with a ticket for the channel's TCP port instead of seating this socket. */
-  via?: 'tcp';
+  /** Answer with a ticket for the channel's TCP port, or for a plain WebSocket, instead of seating this socket. */
+  via?: 'tcp' | 'websocket';
   /** Wait in line when the channel is full. */
   queue?: boolean;
   /** Hold the session for a while after a drop. */
@@ -84,6 +84,14 @@ export interface Directed {
   ticket?: string;
   channel?: string;
   tls?: true;
+}
+
+/** Open this WebSocket, and present the ticket there. */
+export interface DirectedToUrl {
+  status: 1;
+  ticket: string;
+  url: string;
+  channel: string;
 }
 
 export type JoinAnswer = Seated | Directed | Refusal;

@@ -27,6 +27,8 @@ export interface TransferNotice {
   ip: string | null;
   port: number;
   tls?: true;
+  /** For a session on a plain WebSocket: where to present the ticket. */
+  url?: string;
 }
 
 /** Realmgate's own messages to a seated client. */

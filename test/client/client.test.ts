@@ -4,19 +4,31 @@ import { Client, featherChannel, Refused } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { frame, Inbox, joinTcp } from '../support/clients.js';
 import { channel, plugin, startGate } from '../support/gate.js';
-import { clientOf, joined, portOf, Said, Say, sessionIn, TRANSPORTS } from './support.js';
+import { clientOf, joined, portOf, Said, Say, sessionIn, startBehindProxy, TRANSPORTS } from './support.js';
 
 const texts = (client) => client.heard.all.map(({ text }) => text);
 
-test('lists the channels, and follows them as they come and go', async () => {
+test.each(TRANSPORTS)('over %s, lists the channels, and follows them as they come and go', async (transport) => {
   const gate = await startGate({ channels: [channel('one'), channel('two')] });
-  const client = clientOf(gate.url);
+  const client = clientOf(gate.url, { transport });
   expect(await client.list()).toEqual(await gate.list());
   const lists = new Inbox();
   client.watch(lists.push);
   expect((await lists.next()).Aurora).toHaveLength(2);
   await gate.rest('PATCH', '/admin/channels/two', { is_offline: true });
   expect((await lists.next()).Aurora.map(({ id }) => id)).toEqual(['one']);
+});
+
+test('a watch by WebSocket outlasts silence, finds a dead link, and comes back', async () => {
+  const { proxy, url } = await startBehindProxy('websocket');
+  const [lists, losses] = [new Inbox(), new Inbox()];
+  clientOf(url, { transport: 'websocket', timeoutSeconds: 0.5 }).watch(lists.push, losses.push);
+  await lists.next();
+  // Two pongs get through.
+  proxy.swallow(Infinity, 12);
+  expect(await losses.next()).toMatchObject({ reason: 'unavailable' });
+  expect(proxy.swallowed.down).toBe(6);
+  expect((await lists.next()).Aurora).toHaveLength(1);
 });
 
 test.each([

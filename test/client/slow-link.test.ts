@@ -26,14 +26,18 @@ async function startSlowLink(target, hasWebSocket) {
 }
 
 test.each([
-  ['WebSocket', true],
-  ['polling', false],
-])('a packet that takes longer than the timeout to arrive by %s is no dead link', async (_, hasWebSocket) => {
-  const gate = await startGate({ limits: { send_buffer_bytes: 8_000_000 } });
-  const client = await joined(await startSlowLink(portOf(gate), hasWebSocket), { timeoutSeconds: 2 });
-  const texts = ['x'.repeat(3_000_000), 'after'];
-  for (const text of texts) sessionIn(gate).send(Said, { text });
-  const outcome = await Promise.race([client.heard.next(({ text }) => text === 'after'), client.seen.closed.next()]);
-  expect([outcome.text, client.heard.all[0].text === texts[0]]).toEqual(['after', true]);
-  expect(client.seen.state.all).toEqual(['joining', 'seated']);
-});
+  ['WebSocket', true, 'socket.io'],
+  ['polling', false, 'socket.io'],
+  ['plain WebSocket', true, 'websocket'],
+])(
+  'a packet that takes longer than the timeout to arrive by %s is no dead link',
+  async (_, hasWebSocket, transport) => {
+    const gate = await startGate({ limits: { send_buffer_bytes: 8_000_000 } });
+    const client = await joined(await startSlowLink(portOf(gate), hasWebSocket), { timeoutSeconds: 2, transport });
+    const texts = ['x'.repeat(3_000_000), 'after'];
+    for (const text of texts) sessionIn(gate).send(Said, { text });
+    const outcome = await Promise.race([client.heard.next(({ text }) => text === 'after'), client.seen.closed.next()]);
+    expect([outcome.text, client.heard.all[0].text === texts[0]]).toEqual(['after', true]);
+    expect(client.seen.state.all).toEqual(['joining', 'seated']);
+  },
+);

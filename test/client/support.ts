@@ -8,7 +8,7 @@ import { runBots } from 'realmgate/testing';
 import { Inbox } from '../support/clients.js';
 import { channel, startGate } from '../support/gate.js';
 
-export const TRANSPORTS = ['socket.io', 'tcp'];
+export const TRANSPORTS = ['socket.io', 'websocket', 'tcp'];
 
 export const Say = definePacket({ name: 'Say', tag: 1, subject: 1, fields: { text: t.string } });
 export const Said = definePacket({ name: 'Said', tag: 1, subject: 2, sentBy: 'server', fields: { text: t.string } });

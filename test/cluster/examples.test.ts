@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { readConfig } from 'realmgate';
 import { Shout, Shouted } from '../../examples/cluster/world-chat.js';
-import { frame, joinIo, joinTcp, textOf } from '../support/clients.js';
+import { frame, joinIo, joinTcp, joinWs, textOf } from '../support/clients.js';
 import { TOKEN } from '../support/gate.js';
 import { findProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
@@ -82,7 +82,9 @@ test.skipIf(!nginx)('the nginx front lets players through, with their own addres
     await joinIo({ url }, {}, { extraHeaders, localAddress: '127.0.0.2' }),
     await joinIo({ url }, {}, { transports: ['polling'] }),
     await joinTcp({ ticket }),
+    await joinWs({ ticket }),
   ];
+  expect(readers.at(-1).url).toBe(`${url.replace('http', 'ws')}/lobby/play?channel=one`);
   sender.send(frame('hello'));
   for (const { frames } of readers) expect(textOf(await frames.next())).toBe('hello');
   expect((await owner.admin.listSessions())[0].address).toBe('127.0.0.2');

@@ -13,6 +13,7 @@ import { CHANNELS, exchange, serverTarget } from './server.ts';
 export const REQUESTS = [
   { channel: 'one', resumable: true },
   { channel: 'picky', version: '1.2.3', via: 'tcp' },
+  { channel: 'open', via: 'websocket' },
   { host_name: 'Aurora', version: '1.02d', token: 'a.b.c' },
   { host: 'localhost', port: '60006' },
   { channel: 'one', ticket: 'none', received: 0 },
@@ -52,6 +53,18 @@ const MESSAGES = [
 function websocket(gate, query) {
   const socket = new WebSocket(`${gate.url}/socket.io/?transport=websocket&${query}`).on('error', () => {});
   return { socket, messages: on(socket, 'message'), closed: new Promise((resolve) => socket.on('close', resolve)) };
+}
+
+const UPGRADE =
+  'host: localhost\r\nconnection: upgrade\r\nupgrade: websocket\r\nsec-websocket-version: 13\r\n' +
+  `sec-websocket-key: ${'A'.repeat(22)}==\r\n\r\n`;
+/** Text, fragments, a close, a ping, a pong and a compressed message. */
+const FRAME_STARTS = [0x81, 0x02, 0x00, 0x80, 0x88, 0x89, 0x8a, 0xc2];
+
+/** A client's frame, with a mask of zeros. */
+function webSocketFrame(start, bytes) {
+  const size = bytes.length < 126 ? [128 | bytes.length] : [254, bytes.length >> 8, bytes.length & 255];
+  return Buffer.concat([Buffer.of(start, ...size, 0, 0, 0, 0), bytes]);
 }
 
 /** A polling request's body in each of its three encodings. */
@@ -194,6 +207,32 @@ export const socketTargets = {
         },
       };
     }),
+
+  websockets: () =>
+    serverTarget((gate, port) => ({
+      make(random) {
+        const { id, protocol } = random.pick(CHANNELS);
+        const stream = streamOf(random, protocol?.in ?? protocol).subarray(0, 1500);
+        const messages = split(random, stream).map((piece) =>
+          webSocketFrame(random.chance(0.9) ? 0x82 : random.pick(FRAME_STARTS), piece),
+        );
+        const bytes = Buffer.concat(messages);
+        return {
+          id,
+          path: random.chance(0.8) ? `play?channel=${id}` : random.pick(['watch', 'play', 'play?channel=%', 'play//[']),
+          line: random.pick(['', '', '\r\n', ' 0', ' x']),
+          resumable: random.chance(0.5),
+          pieces: split(random, random.chance(0.7) ? bytes : mutateBytes(random, [bytes])),
+        };
+      },
+      async run({ id, path, line, resumable, pieces }) {
+        const ticket = await ticketFor(gate, { channel: id, via: 'websocket', resumable });
+        const first = webSocketFrame(0x81, Buffer.from(ticket + line));
+        const answer = await exchange(port, [`GET /lobby/${path} HTTP/1.1\r\n${UPGRADE}`, first, ...pieces]);
+        assert.match(answer, /^(HTTP\/1.1 (101|400) |$)/);
+        return /OK \d/.test(answer);
+      },
+    })),
 
   'game-ports': () =>
     serverTarget((gate) => ({

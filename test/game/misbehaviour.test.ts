@@ -1,7 +1,7 @@
 import { ConnectionWrapper, Game } from 'realmgate';
 import { darkrift } from 'realmgate/packets';
 import { describe, expect, test } from 'vitest';
-import { frame, Inbox, joinIo, joinTcp, redeem, tcp, textOf } from '../support/clients.ts';
+import { frame, Inbox, joinIo, joinTcp, joinWs, redeem, tcp, textOf } from '../support/clients.ts';
 import { channel, plugin, startGate } from '../support/gate.ts';
 
 const isChat = (one) => darkrift.tag(one) === 1;
@@ -24,6 +24,7 @@ async function startWithBystanders(config) {
 
 describe.each([
   ['TCP', joinTcp, (client) => client.socket],
+  ['WebSocket', joinWs, (client) => client.socket],
   ['Socket.IO', joinIo, (client) => client.socket.io.engine.transport.ws],
 ])('over %s', (_, join, streamOf) => {
   test.each([
@@ -68,10 +69,13 @@ describe.each([
   });
 });
 
-test('a TCP flood is held back, and the others play on', async () => {
+test.each([
+  ['TCP', joinTcp],
+  ['WebSocket', joinWs],
+])('a %s flood is held back, and the others play on', async (_, join) => {
   const { gate, listener, expectOthersToPlayOn } = await startWithBystanders({ limits: { bytes_per_second: 1000 } });
-  const flooder = await joinTcp(gate);
-  flooder.send(Buffer.concat(Array(5000).fill(frame(Buffer.alloc(1000)))));
+  const flooder = await join(gate);
+  for (let sent = 0; sent < 500; sent++) flooder.send(Buffer.concat(Array(10).fill(frame(Buffer.alloc(1000)))));
   await listener.frames.next();
   for (let round = 0; round < 10; round++) await expectOthersToPlayOn();
   expect(listener.frames.all.length).toBeLessThan(500);

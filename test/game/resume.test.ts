@@ -1,21 +1,30 @@
 import { Game } from 'realmgate';
 import { describe, expect, test } from 'vitest';
-import { frame, joinIo, joinTcp, lobby, redeem, textOf } from '../support/clients.ts';
+import { frame, joinIo, joinTcp, joinWs, lobby, redeem, redeemWs, textOf } from '../support/clients.ts';
 import { channel, startGate } from '../support/gate.ts';
 
 const resumable = { resumable: true };
 const sessionOf = (gate, id = 1, channel = 'one') => gate.use(Game).channels.get(channel).sessions.get(id);
 
+function withOutcome(client) {
+  const [word, session, has] = client.answer.split(' ');
+  const outcome = word === 'OK' ? { session: Number(session), received: Number(has) } : { reason: session };
+  return Object.assign(client, { outcome });
+}
+
 const transports = {
   TCP: {
     join: joinTcp,
     drop: (client) => client.socket.destroy(),
+    resume: async (gate, ticket, received) =>
+      withOutcome(await redeem({ port: (await gate.row('one')).port, ticket: `${ticket} ${received}` })),
+  },
+  WebSocket: {
+    join: joinWs,
+    drop: (client) => client.socket.terminate(),
     async resume(gate, ticket, received) {
-      const client = await redeem({ port: (await gate.row('one')).port, ticket: `${ticket} ${received}` });
-      const [word, session, has] = client.answer.split(' ');
-      return Object.assign(client, {
-        outcome: word === 'OK' ? { session: Number(session), received: Number(has) } : { reason: session },
-      });
+      const { url } = await gate.ticket({ via: 'websocket', ticket, received });
+      return withOutcome(await redeemWs({ url, ticket: `${ticket} ${received}` }));
     },
   },
   'Socket.IO': {

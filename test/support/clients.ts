@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { io } from 'socket.io-client';
 import { onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
 import { darkrift, darkriftFrame, darkriftFraming, Distribution, FrameCutter } from 'realmgate/packets';
 
 /** A DarkRift frame with text or bytes as its body. By default it goes to the others. */
@@ -87,6 +88,47 @@ export async function joinTcp(gate, request, framing) {
   const answer = await gate.ticket(request);
   if (answer.status !== 1) throw new Error(`Refused: ${answer.message}`);
   return redeem(answer, framing);
+}
+
+/** A plain WebSocket. Text arrives as `texts`, and bytes as `frames` and `notices`. `closed` gives the close code. */
+export async function webSocket(url, options) {
+  const socket = new WebSocket(url, options).on('error', () => {});
+  onTestFinished(() => socket.terminate());
+  const cutter = new FrameCutter(darkriftFraming, Infinity);
+  const client = {
+    socket,
+    texts: new Inbox(),
+    frames: new Inbox(),
+    notices: new Inbox(),
+    /** Of each binary message. */
+    sizes: [],
+    closed: new Promise((resolve) => socket.once('close', resolve)),
+    send: (data) => socket.send(data),
+  };
+  socket.on('message', (data, isBinary) => {
+    if (!isBinary) return client.texts.push(String(data));
+    client.sizes.push(data.length);
+    cutter.push(data, (bytes) =>
+      isNotice(bytes) ? client.notices.push(JSON.parse(textOf(bytes))) : client.frames.push(Buffer.from(bytes)),
+    );
+  });
+  await once(socket, 'open');
+  return client;
+}
+
+/** Like `redeem`, by WebSocket. */
+export async function redeemWs({ url, ticket }, options) {
+  const client = await webSocket(url, options);
+  client.send(ticket);
+  const answer = await client.texts.next();
+  return Object.assign(client, { answer, ticket, url, id: Number(answer.split(' ')[1]) });
+}
+
+/** Joins by HTTP ticket and WebSocket. */
+export async function joinWs(gate, request, options) {
+  const answer = await gate.ticket({ ...request, via: 'websocket' });
+  if (answer.status !== 1) throw new Error(`Refused: ${answer.message}`);
+  return redeemWs(answer, options);
 }
 
 /** A stock Socket.IO client in the lobby. `events(name)` is the inbox of that event. */

@@ -18,14 +18,21 @@ export class OwnerBridge {
 /** A client whose socket is at a gateway. That gateway judges a slow reader; this judges a slow link. */
 export class BridgedConnection extends MessageConnection implements Connection {
   readonly transport: string;
+  readonly gatewayUrl: string | undefined;
   closed = false;
   readonly #bridge: OwnerBridge;
   readonly #number: number;
   readonly #backlog: SenderBacklog;
 
-  constructor(bridge: OwnerBridge, number: number, transport: string, heldLimit: number) {
+  constructor(
+    bridge: OwnerBridge,
+    number: number,
+    client: Pick<Connection, 'transport' | 'gatewayUrl'>,
+    heldLimit: number,
+  ) {
     super(heldLimit);
-    this.transport = transport;
+    this.transport = client.transport;
+    this.gatewayUrl = client.gatewayUrl;
     this.#bridge = bridge;
     this.#number = number;
     this.#backlog = new SenderBacklog(bridge.link);
@@ -48,6 +55,8 @@ export class BridgedConnection extends MessageConnection implements Connection {
   }
 
   notify(notice: Notice): boolean {
+    // Only Socket.IO has an event for notices.
+    if (this.transport !== 'socket.io') return false;
     if (!this.closed) this.#bridge.link.sendJson(RecordKind.notify, this.#number, notice);
     return true;
   }

@@ -53,7 +53,8 @@ export class RemoteSeats implements SeatProvider {
     const client = link && this.#bridges.get(link)?.add(channel, connection);
     if (!client) return UNAVAILABLE;
     const { number } = client;
-    const input = { ticket, number, transport: connection.transport, received };
+    const { transport, gatewayUrl } = connection;
+    const input = { ticket, number, transport, gatewayUrl, received };
     const refusal = await this.#call<'attach', undefined>(channel, 'attach', input);
     if (client.welcome) return undefined;
     // The owner may yet seat it, if it was only slow.

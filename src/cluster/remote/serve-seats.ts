@@ -9,7 +9,7 @@ import { BridgedConnection, OwnerBridge } from './bridged-connection.js';
 export interface SeatCalls {
   reserve: { application: Application };
   wait: { ticket: string };
-  attach: { ticket: string; number: number; transport: string; received?: number };
+  attach: { ticket: string; number: number; transport: string; gatewayUrl?: string; received?: number };
   release: { ticket: string; evenIfHeld?: boolean };
 }
 
@@ -35,10 +35,10 @@ export function serveSeats(mesh: Mesh, local: SeatProvider, directory: Directory
   });
   respond('wait', (channel, { ticket }) => local.wait(channel, ticket));
   respond('release', (channel, { ticket, evenIfHeld }) => local.release(channel, ticket, evenIfHeld));
-  respond('attach', async (channel, { ticket, number, transport, received }, link) => {
+  respond('attach', async (channel, { ticket, number, received, ...client }, link) => {
     const bridge = bridges.get(link);
     if (!bridge) return UNAVAILABLE;
-    const connection = new BridgedConnection(bridge, number, transport, heldLimitOf(limits));
+    const connection = new BridgedConnection(bridge, number, client, heldLimitOf(limits));
     const refusal = await local.attach(channel, ticket, connection, received);
     if (refusal) connection.close();
     return refusal;

@@ -4,7 +4,7 @@ import { UNAVAILABLE, type Admission, type ChannelAdmission } from '../../admiss
 import { ignoreErrors, Listener, plainAddress, TOO_FAST, TOO_MANY_CONNECTIONS } from '../../net/index.js';
 import type { ClientAddress, RefusedSockets, Quota, RateLimit } from '../../net/index.js';
 import type { ThrottledLog } from '../../plugins/index.js';
-import { refuse, type Refusal, type Seated } from '../../wire/index.js';
+import { NO_TICKET_LINE, writeTicketAnswer, type Refusal, type Seated } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
 import type { ChannelConfig, GameLimits } from '../settings.js';
 import { hangUp, TcpConnection } from './connection.js';
@@ -25,10 +25,7 @@ export interface PortDeps {
   warn: ThrottledLog;
 }
 
-const NO_TICKET = refuse('request', 'The first line is no ticket.');
-
-const okLine = ({ session, received }: Seated) => `OK ${session}${received === undefined ? '' : ` ${received}`}\n`;
-const noLines = ({ reason, closed }: Refusal) => `NO ${reason}\n${closed ? `${JSON.stringify(closed)}\n` : ''}`;
+const answerLine = (answer: Seated | Refusal) => `${writeTicketAnswer(answer)}\n`;
 
 /** A channel's TCP port. It takes a socket from its first byte to admission. */
 export class TcpPort {
@@ -85,7 +82,7 @@ export class TcpPort {
   }
 
   #refuse(socket: Socket, refusal: Refusal): void {
-    hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : noLines(refusal));
+    hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : answerLine(refusal));
   }
 
   #directAddress(socket: Socket): ClientAddress {
@@ -105,9 +102,9 @@ export class TcpPort {
   async #admitByTicket(socket: Socket, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
     const line = await readPreamble(socket, parseTicketLine);
     clearTimeout(handshakeTimer);
-    if (!line) return NO_TICKET;
+    if (!line) return NO_TICKET_LINE;
     if (!this.admission) return UNAVAILABLE;
-    return this.admission.attach(line.ticket, new TcpConnection(socket, okLine), line.received);
+    return this.admission.attach(line.ticket, new TcpConnection(socket, answerLine), line.received);
   }
 
   async #admitOpenly(

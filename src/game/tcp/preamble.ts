@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { readTicketLine, TICKET_LINE_BYTES } from '../../wire/index.js';
 
 /** Gives the value and the size of what opens a stream, nothing while more is needed, or `null` for junk. */
 export type PreambleParser<T> = (bytes: Buffer) => { value: T; size: number } | undefined | null;
@@ -30,8 +31,4 @@ export const lineOf =
     return value === undefined ? null : { value, size: end + 1 };
   };
 
-/** `<ticket>`, or `<ticket> <bytes received>` to resume. */
-export const parseTicketLine = lineOf(128, (line) => {
-  const [, ticket, received] = /^(\S+)(?: +(\d{1,15}))?$/.exec(line) ?? [];
-  return ticket === undefined ? undefined : { ticket, received: received === undefined ? undefined : Number(received) };
-});
+export const parseTicketLine = lineOf(TICKET_LINE_BYTES, readTicketLine);

@@ -17,7 +17,7 @@ const schema = z.object({
   rate: z.literal(0).or(z.number().min(0.001).max(1000)).default(10),
   /** The body of the packet that a bot with no script sends at each tick. */
   bytes: z.int().min(8).max(65_536).default(32),
-  transport: z.enum(['socket.io', 'tcp']).default('tcp'),
+  transport: z.enum(['socket.io', 'websocket', 'tcp']).default('tcp'),
   /** The channels' ids, taken in turn. Left out, the gateway picks among the channels of `host`. */
   channels: z.array(z.string()).default([]),
   /** Left out, the first host on the list. */
