@@ -1,74 +1,78 @@
 import { SortedList } from '../store/index.js';
 import type { Ranking, Score } from './rankings.js';
+import { ScoreSlots } from './score-slots.js';
 
 export interface ScoreEntry {
-  id: string;
   score: number;
   /** Rises with each score that a board takes, and so decides ties. */
   sequence: number;
 }
 
-/** A `Map` copies itself as it grows, which at a million keys would stall the game. So there are many small ones. */
-const MAPS = 64;
+const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
 
 /** The scores of one ranking in one season, in memory. */
 export class Board {
   readonly order: Ranking['order'];
   lastSequence = 0;
-  readonly #sorted: SortedList<ScoreEntry>;
-  readonly #byId: Map<string, ScoreEntry>[] = [];
+  readonly #slots = new ScoreSlots();
+  readonly #byId = new SortedList<number>((a, b) => compareText(this.#slots.id(a), this.#slots.id(b)));
+  readonly #byRank: SortedList<number>;
 
   constructor(order: Ranking['order']) {
+    const slots = this.#slots;
     const sign = order === 'lowest' ? 1 : -1;
     this.order = order;
-    this.#sorted = new SortedList(
-      (a, b) => sign * (a.score - b.score) || a.sequence - b.sequence || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0),
+    this.#byRank = new SortedList(
+      (a, b) =>
+        sign * (slots.score(a) - slots.score(b)) ||
+        slots.sequence(a) - slots.sequence(b) ||
+        compareText(slots.id(a), slots.id(b)),
     );
   }
 
   get size(): number {
-    return this.#sorted.size;
+    return this.#byId.size;
   }
 
   get(id: string): ScoreEntry | undefined {
-    return this.#mapOf(id).get(id);
+    const slot = this.#slotOf(id);
+    return slot === undefined ? undefined : { score: this.#slots.score(slot), sequence: this.#slots.sequence(slot) };
   }
 
   /** Replaces an id's entry, or with none, removes it. */
   put(id: string, entry: ScoreEntry | undefined): void {
-    const map = this.#mapOf(id);
-    const old = map.get(id);
-    if (old) this.#sorted.delete(old);
-    if (!entry) return void map.delete(id);
-    map.set(id, entry);
-    this.#sorted.add(entry);
-    this.lastSequence = Math.max(this.lastSequence, entry.sequence);
-  }
-
-  scoreOf(entry: ScoreEntry): Score {
-    return { id: entry.id, score: entry.score, rank: this.#sorted.countBefore(entry) + 1 };
+    const old = this.#slotOf(id);
+    if (old !== undefined) this.#byRank.delete(old);
+    if (entry) {
+      const slot = old ?? this.#slots.take(id);
+      this.#slots.set(slot, entry.score, entry.sequence);
+      this.#byRank.add(slot);
+      if (old === undefined) this.#byId.add(slot);
+      this.lastSequence = Math.max(this.lastSequence, entry.sequence);
+    } else if (old !== undefined) {
+      this.#byId.delete(old);
+      this.#slots.free(old);
+    }
   }
 
   top(count: number, offset: number): Score[] {
     const scores: Score[] = [];
-    for (const { id, score } of this.#sorted.from(offset)) {
+    for (const slot of this.#byRank.from(offset)) {
       if (scores.length === count) break;
-      scores.push({ id, score, rank: offset + scores.length + 1 });
+      scores.push({ id: this.#slots.id(slot), score: this.#slots.score(slot), rank: offset + scores.length + 1 });
     }
     return scores;
   }
 
   around(id: string, count: number): Score[] {
-    const entry = this.get(id);
-    if (!entry) return [];
-    const index = this.#sorted.countBefore(entry);
+    const slot = this.#slotOf(id);
+    if (slot === undefined) return [];
+    const index = this.#byRank.countBefore(slot);
     const before = Math.min(index, count);
     return this.top(before + 1 + count, index - before);
   }
 
-  #mapOf(id: string): Map<string, ScoreEntry> {
-    let hash = 0;
-    for (let index = 0; index < id.length; index++) hash = (hash * 31 + id.charCodeAt(index)) | 0;
-    return (this.#byId[(hash >>> 0) % MAPS] ??= new Map());
+  #slotOf(id: string): number | undefined {
+    return this.#byId.find((slot) => compareText(this.#slots.id(slot), id));
   }
 }

@@ -80,10 +80,7 @@ export class StoredBoard {
     for (let after: string | undefined; ;) {
       if (this.#lease.signal.aborted) throw new RealmgateError('unavailable', 'The rankings have left this process.');
       const docs = await this.#store.range(SCORES_TABLE, { prefix: this.#prefix, after, limit: SCORES_A_STEP });
-      for (const doc of docs) {
-        const entry = this.#entryOf(doc);
-        if (entry) board.put(entry.id, entry);
-      }
+      for (const doc of docs) board.put(doc.id.slice(this.#prefix.length), entryOf(doc));
       if (docs.length < SCORES_A_STEP) return (this.#board = board);
       after = docs.at(-1)?.id;
       await setImmediate();
@@ -104,14 +101,14 @@ export class StoredBoard {
           waiting.reject(new RealmgateError('invalid', `The score of "${id}" would be too large for a number.`));
           return [];
         }
-        const entry = score === undefined ? undefined : { id, score, sequence: ++board.lastSequence };
+        const entry = score === undefined ? undefined : { score, sequence: ++board.lastSequence };
         changed.set(id, entry);
         return { waiting, entry };
       });
       if (changed.size) await this.#commit(changed);
       for (const { waiting, entry } of results) {
         board.put(waiting.id, entry);
-        waiting.resolve(entry && board.scoreOf(entry));
+        waiting.resolve(board.around(waiting.id, 0)[0]);
       }
     } catch (error) {
       for (const waiting of batch) waiting.reject(error);
@@ -138,15 +135,13 @@ export class StoredBoard {
     await this.#lease.commit([]);
     const ids = [...this.#inDoubt];
     const docs = await Promise.all(ids.map((id) => this.#store.get(SCORES_TABLE, this.#prefix + id)));
-    for (const [index, id] of ids.entries()) this.#board?.put(id, this.#entryOf(docs[index]));
+    for (const [index, id] of ids.entries()) this.#board?.put(id, entryOf(docs[index]));
     this.#inDoubt.clear();
   }
+}
 
-  /** A document that someone has spoilt by hand counts as no score. */
-  #entryOf(doc: Doc | undefined): ScoreEntry | undefined {
-    if (typeof doc?.score !== 'number' || typeof doc.sequence !== 'number') return undefined;
-    // Copied, since a slice of a string keeps the whole of it in memory.
-    const id = Buffer.from(doc.id.slice(this.#prefix.length)).toString();
-    return { id, score: doc.score, sequence: doc.sequence };
-  }
+/** A document that someone has spoilt by hand counts as no score. */
+function entryOf(doc: Doc | undefined): ScoreEntry | undefined {
+  const { score, sequence } = doc ?? { score: null, sequence: null };
+  return typeof score === 'number' && typeof sequence === 'number' ? { score, sequence } : undefined;
 }

@@ -29,7 +29,7 @@ export class SortedList<T> {
 
   /** Adds an item, unless an equal one is there. */
   add(item: T): void {
-    const { chunk, chunkIndex, offset, isThere } = this.#find(item);
+    const { chunk, chunkIndex, offset, isThere } = this.#locate((other) => this.#compare(other, item));
     if (isThere) return;
     if (this.#size++ === 0) this.#chunks.push(chunk);
     chunk.splice(offset, 0, item);
@@ -37,16 +37,22 @@ export class SortedList<T> {
   }
 
   delete(item: T): void {
-    const { chunk, chunkIndex, offset, isThere } = this.#find(item);
+    const { chunk, chunkIndex, offset, isThere } = this.#locate((other) => this.#compare(other, item));
     if (!isThere) return;
     this.#size--;
     chunk.splice(offset, 1);
     if (chunk.length === 0) this.#chunks.splice(chunkIndex, 1);
   }
 
+  /** The item for which `probe` gives 0. It must give less for earlier items, and more for later ones. */
+  find(probe: (item: T) => number): T | undefined {
+    const { chunk, offset, isThere } = this.#locate(probe);
+    return isThere ? chunk[offset] : undefined;
+  }
+
   /** How many items come before this one, which need not be in the list. */
   countBefore(item: T): number {
-    const { chunkIndex, offset } = this.#find(item);
+    const { chunkIndex, offset } = this.#locate((other) => this.#compare(other, item));
     let count = offset;
     for (let index = 0; index < chunkIndex; index++) count += this.#chunks[index]?.length ?? 0;
     return count;
@@ -61,13 +67,17 @@ export class SortedList<T> {
   }
 
   /** Where an item is, or would go. */
-  #find(item: T) {
-    const isNotBefore = (other: T | undefined) => other !== undefined && this.#compare(other, item) >= 0;
-    const reaching = firstPassing(this.#chunks, (chunk) => isNotBefore(chunk[chunk.length - 1]));
-    const chunkIndex = Math.min(reaching, this.#chunks.length - 1);
-    const chunk = this.#chunks[chunkIndex] ?? [];
+  #locate(probe: (item: T) => number) {
+    const isNotBefore = (item: T | undefined) => item !== undefined && probe(item) >= 0;
+    const reaches = (chunk: T[]) => isNotBefore(chunk[chunk.length - 1]);
+    const last = this.#chunks.at(-1) ?? [];
+    // Items often come in order, and then need no search.
+    if (!reaches(last))
+      return { chunk: last, chunkIndex: this.#chunks.length - 1, offset: last.length, isThere: false };
+    const chunkIndex = firstPassing(this.#chunks, reaches);
+    const chunk = this.#chunks[chunkIndex] ?? last;
     const offset = firstPassing(chunk, isNotBefore);
     const found = chunk[offset];
-    return { chunk, chunkIndex, offset, isThere: found !== undefined && this.#compare(found, item) === 0 };
+    return { chunk, chunkIndex, offset, isThere: found !== undefined && probe(found) === 0 };
   }
 }
