@@ -113,6 +113,15 @@ test("the protocol page's client is admitted", async () => {
   await expect.poll(() => client.output).toContain('{ status: 1, session: 1 }');
 });
 
+test("the WebSocket page's client prints what it shows", async () => {
+  const gate = await startGate({ channels: [channel('aurora-1')] });
+  const code = examples('docs/websocket.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
+  const program = `import { WebSocket } from 'ws';\n${code}`;
+  const client = run(process.execPath, ['--input-type=module', '-e', program], { cwd: root });
+  const shown = Array.from(code.matchAll(/\/\/ → (.*)/g), ([, line]) => line);
+  await expect.poll(() => client.output.trim().split('\n')).toEqual(shown);
+});
+
 test.skipIf(!findProgram('python3'))("the protocol page's Python client prints what it shows", async () => {
   const gate = await startGate({ channels: [channel('aurora-1')] });
   const code = examples('docs/protocol.md', 'python')[0].replace('http://127.0.0.1:44500', gate.url);

@@ -79,13 +79,13 @@ export class WebSocketConnection implements Connection {
   }
 
   /**
-   * One system call, however many messages the bytes make. The frames are made here because `ws.send` takes far longer
-   * for a small message. Without compression `ws` queues nothing, so its pings and close keep their place among them.
+   * One system call, however many messages the bytes make. `ws.send` would take each header from Node's shared pool,
+   * which a slow reader's backlog would keep alive. Without compression `ws` queues nothing, so order is kept.
    */
   write(bytes: Uint8Array): void {
     const { ws, raw } = this.#socket;
     if (ws.readyState !== ws.OPEN) return;
-    // A copy is part of Node's shared pool, which a slow reader's backlog must not keep alive.
+    // This copy comes from that pool too, so it is only for a socket with no backlog.
     if (bytes.length <= COPY_BYTES && raw.writableLength === 0) {
       const start = headerBytesFor(bytes.length);
       const message = writeHeader(Buffer.allocUnsafe(start + bytes.length), bytes.length);
