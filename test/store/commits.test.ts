@@ -239,9 +239,9 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
     return () => (resume(), outcome);
   }
 
-  // The record, three staged writes, the decision, three applied writes, and the record's deletion.
-  describe.each([0, 1, 2, 3, 4, 5, 6, 7, 8])('a commit that stands still after %i queries', (queries) => {
-    const expected = queries < 5 ? BEFORE : AFTER;
+  // The record, staging in two tables, the decision, applying in two tables, and the record's deletion.
+  describe.each([0, 1, 2, 3, 4, 5, 6])('a commit that stands still after %i queries', (queries) => {
+    const expected = queries < 4 ? BEFORE : AFTER;
 
     test('is whole or absent for readers, feeds and later writers, and stays so when it goes on', async () => {
       const { store: other } = await open({ commit: 20 });
@@ -270,6 +270,17 @@ describe.skipIf(!rethinkdb)('RethinkDB', () => {
       expect(await scanned(other, resume)).toEqual(expected);
       expect([await resume(), await contentsOf(other), await leftovers()]).toEqual([true, AFTER, 0]);
     });
+  });
+
+  test('takes a commit at the limits, whose every character needs escaping', async () => {
+    const { store } = await open();
+    const text = (n) => '\\'.repeat(n < 4 ? 2_000_000 : 1);
+    const writes = Array.from({ length: 1000 }, (_, n) => ({
+      table: VALUES_TABLE,
+      doc: { id: `${n}`, text: text(n) },
+    }));
+    expect(await store.commit(writes)).toBe(true);
+    expect((await store.get(VALUES_TABLE, '3')).text === text(3)).toBe(true);
   });
 
   test('commits of several processes that want the same rows all get through, and lose nothing', async () => {

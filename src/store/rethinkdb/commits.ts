@@ -11,14 +11,14 @@
 import { randomUUID } from 'node:crypto';
 import { r, type RDatum, type RTable } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
-import type { Edit } from '../edits.js';
+import { meets, type Edit } from '../edits.js';
 import { pause } from '../retry.js';
 import type { Doc } from '../store.js';
 import type { Query } from './cluster-connection.js';
 import type { Database } from './database.js';
 import { docAfter, type ParsedRow, type RowKey } from './rows.js';
 import { Snapshots } from './snapshots.js';
-import { orFail } from './table-queries.js';
+import { orFail, type KeyedEdit } from './table-queries.js';
 
 /** The driver's own table, which no backup holds. */
 export const COMMITS_TABLE = 'realmgate_commits';
@@ -60,7 +60,7 @@ export class Commits {
   async run(edits: Edit[]): Promise<boolean> {
     const { cluster, timing } = this.#database;
     const writes = await Promise.all(
-      edits.map(async (edit) => ({ edit, key: (await this.#database.keysFor(edit.table, [edit.id]))(edit.id) })),
+      edits.map(async (edit) => ({ ...edit, key: (await this.#database.keysFor(edit.table, [edit.id]))(edit.id) })),
     );
     const deadline = performance.now() + timing.query;
     for (let tries = 1; ; tries++) {
@@ -115,29 +115,35 @@ export class Commits {
     }
   }
 
-  async #attempt(writes: { edit: Edit; key: RowKey }[]): Promise<'committed' | 'unexpected' | 'retry'> {
+  async #attempt(writes: KeyedEdit[]): Promise<'committed' | 'unexpected' | 'retry'> {
     const { cluster, timing } = this.#database;
     const commit = KEYS[0] + randomUUID();
-    const rows = writes.map(({ edit, key }): RowAddress => [edit.table, key]);
+    const rows = writes.map(({ table, key }): RowAddress => [table, key]);
     // A record that a crash loses counts as aborted, so this write need not wait for the disk.
     const begin = this.#records.insert({ id: commit, state: 'pending', rows }, { durability: 'soft' });
     await cluster.write(begin.do((result: RDatum) => orFail(result, null)));
-    const holders = await allDone(
-      writes.map(({ edit, key }) => cluster.write(this.#database.table(edit.table).stage(commit, edit, key))),
-    );
-    const isCommitted = holders.every((holder) => holder === commit) && (await this.#commit(commit, rows));
+    const staged = (await allDone(tablesOf(rows).map((table) => this.#stage(commit, table, writes)))).flat();
+    const isExpected = staged.every(({ isUnexpected }) => !isUnexpected);
+    const held = staged.filter(({ holder }) => holder === commit).map(({ row }) => row);
+    const isCommitted = isExpected && held.length === rows.length && (await this.#commit(commit, rows));
     // The outcome stands whether or not this works: whoever meets a row next does what is left.
-    const held = rows.filter((_, index) => holders[index] === commit);
     await this.#finish(commit, held, isCommitted).catch(() => undefined);
-    if (isCommitted) return 'committed';
-    if (holders.includes(null)) return 'unexpected';
+    if (isCommitted || !isExpected) return isCommitted ? 'committed' : 'unexpected';
     // Only now that it holds no row does it wait for others, so two commits never wait for each other.
     await allDone(
-      holders.flatMap((holder, index) =>
-        holder && holder !== commit ? this.settle(holder, timing.commit, rows[index]) : [],
-      ),
+      staged.flatMap(({ holder, row }) => (holder && holder !== commit ? this.settle(holder, timing.commit, row) : [])),
     );
     return 'retry';
+  }
+
+  async #stage(commit: string, table: string, writes: KeyedEdit[]) {
+    const edits = writes.filter((edit) => edit.table === table);
+    const mustExist = new Set(edits.filter(({ expect }) => !meets(undefined, expect)).map(({ key }) => key));
+    const stagings = await this.#database.cluster.write(this.#database.table(table).stage(commit, edits));
+    return stagings.map(([key, holder, wasMissing]) => {
+      const row: RowAddress = [table, key];
+      return { row, holder, isUnexpected: holder === null || (wasMissing && mustExist.has(key)) };
+    });
   }
 
   /** Says false if another process has aborted it. */
@@ -171,9 +177,13 @@ export class Commits {
 
   /** Harmless however late it arrives, since it touches only this commit's own writes. */
   async #unstage(commit: string, rows: RowAddress[], isCommitted: boolean): Promise<void> {
-    const database = this.#database;
     await allDone(
-      rows.map(([table, key]) => database.cluster.run(database.table(table).unstage(commit, key, isCommitted))),
+      tablesOf(rows).map((table) => {
+        const keys = rows.filter((row) => row[0] === table).map(([, key]) => key);
+        return this.#database.cluster.run(this.#database.table(table).unstage(commit, keys, isCommitted));
+      }),
     );
   }
 }
+
+const tablesOf = (rows: RowAddress[]) => [...new Set(rows.map(([table]) => table))];

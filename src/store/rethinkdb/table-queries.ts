@@ -1,11 +1,16 @@
 import { r, type RDatum, type RTable } from 'rethinkdb-ts';
-import { replay, type Edit } from '../edits.js';
+import { parseDoc, replay, type Edit } from '../edits.js';
 import type { Query } from './cluster-connection.js';
 import { ID, STAGED, toRow, type RowKey } from './rows.js';
 import { edited, expectationOf, found, meets, WriteInput, type Found } from './writes.js';
 
 /** Edits by the id of their document, in the order of the calls. */
 export type EditsById = Map<string, Edit[]>;
+
+export type KeyedEdit = Edit & { key: RowKey };
+
+/** A row after a try at staging a write: the commit that holds it, if any, and whether the row was missing. */
+export type Staging = [key: RowKey, holder: string | null, wasMissing: boolean];
 
 /** A stretch of a table's rows: by their keys, or of those whose keys are hashes, by their ids. */
 export interface Span {
@@ -43,29 +48,28 @@ export class TableQueries {
       const replacement = (row: RDatum) => r.branch(row, edited(row, edits), null);
       return found(table.getAll(r.args(r.json(keys))).replace(replacement, WRITE), needed);
     });
-    this.#stage = r.expr((key: RDatum, placeholder: RDatum, expect: RDatum, write: RDatum) => {
-      const staged = (row: RDatum) =>
-        r.branch(row, row, r.json(placeholder)).merge({ [STAGED]: write.merge({ isPlaceholder: row.eq(null) }) });
-      const replacement = (row: RDatum) =>
-        r.branch(
-          commitIn(row)
-            .eq(null)
-            .and(meets(row, r.json(expect))),
-          staged(row),
-          row,
-        );
+    this.#stage = r.expr((placeholders: RDatum) => {
+      const conflict = (_key: RDatum, row: RDatum, placeholder: RDatum) => {
+        const write = placeholder(STAGED).merge({ isPlaceholder: false });
+        const isFree = commitIn(row).eq(null);
+        return r.branch(isFree.and(meets(row, r.json(write('expect')))), row.merge({ [STAGED]: write }), row);
+      };
+      const stagingOf = (change: RDatum) => [
+        change('new_val')('id'),
+        commitIn(change('new_val')),
+        change('old_val').eq(null),
+      ];
       return table
-        .get(key)
-        .replace(replacement, WRITE)
-        .do((result: RDatum) => orFail(result, commitIn(result('changes').nth(0)('new_val').default(null))));
+        .insert(r.json(placeholders), { ...WRITE, conflict })
+        .do((result: RDatum) => orFail(result, result('changes').map(stagingOf)));
     });
-    this.#unstage = r.expr((key: RDatum, commit: RDatum, isCommitted: RDatum) => {
+    this.#unstage = r.expr((keys: RDatum, commit: RDatum, isCommitted: RDatum) => {
       const applied = (write: RDatum) => r.branch(write('after'), r.json(write('after')), null);
       const undone = (row: RDatum) => r.branch(row(STAGED)('isPlaceholder'), null, row.without(STAGED));
       const replacement = (row: RDatum) =>
         r.branch(commitIn(row).ne(commit), row, isCommitted, applied(row(STAGED)), undone(row));
       return table
-        .get(key)
+        .getAll(r.args(r.json(keys)))
         .replace(replacement, { durability: 'hard' })
         .do((result: RDatum) => orFail(result, null));
     });
@@ -104,15 +108,19 @@ export class TableQueries {
     );
   }
 
-  /** Stages an edit in its row, if the row is free and as expected. Gives the commit that then holds the row, if any. */
-  stage(commit: string, { kind, id, text, expect }: Edit, key: RowKey): Query<string | null> {
-    const after = kind === 'put' ? toRow(text, id, key) : null;
-    return r.do(key, toRow(JSON.stringify({ id }), id, key), expectationOf(expect), { commit, after }, this.#stage);
+  /** Stages each edit in its row, if that is free and as expected. A row that is missing gets a placeholder. */
+  stage(commit: string, edits: KeyedEdit[]): Query<Staging[]> {
+    const placeholders = edits.map(({ kind, id, key, text, expect }) => {
+      const after = kind === 'put' ? toRow(text, id, key) : null;
+      const write = { commit, after, isPlaceholder: true, expect: expectationOf(expect) };
+      return { ...parseDoc(toRow(JSON.stringify({ id }), id, key)), [STAGED]: write };
+    });
+    return r.do(JSON.stringify(placeholders), this.#stage);
   }
 
-  /** Applies or drops the write that a commit has staged in a row, if it is still there. */
-  unstage(commit: string, key: RowKey, isCommitted: boolean): Query<null> {
-    return r.do(key, commit, isCommitted, this.#unstage);
+  /** Applies or drops the writes that a commit has staged in these rows, if they are still there. */
+  unstage(commit: string, keys: RowKey[], isCommitted: boolean): Query<null> {
+    return r.do(JSON.stringify(keys), commit, isCommitted, this.#unstage);
   }
 
   changes() {
