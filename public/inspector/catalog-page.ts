@@ -1,6 +1,7 @@
 import type {
   CallDescription,
   Catalog,
+  EntityDescription,
   FieldDescription,
   FieldType,
   PacketDescription,
@@ -39,22 +40,55 @@ function notesOf({ type, lookup, display, mark, doc }: FieldDescription): string
   return notes.filter(Boolean).join(' · ');
 }
 
-/** A call is listed like a packet, with its request and its reply in place of variants. */
-type Listed = PacketDescription & { isCall?: true };
+/** A packet, a call or an entity type, as the page shows it. */
+interface Listed {
+  name: string;
+  doc?: string;
+  address: string;
+  /** What its row says after its name. */
+  remark?: string;
+  facts: (string | undefined)[];
+  source?: PacketDescription['source'];
+  signatures: Signature[];
+}
 
-const listedCall = ({ request, reply, ...call }: CallDescription): Listed => ({
-  ...call,
-  framing: 'darkrift',
-  isCall: true,
+const listedPacket = (packet: PacketDescription): Listed => ({
+  ...packet,
+  address: addressText(packet),
+  remark: packet.signatures.length > 1 ? counted(packet.signatures.length, 'variant') : undefined,
+  facts: [
+    packet.framing === 'feather'
+      ? `Feather header ${packet.header}`
+      : `DarkRift tag ${packet.tag}, subject ${packet.subject}`,
+    packet.sentBy && `sent by the ${packet.sentBy}`,
+    packet.source && `${packet.source.file}:${packet.source.line}`,
+  ],
+});
+
+const listedCall = ({ name, doc, tag, subject, request, reply }: CallDescription): Listed => ({
+  name,
+  doc,
+  address: `${tag}:${subject}`,
+  remark: 'call',
+  facts: [`Call with tag ${tag}, subject ${subject}`],
   signatures: [
     { name: 'Request', fields: request },
     { name: 'Reply', fields: reply },
   ],
 });
 
-function searchTextOf(packet: PacketDescription): string {
+const listedEntity = ({ name, doc, type, position, fields, private: hidden }: EntityDescription): Listed => ({
+  name,
+  doc,
+  address: `#${type}`,
+  remark: 'entity',
+  facts: [`Entity type ${type}`, position ? `placed by ${position.join(' and ')}` : 'global'],
+  signatures: [{ name: 'Fields', fields }, ...(hidden.length > 0 ? [{ name: 'Private fields', fields: hidden }] : [])],
+});
+
+function searchTextOf(packet: Listed): string {
   const fields = packet.signatures.flatMap((signature) => flatten(signature.fields));
-  const words = [packet.name, addressText(packet), packet.doc, packet.source?.file]
+  const words = [packet.name, packet.address, packet.doc, packet.source?.file]
     .concat(packet.signatures.map(({ name }) => name))
     .concat(fields.flatMap(({ field }) => [field.name, field.doc, field.lookup?.table, field.display?.name]));
   return words.join('\n').toLowerCase();
@@ -71,15 +105,7 @@ function signatureElement({ name, fields }: Signature): HTMLElement {
   return element('section', 'signature', name && element('h3', '', name), layout);
 }
 
-function packetElements(packet: Listed): HTMLElement[] {
-  const { name, doc, sentBy, source, signatures } = packet;
-  const facts = [
-    packet.framing === 'feather'
-      ? `Feather header ${packet.header}`
-      : `${packet.isCall ? 'Call with' : 'DarkRift'} tag ${packet.tag}, subject ${packet.subject}`,
-    sentBy && `sent by the ${sentBy}`,
-    source && `${source.file}:${source.line}`,
-  ];
+function packetElements({ name, doc, facts, signatures }: Listed): HTMLElement[] {
   const heading = element(
     'div',
     'bar',
@@ -96,10 +122,9 @@ export class CatalogPage {
     byId('packet-list', HTMLElement),
     this.search,
     (packet) => [
-      element('span', 'mono faint address', addressText(packet)),
+      element('span', 'mono faint address', packet.address),
       element('span', 'title', packet.name),
-      packet.signatures.length > 1 &&
-        element('span', 'faint', packet.isCall ? 'call' : counted(packet.signatures.length, 'variant')),
+      packet.remark && element('span', 'faint', packet.remark),
     ],
     (packet) => byId('packet', HTMLElement).replaceChildren(...(packet ? packetElements(packet) : [])),
   );
@@ -110,9 +135,9 @@ export class CatalogPage {
     this.#filter();
   }
 
-  setCatalog({ packets, calls = [] }: Catalog): void {
+  setCatalog({ packets, calls = [], entities = [] }: Catalog): void {
     const { compare } = new Intl.Collator('en', { numeric: true });
-    this.#entries = [...packets, ...calls.map(listedCall)]
+    this.#entries = [...packets.map(listedPacket), ...calls.map(listedCall), ...entities.map(listedEntity)]
       .sort((a, b) => compare(a.name, b.name))
       .map((packet) => ({ packet }));
     this.#filter();
@@ -128,8 +153,8 @@ export class CatalogPage {
       .filter((entry) => words.every((word) => (entry.text ??= searchTextOf(entry.packet)).includes(word)))
       .map(({ packet }) => packet);
     // A packet's own name or address counts for more than one of its fields.
-    const isNamed = (packet: PacketDescription): number =>
-      Number(words.every((word) => `${packet.name} ${addressText(packet)}`.toLowerCase().includes(word)));
+    const isNamed = (packet: Listed): number =>
+      Number(words.every((word) => `${packet.name} ${packet.address}`.toLowerCase().includes(word)));
     this.#list.show(found.sort((a, b) => isNamed(b) - isNamed(a)));
     const shown = words.length > 0 ? `${found.length.toLocaleString('en')} of ` : '';
     byId('packet-count', HTMLElement).textContent = shown + counted(this.#entries.length, 'packet');

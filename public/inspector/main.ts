@@ -39,10 +39,13 @@ function note(key: string, text: string | undefined): void {
 
 function useCatalog(source: string, catalog: Catalog): void {
   for (const page of Object.values(pages)) page.setCatalog(catalog);
-  note(
-    'catalog',
-    `${source}: ${counted(catalog.packets.length, 'packet')}${catalog.calls ? ` and ${counted(catalog.calls.length, 'call')}` : ''}`,
-  );
+  const { packets, calls, entities } = catalog;
+  const counts = [
+    counted(packets.length, 'packet'),
+    calls && counted(calls.length, 'call'),
+    entities && counted(entities.length, 'entity type'),
+  ];
+  note('catalog', `${source}: ${new Intl.ListFormat('en-GB').format(counts.flatMap((count) => count ?? []))}`);
 }
 
 function useTable(name: string, file: string, text: string): void {

@@ -38,7 +38,7 @@ export function stripSource(source: SourceFile): StrippedSource {
   return { source, text, comments };
 }
 
-/** Whether a script calls `definePacket`, or imports it under another name. Comments and strings do not count. */
+/** Whether a script calls `definePacket` or its like, or imports it under another name. Comments and strings do not count. */
 export const declaresPackets = (source: SourceFile): boolean =>
-  /definePacket|defineCall/.test(source.text) &&
-  /\bdefine(?:Packet|Call)\s*(?:[(<]|\sas\s)/.test(stripSource(source).text);
+  /define(?:Packet|Call|Entity)/.test(source.text) &&
+  /\bdefine(?:Packet|Call|Entity)\s*(?:[(<]|\sas\s)/.test(stripSource(source).text);

@@ -19,8 +19,9 @@ export const INHERITED = [
 export class ClassMembers {
   readonly fields: string[] = [];
   readonly nestedTypes: string[][] = [];
+  /** Each field's name in C#, its label in errors, and its code. */
+  readonly codes: readonly { name: string; label: string; code: FieldCode }[];
   readonly #names: NameScope;
-  readonly #codes: { name: string; label: string; code: FieldCode }[];
 
   /** A variant's members follow those of its `base`. */
   constructor(names: NameScope, members: readonly ResolvedMember[], base?: ClassMembers) {
@@ -35,12 +36,12 @@ export class ClassMembers {
       if (code.type) this.fields.push(...summary(resolved.field.doc), `public ${code.type} ${name};`);
       return { name, label: literal(`.${resolved.field.name}`), code };
     });
-    this.#codes = base ? [...base.#codes, ...own] : own;
+    this.codes = base ? [...base.codes, ...own] : own;
   }
 
   /** Statements that read all of a layout. What an inherited field must leave unread depends on the variant. */
   read(owner: string, layout: readonly ResolvedMember[]): string[] {
-    return this.#codes.flatMap(({ name, label, code }, index) => {
+    return this.codes.flatMap(({ name, label, code }, index) => {
       const bytesAfter = layout[index]?.bytesAfter ?? 0;
       const statements = code.read(`${owner}.${name}`, label);
       return bytesAfter > 0
@@ -50,7 +51,7 @@ export class ClassMembers {
   }
 
   write(): string[] {
-    return this.#codes.flatMap(({ name, label, code }) => code.write(`this.${name}`, label));
+    return this.codes.flatMap(({ name, label, code }) => code.write(`this.${name}`, label));
   }
 
   /** A type that is generated for the field is named after it, with `role` saying where in the field it is used. */

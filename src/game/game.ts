@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Connection, Identity } from '../admission/index.js';
-import type { Call, Entity, Packet } from '../packets/index.js';
+import type { Call, Entity, EntityType, Packet } from '../packets/index.js';
 import { defineService } from '../plugins/index.js';
 import type { CloseReason, JoinRequest, Notice, Refusal } from '../wire/index.js';
 import type { ProtocolFactory } from './protocols/protocol.js';
@@ -118,8 +118,8 @@ export interface Game {
   wrap(wrapper: (connection: Connection, channel: Channel) => Connection): Off;
   /** Adds a protocol that channels can name. */
   addProtocol(name: string, create: ProtocolFactory): Off;
-  /** Makes packets and calls known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
-  declare(...packets: (Packet | Call)[]): void;
+  /** Makes packets, calls and entity types known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
+  declare(...packets: (Packet | Call | EntityType)[]): Off;
   /** To everyone in this process's channels that write the packet's framing. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>): void;
   /** Gives a function from a channel, a session or an entity to this plugin's value of that name there. It survives a reload. */

@@ -1,12 +1,13 @@
-import { isCall, PacketIndex, type Call, type Packet } from '../packets/index.js';
+import { isCall, isEntityType, PacketIndex, type Call, type EntityType, type Packet } from '../packets/index.js';
 
 const keyOf = ({ framing, name }: Packet) => `${framing} ${name}`;
 
-/** Every packet and call that the game has declared, handled or sent. A newer declaration replaces one of the same name. */
+/** Every packet, call and entity type that the game has declared, handled or sent. A newer declaration replaces one of the same name. */
 export class KnownPackets {
   readonly #byName = new Map<string, Packet>();
   readonly #declared = new Set<{ packet: Packet }>();
   readonly #calls = new Set<{ call: Call }>();
+  readonly #entityTypes = new Set<{ type: EntityType }>();
   readonly #seen = new WeakSet<Packet>();
   #serversOwn?: PacketIndex;
 
@@ -18,7 +19,8 @@ export class KnownPackets {
   }
 
   /** Knows a packet until the returned function is called, so that it comes and goes with its plugin's code. */
-  declare(packet: Packet | Call): () => void {
+  declare(packet: Packet | Call | EntityType): () => void {
+    if (isEntityType(packet)) return this.#declareEntityType(packet);
     if (isCall(packet)) return this.#declareCall(packet);
     const entry = { packet };
     this.#seen.add(packet);
@@ -31,10 +33,11 @@ export class KnownPackets {
     };
   }
 
-  all(): (Packet | Call)[] {
+  all(): (Packet | Call | EntityType)[] {
     const packets = new Map(this.#every().map((packet) => [keyOf(packet), packet]));
     const calls = new Map(Array.from(this.#calls, ({ call }) => [call.name, call]));
-    return [...packets.values(), ...calls.values()];
+    const entityTypes = new Map(Array.from(this.#entityTypes, ({ type }) => [type.name, type]));
+    return [...packets.values(), ...calls.values(), ...entityTypes.values()];
   }
 
   /** Whether a frame would pass for a packet that only the server sends. */
@@ -50,6 +53,12 @@ export class KnownPackets {
     const entry = { call };
     this.#calls.add(entry);
     return () => this.#calls.delete(entry);
+  }
+
+  #declareEntityType(type: EntityType): () => void {
+    const entry = { type };
+    this.#entityTypes.add(entry);
+    return () => this.#entityTypes.delete(entry);
   }
 
   #every(): Packet[] {

@@ -94,11 +94,16 @@ export const gameOperations = {
     route: 'GET /admin/catalog',
     summary: "Gives the running game's packet catalog",
     input: z.strictObject({}),
-    output: z.looseObject({ packets: z.array(named), calls: z.array(named).optional() }),
+    output: z.looseObject({
+      packets: z.array(named),
+      calls: z.array(named).optional(),
+      entities: z.array(named).optional(),
+    }),
     everywhere(catalogs) {
       const calls = uniqueByName(catalogs.flatMap((catalog) => catalog.calls ?? []));
       const packets = uniqueByName(catalogs.flatMap((catalog) => catalog.packets));
-      return { ...catalogs[0], packets, ...(calls.length > 0 && { calls }) };
+      const entities = uniqueByName(catalogs.flatMap((catalog) => catalog.entities ?? []));
+      return { ...catalogs[0], packets, ...(calls.length > 0 && { calls }), ...(entities.length > 0 && { entities }) };
     },
   }),
 };
@@ -175,11 +180,12 @@ export function handleOperations(operations: Operations, deps: GameDeps, runners
   );
 
   operations.handle(gameOperations.catalog, () => {
-    const { packets, calls, ...rest } = catalogOf(deps.packets.all());
+    const { packets, calls, entities, ...rest } = catalogOf(deps.packets.all());
     return {
       ...rest,
       packets: packets.map((packet) => ({ ...packet })),
       ...(calls && { calls: calls.map((call) => ({ ...call })) }),
+      ...(entities && { entities: entities.map((entity) => ({ ...entity })) }),
     };
   });
 }

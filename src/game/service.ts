@@ -57,7 +57,10 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     onLeave: (hook) => scope.keep(handlers.leaves, { plugin: scope.plugin, run: scope.guard(hook) }),
     wrap: (wrapper) => scope.keep(handlers.wrappers, scope.guard(wrapper)),
     addProtocol: (name, create) => scope.register(() => channels.protocols.add(name, create)),
-    declare: (...declared) => declared.forEach((packet) => scope.register(() => packets.declare(packet))),
+    declare(...declared) {
+      const undos = declared.map((one) => scope.register(() => packets.declare(one)));
+      return () => undos.forEach((undo) => undo());
+    },
     broadcast(packet, value) {
       let frame: Uint8Array | undefined;
       for (const channel of channels.live.values()) {

@@ -1,5 +1,6 @@
 // The one description of a packet: plain data that survives JSON. Declarations yield it, annotated sources compile to
 // it, and the inspector and generated clients are made from it alone.
+import type { EntityDescription } from './entities/define.js';
 
 /** A whole number of 1 to 8 bytes, little-endian unless said. Its value is a bigint from 7 bytes up. */
 export interface IntType {
@@ -115,6 +116,8 @@ export interface Catalog {
   packets: PacketDescription[];
   /** Left out if there are none. */
   calls?: CallDescription[];
+  /** Left out if there are none. */
+  entities?: EntityDescription[];
 }
 
 /** The DarkRift body version of a layout: 0 for a BinaryFormatter stream, else 1. */

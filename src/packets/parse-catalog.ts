@@ -5,8 +5,9 @@ import { checkCallFields } from './calls/define.js';
 import { catalogOf, descriptionsIn, type Description } from './catalog.js';
 import { isRecord } from './codecs/containers.js';
 import { MAX_DECLARED_SIZE } from './codecs/length.js';
-import { throwPacketError } from './codecs/misfit.js';
+import { describeValue, throwPacketError } from './codecs/misfit.js';
 import type { Catalog, FieldDescription, FieldType } from './description.js';
+import type { EntityDescription } from './entities/define.js';
 import { resolveSignature } from './resolve.js';
 
 /** Levels of JSON, which is about 30 structs inside one another. */
@@ -61,6 +62,14 @@ const packet = {
 };
 const address = { tag: between(0, 0xff), subject: between(0, 0xffff) };
 const call = z.object({ name: z.string(), ...address, doc: text, request: z.array(field), reply: z.array(field) });
+const entity = z.object({
+  name: z.string(),
+  type: between(0, 0xffff),
+  doc: text,
+  fields: z.array(field),
+  private: z.array(field),
+  position: z.optional(z.tuple([z.string(), z.string()])),
+});
 const header = z.string().check(z.toLowerCase(), z.regex(/^([\da-f]{2}){1,2}$/, 'expected one or two bytes of hex'));
 
 const catalog: z.ZodMiniType<Catalog> = z.object({
@@ -72,6 +81,7 @@ const catalog: z.ZodMiniType<Catalog> = z.object({
     ]),
   ),
   calls: z.optional(z.array(call)),
+  entities: z.optional(z.array(entity)),
 });
 
 function checkNesting(data: unknown, depth = 0): void {
@@ -88,8 +98,20 @@ function parseJson(json: string): unknown {
   }
 }
 
+/** Each field of an entity has a layout of its own. */
+function checkEntityFields(description: EntityDescription): void {
+  const names = new Set(['id']);
+  for (const one of [...description.fields, ...description.private]) {
+    if (names.has(one.name)) throwPacketError(`It has ${describeValue(one.name)} twice.`);
+    names.add(one.name);
+    if (resolveSignature({ fields: [one] }).members[0]?.resolved.codec.valueless)
+      throwPacketError(`The field ${describeValue(one.name)} has no value.`);
+  }
+}
+
 function checkLayouts(description: Description): void {
   if ('signatures' in description) return description.signatures.forEach(resolveSignature);
+  if ('private' in description) return checkEntityFields(description);
   checkCallFields(description);
   for (const fields of [description.request, description.reply]) resolveSignature({ fields });
 }

@@ -3,16 +3,18 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { binaryFormatter, catalogOf, darkriftFrame, definePacket, encodeGbk, gbk, t } from 'realmgate/packets';
-import { generateCsharp } from 'realmgate/packets';
+import { defineEntity, generateCsharp, parseCatalog } from 'realmgate/packets';
+import { EntityCopies } from '../../src/client/entities.ts';
+import { record, startWorld } from '../entities/support.ts';
 import { compile, fixture, hasMono, run } from '../support/mono.js';
 import { scratch } from '../support/scratch.js';
-import { everyPacket, framesOf, steps } from './every-type.js';
+import { everyField, everyPacket, framesOf, steps, valuesOf } from './every-type.js';
 
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
 
 /** What the generated classes make of each `[packet, frame]`. */
 async function mirror(packets, cases) {
-  const program = await compile(fixture('Mirror.cs'), generateCsharp(catalogOf(packets)));
+  const program = await compile(fixture('Mirror.cs'), generateCsharp(parseCatalog(JSON.stringify(catalogOf(packets)))));
   const file = join(scratch(), 'cases');
   writeFileSync(file, cases.map(([{ name }, frame]) => `${name} ${base64(frame)}\n`).join(''));
   return (await run(program, [file]).exited).map((line) => JSON.parse(line));
@@ -70,6 +72,37 @@ describe.skipIf(!hasMono)('generated C# and TypeScript', () => {
     // C# takes a BinaryFormatter body only as the very type that was declared, so there it may refuse more.
     const isAlike = (packet, frame, answer) => holdsObject(packet) || agrees(packet, frame, answer);
     expect(disagreements(damaged, answers, isAlike)).toEqual([]);
+  });
+
+  test("read the same values from an entity's frames, for every field type", async () => {
+    const named = everyField.map((field, index) => [`f${index}`, field]);
+    const [fields, hidden] = [named.slice(0, 50), named.slice(50)].map(Object.fromEntries);
+    const Every = defineEntity({ name: 'Every', type: 300, global: true, fields, private: hidden });
+    const world = await startWorld();
+    const { session } = await world.enter([]);
+    const frames = record(session);
+    const [first, ...later] = valuesOf([...Every.description.fields, ...Every.description.private], 12);
+    const entity = world.entities.spawn(Every, first, { owner: session });
+    world.entities.setView(session);
+    for (const values of later) {
+      await world.tick();
+      Object.assign(entity, values);
+    }
+    await world.tick();
+    expect([world.errors(), frames.length]).toEqual([[], 12]);
+    const answers = await mirror(
+      [Every],
+      frames.map((frame) => [Every, frame]),
+    );
+    const copies = new EntityCopies(() => {});
+    const wrong = frames.flatMap((frame, at) => {
+      copies.receive(frame);
+      const [copy] = copies.all(Every);
+      return named
+        .filter(([name], index) => !isShown(copy[name], answers[at].value[index]))
+        .map(([, { type }]) => type);
+    });
+    expect(wrong).toEqual([]);
   });
 
   test('round numbers and angles to the same steps', async () => {

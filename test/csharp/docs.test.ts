@@ -12,7 +12,7 @@ const blocks = (language) =>
 test.skipIf(!hasMono)('the examples in docs/csharp.md compile and do what they say', async () => {
   const folder = project({ 'chat.packets.ts': blocks('ts')[0] });
   await packets(folder, blocks('sh')[0].trim().split(' ').slice(2));
-  const [game, pinning, coding] = blocks('csharp');
+  const [game, , pinning, coding] = blocks('csharp');
   const main = `using Packets; using Realmgate; using UnityEngine;
     class Program { public static string Url; static void Main(string[] words) {
       Url = words[0];
@@ -28,4 +28,18 @@ test.skipIf(!hasMono)('the examples in docs/csharp.md compile and do what they s
   const gate = await startGate({ auth: { guests: true } });
   const promised = [...coding.matchAll(/\/\/ (?:→|throws) (.*)/g)].map(([, line]) => line);
   expect(await run(program, [gate.url]).exited).toEqual(['1 says hello', ...promised]);
+});
+
+test.skipIf(!hasMono)('its example of entities plays in the forest of docs/entities.md', async () => {
+  const examples = readFileSync('docs/entities.md', 'utf8').matchAll(/```ts\n(\/\/ (\w+\.ts).*?)```/gs);
+  const root = project(Object.fromEntries(Array.from(examples, ([, code, name]) => [name, code])));
+  const { out: generated } = await packets(root, ['csharp', 'world.ts']);
+  const main =
+    'class Program { public static string Url; static void Main(string[] words) { Url = words[0]; new Forest().Play(); } }';
+  const local = blocks('csharp')[1].replace('"http://127.0.0.1:44500"', 'Program.Url');
+  expect(local).not.toContain('http');
+  const program = await compile(main, local, generated, fixture('Engine.cs'));
+  const gate = await startGate({ root, plugins: ['./forest.ts'] });
+  const lines = await run(program, [gate.url]).exited;
+  expect(lines.slice(0, 2)).toEqual(['Hero 1 appears with a torch', expect.stringMatching(/^Wolf 2 is at [\d.]+, 0$/)]);
 });

@@ -63,6 +63,9 @@ export const everyPacket = [
   ...[...held, 'any'].map((type) => ({ tag: 1, subject: 1, fields: { body: binaryFormatter(type) } })),
 ].map((declaration, index) => definePacket({ name: `P${index}`, ...declaration }));
 
+/** Each type that has a value, and a binary formatter's, as an entity may have them. */
+export const everyField = [...closed, ...open, binaryFormatter('int32[]')].filter(({ codec }) => !codec.valueless);
+
 const few = (item, length) =>
   fc.array(item, typeof length === 'number' ? { minLength: length, maxLength: length } : { maxLength: 4 });
 const gbkText = fc
@@ -134,6 +137,9 @@ function valueOf(type) {
     object: () => heldValue(type.holds),
   }[type.kind]();
 }
+
+/** Seeded random values for these described fields. */
+export const valuesOf = (fields, count) => fc.sample(recordOf(fields), { seed: 7, numRuns: count });
 
 /** Frames of this packet, from seeded random values. */
 export function framesOf(packet, count) {

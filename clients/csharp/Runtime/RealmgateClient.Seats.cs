@@ -205,7 +205,21 @@ namespace Realmgate
             public void OnFrame(Frame frame)
             {
                 if (ClientProtocol.IsAnswer(frame)) calls.Settle(frame);
+                else if (ClientProtocol.IsEntities(frame)) ReceiveEntities(frame);
                 else client.Deliver(frame);
+            }
+
+            void ReceiveEntities(Frame frame)
+            {
+                try
+                {
+                    client.Entities.Receive(frame);
+                }
+                catch (PacketException junk)
+                {
+                    // Closing can block on some runtimes, and this is the game's thread.
+                    Background.Start("close", () => Session.EndForJunk(junk));
+                }
             }
 
             public void OnLeft(int session) => client.Emit(client.Left, session);
@@ -233,6 +247,7 @@ namespace Realmgate
                     ending.Reason = "left";
                     ending.Message = "";
                 }
+                client.Entities.Clear();
                 client.EmitState();
                 client.Emit(client.Closed, ending);
                 Ended.TrySetResult(true);

@@ -26,6 +26,7 @@ namespace Realmgate
             settings = new ClientSettings(url, options ?? new ClientOptions());
             lobby = new Lobby(settings);
             handlers = new ClientHandlers(Report, Rethrow);
+            Entities = new ClientEntities(() => isDisposed, Report, Rethrow);
         }
 
         public event Action<ClientState> StateChanged;
@@ -50,6 +51,9 @@ namespace Realmgate
         Delegate[] frameHandlers;
 
         public ClientState State { get; private set; }
+
+        /// <summary>The copies of the entities that this client sees.</summary>
+        public ClientEntities Entities { get; }
 
         /// <summary>Null without a seat.</summary>
         public Seat Seat => seated?.Seat;
@@ -126,7 +130,7 @@ namespace Realmgate
             int count = 0;
             try
             {
-                while (thrown.Count == 0 && count < most && !isDisposed && (lobby.Step() || StepJoining() || seated != null && seated.Step(polls))) count++;
+                while (thrown.Count == 0 && count < most && !isDisposed && (Entities.Step() || lobby.Step() || StepJoining() || seated != null && seated.Step(polls))) count++;
             }
             finally
             {

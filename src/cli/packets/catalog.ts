@@ -6,7 +6,7 @@ import { RealmgateError } from '../../wire/index.js';
 import { readCatalogFile, summaryOf } from './load-catalog.js';
 import { type Output, type OutputOptions, withOutputOptions, writeOutput } from './output.js';
 
-/** The names of the packets and calls in `some` that `others` does not have just so. */
+/** The names of the packets, calls and entity types in `some` that `others` does not have just so. */
 function namesOnlyIn(some: Description[], others: Description[]): string[] {
   const known = new Set(others.map((packet) => JSON.stringify(packet)));
   return some.filter((packet) => !known.has(JSON.stringify(packet))).map(({ name }) => name);

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { CSHARP_MARK, generateCsharp } from '../../csharp/index.js';
-import { counted, countedCalls } from './load-catalog.js';
+import { counted, countedOthers } from './load-catalog.js';
 import { type OutputOptions, withOutputOptions, writeOutput } from './output.js';
 
 export function csharpCommand(): Command {
@@ -11,7 +11,7 @@ export function csharpCommand(): Command {
   return withOutputOptions(command).action((paths: string[], options: OutputOptions & { namespace: string }) =>
     writeOutput(paths, options, {
       textOf: (catalog) => generateCsharp(catalog, options),
-      summaryOf: (catalog) => countedCalls(catalog) + counted(catalog.packets.length, 'packet'),
+      summaryOf: (catalog) => countedOthers(catalog) + counted(catalog.packets.length, 'packet'),
       differenceOf: () => 'Its classes differ.',
       isOurs: (saved) => saved.startsWith(CSHARP_MARK),
     }),

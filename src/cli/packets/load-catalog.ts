@@ -1,6 +1,13 @@
 import { dirname, relative, resolve, sep } from 'node:path';
 import { declaresPackets, readAnnotations, type SourceFile } from '../../annotations/index.js';
-import { descriptionsIn, isCall, isPacket, type CallDeclaration, type Description } from '../../packets/index.js';
+import {
+  descriptionsIn,
+  isCall,
+  isEntityType,
+  isPacket,
+  type CallDeclaration,
+  type Description,
+} from '../../packets/index.js';
 import * as packets from '../../packets-entry.js';
 import { loadModule } from '../../plugins/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
@@ -19,21 +26,23 @@ export async function runScript(
   }
 }
 
-/** Every packet and call that a script declares as it loads, exported or not. */
+/** Every packet, call and entity type that a script declares as it loads, exported or not. */
 async function declaredIn(path: string): Promise<Description[]> {
-  const declared: (packets.Packet | packets.Call)[] = [];
+  const declared: (packets.Packet | packets.Call | packets.EntityType)[] = [];
   const noted = <T extends (typeof declared)[number]>(one: T): T => (declared.push(one), one);
   const definePacket = (declaration: packets.PacketDeclaration) => noted(packets.definePacket(declaration));
   const defineCall = (declaration: CallDeclaration) => noted(packets.defineCall(declaration));
+  const defineEntity = (declaration: packets.EntityDeclaration) => noted(packets.defineEntity(declaration));
   // The script may be a plugin. The server takes most of a second to load, so only a script pays for it.
   const { libraries } = await import('../../app/index.js');
   const exports = await runScript(path, {
     ...libraries,
-    'realmgate/packets': { ...packets, definePacket, defineCall },
+    'realmgate/packets': { ...packets, definePacket, defineCall, defineEntity },
   });
-  return [...declared, ...Object.values(exports).filter((value) => isPacket(value) || isCall(value))].map(
-    ({ description }) => description,
-  );
+  return [
+    ...declared,
+    ...Object.values(exports).filter((value) => isPacket(value) || isCall(value) || isEntityType(value)),
+  ].map(({ description }) => description);
 }
 
 export function readCatalogFile(path: string): packets.Catalog {
@@ -54,8 +63,8 @@ function rootOf([first = '', ...others]: string[]): string {
 }
 
 /**
- * One catalog from files and folders: annotated C# or TypeScript, scripts that declare packets or calls, and
- * catalogs. Only those scripts are run.
+ * One catalog from files and folders: annotated C# or TypeScript, scripts that declare packets, calls or
+ * entities, and catalogs. Only those scripts are run.
  */
 export async function loadCatalog(paths: readonly string[]): Promise<packets.Catalog> {
   const { files, folders } = findSources(paths);
@@ -74,7 +83,7 @@ export async function loadCatalog(paths: readonly string[]): Promise<packets.Cat
   // A script declares again whatever it imports.
   const unique = new Map(found.flat().map((packet) => [JSON.stringify(packet), packet]));
   if (unique.size === 0 && sources.length === files.length) {
-    const message = `Found no packets in ${paths.join(', ')}: no file there calls definePacket or defineCall, or has a JS_D annotation.`;
+    const message = `Found no packets in ${paths.join(', ')}: no file there calls definePacket, defineCall or defineEntity, or has a JS_D annotation.`;
     throw new RealmgateError('not_found', message);
   }
   return packets.catalogOf(unique.values());
@@ -82,11 +91,13 @@ export async function loadCatalog(paths: readonly string[]): Promise<packets.Cat
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** `2 calls, `, to stand before the count of packets, or nothing if there are none. */
-export const countedCalls = ({ calls }: packets.Catalog): string => (calls ? `${counted(calls.length, 'call')}, ` : '');
+/** `1 entity type, 2 calls, `, to stand before the count of packets, or nothing if there are none. */
+export const countedOthers = ({ calls, entities }: packets.Catalog): string =>
+  (entities ? `${counted(entities.length, 'entity type')}, ` : '') +
+  (calls ? `${counted(calls.length, 'call')}, ` : '');
 
-/** `6 packets and 9 signatures`, after any calls. */
+/** `6 packets and 9 signatures`, after any entity types and calls. */
 export function summaryOf(catalog: packets.Catalog): string {
   const signatures = catalog.packets.flatMap((packet) => packet.signatures);
-  return `${countedCalls(catalog)}${counted(catalog.packets.length, 'packet')} and ${counted(signatures.length, 'signature')}`;
+  return `${countedOthers(catalog)}${counted(catalog.packets.length, 'packet')} and ${counted(signatures.length, 'signature')}`;
 }

@@ -3,7 +3,7 @@ namespace Realmgate
     /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
     sealed class ClientProtocol
     {
-        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3, CallSubject = 5, AnswerSubject = 8;
+        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3, EntitiesSubject = 4, CallSubject = 5, ReceiptSubject = 6, AnswerSubject = 8;
 
         public readonly Framing Framing;
         /// <summary>A frame that the server sends back, so all before it has arrived. Feather has none.</summary>
@@ -25,8 +25,11 @@ namespace Realmgate
         /// <summary>Whether it answers a call. That goes to the game's thread in order with the game's frames.</summary>
         public static bool IsAnswer(Frame frame) => frame.Framing == Framing.DarkRift && frame.Tag == ServerTag && frame.Subject == AnswerSubject;
 
+        /// <summary>Whether it is an entity frame. That too goes to the game's thread.</summary>
+        public static bool IsEntities(Frame frame) => frame.Framing == Framing.DarkRift && frame.Tag == ServerTag && frame.Subject == EntitiesSubject;
+
         /// <summary>Whether the session's own thread deals with it.</summary>
-        public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag && frame.Subject != AnswerSubject : notices != null && notices.Marks(frame);
+        public bool IsOwn(Frame frame) => Framing == Framing.DarkRift ? frame.Tag == ServerTag && frame.Subject != AnswerSubject && frame.Subject != EntitiesSubject : notices != null && notices.Marks(frame);
 
         /// <summary>Null if the frame is no notice.</summary>
         public Notice NoticeIn(Frame frame)

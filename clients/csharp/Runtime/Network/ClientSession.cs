@@ -18,6 +18,8 @@ namespace Realmgate
         readonly object sync = new object();
         readonly ClientSettings settings;
         readonly SeatRequester requester;
+        /// <summary>Null unless the session is resumable and on DarkRift.</summary>
+        readonly Receipts receipts;
         readonly CancellationTokenSource lifetime = new CancellationTokenSource();
         ClientConnection connection;
         /// <summary>The session that a transfer leads to. It starts once this one has ended.</summary>
@@ -35,8 +37,9 @@ namespace Realmgate
         {
             this.settings = settings;
             this.requester = requester;
-            Inbox = new Inbox(settings.Protocol.Framing, settings.InboxBytes);
             SendBuffer = new SendBuffer(settings);
+            if (requester.IsResumable && settings.Protocol.Framing == Framing.DarkRift) receipts = new Receipts(SendBuffer);
+            Inbox = new Inbox(settings.Protocol.Framing, settings.InboxBytes, bytes => receipts?.OnTaken(bytes));
         }
 
         public ClientSession Successor { get { lock (sync) return successor; } }
@@ -115,6 +118,9 @@ namespace Realmgate
             Successor?.Finish(milliseconds);
         }
 
+        /// <summary>Ends the session, since the server has sent what makes no sense.</summary>
+        public void EndForJunk(Exception junk) => End("protocol", "The server sent what this client cannot read. " + junk.Message);
+
         /// <summary>In a transfer the session then waits for <c>closed</c>, which follows the answers to what was sent.</summary>
         void SayGoodbye(string reason)
         {
@@ -173,7 +179,7 @@ namespace Realmgate
             }
             catch (Exception junk) when (junk is PacketException || junk is FormatException)
             {
-                End("protocol", "The server sent what this client cannot read. " + junk.Message);
+                EndForJunk(junk);
             }
             finally
             {
@@ -183,7 +189,7 @@ namespace Realmgate
 
         void ReadAndResume(ClientConnection current)
         {
-            var cutter = new FrameCutter(settings.Protocol, Inbox, OnOwnFrame);
+            var cutter = new FrameCutter(settings.Protocol, Inbox, OnOwnFrame, () => receipts?.OnFirstEntities());
             bool hasPings = settings.Protocol.Ping != null;
             // A session that cannot resume has no second chance, so it also waits for as long as a resume would take.
             int timeoutMs = requester.IsResumable ? settings.TimeoutMs : hasPings ? settings.TimeoutMs + settings.RetryMs : 0;

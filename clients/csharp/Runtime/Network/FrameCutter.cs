@@ -12,15 +12,18 @@ namespace Realmgate
         readonly ClientProtocol protocol;
         readonly Inbox inbox;
         readonly Action<Frame> onOwnFrame;
+        /// <summary>Null once it has run.</summary>
+        Action onFirstEntities;
         /// <summary>It grows with the bytes that arrive, never with the size that they claim.</summary>
         byte[] bytes = new byte[32 * 1024];
         int held;
 
-        public FrameCutter(ClientProtocol protocol, Inbox inbox, Action<Frame> onOwnFrame)
+        public FrameCutter(ClientProtocol protocol, Inbox inbox, Action<Frame> onOwnFrame, Action onFirstEntities)
         {
             this.protocol = protocol;
             this.inbox = inbox;
             this.onOwnFrame = onOwnFrame;
+            this.onFirstEntities = onFirstEntities;
         }
 
         /// <summary>Reads once, and says whether the connection is still good. Junk throws.</summary>
@@ -39,6 +42,11 @@ namespace Realmgate
                     if (size == 0 || size > end - at) break;
                     var frame = new Frame(protocol.Framing, bytes, at, (int)size);
                     at += frame.Length;
+                    if (onFirstEntities != null && ClientProtocol.IsEntities(frame))
+                    {
+                        onFirstEntities();
+                        onFirstEntities = null;
+                    }
                     if (!isFiller && !protocol.IsOwn(frame)) continue;
                     inbox.Add(bytes, run, frame.Offset - run);
                     run = at;
@@ -50,6 +58,7 @@ namespace Realmgate
                 // The game's frames go in runs, and those before any junk are good.
                 inbox.Add(bytes, run, at - run);
             }
+            inbox.MarkReceived(Received);
             held = end - at;
             if (at > 0) Buffer.BlockCopy(bytes, at, bytes, 0, held);
             return count > 0;

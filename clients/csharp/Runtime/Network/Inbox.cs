@@ -41,12 +41,17 @@ namespace Realmgate
         readonly object sync = new object();
         readonly Framing framing;
         readonly int limit;
+        readonly Action<long> onTaken;
+        /// <summary>How many of the session's bytes have arrived, Realmgate's own frames too.</summary>
+        long received;
         Batch filling = new Batch(), reading = new Batch();
         bool isClosed;
         int at, lastPoll;
 
-        public Inbox(Framing framing, int limit)
+        /// <summary><c>onTaken</c> hears at each poll how many of the session's bytes the game has reached.</summary>
+        public Inbox(Framing framing, int limit, Action<long> onTaken)
         {
+            this.onTaken = onTaken;
             this.framing = framing;
             this.limit = limit;
         }
@@ -70,6 +75,12 @@ namespace Realmgate
                 batch.Length += size;
                 batch.Weight += size;
             }
+        }
+
+        /// <summary>All that is for the game in so many of the session's bytes has been added.</summary>
+        public void MarkReceived(long bytes)
+        {
+            lock (sync) received = bytes;
         }
 
         /// <summary>Returns false if the inbox is closed, and the event is dropped.</summary>
@@ -116,12 +127,15 @@ namespace Realmgate
                 if (poll == lastPoll) return false;
                 lastPoll = poll;
                 batch.Weight = batch.Length = at = 0;
+                long taken;
                 lock (sync)
                 {
+                    taken = received;
                     reading = filling;
                     filling = batch;
                     if (reading.Weight >= limit) Monitor.PulseAll(sync);
                 }
+                onTaken(taken);
             }
         }
     }

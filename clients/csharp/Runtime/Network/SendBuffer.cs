@@ -63,6 +63,13 @@ namespace Realmgate
             }
         }
 
+        /// <summary>Sends a frame of Realmgate's own, which is never refused and does not count as the game's.</summary>
+        public void SendOwn(byte[] frame)
+        {
+            lock (sync)
+                if (!isFinished) Append(frame, frame.Length);
+        }
+
         /// <summary><c>onEcho</c> runs on the session's thread once all that was sent before has arrived.</summary>
         public void Ping(Action onEcho)
         {
