@@ -1,4 +1,4 @@
-import { Capture, inspectFrame, type Inspection, type Legend, parseHex } from '../../src/inspection/index.js';
+import { Capture, CaptureInspector, type Legend, parseHex } from '../../src/inspection/index.js';
 import { type Catalog, catalogOf } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { byId, type Child, counted, element } from './dom.js';
@@ -31,6 +31,7 @@ export class FramesPage {
   );
   #catalog = catalogOf([]);
   #capture = new Capture(new Uint8Array(), 'feather');
+  #inspector = new CaptureInspector(this.#capture, this.#catalog);
   /** The labels of the frames that have been checked, so that a new filter reads none again. Equal ones are shared. */
   #labels: Label[] = [];
   readonly #sharedLabels = new Map<string, Label>();
@@ -73,7 +74,7 @@ export class FramesPage {
     this.#view.element.hidden = index === undefined;
     if (index === undefined) return;
     const junk = index === length ? problem?.message : undefined;
-    this.#view.show(this.#capture.frame(index), this.#inspect(index), this.#legend, junk);
+    this.#view.show(this.#capture.frame(index), this.#inspector.inspect(index), this.#legend, junk);
   }
 
   #readHex(text: string, source?: string): void {
@@ -88,25 +89,22 @@ export class FramesPage {
   #cut(bytes: Uint8Array): void {
     const framing = (['feather', 'darkrift'] as const).find((name) => name === this.#framing.value);
     this.#capture = Capture.of(bytes, this.#catalog, framing);
+    this.#inspector = new CaptureInspector(this.#capture, this.#catalog);
     this.#labels = [];
     this.#sharedLabels.clear();
     void this.#survey();
   }
 
-  #inspect(index: number): Inspection {
-    return inspectFrame(this.#catalog, this.#capture.frame(index), this.#capture.framing);
-  }
-
   #labelOf(index: number): Label {
     if (index === this.#capture.length) return NOT_A_FRAME;
-    const label = labelOf(this.#capture.frame(index), this.#inspect(index));
+    const label = labelOf(this.#capture.frame(index), this.#inspector.inspect(index));
     const key = `${label.status} ${label.title} ${label.words}`;
     if (!this.#sharedLabels.has(key)) this.#sharedLabels.set(key, label);
     return this.#sharedLabels.get(key) ?? label;
   }
 
   #row(index: number): Child[] {
-    const cells = labelCells(this.#labelOf(index), this.#capture.frame(index));
+    const cells = labelCells(this.#labels[index] ?? this.#labelOf(index), this.#capture.frame(index));
     return [element('span', 'mono faint number', String(index + 1)), ...cells];
   }
 

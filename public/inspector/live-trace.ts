@@ -1,4 +1,5 @@
 import type { AdminCalls } from '../../src/app/index.js';
+import { EntityFrames, type LinkedFrame } from '../../src/inspection/index.js';
 import { call, route } from '../admin-api.js';
 
 type Answer<Name extends keyof AdminCalls> = Awaited<ReturnType<AdminCalls[Name]>>;
@@ -8,6 +9,8 @@ export interface Traced {
   at: number;
   framing: string;
   bytes: Uint8Array;
+  /** Set for an entity frame. */
+  linked?: LinkedFrame;
 }
 
 const POLL_MS = 300;
@@ -17,6 +20,7 @@ const MOST_BYTES = 32 * 2 ** 20;
 /** Reads a trace from the server until it is stopped or ends, and keeps its newest frames. */
 export class LiveTrace {
   readonly frames: Traced[] = [];
+  readonly entities = new EntityFrames('trace');
   /** Frames that came faster than a trace may carry. */
   skipped = 0;
   isLive = true;
@@ -41,13 +45,17 @@ export class LiveTrace {
 
   async #run(session: string): Promise<void> {
     const { id, framings } = (this.started = await call<Answer<'startTrace'>>('POST admin/traces', { session }));
-    let [after, received] = [0, 0];
+    let [after, received, lastNumber] = [0, 0, 0];
     try {
       while (this.isLive) {
         const { frames, seen, ended } = await call<Answer<'readTrace'>>(route`GET admin/traces/${id}?after=${after}`);
-        for (const { direction, at, base64 } of frames) {
+        for (const { number, direction, at, base64 } of frames) {
           const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-          this.#keep({ direction, at, framing: framings[direction], bytes });
+          if (number > lastNumber + 1) this.entities.skip();
+          lastNumber = number;
+          const framing = framings[direction];
+          const linked = direction === 'out' && framing === 'darkrift' ? this.entities.add(bytes) : undefined;
+          this.#keep({ direction, at, framing, bytes, linked });
         }
         [after, received] = [seen, received + frames.length];
         this.skipped = seen - received;

@@ -94,7 +94,8 @@ export class TracePage {
   }
 
   /** Nothing for a framing that has no packets, such as lines. */
-  #inspect({ bytes, framing, direction }: Traced): Inspection | undefined {
+  #inspect({ bytes, framing, direction, linked }: Traced): Inspection | undefined {
+    if (linked) return this.#trace?.entities.inspect(linked);
     if (framing !== 'darkrift' && framing !== 'feather') return undefined;
     return inspectFrame(this.#catalog, bytes, framing, direction === 'in' ? 'client' : 'server');
   }

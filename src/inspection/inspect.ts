@@ -19,6 +19,8 @@ import {
   packetsOfCall,
   readerOf,
   resolveSignature,
+  SERVER_TAG,
+  ServerSubject,
   type Signature,
   toHex,
 } from '../packets/index.js';
@@ -39,6 +41,17 @@ interface CandidateIndex {
   framings: Set<FramingName>;
 }
 
+/** Every catalog has it, since it is Realmgate's own. */
+const RECEIPT: PacketDescription = {
+  name: 'Receipt',
+  doc: "How many of the session's bytes the client has.",
+  framing: 'darkrift',
+  tag: SERVER_TAG,
+  subject: ServerSubject.receipt,
+  sentBy: 'client',
+  signatures: [{ fields: [{ name: 'received', type: { kind: 'int', bytes: 6, signed: false } }] }],
+};
+
 const indexes = new WeakMap<Catalog, CandidateIndex>();
 
 const candidatesOf = (packet: PacketDescription): Candidate[] =>
@@ -48,7 +61,7 @@ function candidateIndexOf(catalog: Catalog): CandidateIndex {
   let index = indexes.get(catalog);
   if (index) return index;
   index = { candidates: new AddressMap<Candidate>(), calls: new Map(), framings: framingsIn(catalog) };
-  for (const packet of catalog.packets) {
+  for (const packet of [...catalog.packets, RECEIPT]) {
     index.candidates.set(packet, index.candidates.get(packet).concat(candidatesOf(packet)));
   }
   for (const call of catalog.calls ?? []) {

@@ -1,6 +1,7 @@
 // Parsers of bytes from the network.
 import assert from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
+import { EntityCopies } from '../../src/client/entities.ts';
 import { Calls } from '../../src/cluster/link/calls.ts';
 import { RecordKind, ProcessLink } from '../../src/cluster/link/link.ts';
 import { parseTicketLine } from '../../src/game/tcp/preamble.ts';
@@ -9,6 +10,7 @@ import * as inspection from '../../src/inspection/index.ts';
 import { plainAddress, subscriberOf } from '../../src/net/addresses.ts';
 import * as packets from '../../src/packets/index.ts';
 import { FRAMES } from '../annotations/sample.ts';
+import { Beast, damagedFrames } from '../entities/junk.ts';
 import { mutateBytes, split, textMutator } from './mutate.ts';
 import { unlessRefused } from './trial.ts';
 
@@ -141,6 +143,19 @@ const STREAMS = [
 ];
 
 export const byteTargets = {
+  entities: () => ({
+    make: (random) => ({ frames: damagedFrames(random), askedBefore: random.int(6) }),
+    run({ frames, askedBefore }) {
+      const shown = new inspection.EntityFrames('capture');
+      for (const frame of frames) assert.equal(shown.inspect(shown.add(frame)).packet.name, 'Entities');
+      const copies = new EntityCopies(() => {});
+      for (const [index, frame] of frames.entries()) {
+        if (index === askedBefore) copies.all(Beast);
+        copies.receive(frame);
+      }
+      for (const copy of copies.all(Beast)) assert.equal(typeof copy.id, 'number');
+    },
+  }),
   'darkrift-framing': cutting(packets.darkriftFraming, framesOf('darkrift')),
   'feather-framing': cutting(packets.featherFraming, [...framesOf('feather'), ...FRAMES.map(([text]) => hex(text))]),
   'lines-framing': cutting(packets.linesFraming, [Buffer.from('login ann\r\n'), hex('d0a1b0d70a')]),

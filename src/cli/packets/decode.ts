@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import { bytesOfFile, Capture, inspectFrame, parseHex } from '../../inspection/index.js';
+import { bytesOfFile, Capture, CaptureInspector, parseHex } from '../../inspection/index.js';
 import type { FramingName } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { readBytes } from './files.js';
@@ -35,13 +35,14 @@ async function decode(words: string[], options: DecodeFlags): Promise<void> {
   const catalog = await loadCatalog(options.catalog);
   const legend = await loadLegend(options);
   const capture = Capture.of(bytes, catalog, options.framing);
+  const inspector = new CaptureInspector(capture, catalog);
 
   // A large capture's report does not fit in one string.
   function* chunks(): Generator<string> {
     let chunk = options.json ? '[' : '';
     for (let index = 0; index < capture.length; index++) {
       const frame = capture.frame(index);
-      const parts = [inspectFrame(catalog, frame, capture.framing), frame, capture.offsetOf(index), legend] as const;
+      const parts = [inspector.inspect(index), frame, capture.offsetOf(index), legend] as const;
       chunk += options.json
         ? `${index > 0 ? ',' : ''}\n  ${JSON.stringify(jsonReport(...parts))}`
         : `${index > 0 ? '\n' : ''}${textReport(...parts)}\n`;
