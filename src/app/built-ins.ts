@@ -5,6 +5,7 @@ import { directoryOperations, directoryPlugin } from '../directory/index.js';
 import { entitiesModule } from '../entities/index.js';
 import { externalPlugin } from '../external/index.js';
 import { gameOperations, gamePlugin } from '../game/index.js';
+import { gameDataOperations } from '../game-data/index.js';
 import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { playerOperations, playersPlugin } from '../players/index.js';
@@ -46,4 +47,5 @@ export const builtInOperations = {
   ...addressBanOperations,
   ...clusterOperations,
   ...consoleOperations,
+  ...gameDataOperations,
 };

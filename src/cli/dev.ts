@@ -1,8 +1,10 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { GameDataFiles } from '../game-data/index.js';
 import { Plugins } from '../plugins/index.js';
 import { messageOf } from '../wire/index.js';
+import { followGameData } from './data-reloader.js';
 import { readLaunch, withLaunchFlags, type Launch, type LaunchFlags } from './launch.js';
 import { Reloader } from './reloader.js';
 import { serve } from './serve.js';
@@ -39,18 +41,20 @@ function serveReloading(launch: Launch, until: Promise<unknown>): Promise<boolea
     readable: true,
     until,
     onStart(gate, log) {
-      for (const plugins of gate.each(Plugins)) {
-        const reloader = new Reloader(plugins, log, launch.config.root, entries);
+      const reloaders = gate.each(Plugins).map((plugins) => new Reloader(plugins, log, launch.config.root, entries));
+      for (const reloader of reloaders) {
         reloader.follow();
         gate.on('stop', () => reloader.close());
       }
+      const onSave = () => reloaders.forEach((reloader) => reloader.catchUpSoon());
+      for (const files of gate.each(GameDataFiles)) gate.on('stop', followGameData(files, log, onSave));
     },
   });
 }
 
 export function devCommand(): Command {
   return withLaunchFlags(new Command('dev'))
-    .description('Run the server, reload a plugin when it is saved, and restart when the configuration is')
+    .description('Run the server, reload a plugin or game data when it is saved, and restart when the configuration is')
     .action(async (words: string[], flags: LaunchFlags) => {
       const read = () => readLaunch(words, flags);
       const first = read();

@@ -48,6 +48,13 @@ export class Reloader {
     }
   }
 
+  /** Reloads what has changed, and tries each plugin that failed again: it may have lacked the file just saved. */
+  catchUpSoon(): void {
+    if (this.#isClosed) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void (this.#last = this.#last.then(() => this.#catchUp())), SETTLE_MS);
+  }
+
   close(): void {
     this.#isClosed = true;
     clearTimeout(this.#timer);
@@ -61,14 +68,12 @@ export class Reloader {
   #noticed(path: string): void {
     if (!SOURCE.test(path) && !this.#reloadable().some((name) => this.#plugins.filesOf(name).includes(path))) return;
     this.#changed.add(path);
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => void (this.#last = this.#last.then(() => this.#catchUp())), SETTLE_MS);
+    this.catchUpSoon();
   }
 
   async #catchUp(): Promise<void> {
     const changed = new Set(this.#changed);
     this.#changed.clear();
-    if (changed.size === 0) return;
     for (const name of this.#reloadable()) {
       const files = this.#plugins.filesOf(name);
       const [entry = ''] = files;

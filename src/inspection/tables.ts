@@ -1,13 +1,10 @@
 // The user's lookup tables: item names, map names, templates.
-import Papa from 'papaparse';
+import { isFilled, isJsonFile, readCsv, readJsonRows } from '../sheets/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 /** Rows by id. A row maps lower-case column names to text, and leaves out empty cells. */
 export type Table = Map<string, Map<string, string>>;
 type TableCells = [column: string, value: unknown][];
-
-const DELIMITERS = [',', ';', '\t', '|'];
-const PREVIEW_ROWS = 30;
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isIdColumn = (name: string): boolean => /^\s*id\s*$/i.test(name);
@@ -37,51 +34,30 @@ function add(table: Table, typedId: unknown, columns: TableCells, where: string)
   table.set(id, row);
 }
 
-function readJson(text: string): Table {
-  const data: unknown = JSON.parse(text);
-  if (!isObject(data)) throw new Error('A JSON table is an object keyed by id, or an array of rows.');
+function jsonTable(text: string): Table {
   const table: Table = new Map();
-  const entries: TableCells = Object.entries(data);
-  for (const [key, value] of entries) {
+  for (const { key, value } of readJsonRows(text)) {
     const columns: TableCells = isObject(value) ? Object.entries(value) : [['name', value]];
-    if (!Array.isArray(data) || !isObject(value)) {
-      if (Array.isArray(value) && value.some(isObject))
-        throw new Error(`"${key}" holds a list of rows. Save that list alone.`);
-      add(
-        table,
-        key,
-        columns.filter(([name]) => !isIdColumn(name)),
-        `"${key}"`,
-      );
-      continue;
+    if (typeof key === 'string' || !isObject(value)) {
+      const others = columns.filter(([name]) => !isIdColumn(name));
+      add(table, key, others, `"${key}"`);
+    } else {
+      const id = columns.find(([name]) => isIdColumn(name)) ?? columns[0];
+      const others = columns.filter((column) => column !== id);
+      add(table, id?.[1], others, `Item ${key + 1}`);
     }
-    const id = columns.find(([name]) => isIdColumn(name)) ?? columns[0];
-    add(
-      table,
-      id?.[1],
-      columns.filter((column) => column !== id),
-      `Item ${Number(key) + 1}`,
-    );
   }
   return table;
 }
 
-const isFilled = (cells: string[]): boolean => cells.filter((cell) => cell.trim()).length > 1;
-
-function readCsv(text: string): Table {
-  // Papa's own guess is thrown by a title above the header, and by commas in the text of every row.
-  const score = (delimiter: string): number =>
-    Papa.parse<string[]>(text, { delimiter, preview: PREVIEW_ROWS }).data.filter(isFilled).length;
-  const delimiter = DELIMITERS.reduce((best, other) => (score(other) > score(best) ? other : best));
-  const { data, errors } = Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), { delimiter });
-  if (errors[0]) throw new Error(`Row ${(errors[0].row ?? 0) + 1}: ${errors[0].message}.`);
-  const rows = data.map((cells) => cells.map((cell) => cell.trim()));
-
-  const withId = rows.slice(0, PREVIEW_ROWS).findIndex((cells) => isFilled(cells) && cells.some(isIdColumn));
-  const top = withId >= 0 ? withId : rows.findIndex(isFilled);
+function csvTable(text: string): Table {
+  const csv = readCsv(text, (cells) => Number(isFilled(cells) && cells.some(isIdColumn)));
+  const { delimiter, headerAt } = csv;
+  const rows = [...csv.rows];
+  const top = headerAt >= 0 ? headerAt : rows.findIndex(isFilled);
   const first = rows[top];
   if (!first) throw new Error('A CSV table needs a column of ids and a column of text.');
-  const idAt = first.findIndex(withId >= 0 ? isIdColumn : Boolean);
+  const idAt = first.findIndex(headerAt >= 0 ? isIdColumn : Boolean);
   const hasHeader = !/^-?\d+$/.test(idOf(first[idAt] ?? ''));
   const names = hasHeader ? first : first.map((_, at) => (at === idAt + 1 ? 'name' : `name${at - idAt}`));
 
@@ -102,7 +78,7 @@ export function parseTable(fileName: string, content: Uint8Array | string): Tabl
   const text = typeof content === 'string' ? content : new TextDecoder().decode(content);
   try {
     if (/[\0\uFFFD]/.test(text)) throw new Error('It is not UTF-8. Save it as UTF-8.');
-    return /\.json$/i.test(fileName) ? readJson(text) : readCsv(text);
+    return isJsonFile(fileName) ? jsonTable(text) : csvTable(text);
   } catch (error) {
     throw new RealmgateError('invalid', `Cannot read the table ${fileName}. ${messageOf(error)}`, { cause: error });
   }

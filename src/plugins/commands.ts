@@ -6,6 +6,8 @@ export interface Command {
   help: string;
   /** What follows its name, such as `<player> [reason...]`. */
   usage?: string;
+  /** Another plugin's command of the same name takes its place, where that would otherwise be an error. */
+  yields?: boolean;
   /** Gets the words after the command's name. Text that it returns is the output. */
   run: (words: string[]) => unknown;
 }
@@ -35,11 +37,14 @@ export function wordsOf(line: string): string[] {
 }
 
 export function createCommands(): (scope: Scope) => Commands {
-  const commands = new Map<string, Command & { plugin: string }>();
+  const firm = new Map<string, Command & { plugin: string }>();
+  const yielding: typeof firm = new Map();
+  const all = () => new Map([...yielding, ...firm]);
 
   async function run(line: string): Promise<string> {
     const [name, ...words] = wordsOf(line);
     if (name === undefined) return '';
+    const commands = all();
     const command = commands.get(name.toLowerCase());
     if (!command) {
       const hint = suggest(name, [...commands.keys()]) || ' Try "help".';
@@ -56,12 +61,13 @@ export function createCommands(): (scope: Scope) => Commands {
 
   return (scope) => ({
     run,
-    list: () => Array.from(commands, ([name, { usage = '', help, plugin }]) => ({ name, usage, help, plugin })),
+    list: () => Array.from(all(), ([name, { usage = '', help, plugin }]) => ({ name, usage, help, plugin })),
     add(name, command) {
       const key = name.toLowerCase();
       if (!/^[^\s"'@]\S*$/.test(key))
         throw new RealmgateError('plugin', `A command's name is one word, not "${name}".`);
       const entry = { ...command, run: scope.meter((words: string[]) => command.run(words)), plugin: scope.plugin };
+      const commands = command.yields ? yielding : firm;
       return scope.register(() => {
         const rival = commands.get(key)?.plugin;
         if (rival)

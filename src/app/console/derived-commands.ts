@@ -43,10 +43,11 @@ function shown(output: unknown, { chosen }: Operation, columns: string[] | undef
 }
 
 function commandOf(name: string, command: OperationCommand, operation: Operation, operations: Operations): Command {
-  const { usage, help = operation.summary, columns } = command;
+  const { usage, help = operation.summary, columns, yields } = command;
   return {
     usage,
     help,
+    yields,
     async run(words) {
       const output = await operations.run(operation, inputOf(words, name, command, operation), 'console');
       return [shown(output, operation, columns), describeUnreachable(coverageOf(output))].filter(Boolean).join('\n');

@@ -1,4 +1,5 @@
 import { Processes } from '../../directory/index.js';
+import { gameDataModule } from '../../game-data/index.js';
 import { Commands, Operations, type Module, type Plugin } from '../../plugins/index.js';
 import { builtInOperations } from '../built-ins.js';
 import type { Events } from '../events.js';
@@ -19,5 +20,6 @@ export function consolePlugin(events: Events): Plugin {
       for (const operation of Object.values(builtInOperations)) context.use(Operations).declare(operation);
     },
   });
-  return { name: 'console', modules: [module] };
+  // Every role has this plugin, and a built-in of its own would take a name that a game's plugin may have.
+  return { name: 'console', modules: [module, gameDataModule] };
 }

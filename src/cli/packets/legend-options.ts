@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
 import { Legend, parseTable } from '../../inspection/index.js';
+import { decodeText } from '../../text-files/index.js';
 import { isFolder, readBytes } from './files.js';
 import { runScript } from './load-catalog.js';
 
@@ -29,9 +30,12 @@ export function tableFiles({ table = [] }: LegendOptions): { name: string; path:
   });
 }
 
+export const readTableText = (path: string): string =>
+  decodeText(readBytes(path), { file: path, advice: 'Save it as UTF-8.' });
+
 export async function loadLegend(options: LegendOptions): Promise<Legend> {
   const legend = new Legend();
-  for (const { name, path } of tableFiles(options)) legend.addTable(name, parseTable(path, readBytes(path)));
+  for (const { name, path } of tableFiles(options)) legend.addTable(name, parseTable(path, readTableText(path)));
   if (options.functions !== undefined) legend.addFunctions(await runScript(options.functions));
   return legend;
 }

@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { parseTable } from '../../inspection/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { onPath, readText } from './files.js';
-import { collect, type LegendOptions, tableFiles, withLegendOptions } from './legend-options.js';
+import { collect, type LegendOptions, readTableText, tableFiles, withLegendOptions } from './legend-options.js';
 import { loadCatalog, summaryOf } from './load-catalog.js';
 
 interface SiteFlags extends LegendOptions {
@@ -47,7 +47,7 @@ async function writeSite(paths: string[], options: SiteFlags): Promise<void> {
 
   const catalog = await loadCatalog(sources);
   const tables = tableFiles(options).map(({ name, path }) => {
-    const text = readText(path);
+    const text = readTableText(path);
     // A bad table fails the build, not the published page.
     parseTable(path, text);
     return { name, file: basename(path), text };

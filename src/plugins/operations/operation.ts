@@ -31,6 +31,8 @@ export interface OperationCommand {
   input?: Record<string, unknown>;
   /** The keys of the output to show. Left out: all. */
   columns?: string[];
+  /** Another plugin's command of the same name takes its place. */
+  yields?: boolean;
 }
 
 /** Only adds types. */
