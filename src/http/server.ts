@@ -61,14 +61,14 @@ export class HttpServer {
     this.#server.on('request', (request, response) =>
       this.#check(request, response, (caller) => {
         if (request.headers.origin !== undefined && applyCors(request, response)) return;
-        const mount = this.#mountOf(request);
+        const mount = this.#mountOf(request, 'request');
         if (mount?.request) mount.request(request, response, caller);
         else this.router.serve(request, response);
       }),
     );
     this.#server.on('upgrade', (request, socket, head) =>
       this.#check(request, ignoreErrors(socket), (caller) => {
-        const mount = this.#mountOf(request);
+        const mount = this.#mountOf(request, 'upgrade');
         if (!mount?.upgrade) throw new RealmgateError('not_found', 'Nothing here takes an upgrade.');
         mount.upgrade(request, socket, head, caller);
       }),
@@ -136,9 +136,12 @@ export class HttpServer {
     reject(answer, new RealmgateError('limit', TOO_MANY_CONNECTIONS.message));
   }
 
-  #mountOf({ url = '' }: IncomingMessage): Mount | undefined {
-    for (const [prefix, mount] of this.mounts) if (url.startsWith(prefix)) return mount;
-    return undefined;
+  /** The longest prefix wins, so that `/lobby/play` does not hide a plugin's `/lobby/players`. */
+  #mountOf({ url = '' }: IncomingMessage, kind: keyof Mount): Mount | undefined {
+    let longest: string | undefined;
+    for (const [prefix, mount] of this.mounts)
+      if (mount[kind] && url.startsWith(prefix) && prefix.length > (longest?.length ?? -1)) longest = prefix;
+    return longest === undefined ? undefined : this.mounts.get(longest);
   }
 }
 

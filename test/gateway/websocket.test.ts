@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Admission, Game } from 'realmgate';
+import { Admission, Game, Http } from 'realmgate';
 import { Distribution } from 'realmgate/packets';
 import { describe, expect, test, vi } from 'vitest';
 import { sessionIn } from '../client/support.ts';
@@ -165,6 +165,14 @@ describe('a socket is refused', () => {
     expect(await client.notices.next()).toMatchObject({ type: 'closed', reason: 'banned' });
     expect((await redeemWs(await gate.ticket({ via }), banned)).answer).toBe('NO banned');
   });
+});
+
+test("its paths hide none of a plugin's that begin alike", async () => {
+  const gate = await startGate();
+  gate.use(Http).mount('/lobby/watchlist', { upgrade: (_, socket) => socket.end('HTTP/1.1 418 Mine\r\n\r\n') });
+  gate.use(Http).mount('/lobby/', { request: (_, response) => response.end('"mine"') });
+  await expect(webSocket(urlOf(gate, 'watchlist'))).rejects.toThrow('418');
+  expect((await gate.http('GET', '/lobby/players')).body).toBe('mine');
 });
 
 test('a refused resume says why in a second line of the same message', async () => {
