@@ -25,7 +25,7 @@ const BUILT_INS = {
   admission: ['store', 'directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
   entities: ['packets', 'game'],
-  players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats'],
+  players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats', 'cluster'],
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   rankings: ['store', 'cluster', 'players'],

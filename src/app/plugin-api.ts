@@ -10,6 +10,8 @@ export { Game, type Channel, type Protocol, type Session } from '../game/index.j
 export { Lobby } from '../gateway/index.js';
 export { Http } from '../http/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
+export { Character, defineRecord, Records } from '../players/index.js';
+export type { CharacterDetails, Party, RecordType, TransactionOptions } from '../players/index.js';
 export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from '../players/index.js';
 export {
   Commands,

@@ -1,4 +1,5 @@
 import { Bans } from '../admission/index.js';
+import { Cluster } from '../cluster/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { throttledLog, type Context } from '../plugins/index.js';
 import { Store } from '../store/index.js';
@@ -14,14 +15,16 @@ import { Guests } from './login/guests.js';
 import { Identities } from './login/identities.js';
 import { Logins } from './login/logins.js';
 import { SharedAuth } from './login/shared-auth.js';
+import { StoredRecords } from './records/stored-records.js';
 import { Registry } from './registry.js';
 import { ReloadCheck } from './reload-check.js';
 import type { PlayersConfig } from './settings.js';
-import { Loans } from './transactions/loans.js';
-import { Updates } from './transactions/updates.js';
+import { Deletions } from './transactions/deletions.js';
+import { answerHolds } from './transactions/remote-holds.js';
+import { Transactions } from './transactions/transactions.js';
 
 /** Makes the plugin's objects, and gives each the others that it needs. */
-export function createComponents({ auth, players, limits }: PlayersConfig, { use, log }: Context) {
+export function createComponents({ auth, players, limits }: PlayersConfig, { use, log, signal }: Context) {
   const [store, directory, processes] = [use(Store), use(Directory), use(Processes)];
   const registry = new Registry();
   const base = { store, processes, registry, limits, log, logError: throttledLog(log, 'error') };
@@ -30,9 +33,13 @@ export function createComponents({ auth, players, limits }: PlayersConfig, { use
   const changes = new ChangeNotifier(registry);
   const loaded = new LoadedPlayers({ ...base, calendar, changes, saveSeconds: players.save_seconds });
   const reader = new PlayerReader({ ...base, loaded });
-  const loans = new Loans(loaded);
-  const updates = new Updates({ ...base, loaded, loans });
-  answerAsHolder(processes, loaded, loans);
+  answerAsHolder(processes, loaded);
+
+  const cluster = use(Cluster);
+  const records = new StoredRecords(store, cluster, signal);
+  const deletions = new Deletions(base);
+  const transactions = new Transactions({ ...base, loaded, records, deletions });
+  answerHolds(processes, loaded, limits.turn_seconds);
 
   const ruleCompiler = new RuleCompiler(new PlayerVocabulary(registry));
   const channelRules = new ChannelRules({ ...base, directory, ruleCompiler, reader });
@@ -46,7 +53,20 @@ export function createComponents({ auth, players, limits }: PlayersConfig, { use
   const identities = new Identities({ ...access, auth, warn: throttledLog(log) });
   const logins = new Logins({ ...base, identities, channelRules, loaded });
 
-  return { ...base, ...access, loaded, reader, updates, ruleCompiler, reloadCheck, identities, logins };
+  return {
+    ...base,
+    ...access,
+    loaded,
+    reader,
+    cluster,
+    records,
+    deletions,
+    transactions,
+    ruleCompiler,
+    reloadCheck,
+    identities,
+    logins,
+  };
 }
 
 export type Components = ReturnType<typeof createComponents>;

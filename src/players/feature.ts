@@ -30,13 +30,16 @@ const RESERVED = ['claims', 'identity'];
 
 /** Declares a feature. The type of its data is that of `defaults`. */
 export function defineFeature<Data extends object>(feature: Feature<Data>): Feature<Data> {
-  const { name, defaults } = feature;
-  const fault = (cause: string) => new RealmgateError('plugin', `The feature ${JSON.stringify(name)} ${cause}.`);
+  checkDeclaration(feature, 'feature');
+  return feature;
+}
+
+export function checkDeclaration({ name, defaults }: Feature, noun: 'feature' | 'record'): void {
+  const fault = (cause: string) => new RealmgateError('plugin', `The ${noun} ${JSON.stringify(name)} ${cause}.`);
   if (typeof name !== 'string' || !NAME.test(name)) throw fault('needs a name of letters, digits and _, such as "bag"');
-  if (RESERVED.includes(name)) throw fault('has a name that rules use for something else');
+  if (noun === 'feature' && RESERVED.includes(name)) throw fault('has a name that rules use for something else');
   if (Object.prototype.toString.call(defaults) !== '[object Object]') throw fault('needs an object as its defaults');
   encode(defaults, undefined, name);
-  return feature;
 }
 
 /** Declares an event. Only its name identifies it. */

@@ -6,3 +6,7 @@ export type { Credentials, FeatureHooks, Guard, Player, PlayerRule } from './pla
 export { playersPlugin } from './plugin.js';
 export { RedPoints } from './red-points.js';
 export { playersLimits, playersSettings, type PlayersConfig } from './settings.js';
+export { defineRecord, Records, type RecordType } from './records/records.js';
+export { foldName } from './transactions/characters.js';
+export { Character, type CharacterDetails, type Party } from './transactions/parties.js';
+export type { TransactionOptions } from './transactions/transactions.js';

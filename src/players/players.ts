@@ -5,13 +5,15 @@ import { defineService, type Scope } from '../plugins/index.js';
 import type { Rule, RuleFunction, RuleReader, RuleSet, Wording } from '../rules/index.js';
 import type { CloseReason, JoinRequest, Refusal } from '../wire/index.js';
 import type { Feature, PlayerEvent } from './feature.js';
+import type { CharacterDetails, Party, PartyValues } from './transactions/parties.js';
+import type { TransactionOptions } from './transactions/transactions.js';
 
 /** An identity with stored data. */
 export interface Player {
   readonly id: string;
-  /** Who is playing it. There is nobody in `update`. */
+  /** Who is playing it. There is nobody in a transaction. */
   readonly identity: Identity | undefined;
-  /** There is none before `login`, in `update`, or while a channel's rule is tested. */
+  /** There is none before `login`, in a transaction, or while a channel's rule is tested. */
   readonly session: Session | undefined;
   /** A feature's data. Change it in place, and it is saved. */
   get<Data extends object>(feature: Feature<Data>): Data;
@@ -98,12 +100,29 @@ export interface Players {
   /** Everyone who is online in this process. */
   online(): Player[];
   /**
-   * Changes a player who is here, in another process or offline, and resolves once that is durable. `change` gets a
-   * copy, must be synchronous, and runs again if the data has moved on meanwhile. If it throws, nothing changes.
+   * Changes players and records all or nothing, and resolves once that is durable. The players may be here, in another
+   * process or offline. `change` gets copies, must be synchronous, and may run again. If it throws, nothing changes.
    */
-  update<Result>(id: string, change: (player: Player) => Result): Promise<Result>;
+  transact<const Parties extends readonly Party[], Result>(
+    parties: Parties,
+    change: (...values: PartyValues<Parties>) => Result,
+    options?: TransactionOptions,
+  ): Promise<Result>;
+  /** A transaction on one player. */
+  update<Result>(id: string, change: (player: Player) => Result, options?: TransactionOptions): Promise<Result>;
   /** Looks at a copy of a player who is here, in another process or offline. */
   read<Result>(id: string, look: (player: Player) => Result): Promise<Result>;
+
+  /** Creates a player before their first login. It rejects with `conflict` if the id or the name is taken. */
+  create(id: string, details?: CharacterDetails): Promise<void>;
+  /** Deletes a player, and ends their session. It rejects with `not_found` if there is none. */
+  delete(id: string): Promise<void>;
+  /** Runs in the process that has deleted a player. If it fails or the process dies, it runs again, perhaps elsewhere. */
+  onDelete(listener: (id: string) => unknown): Off;
+  /** The ids of the players that an identity owns. */
+  ownedBy(identity: string): Promise<string[]>;
+  /** The id of the player who has a name, whatever its case or Unicode form. */
+  named(name: string): Promise<string | undefined>;
 
   /** Adds a way to tell who a client is. It is asked before the configured JWT check. */
   verify(verifier: Verifier): Off;

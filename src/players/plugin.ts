@@ -9,9 +9,13 @@ import { addGuestRoute } from './login/guests.js';
 import { handleOperations } from './operations.js';
 import { createComponents, type Components } from './components.js';
 import { Players } from './players.js';
+import { Records } from './records/records.js';
+import { recordsFor } from './records/service.js';
 import { redPoints } from './red-points.js';
 import { playersFor } from './service.js';
 import type { PlayersConfig } from './settings.js';
+
+const RETRY_DELETIONS_MS = 10_000;
 
 function endBannedSessions(game: Game, { bans, logins }: Components): void {
   for (const { sessions } of game.channels.values()) {
@@ -34,12 +38,15 @@ function addMeters(meters: Meters, { loaded }: Components): void {
 
 export function playersPlugin(config: PlayersConfig): Plugin {
   const players: Module = (context) => {
-    const { provide, use, has, after, log, signal } = context;
+    const { provide, use, has, after, every, log, signal } = context;
     let created: Components | undefined;
     const components = () => (created ??= createComponents(config, context));
 
     return {
-      awake: () => provide(Players, (scope) => playersFor(scope, components(), () => use(Game))),
+      awake() {
+        provide(Players, (scope) => playersFor(scope, components(), () => use(Game)));
+        provide(Records, (scope) => recordsFor(scope, components()));
+      },
       async init() {
         const { store, guests, sharedAuth, bans, identities, logins } = components();
         // A gateway has this plugin for guest tokens, rules and operations, and may have no game.
@@ -60,13 +67,18 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         if (has(Game))
           for (const { id, rule } of config.channels) if (rule) ruleCompiler.check(rule, `channel "${id}"`);
       },
+      readyExecute() {
+        const { deletions } = components();
+        after(0, () => deletions.retry());
+        every(RETRY_DELETIONS_MS, () => deletions.retry());
+      },
       // The sessions have ended by now, and the features' plugins are still there for their `logout`.
       async beforeShut() {
         const unsaved = created ? await created.loaded.stop(use(Stop)) : [];
         if (unsaved.length > 0) throw await keepUnsaved(use(Data).folder, unsaved);
       },
-      // An update that a plugin did not wait for is still made before the store closes.
-      shut: () => created?.updates.idle,
+      // A transaction that a plugin did not wait for is still made before the store closes.
+      shut: () => created?.transactions.idle,
     };
   };
   return { name: 'players', modules: [players, redPoints] };

@@ -5,12 +5,14 @@ import { Declined, RealmgateError, refuse } from '../wire/index.js';
 import { defineFeature, type Feature, type PlayerEvent } from './feature.js';
 import type { Components } from './components.js';
 import type { FeatureHooks, Guard, Player, PlayerHandler, Players } from './players.js';
+import { playerNamed, playersOwnedBy } from './transactions/characters.js';
+import { Character } from './transactions/parties.js';
 
 const CHECK_FAILED = refuse('unavailable', 'A check could not run. Try again shortly.');
 
 /** Players as one plugin sees them. */
 export function playersFor(scope: Scope, components: Components, game: () => Game): Players {
-  const { registry, loaded, reader, updates, logins, identities, ruleCompiler, reloadCheck } = components;
+  const { registry, loaded, reader, store, transactions, logins, identities, ruleCompiler, reloadCheck } = components;
   const { values, sets, functions } = ruleCompiler.vocabulary;
 
   const declare = (source: string, owner = scope) => reloadCheck.after(owner, ruleCompiler.declare(owner, source));
@@ -86,7 +88,13 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
     of: (session) => logins.start(session),
     find,
     online: () => loaded.all().filter(({ isOnline }) => isOnline),
-    update: (id, change) => updates.run(id, change),
+    transact: (parties, change, options) => transactions.run(parties, change, options),
+    update: (id, change, options) => transactions.run([id], change, options),
+    create: (id, details) => transactions.run([Character.create(id, details)], () => undefined),
+    delete: (id) => transactions.run([Character.delete(id)], () => undefined),
+    onDelete: (listener) => scope.keep(registry.deleteListeners, scope.meter(listener)),
+    ownedBy: (identity) => playersOwnedBy(store, identity),
+    named: (name) => playerNamed(store, name),
     read: async (id, look) => look(await reader.copyOf(id)),
     verify: (verifier) => scope.keep(identities.verifiers, scope.guard(verifier, CHECK_FAILED)),
     choose: (chooser) => registry.choosers.add(scope, 'player', chooser),

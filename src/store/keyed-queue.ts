@@ -14,10 +14,16 @@ export class KeyedQueue {
   }
 
   run<Result>(key: string, task: () => Result | Promise<Result>): Promise<Result> {
-    const result = (this.#tails.get(key) ?? Promise.resolve()).then(task);
-    const forget = (): unknown => this.#tails.get(key) === tail && this.#tails.delete(key);
+    return this.runAll([key], task);
+  }
+
+  /** Queues a task under several keys in one step, so two such tasks never wait for each other. */
+  runAll<Result>(keys: string[], task: () => Result | Promise<Result>): Promise<Result> {
+    const earlier = keys.flatMap((key) => this.#tails.get(key) ?? []);
+    const result = (earlier.length > 1 ? Promise.all(earlier) : (earlier[0] ?? Promise.resolve())).then(task);
+    const forget = (): void => keys.forEach((key) => this.#tails.get(key) === tail && this.#tails.delete(key));
     const tail = result.then(forget, forget);
-    this.#tails.set(key, tail);
+    for (const key of keys) this.#tails.set(key, tail);
     return result;
   }
 }

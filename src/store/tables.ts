@@ -12,3 +12,7 @@ export const VALUES_TABLE = 'realmgate_values';
 export const LEASES_TABLE = 'realmgate_leases';
 /** The scores of every ranking. */
 export const SCORES_TABLE = 'realmgate_scores';
+/** Records, such as guilds. */
+export const RECORDS_TABLE = 'realmgate_records';
+/** What is kept beside players: the indexes of their names and owners, large players' edits, and transactions' keys. */
+export const PLAYER_META_TABLE = 'realmgate_player_meta';

@@ -1,9 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Players } from 'realmgate';
 import { definePacket, Distribution, t } from 'realmgate/packets';
-import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -12,6 +10,7 @@ import { frame, joinIo } from '../support/clients.ts';
 import { channel, startGate } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
 import { Bag, SECRET } from './support.ts';
+import { typeFaultsOf } from './type-faults.ts';
 
 const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8');
 const page = read('players.md');
@@ -58,27 +57,13 @@ test('the examples run as one plugin', async () => {
 });
 
 test("the examples' types are inferred", { timeout: 300_000 }, () => {
-  const root = fileURLToPath(new URL('../..', import.meta.url));
-  const file = join(root, 'examples', 'shop.ts');
   const mistakes = [
     "players.find('a')?.get(Bag).gld",
     "players.find('a')?.emit(Claimed, 1)",
     'players.add(Bag, { daily: (bag) => (bag.gold = 1) })',
   ];
   const text = source(mistakes.map((code) => `// @ts-expect-error\n${code};\n`).join(''));
-  const options = {
-    strict: true,
-    skipLibCheck: true,
-    types: [],
-    target: ts.ScriptTarget.ES2023,
-    module: ts.ModuleKind.NodeNext,
-  };
-  const host = ts.createCompilerHost(options);
-  const { readFile } = host;
-  host.readFile = (name) => (name === file ? text : readFile(name));
-  const program = ts.createProgram([file], options, host);
-  const faults = program.getSemanticDiagnostics(program.getSourceFile(file));
-  expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
+  expect(typeFaultsOf(text)).toEqual([]);
 });
 
 test('the configuration example is valid, and the table has the real defaults', () => {

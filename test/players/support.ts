@@ -62,3 +62,12 @@ export function failingStore(options) {
 }
 
 export const closed = (client) => client.notices.next(({ type }) => type === 'closed');
+
+/** Hands a store's next commit to a function, which may make it, delay it or lose its answer. */
+export function interceptCommit(store, intercept) {
+  const { commit } = store;
+  store.commit = (writes) => {
+    store.commit = commit;
+    return intercept(() => store.commit(writes));
+  };
+}

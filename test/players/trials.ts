@@ -8,12 +8,14 @@ import { freeze } from '../support/freeze.ts';
 import { channel, TOKEN } from '../support/gate.ts';
 import { act, auth, Done, tokenOf } from './support.ts';
 
-const MINER = fileURLToPath(new URL('fixtures/miner.js', import.meta.url));
+export const startMiner = (id, config) => startProgram('miner.js', id, config);
 
-export async function startMiner(id, config) {
+/** Runs a game of `fixtures/` that has one channel. */
+export async function startProgram(name, id, config) {
+  const file = fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
   const whole = { listen: { port: 0 }, auth, channels: [channel(id)], cluster: { heartbeat_seconds: 0.1 }, ...config };
   const options = { env: { REALMGATE_ADMIN_TOKEN: TOKEN }, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] };
-  const miner = run(process.execPath, [MINER, JSON.stringify(whole)], options);
+  const miner = run(process.execPath, [file, JSON.stringify(whole)], options);
   const url = await miner.url();
   const call = async (path, body) => {
     const request = { method: body ? 'POST' : 'GET', headers: { authorization: `Bearer ${TOKEN}` } };
@@ -29,7 +31,7 @@ export async function startMiner(id, config) {
 }
 
 /** The same numbers on every run. */
-function seededRandom(state = 7) {
+export function seededRandom(state = 7) {
   return (below) => ((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * below;
 }
 

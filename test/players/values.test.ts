@@ -78,12 +78,38 @@ test('an amendment leaves live data as the change itself would have, with the sa
       const [myOlds, theirOlds] = [objectsIn(mine), objectsIn(theirs)];
       for (const step of steps) edit(theirs, step);
       fc.pre(draft.capture() !== stored);
-      expect(live.amend(JSON.parse(JSON.stringify(draft.amendment())))).toBe(true);
+      live.amend(live.snapshot(), JSON.parse(JSON.stringify(draft.amendment())), draft.capture());
       expect(isDeepStrictEqual(mine, theirs)).toBe(true);
       expect(survivors(mine, myOlds)).toEqual(survivors(theirs, theirOlds));
     }),
     runs,
   );
+});
+
+test.each([
+  [
+    'counters',
+    { n: 5, b: 5n },
+    (x) => (x.n++, x.b++, (x.m = 1)),
+    (x) => ((x.n -= 3), x.b++, (x.m = 2)),
+    { n: 3, b: 7n, m: 3 },
+  ],
+  ['fields', { a: 1, b: 1 }, (x) => delete x.a, (x) => (x.b = 'x'), { b: 'x' }],
+  ['lists', { l: [1, 2, 2] }, (x) => x.l.shift(), (x) => x.l.splice(2, 1, 3, 4), { l: [2, 3, 4] }],
+  ['slots', { l: [1, null, null] }, (x) => (x.l[1] = 2), (x) => (x.l[0] = null), { l: [null, 2, null] }],
+  ['moved objects', { l: [{ n: 1 }, { n: 2 }] }, (x) => x.l[1].n++, (x) => x.l.shift(), { l: [{ n: 3 }] }],
+  ['sets', { s: new Set([1]) }, (x) => x.s.add(2), (x) => x.s.delete(1), { s: new Set([2]) }],
+  ['maps', { m: new Map([[1, 1]]) }, (x) => x.m.set(1, 2), (x) => x.m.set(1, 5), { m: new Map([[1, 6]]) }],
+])('a change to live %s since the snapshot is kept beside the amendment', (_, defaults, meanwhile, change, both) => {
+  const feature = { name: 'x', defaults };
+  const live = new PlayerData({});
+  const { data } = live.open(feature);
+  const snapshot = live.snapshot();
+  const draft = new Draft(snapshot.features);
+  change(draft.open(feature).data);
+  meanwhile(data);
+  live.amend(snapshot, draft.amendment(), draft.capture());
+  expect([data, decode(live.capture().x.data)]).toEqual([both, both]);
 });
 
 test('what cannot be saved is named by its path', () => {

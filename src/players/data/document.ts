@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { faultsOf } from '../../plugins/index.js';
-import { PLAYERS_TABLE, type Json, type Store } from '../../store/index.js';
+import type { Doc, Json } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 
 export const storedFeature = z.object({
@@ -23,7 +23,13 @@ export const playerDocument = z.object({
   /** A random value that each write replaces. A write lands only if it finds the stamp that it expects. */
   stamp: z.string(),
   saved_at: z.string(),
+  /** The identity that the player was created for, or else the first that logged in as them. */
+  owner: z.string().optional(),
+  /** A name that no other player has. */
+  name: z.string().optional(),
   features: storedFeatures,
+  /** For a large player who is stored as edits, the whole version that those apply to. */
+  base: z.object({ stamp: z.string(), features: storedFeatures, bytes: z.int() }).optional(),
 });
 
 /** One feature's stored data. It is never changed, only replaced. */
@@ -41,12 +47,10 @@ export const playerId = z
 export const storedIn = (features: StoredFeatures, name: string): StoredFeature | undefined =>
   Object.hasOwn(features, name) ? features[name] : undefined;
 
-export async function readDocument(store: Store, id: string): Promise<PlayerDocument | undefined> {
-  const doc = await store.get(PLAYERS_TABLE, id);
-  if (!doc) return undefined;
-  const { data, error } = playerDocument.safeParse(doc);
-  if (data) return data;
-  throw new RealmgateError('data', `The stored player ${JSON.stringify(id)} is malformed: ${faultsOf(error)}`);
+export function parseStored<Parsed>(schema: z.ZodType<Parsed>, doc: Doc, noun: 'player' | 'record'): Parsed {
+  const { data, error } = schema.safeParse(doc);
+  if (!error) return data;
+  throw new RealmgateError('data', `The stored ${noun} ${JSON.stringify(doc.id)} is malformed: ${faultsOf(error)}`);
 }
 
 export const noSuchPlayer = (id: string): RealmgateError =>

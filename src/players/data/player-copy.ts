@@ -6,9 +6,12 @@ import type { Player } from '../players.js';
 import type { Registry } from '../registry.js';
 
 const notLive = (call: string) =>
-  new RealmgateError('invalid', `This is a copy of a player, so it has no ${call}(). An update saves it by itself.`);
+  new RealmgateError(
+    'invalid',
+    `This is a copy of a player, so it has no ${call}(). A transaction saves it by itself.`,
+  );
 
-/** A player that nobody plays: what `update` changes, and what a channel's rule is tested on. */
+/** A player that nobody plays: what a transaction changes, and what a channel's rule is tested on. */
 export class PlayerCopy implements Player {
   readonly session = undefined;
   readonly identity: Identity | undefined;
@@ -39,7 +42,10 @@ export class PlayerCopy implements Player {
     for (const listener of [...this.#registry.listenersOf(name)]) {
       // What it did after its first `await` would be lost with the copy.
       if (listener(payload, this) instanceof Promise)
-        throw new RealmgateError('invalid', `The event "${name}" has an async listener, so an update cannot emit it.`);
+        throw new RealmgateError(
+          'invalid',
+          `The event "${name}" has an async listener, so a transaction cannot emit it.`,
+        );
     }
   }
 

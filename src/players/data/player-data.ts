@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../../store/index.js';
 import { versionOf, type Feature } from '../feature.js';
 import { storedIn, type StoredFeatures, type StoredFeature } from './document.js';
 import type { Amendment } from './draft.js';
-import { mirror, overwrite } from './overwrite.js';
+import { mirror, objectsIn, overwrite } from './overwrite.js';
 import { defaultsOf, deletedFrom, upgraded, withDefaults } from './upgrade.js';
 import { encode } from './values.js';
 
@@ -16,6 +15,12 @@ export interface OpenFeature {
   json: Json;
   /** `onChange` listeners have yet to hear of a change. */
   hasUnreportedChange: boolean;
+}
+
+/** A player's data at one moment, and the live objects that it was made of. */
+export interface Snapshot {
+  readonly features: StoredFeatures;
+  readonly objects: ReadonlyMap<OpenFeature, object[]>;
 }
 
 /** A player's data. Features are decoded when first asked for, and the others are kept as they were stored. */
@@ -58,22 +63,29 @@ export class PlayerData {
     return (this.#stored = captured);
   }
 
-  /** Does what was done to a draft, unless a feature that it read has changed since. Says whether it did. */
-  amend(amendment: Amendment): boolean {
-    const now = this.capture();
-    if (!amendment.every(({ name, before }) => isDeepStrictEqual(storedIn(now, name), before))) return false;
-    const changes = amendment.flatMap(({ name, after, origins }) => {
+  snapshot(): Snapshot {
+    const features = this.capture();
+    const objects = new Map<OpenFeature, object[]>();
+    for (const current of this.opened.values()) objects.set(current, objectsIn(current.data));
+    return { features, objects };
+  }
+
+  /** Does what was done to a draft of a snapshot, which gave `committed`. Changes since the snapshot are kept too. */
+  amend(snapshot: Snapshot, amendment: Amendment, committed: StoredFeatures): void {
+    this.#stored = this.#stored === snapshot.features ? committed : amended(this.#stored, amendment);
+    for (const { name, after, origins } of amendment) {
       const current = this.opened.get(name);
-      return after
-        ? { name, after, origins, open: current && { live: current.data, copy: upgraded(current.feature, after) } }
-        : [];
-    });
-    for (const { name, after, origins, open } of changes) {
-      this.#stored = { ...this.#stored, [name]: after };
-      if (open && origins) mirror(open.live, open.copy, origins);
-      else if (open) overwrite(open.live, open.copy);
+      if (!current) continue;
+      const { feature, data } = current;
+      const before = storedIn(snapshot.features, name);
+      const isSameVersion = before?.version === after.version && after.version === versionOf(feature);
+      const isUntouched = isSameVersion && isStill(current, before.data);
+      const base = isUntouched ? undefined : before ? upgraded(feature, before) : withDefaults(feature, {});
+      const olds = snapshot.objects.get(current);
+      if (isSameVersion && olds && origins) mirror(olds, upgraded(feature, after), origins, base);
+      else overwrite(data, upgraded(feature, after), base);
+      Object.assign(current, { json: after.data, hasUnreportedChange: true });
     }
-    return true;
   }
 
   #storedFormOf(current: OpenFeature): StoredFeature {
@@ -84,6 +96,18 @@ export class PlayerData {
     if (last?.data === json && last.day === day && last.version === version) return last;
     const deleted = deletedFrom(feature, current.data, last?.deleted);
     return { version, day, data: json, ...(deleted.length > 0 && { deleted }) };
+  }
+}
+
+export const amended = (features: StoredFeatures, amendment: Amendment): StoredFeatures =>
+  amendment.reduce((all, { name, after }) => ({ ...all, [name]: after }), features);
+
+function isStill({ data, feature }: OpenFeature, json: Json): boolean {
+  try {
+    return encode(data, json, feature.name) === json;
+  } catch {
+    // It holds something that cannot be saved, which the next save reports.
+    return false;
   }
 }
 

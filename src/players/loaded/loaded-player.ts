@@ -5,13 +5,16 @@ import type { Packet } from '../../packets/index.js';
 import { withTimeout, type ThrottledLog } from '../../plugins/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
 import type { Calendar } from '../data/calendar.js';
-import type { PlayerData } from '../data/player-data.js';
+import type { PlayerDocument } from '../data/document.js';
+import type { Amendment } from '../data/draft.js';
+import { PlayerData, type Snapshot } from '../data/player-data.js';
 import type { Feature, PlayerEvent } from '../feature.js';
 import type { FeatureHooks, Player } from '../players.js';
 import type { AddedFeature, Registry } from '../registry.js';
 import type { PlayerLease } from '../saving/lease.js';
 import { REPLACED, Saver } from '../saving/saver.js';
 import type { PlayersLimits } from '../settings.js';
+import type { PlayerHold } from '../transactions/player-hold.js';
 import type { ChangeNotifier } from './change-notifier.js';
 import { inOrder, Turns } from './turns.js';
 
@@ -54,6 +57,8 @@ export class LoadedPlayer implements Player {
   readonly logins = new Set<Login>();
   /** Its last state has been captured, so a later change would be lost. */
   isUnloading = false;
+  /** The transaction that has the player just now. */
+  hold?: PlayerHold;
   readonly #deps: LoadedPlayerDeps;
   #activeLogin?: Login;
   /** The features whose `load` hook has run. A reload does not run it again. */
@@ -203,11 +208,39 @@ export class LoadedPlayer implements Player {
 
   async save(): Promise<void> {
     this.#checkLoaded();
+    const { turns } = this;
+    if (!turns.isHeld) return this.#saveNow();
+    // A save now would be written over a transaction's commit.
+    const saved = new Promise<void>((resolve, reject) =>
+      turns.afterHold((error) => (error ? reject(error) : resolve(this.#saveNow()))),
+    );
+    // That transaction may be waiting for the very handler that asks for this save.
+    if ((Turns.current?.turns ?? turns) !== turns) queueMicrotask(() => this.hold?.giveWay());
+    return saved;
+  }
+
+  async #saveNow(): Promise<void> {
     const saved = this.saver.save();
-    // An update changes data without a call to `get`.
+    this.#reportChangesSoon();
+    return saved;
+  }
+
+  /** Brings a transaction's change, which is durable by now, into the live data. */
+  applyCommit(doc: PlayerDocument, snapshot: Snapshot, amendment: Amendment): void {
+    this.saver.lease.adopt(doc);
+    try {
+      this.data.amend(snapshot, amendment, doc.features);
+    } catch (err) {
+      this.#deps.logError({ player: this.id, err }, "A transaction's change could not be loaded for an online player");
+      this.saver.data = new PlayerData(doc.features);
+      this.disconnect('unavailable', 'Your data could not be loaded.');
+    }
+    this.#reportChangesSoon();
+  }
+
+  #reportChangesSoon(): void {
     for (const open of this.data.opened.values())
       if (open.hasUnreportedChange) this.#deps.changes.checkSoon(this, open);
-    return saved;
   }
 
   /** Closes the client of every login, each of which then comes to `endLogin`. */

@@ -2,18 +2,21 @@ import type { Processes } from '../../directory/index.js';
 import type { StopDeadlines } from '../../plugins/index.js';
 import { KeyedQueue, type Store } from '../../store/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
-import { readDocument, type PlayerDocument } from '../data/document.js';
+import type { PlayerDocument } from '../data/document.js';
 import { PlayerData } from '../data/player-data.js';
 import { Autosave, LONG_PAUSE_MS } from '../saving/autosave.js';
-import { isInvalid, PlayerLease, writeInNewEpoch } from '../saving/lease.js';
+import { isInvalid, PlayerLease } from '../saving/lease.js';
+import { readPlayer, writePlayer } from '../saving/player-documents.js';
 import { REPLACED } from '../saving/saver.js';
+import type { UnsavedPlayer } from '../saving/unsaved-file.js';
+import { indexWrites } from '../transactions/characters.js';
 import { LoadedPlayer, type LoadedPlayerDeps, type Login } from './loaded-player.js';
 import { holderOf, type RemoteHolder } from './remote-holder.js';
 
 /** How often a race for one player may be lost before giving up. */
-export const MOST_TRIES = 50;
+const MOST_TRIES = 50;
 
-export const contested = (id: string): RealmgateError =>
+const contested = (id: string): RealmgateError =>
   new RealmgateError('unavailable', `The player ${JSON.stringify(id)} keeps changing. Try again shortly.`);
 
 interface LoadedPlayersDeps extends LoadedPlayerDeps {
@@ -79,7 +82,7 @@ export class LoadedPlayers {
     const player = this.#byId.get(id);
     if (!player) return undefined;
     const { lease } = player.saver;
-    if (!player.isUnloading && lease.isInDoubt) {
+    if (!player.isUnloading && !player.turns.isHeld && lease.isInDoubt) {
       await player.saver.save(lease.latest).catch((error: unknown) => {
         if (!lease.isLost && !isInvalid(error)) throw error;
       });
@@ -90,13 +93,13 @@ export class LoadedPlayers {
   }
 
   /** Makes this process the player's holder in the store, after asking any other holder to hand the player over. */
-  async #takeLease(id: string, { client }: Login, only?: 'unless held'): Promise<PlayerLease | undefined> {
+  async #takeLease(id: string, { client, identity }: Login, only?: 'unless held'): Promise<PlayerLease | undefined> {
     const { store, processes } = this.#deps;
     const hasClientLeft = () => client.hasEnded;
     // The epoch whose holder has let go or is gone, though the document may still name it.
     let vacated: number | undefined;
     for (let tries = 0; tries < MOST_TRIES; tries++) {
-      const found = await readDocument(store, id);
+      const found = await readPlayer(store, id);
       if (hasClientLeft()) return undefined;
       const holder = holderOf(found, processes);
       if (found && holder && found.epoch !== vacated) {
@@ -107,7 +110,10 @@ export class LoadedPlayers {
         vacated = found.epoch;
         continue;
       }
-      const doc = await writeInNewEpoch(store, found, { id, holder: processes.self, features: found?.features ?? {} });
+      // A new epoch ends any lease of the old one.
+      const { epoch = 0, owner = identity.id, name, features = {} } = found ?? {};
+      const fields = { id, epoch: epoch + 1, holder: processes.self, owner, name, features };
+      const doc = await writePlayer(store, found, fields, indexWrites(found ?? { id }, fields));
       if (!doc) continue;
       holder?.tellTaken();
       return new PlayerLease(store, doc);
@@ -155,6 +161,7 @@ export class LoadedPlayers {
     if (this.#byId.get(id) !== player || !(await player.beginUnload())) return;
     await saver.release().catch((error: unknown) => {
       if (!saver.lease.isLost) throw error;
+      if (saver.isDeleted) return;
       this.#deps.logError({ player: id }, 'Another process has taken a player. Changes not yet saved here are dropped');
     });
     this.#byId.delete(id);
@@ -186,25 +193,27 @@ export class LoadedPlayers {
     if (player) this.#autosave.saveBetweenHandlers(player);
   }
 
-  /** Gives the player if they are loaded, or nothing once this process is sure to have let go of them. */
-  async present(id: string): Promise<LoadedPlayer | undefined> {
+  /** Whether this process has the player's lease, or may be about to. */
+  mayHaveLease(id: string): boolean {
     const player = this.#byId.get(id);
-    return player?.isUnloading === false ? player : this.#queue.run(id, () => this.#confirmLease(id));
-  }
-
-  /** Runs a task while no login can load the player. Gives nothing if one has. */
-  whileAbsent<Result>(id: string, task: () => Promise<Result>): Promise<Result | undefined> {
-    return this.#queue.run(id, () => (this.#byId.has(id) ? undefined : task()));
+    return player ? !player.saver.lease.isLost : this.#queue.pending(id) !== undefined;
   }
 
   /** Unloads everyone, whatever hangs. Gives the last states that the store has not taken in time. */
-  async stop(deadlines: Pick<StopDeadlines, 'waitFor'>): Promise<PlayerDocument[]> {
+  async stop(deadlines: Pick<StopDeadlines, 'waitFor'>): Promise<UnsavedPlayer[]> {
     const unloaded = this.#unloadAll();
     if (await deadlines.waitFor('work', unloaded)) return unloaded;
     for (const { turns } of this.all()) turns.stopWaiting();
     if (await deadlines.waitFor('saving', unloaded)) return unloaded;
     // A write that lands after all is recognised when these are replayed.
-    return this.all().flatMap(({ saver: { lease } }) => (lease.isSaved(lease.latest) ? [] : lease.document));
+    return this.all().flatMap((player) => {
+      const { saver, hold } = player;
+      const { lease } = saver;
+      saver.isStopped = true;
+      this.#autosave.delete(player);
+      if (hold) return { ...lease.document, features: saver.snapshot(), transaction: hold.stamp };
+      return lease.isSaved(lease.latest) ? [] : lease.document;
+    });
   }
 
   async #unloadAll(): Promise<PlayerDocument[]> {

@@ -1,13 +1,14 @@
 import type { Processes } from '../../directory/index.js';
 import type { Store } from '../../store/index.js';
-import { noSuchPlayer, readDocument, type PlayerDocument } from '../data/document.js';
+import { noSuchPlayer, type PlayerDocument } from '../data/document.js';
 import { PlayerCopy } from '../data/player-copy.js';
 import { PlayerData } from '../data/player-data.js';
 import type { Registry } from '../registry.js';
+import { readPlayer } from '../saving/player-documents.js';
 import type { LoadedPlayers } from './loaded-players.js';
 import { holderOf } from './remote-holder.js';
 
-export interface PlayerReaderDeps {
+interface PlayerReaderDeps {
   store: Store;
   processes: Processes;
   registry: Registry;
@@ -26,13 +27,13 @@ export class PlayerReader {
   async latest(id: string): Promise<PlayerDocument | undefined> {
     const { store, processes, loaded } = this.#deps;
     const saver = loaded.get(id)?.saver;
-    if (saver) return { ...saver.lease.document, features: saver.snapshot() };
-    const found = await readDocument(store, id);
+    if (saver && !saver.isDeleted) return { ...saver.lease.document, features: saver.snapshot() };
+    const found = await readPlayer(store, id);
     const holder = holderOf(found, processes);
     if (!found || !holder) return found;
     const features = await holder.peek().catch(() => undefined);
     // A holder that has just let go has written something newer than what was found.
-    return features ? { ...found, features } : readDocument(store, id);
+    return features ? { ...found, features } : readPlayer(store, id);
   }
 
   async copyOf(id: string): Promise<PlayerCopy> {

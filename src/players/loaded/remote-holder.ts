@@ -2,18 +2,17 @@ import { z } from 'zod';
 import type { Processes } from '../../directory/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { storedFeatures, type StoredFeatures, type PlayerDocument } from '../data/document.js';
-import { amendment, type Amendment } from '../data/draft.js';
 import type { LoadedPlayers } from './loaded-players.js';
-import { loan, type Loan, type Loans } from '../transactions/loans.js';
+import type { HoldOutcome } from '../transactions/player-hold.js';
+import { holdAnswer, longestHoldSeconds } from '../transactions/remote-holds.js';
 
 /** For a question that a running process answers from memory. */
 const PROMPT_SECONDS = 3;
 
 const about = z.object({ id: z.string() });
-const giveBack = about.extend({ number: z.int(), amendment: amendment.optional() });
 
 /** Answers what other processes ask about the players held here. */
-export function answerAsHolder(processes: Processes, loaded: LoadedPlayers, loans: Loans): void {
+export function answerAsHolder(processes: Processes, loaded: LoadedPlayers): void {
   const answer = (topic: string, handler: (id: string) => unknown) =>
     processes.answer(topic, async (message) => (await handler(about.parse(message).id)) ?? null);
   answer('players.peek', (id) => loaded.get(id)?.saver.snapshot());
@@ -23,11 +22,6 @@ export function answerAsHolder(processes: Processes, loaded: LoadedPlayers, loan
   });
   answer('players.hand_over', (id) => loaded.handOver(id));
   answer('players.taken', (id) => loaded.checkLease(id));
-  answer('players.lend', (id) => loans.lend(id));
-  processes.answer('players.give_back', (message) => {
-    const { id, number, amendment } = giveBack.parse(message);
-    return loans.takeBack(id, number, amendment);
-  });
 }
 
 /** The other process that a document names as its holder, if any. */
@@ -59,12 +53,14 @@ export class RemoteHolder {
     await this.#ask('players.hand_over');
   }
 
-  async lend(): Promise<Loan | undefined> {
-    return loan.nullable().parse(await this.#ask('players.lend', PROMPT_SECONDS)) ?? undefined;
+  /** Holds the player for one attempt at a transaction. */
+  async hold(stamp: string, turnSeconds: number): Promise<z.output<typeof holdAnswer>> {
+    return holdAnswer.parse(await this.#ask('players.hold', longestHoldSeconds(turnSeconds), { stamp }));
   }
 
-  async giveBack(number: number, amendment?: Amendment): Promise<boolean> {
-    return (await this.#ask('players.give_back', undefined, { number, amendment })) === true;
+  /** A holder that this does not reach finds out the outcome from the store. */
+  async release(stamp: string, outcome: HoldOutcome): Promise<void> {
+    await this.#ask('players.release', PROMPT_SECONDS, { stamp, outcome }).catch(() => undefined);
   }
 
   /** Catches a failed question: it gives nothing if the process is gone, and otherwise throws the error again. */

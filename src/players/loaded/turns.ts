@@ -2,38 +2,46 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 type Task = () => unknown;
 
-/** The unfinished updates of the turn that the running code stems from, however many `await`s ago that began. */
-const updatesOfTurn = new AsyncLocalStorage<{ count: number }>();
-
-/** Notes that the calling task, if there is one, may be waiting for this update of a player. */
-export function awaited<Result>(update: Promise<Result>): Promise<Result> {
-  const updates = updatesOfTurn.getStore();
-  if (!updates) return update;
-  updates.count++;
-  return update.finally(() => updates.count--);
+/** One task, from its start until its promise has settled. */
+export interface Turn {
+  readonly turns: Turns;
+  /** How many transactions the task is awaiting. */
+  awaited: number;
 }
 
-/** Runs one player's tasks one at a time. An idle player's synchronous task costs no promise. */
+/** The turn that the running code stems from, however many `await`s ago that began. */
+const turnOfCaller = new AsyncLocalStorage<Turn>();
+
+/**
+ * Runs one player's tasks one at a time, and lets transactions hold the player in between. An idle player's synchronous
+ * task costs no promise.
+ */
 export class Turns {
+  /** A transaction has the player, so no task starts, and none returns from awaiting a transaction. */
+  isHeld = false;
   readonly #waiting: Task[] = [];
   readonly #milliseconds: number;
   readonly #onOverrun: () => void;
+  #turn?: Turn;
   /** Counts the running task and the promises that its turn waits for. */
   #running = 0;
-  /** Each turn has its own, so that what an earlier one has left for later is no reason to interrupt it. */
-  #updates = { count: 0 };
   /** For each promise that holds up the next task, the way to stop waiting for it. */
   #waits?: Set<() => void>;
   #hasStoppedWaiting = false;
+  readonly #holdRequests: { resolve: () => void; reject: (error: Error) => void }[] = [];
+  readonly #afterHold: ((error?: Error) => void)[] = [];
+  /** Counts the `await`s that have just returned, and whose code has yet to run. */
+  #resuming = 0;
 
   constructor(seconds: number, onOverrun: () => void) {
     this.#milliseconds = seconds * 1000;
     this.#onOverrun = onOverrun;
   }
 
-  /** No task is in hand, or it waits for an update, which may in turn be waiting for it. */
-  get mayBeInterrupted(): boolean {
-    return this.#running === 0 || this.#updates.count > 0;
+  /** The calling code's turn, unless that is over. What a turn has left for later is no part of it. */
+  static get current(): Turn | undefined {
+    const turn = turnOfCaller.getStore();
+    return turn && turn.turns.#turn === turn ? turn : undefined;
   }
 
   get waiting(): number {
@@ -75,18 +83,79 @@ export class Turns {
     for (const finish of [...(this.#waits ?? [])]) finish();
   }
 
+  /** Resolves when the caller has the player: between tasks, or while the running task awaits a transaction. */
+  hold(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#holdRequests.push({ resolve, reject });
+      this.#advance();
+    });
+  }
+
+  /** Ends a hold. Tasks go before the next hold, so that a stream of transactions cannot starve them. */
+  release(): void {
+    this.isHeld = false;
+    for (const callback of this.#afterHold.splice(0)) callback();
+    this.#startTasks();
+    this.#advance();
+  }
+
+  /** Calls back at the release, before anything else has the player, or with the error of `failWaiters`. */
+  afterHold(callback: (error?: Error) => void): void {
+    this.#afterHold.push(callback);
+  }
+
+  /** The hold is going to last for as long as an outage, so only tasks go on waiting for it. */
+  failWaiters(error: Error): void {
+    for (const { reject } of this.#holdRequests.splice(0)) reject(error);
+    for (const callback of this.#afterHold.splice(0)) callback(error);
+  }
+
+  beginAwait(turn: Turn): void {
+    turn.awaited++;
+    this.#advance();
+  }
+
+  endAwait(turn: Turn): void {
+    if (--turn.awaited === 0) return;
+    // The task awaits other transactions too. None gets the player until the code after this `await` has run.
+    this.#resuming++;
+    setImmediate(() => {
+      this.#resuming--;
+      this.#advance();
+    });
+  }
+
   #advance(): void {
-    for (let task; this.#running === 0 && (task = this.#waiting.shift());) this.#begin(task);
+    this.#grantHold();
+    this.#startTasks();
+  }
+
+  #grantHold(): void {
+    if (this.isHeld || this.#resuming > 0 || this.#turn?.awaited === 0) return;
+    const request = this.#holdRequests.shift();
+    this.isHeld = request !== undefined;
+    request?.resolve();
+  }
+
+  #startTasks(): void {
+    for (let task; !this.#turn && !this.isHeld && (task = this.#waiting.shift());) this.#begin(task);
   }
 
   #begin(task: Task): void {
-    if (this.#running++ === 0) this.#updates = { count: 0 };
+    this.#running++;
     try {
-      const result = updatesOfTurn.run(this.#updates, task);
-      if (result instanceof Promise) this.#waitFor(result);
+      turnOfCaller.run((this.#turn ??= { turns: this, awaited: 0 }), () => {
+        const result = task();
+        // A task that returns a transaction's promise awaits it, which that promise learns from `Promise.resolve`.
+        if (result instanceof Promise) this.#waitFor(Promise.resolve(result));
+      });
     } finally {
-      this.#running--;
+      this.#finishOne();
     }
+  }
+
+  #finishOne(): void {
+    if (--this.#running === 0) this.#turn = undefined;
   }
 
   /** The wait has a time limit, so that a task which hangs does not block the player for good. */
@@ -96,7 +165,7 @@ export class Turns {
     const finish = () => {
       if (!waits.delete(finish)) return;
       clearTimeout(timer);
-      this.#running--;
+      this.#finishOne();
       this.#advance();
     };
     const timer = setTimeout(() => {

@@ -1,37 +1,19 @@
-import { randomUUID } from 'node:crypto';
-import { PLAYERS_TABLE, type Store } from '../../store/index.js';
+import type { Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { readDocument, type StoredFeatures, type PlayerDocument } from '../data/document.js';
-
-type Fields = Omit<PlayerDocument, 'stamp' | 'saved_at'>;
+import type { PlayerDocument, StoredFeatures } from '../data/document.js';
+import { readPlayer, writePlayer } from './player-documents.js';
 
 export const isInvalid = (error: unknown): boolean => error instanceof RealmgateError && error.code === 'invalid';
 
-/** Writes a player over the document that was read, if that is still the latest. */
-async function replace(store: Store, found: PlayerDocument | undefined, { id, epoch, holder, features }: Fields) {
-  const doc = { id, epoch, holder, stamp: randomUUID(), saved_at: new Date().toISOString(), features };
-  const [isWritten] = await store.put(PLAYERS_TABLE, [{ doc, expect: found ? { stamp: found.stamp } : 'absent' }]);
-  return isWritten ? doc : undefined;
-}
-
-/** Like `replace`, but it starts a new epoch, which ends any lease of the old one. */
-export const writeInNewEpoch = (
-  store: Store,
-  found: PlayerDocument | undefined,
-  { id, holder, features }: Omit<Fields, 'epoch'>,
-): Promise<PlayerDocument | undefined> =>
-  replace(store, found, { id, epoch: (found?.epoch ?? 0) + 1, holder, features });
-
 /** The right to write one player. Its writes go one at a time. */
 export class PlayerLease {
-  /** Another process has taken the player, so nothing more is written. */
+  /** Another process has taken the player, or they have been deleted, so nothing more is written. */
   isLost = false;
   /** `release` has been called, so `latest` is the last state. */
   isEnding = false;
   /** The latest whole state that the store has not refused. */
   latest: StoredFeatures;
   readonly #store: Store;
-  /** The stored document, as far as this process knows. */
   #stored: PlayerDocument;
   /** Counts the reasons to doubt `#stored`. An unanswered write is one, and an answer settles all that came before it. */
   #doubts = 0;
@@ -46,9 +28,14 @@ export class PlayerLease {
     this.latest = doc.features;
   }
 
+  /** The stored document, as far as this process knows. */
+  get stored(): PlayerDocument {
+    return this.#stored;
+  }
+
   /** The document with the latest state. */
   get document(): PlayerDocument {
-    return { ...this.#stored, features: this.latest };
+    return { ...this.#stored, features: this.latest, base: undefined };
   }
 
   /** The store may hold something other than what is known. */
@@ -85,6 +72,31 @@ export class PlayerLease {
     return this.save(features);
   }
 
+  /** Takes note of a document that a transaction has written in this lease's place. */
+  adopt(doc: PlayerDocument): void {
+    this.#stored = doc;
+    this.latest = doc.features;
+  }
+
+  /** A transaction's commit has found some document changed, and it may have been this one. */
+  async doubtIfChanged(): Promise<void> {
+    const found = await readPlayer(this.#store, this.#stored.id).catch(() => undefined);
+    if (found?.stamp !== this.#stored.stamp) this.doubt();
+  }
+
+  /**
+   * Settles a commit that has had no answer, and that would give the document this stamp. That commit expects the stored
+   * stamp, so once a write here has replaced it, the commit can never land. Gives the commit's document if it came first.
+   */
+  async fence(stamp: string): Promise<PlayerDocument | undefined> {
+    const { id, epoch, holder } = this.#stored;
+    const doc = (await writePlayer(this.#store, this.#stored, this.#stored)) ?? (await readPlayer(this.#store, id));
+    if (doc?.epoch !== epoch || doc.holder !== holder) this.isLost = true;
+    else if (doc.stamp === stamp) return doc;
+    else this.#stored = doc;
+    return undefined;
+  }
+
   /**
    * A write that timed out may land at any later time. Each write expects the stamp of the one before, so a late one
    * either lands before this one, and is noticed here, or fails because the stamp has changed.
@@ -95,15 +107,17 @@ export class PlayerLease {
     while (!this.isLost) {
       if (this.isSaved(features)) return;
       const doubts = ++this.#doubts;
-      const doc = await replace(this.#store, this.#stored, { id, epoch, holder, features }).catch((error: unknown) => {
-        if (isInvalid(error) && this.latest === features) this.latest = this.#stored.features;
-        throw error;
-      });
+      const doc = await writePlayer(this.#store, this.#stored, { ...this.#stored, holder, features }).catch(
+        (error: unknown) => {
+          if (isInvalid(error) && this.latest === features) this.latest = this.#stored.features;
+          throw error;
+        },
+      );
       if (doc) {
         [this.#stored, this.#settled] = [doc, doubts];
         return;
       }
-      const found = await readDocument(this.#store, id);
+      const found = await readPlayer(this.#store, id);
       if (found?.epoch !== epoch) this.isLost = true;
       // The epoch is still this lease's, so one of its own late writes has landed: a save, or else the release.
       else if (found.holder === this.#stored.holder) this.#stored = found;

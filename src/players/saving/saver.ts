@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { messageOf, type CloseReason } from '../../wire/index.js';
-import type { StoredFeatures } from '../data/document.js';
+import type { PlayerDocument, StoredFeatures } from '../data/document.js';
 import { PlayerData } from '../data/player-data.js';
 import type { LoadedPlayerDeps } from '../loaded/loaded-player.js';
 import { isInvalid, type PlayerLease } from './lease.js';
@@ -18,6 +18,9 @@ export class Saver {
   data: PlayerData;
   /** The last save failed. */
   hasFailed = false;
+  isDeleted = false;
+  /** The process has stopped, and asks the store nothing more. */
+  isStopped = false;
   readonly #player: SavedPlayer;
   readonly #deps: LoadedPlayerDeps;
   #isUnsavable = false;
@@ -62,6 +65,18 @@ export class Saver {
   /** Drops the changes since the last save began. Data that cannot be saved stays, for `release` to log. */
   rollBack(): void {
     if (!this.#isUnsavable) this.data = new PlayerData(this.lease.latest);
+  }
+
+  /** See `PlayerLease.fence`. */
+  async fence(stamp: string): Promise<PlayerDocument | undefined> {
+    const landed = await this.lease.fence(stamp);
+    if (this.lease.isLost) this.#player.disconnect(...REPLACED);
+    return landed;
+  }
+
+  noteDeleted(): void {
+    this.isDeleted = this.lease.isLost = true;
+    this.#player.disconnect('kicked', 'Your character has been deleted.');
   }
 
   /** Writes the last state and gives up the lease. If the store cannot answer, call it again. */

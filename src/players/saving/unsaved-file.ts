@@ -1,18 +1,24 @@
 // The players that the store did not take at a stop wait in a file for the next start.
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { PLAYERS_TABLE, writeDurably, type Store } from '../../store/index.js';
+import { writeDurably, type Store } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { playerDocument, type PlayerDocument } from '../data/document.js';
+import { playerDocument } from '../data/document.js';
+import { readPlayer, writePlayer } from './player-documents.js';
 
 const FILE = 'unsaved-players.json';
 
+const unsavedPlayer = playerDocument.extend({
+  /** The stamp of a transaction whose outcome was unknown at the stop. */
+  transaction: z.string().optional(),
+});
+export type UnsavedPlayer = z.output<typeof unsavedPlayer>;
+
 /** Keeps them, and gives the error with which the stop reports it. */
-export async function keepUnsaved(folder: string | undefined, docs: PlayerDocument[]): Promise<RealmgateError> {
+export async function keepUnsaved(folder: string | undefined, docs: UnsavedPlayer[]): Promise<RealmgateError> {
   const fault = `The store did not take the last state of ${docs.length} ${docs.length === 1 ? 'player' : 'players'}.`;
   if (!folder) return new RealmgateError('data', `${fault} There is no data folder to keep it in.`);
   const path = join(folder, FILE);
@@ -29,16 +35,18 @@ export async function replayUnsaved(folder: string, store: Store, log: Logger): 
   const path = join(folder, FILE);
   if (!existsSync(path)) return;
   const docs = await readFile(path)
-    .then((bytes) => z.array(playerDocument).parse(JSON.parse(new TextDecoder().decode(bytes))))
+    .then((bytes) => z.array(unsavedPlayer).parse(JSON.parse(new TextDecoder().decode(bytes))))
     .catch((cause: unknown) => {
       throw new RealmgateError('data', `Cannot read ${path}: ${messageOf(cause)}`, { cause });
     });
-  const overtaken: PlayerDocument[] = [];
-  const replay = async (doc: PlayerDocument) => {
+  const overtaken: UnsavedPlayer[] = [];
+  const replay = async (doc: UnsavedPlayer): Promise<void> => {
+    const found = await readPlayer(store, doc.id);
     // The holder may be gone from the document, if an earlier try landed after all or the store has been restored.
-    const write = { doc: { ...doc, holder: null, stamp: randomUUID() }, expect: { epoch: doc.epoch } };
-    const [isWritten] = await store.put(PLAYERS_TABLE, [write]);
-    if (!isWritten) overtaken.push(doc);
+    if (found?.epoch !== doc.epoch) return void overtaken.push(doc);
+    // A transaction that has landed wrote this state with its own change on top, and that must not be undone.
+    if (found.stamp === doc.transaction) return;
+    if (!(await writePlayer(store, found, { ...doc, holder: null }))) await replay(doc);
   };
   await Promise.all(docs.map(replay));
   log.info({ players: docs.length - overtaken.length }, 'Stored the players that the last stop could not');
