@@ -5,7 +5,8 @@ import { dirname, relative, resolve, sep } from 'node:path';
 const PORTABLE = {
   wire: [],
   packets: [],
-  inspection: ['packets'],
+  sheets: [],
+  inspection: ['packets', 'sheets'],
   csharp: ['packets'],
   rules: [],
   'packets-entry.ts': ['packets', 'inspection', 'csharp'],
@@ -14,6 +15,7 @@ const LIBRARIES = {
   annotations: ['packets'],
   client: ['packets'],
   package: [],
+  'text-files': ['package'],
   plugins: [],
   net: ['plugins'],
 };
@@ -24,6 +26,7 @@ const BUILT_INS = {
   stats: ['directory'],
   admission: ['store', 'directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
+  'game-data': ['sheets', 'text-files'],
   entities: ['packets', 'game'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats', 'cluster'],
   external: ['directory', 'admission'],
