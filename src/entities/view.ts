@@ -214,6 +214,7 @@ export class View {
     if (table.globals.size > 0) add(table.globals, 1);
     if (!this.centre) {
       add(table.byId.values(), 2);
+      this.#approaching.forget();
       return found;
     }
     this.#approaching.collect(this.#x, this.#y, this.radius, mark, found);

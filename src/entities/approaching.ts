@@ -1,0 +1,84 @@
+import type { EntityTable } from './entity-table.js';
+
+/** More than any table has, so that a rank times this, plus a slot, sorts by rank. */
+export const SLOTS = 2 ** 32;
+/** Ranks below this are for what a session owns and what is global. */
+const FIRST_RANK = 2;
+const RANKS = 1024;
+/** How far beyond a view's radius a search looks, as a share of it. */
+const MARGIN = 0.25;
+/** With more entities than this jumping at once, a new search is less work than a look at each. */
+const MOST_JUMPS = 256;
+
+/**
+ * The entities just outside one view. Until the view and the entities together have travelled the margin, only these and
+ * those that jump can enter, so most ticks need no search of the grid.
+ */
+export class Approaching {
+  readonly #table: EntityTable;
+  readonly #slots: number[] = [];
+  /** Those that left the view in this tick. They still carry its mark. */
+  readonly #left: number[] = [];
+  /** The centre and `table.travelled` at the last search. */
+  #x = NaN;
+  #y = NaN;
+  #travelled = 0;
+
+  constructor(table: EntityTable) {
+    this.#table = table;
+  }
+
+  /** Has the next `collect` search afresh. */
+  forget(): void {
+    this.#x = NaN;
+    this.#left.length = 0;
+  }
+
+  /** Takes a slot that has just left the view. */
+  add(slot: number): void {
+    this.#left.push(slot);
+  }
+
+  /** Adds each unmarked slot within the radius to `found`, ranked by its distance. */
+  collect(x: number, y: number, radius: number, mark: number, found: number[]): void {
+    const slots = this.#slots;
+    const { marks, index, jumped, travelled } = this.#table;
+    const margin = radius * MARGIN;
+    const drift = Math.sqrt((x - this.#x) ** 2 + (y - this.#y) ** 2) + travelled - this.#travelled;
+    if (drift <= margin && jumped.length <= MOST_JUMPS) this.#keepNear(jumped, radius + margin, mark);
+    else {
+      this.#x = x;
+      this.#y = y;
+      this.#travelled = travelled;
+      slots.length = 0;
+      for (const cell of index.candidates(x, y, radius + margin)) this.#keepNear(cell, radius + margin, mark);
+    }
+
+    const { coordinates } = index;
+    const reach = radius * radius;
+    let kept = 0;
+    for (let next = 0; next < slots.length; next++) {
+      const slot = slots[next] ?? 0;
+      if (marks[slot] === mark) continue;
+      marks[slot] = mark;
+      slots[kept++] = slot;
+      const dx = (coordinates[2 * slot] ?? 0) - x;
+      const dy = (coordinates[2 * slot + 1] ?? 0) - y;
+      const distance = dx * dx + dy * dy;
+      if (distance <= reach) found.push((FIRST_RANK + Math.floor((distance / reach || 0) * RANKS)) * SLOTS + slot);
+    }
+    if (kept < slots.length) slots.length = kept;
+    for (let slot; (slot = this.#left.pop()) !== undefined;) slots.push(slot);
+  }
+
+  #keepNear(slots: readonly number[], radius: number, mark: number): void {
+    const { marks, index } = this.#table;
+    const { coordinates } = index;
+    const reach = radius * radius;
+    for (const slot of slots) {
+      const dx = (coordinates[2 * slot] ?? 0) - this.#x;
+      const dy = (coordinates[2 * slot + 1] ?? 0) - this.#y;
+      if (dx * dx + dy * dy <= reach && marks[slot] !== mark) this.#slots.push(slot);
+    }
+  }
+}
