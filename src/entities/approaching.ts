@@ -4,7 +4,7 @@ import type { EntityTable } from './entity-table.js';
 export const SLOTS = 2 ** 32;
 /** Ranks below this are for what a session owns and what is global. */
 const FIRST_RANK = 2;
-const RANKS = 1024;
+const RANKS = 2 ** 16;
 /** How far beyond a view's radius a search looks, as a share of it. */
 const MARGIN = 0.25;
 /** With more entities than this jumping at once, a new search is less work than a look at each. */
@@ -65,7 +65,7 @@ export class Approaching {
       const dx = (coordinates[2 * slot] ?? 0) - x;
       const dy = (coordinates[2 * slot + 1] ?? 0) - y;
       const distance = dx * dx + dy * dy;
-      if (distance <= reach) found.push((FIRST_RANK + Math.floor((distance / reach || 0) * RANKS)) * SLOTS + slot);
+      if (distance <= reach) found.push((FIRST_RANK + Math.floor(Math.sqrt(distance / reach || 0) * RANKS)) * SLOTS + slot);
     }
     if (kept < slots.length) slots.length = kept;
     for (let slot; (slot = this.#left.pop()) !== undefined;) slots.push(slot);
