@@ -28,14 +28,14 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   ),
   storePlugin(config),
   valuesPlugin,
-  withModule(clusterPlugin(config), rankingsModule(config)),
+  clusterPlugin(config),
   directoryPlugin,
   statsPlugin,
   admissionPlugin(config),
   externalPlugin,
   gatewayPlugin(config),
   adminPlugin(adminToken),
-  playersPlugin(config),
+  withModule(playersPlugin(config), rankingsModule(config)),
   withModule(gamePlugin(config), entitiesModule),
 ];
 

@@ -38,6 +38,7 @@ export function createComponents({ auth, players, limits }: PlayersConfig, { use
   const cluster = use(Cluster);
   const records = new StoredRecords(store, cluster, signal);
   const deletions = new Deletions(base);
+  processes.onChange(() => deletions.expectNotes());
   const transactions = new Transactions({ ...base, loaded, records, deletions });
   answerHolds(processes, loaded, limits.turn_seconds);
 

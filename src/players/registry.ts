@@ -62,7 +62,7 @@ export class Registry {
   readonly features = new NamedItems<AddedFeature>('feature');
   readonly choosers = new NamedItems<Chooser>('chooser of each');
   readonly loginListeners = new Set<(player: Player) => unknown>();
-  readonly deleteListeners = new Set<(id: string) => unknown>();
+  readonly deleteListeners = new Set<{ plugin: string; listener: (id: string) => unknown }>();
   readonly changeListeners = new Set<(player: Player, features: ReadonlySet<string>) => unknown>();
   readonly #listeners = new Map<string, Set<PlayerHandler<unknown>>>();
 

@@ -92,7 +92,8 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
     update: (id, change, options) => transactions.run([id], change, options),
     create: (id, details) => transactions.run([Character.create(id, details)], () => undefined),
     delete: (id) => transactions.run([Character.delete(id)], () => undefined),
-    onDelete: (listener) => scope.keep(registry.deleteListeners, scope.meter(listener)),
+    onDelete: (listener) =>
+      scope.keep(registry.deleteListeners, { plugin: scope.plugin, listener: scope.meter(listener) }),
     ownedBy: (identity) => playersOwnedBy(store, identity),
     named: (name) => playerNamed(store, name),
     read: async (id, look) => look(await reader.copyOf(id)),

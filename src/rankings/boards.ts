@@ -29,22 +29,22 @@ export class Boards {
   }
 
   handle(request: RankingRequest): Promise<unknown> {
-    if (request.call === 'removeEverywhere') return this.#removeEverywhere(request.id);
+    if (request.call === 'removePlayer') return this.#removePlayer(request.id);
     const { ranking } = request;
     const { order } = ranking;
     if (ranking.seasons) this.#pruneOnce(ranking);
     return this.#withBoard(this.#prefixOf(ranking, request), async (board) => {
       switch (request.call) {
         case 'set':
-          return board.change(order, request.id, () => request.score);
+          return board.change(ranking, request.id, () => request.score);
         case 'add':
-          return board.change(order, request.id, (old = 0) => old + request.score);
+          return board.change(ranking, request.id, (old = 0) => old + request.score);
         case 'keepBest':
-          return board.change(order, request.id, (old = request.score) =>
+          return board.change(ranking, request.id, (old = request.score) =>
             order === 'lowest' ? Math.min(old, request.score) : Math.max(old, request.score),
           );
         case 'remove':
-          return board.change(order, request.id, () => undefined);
+          return board.change(ranking, request.id, () => undefined);
         case 'top':
           return (await board.read(order)).top(request.count, request.offset);
         case 'around':
@@ -72,7 +72,7 @@ export class Boards {
   }
 
   /** The boards are found in the store, since this process may never have heard of some. */
-  async #removeEverywhere(id: string): Promise<void> {
+  async #removePlayer(id: string): Promise<void> {
     const prefixes = new Set(this.#open.keys());
     for (let after: string | undefined; ;) {
       const [doc] = await this.#store.range(SCORES_TABLE, { after, limit: 1 });
@@ -82,7 +82,7 @@ export class Boards {
       // '0' is the character after '/'.
       after = `${board}0`;
     }
-    await Promise.all([...prefixes].map((prefix) => this.#withBoard(prefix, (board) => board.remove(id))));
+    await Promise.all([...prefixes].map((prefix) => this.#withBoard(prefix, (board) => board.removePlayer(id))));
   }
 
   /** Deletes the seasons before the last, in the background. If that fails, the next request tries again. */

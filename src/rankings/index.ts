@@ -1,2 +1,2 @@
 export { rankingsModule } from './module.js';
-export { defineRanking, Rankings, type Ranking, type Score } from './rankings.js';
+export { defineRanking, Rankings, type Ranking, type Score, type SeasonChoice } from './rankings.js';

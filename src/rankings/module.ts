@@ -1,5 +1,5 @@
 import { Cluster } from '../cluster/index.js';
-import { Calendar, type PlayersConfig } from '../players/index.js';
+import { Calendar, Players, type PlayersConfig } from '../players/index.js';
 import { validate, type Module } from '../plugins/index.js';
 import { KeyedQueue, Store } from '../store/index.js';
 import { Boards, firstDayOf } from './boards.js';
@@ -9,6 +9,8 @@ import { boardChoice, request, score, scores, size, type RankingRequest } from '
 const SINGLETON = 'realmgate.rankings';
 /** The first request for a large ranking waits while that is loaded. */
 const ANSWER_SECONDS = 120;
+/** Answered when a process has made the writes that it has begun for an id. */
+const FLUSH_TOPIC = 'realmgate.rankings.flush';
 
 /** Provides `Rankings`. The first process that uses one holds them all in memory, and answers for the others. */
 export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Module {
@@ -22,6 +24,13 @@ export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Mod
       const checked = validate(request, given);
       const send = () => use(Cluster).askSingleton(SINGLETON, checked, ANSWER_SECONDS);
       return 'id' in checked && checked.call !== 'around' ? writes.run(checked.id, send) : send();
+    }
+
+    /** The player's last handlers and logout hooks may have run in another process, and set a score there. */
+    async function removePlayer(id: string): Promise<void> {
+      const cluster = use(Cluster);
+      await Promise.allSettled(cluster.others().map((process) => cluster.ask(process, FLUSH_TOPIC, id)));
+      await ask({ call: 'removePlayer', id });
     }
 
     const write = (call: 'set' | 'add' | 'keepBest') => async (ranking: Ranking, id: string, value: number) =>
@@ -47,6 +56,8 @@ export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Mod
     return {
       awake: () => provide(Rankings, rankings),
       init() {
+        use(Players).onDelete(removePlayer);
+        use(Cluster).answer(FLUSH_TOPIC, async (id) => void (await writes.pending(String(id))));
         use(Cluster).singleton(
           SINGLETON,
           (lease) => {

@@ -11,13 +11,15 @@ export const rankingSchema = z.strictObject({
   name: idPart.max(100).regex(/^[^/]*$/, 'A name cannot hold "/"'),
   order: z.enum(['highest', 'lowest']).default('highest'),
   seasons: z.enum(['daily', 'weekly', 'monthly']).optional(),
+  players: z.boolean().default(true),
 });
 
 export type Ranking = Readonly<z.output<typeof rankingSchema>>;
 
 /**
  * Declares a ranking. Its `order` says which scores come first, and of equal scores the earlier one wins. With
- * `seasons` it starts empty at each of those resets of the players' calendar.
+ * `seasons` it starts empty at each of those resets of the players' calendar. Deleting a player removes their scores,
+ * so a ranking of anything else, such as guilds, says `players: false`.
  */
 export const defineRanking = (declaration: z.input<typeof rankingSchema>): Ranking =>
   validate(rankingSchema, declaration);

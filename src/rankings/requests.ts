@@ -17,7 +17,7 @@ export const request = z.discriminatedUnion('call', [
   boardChoice.safeExtend({ call: z.literal('top'), count, offset: z.int().min(0) }),
   boardChoice.safeExtend({ call: z.literal('around'), id: scoreId, count }),
   boardChoice.safeExtend({ call: z.literal('size') }),
-  z.object({ call: z.literal('removeEverywhere'), id: scoreId }),
+  z.object({ call: z.literal('removePlayer'), id: scoreId }),
 ]);
 
 export type RankingRequest = z.output<typeof request>;

@@ -1,12 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SingletonLease } from '../cluster/index.js';
-import { SCORES_TABLE, type CommitWrite, type Doc, type Store } from '../store/index.js';
+import { SCORES_TABLE, type CommitWrite, type Doc, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Board, type ScoreEntry } from './board.js';
 import type { Ranking, Score } from './rankings.js';
 
 /** So many scores are read or written at a time, which keeps each step to a few milliseconds. */
 export const SCORES_A_STEP = 200;
+
+/** Marks the documents of a ranking with `players: false`, since a deletion has no declarations to go by. */
+const NOT_A_PLAYER = { player: false };
 
 /** Gives an id's new score from its old one. Nothing stands for no score. */
 type ScoreChange = (old: number | undefined) => number | undefined;
@@ -51,18 +54,20 @@ export class StoredBoard {
   }
 
   /** Changes that come while a commit is under way share the next one. */
-  change(order: Ranking['order'], id: string, change: ScoreChange): Promise<Score | undefined> {
+  change(ranking: Ranking, id: string, change: ScoreChange): Promise<Score | undefined> {
     return new Promise((resolve, reject) => {
       if (this.#waiting.push({ id, change, resolve, reject }) % SCORES_A_STEP === 1)
-        void this.#inTurn(() => this.#writeBatch(order));
+        void this.#inTurn(() => this.#writeBatch(ranking));
     });
   }
 
-  /** Removes a score without loading the board. */
-  remove(id: string): Promise<void> {
+  /** Removes a score without loading the board, unless it belongs to something else that has the player's id. */
+  removePlayer(id: string): Promise<void> {
     return this.#inTurn(async () => {
       await this.#settleDoubts();
-      if (await this.#store.get(SCORES_TABLE, this.#prefix + id)) await this.#commit(new Map([[id, undefined]]));
+      const doc = await this.#store.get(SCORES_TABLE, this.#prefix + id);
+      if (!doc || doc.player === NOT_A_PLAYER.player) return;
+      await this.#commit(new Map([[id, undefined]]));
       this.#board?.put(id, undefined);
     });
   }
@@ -87,7 +92,7 @@ export class StoredBoard {
     }
   }
 
-  async #writeBatch(order: Ranking['order']): Promise<void> {
+  async #writeBatch({ order, players }: Ranking): Promise<void> {
     const batch = this.#waiting.splice(0, SCORES_A_STEP);
     try {
       const board = await this.#load(order);
@@ -105,7 +110,7 @@ export class StoredBoard {
         changed.set(id, entry);
         return { waiting, entry };
       });
-      if (changed.size) await this.#commit(changed);
+      if (changed.size) await this.#commit(changed, players ? {} : NOT_A_PLAYER);
       for (const { waiting, entry } of results) {
         board.put(waiting.id, entry);
         waiting.resolve(board.around(waiting.id, 0)[0]);
@@ -117,11 +122,11 @@ export class StoredBoard {
     if (this.#waiting.length) await setImmediate();
   }
 
-  async #commit(entries: Map<string, ScoreEntry | undefined>): Promise<void> {
+  async #commit(entries: Map<string, ScoreEntry | undefined>, fields: Fields = {}): Promise<void> {
     const writes = Array.from(entries, ([scoreId, entry]): CommitWrite => {
       const id = this.#prefix + scoreId;
       if (!entry) return { table: SCORES_TABLE, id, remove: true };
-      return { table: SCORES_TABLE, doc: { id, score: entry.score, sequence: entry.sequence } };
+      return { table: SCORES_TABLE, doc: { id, score: entry.score, sequence: entry.sequence, ...fields } };
     });
     await this.#lease.commit(writes).catch((error: unknown) => {
       for (const id of entries.keys()) this.#inDoubt.add(id);

@@ -92,6 +92,10 @@ test('a deletion whose listener failed is announced again after a restart', asyn
   for (const id of ['ann', 'bob']) await first.players.create(id).then(() => first.players.delete(id));
   await first.players.create('ann');
   await first.stop();
+  // This one lacks the listener's plugin, and clears only its own deletion's note.
+  const gateway = await startGame(undefined, { store, plugins: [] });
+  await gateway.players.create('cy').then(() => gateway.players.delete('cy'));
+  await gateway.stop();
   const heard = new Inbox();
   await startGame((players) => players.onDelete(heard.push), { store });
   expect(await heard.next()).toBe('bob');

@@ -4,10 +4,12 @@ import type { Registry } from '../registry.js';
 
 const PREFIX = 'deleted/';
 
+const listeningPlugins = ({ deleteListeners }: Registry) => Array.from(deleteListeners, ({ plugin }) => plugin);
+
 /** Committed with a deletion, and removed once the listeners have heard of it, so that a kill cannot hide it from them. */
-export const deletionNote = (player: string, stamp: string): CommitWrite => ({
+export const deletionNote = (player: string, stamp: string, registry: Registry): CommitWrite => ({
   table: PLAYER_META_TABLE,
-  doc: { id: PREFIX + player, stamp },
+  doc: { id: PREFIX + player, stamp, plugins: listeningPlugins(registry) },
 });
 
 /** Calls the `onDelete` listeners, at least once for each deleted player. */
@@ -24,14 +26,14 @@ export class Deletions {
   async announce(player: string, stamp: string): Promise<void> {
     const { store, registry } = this.#deps;
     try {
-      await Promise.all([...registry.deleteListeners].map(async (listener) => await listener(player)));
+      await Promise.all([...registry.deleteListeners].map(async ({ listener }) => await listener(player)));
       await store.remove(PLAYER_META_TABLE, [{ id: PREFIX + player, expect: { stamp } }]);
     } catch (err) {
       this.#noteFailure(err);
     }
   }
 
-  /** A deletion may have been committed without this process learning of it. */
+  /** A deletion may have been committed without this process learning of it, or by a process that has died. */
   expectNotes(): void {
     this.#mayHaveNotes = true;
   }
@@ -39,11 +41,13 @@ export class Deletions {
   /** Announces the deletions whose listeners have not all finished. It never rejects. */
   async retry(): Promise<void> {
     const { store, registry } = this.#deps;
-    if (!this.#mayHaveNotes || registry.deleteListeners.size === 0) return;
+    if (!this.#mayHaveNotes) return;
     this.#mayHaveNotes = false;
     try {
-      for (const { id, stamp } of await store.range(PLAYER_META_TABLE, { prefix: PREFIX })) {
-        if (typeof stamp !== 'string') continue;
+      for (const { id, stamp, plugins } of await store.range(PLAYER_META_TABLE, { prefix: PREFIX })) {
+        if (typeof stamp !== 'string' || !Array.isArray(plugins)) continue;
+        // A process without the game's plugins, such as a gateway, leaves the note to one that has them.
+        if (!plugins.every((plugin) => listeningPlugins(registry).some((own) => own === plugin))) continue;
         const player = id.slice(PREFIX.length);
         // Listeners would clear away what belongs to a new player of the same id.
         if (await store.get(PLAYERS_TABLE, player)) await store.remove(PLAYER_META_TABLE, [{ id, expect: { stamp } }]);

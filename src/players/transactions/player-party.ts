@@ -94,7 +94,7 @@ export class PlayerParty implements OpenParty {
     const { id, action, owner = this.#found?.owner, name = this.#found?.name } = this.#party;
     const found = this.#found;
     if (found && action === 'delete')
-      return [...removalsFor(found), ...indexWrites(found, { id }), deletionNote(id, this.#stamp)];
+      return [...removalsFor(found), ...indexWrites(found, { id }), deletionNote(id, this.#stamp, this.#deps.registry)];
     const features = this.#draft.capture();
     const amendment = this.#held ? this.#draft.amendment(features) : [];
     this.#checkVersions(amendment);
