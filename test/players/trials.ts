@@ -10,13 +10,21 @@ import { act, auth, Done, tokenOf } from './support.ts';
 
 export const startMiner = (id, config) => startProgram('miner.js', id, config);
 
-/** Runs a game of `fixtures/` that has one channel. */
-export async function startProgram(name, id, config) {
+/** The configuration of a process that has one channel. */
+export function configOf(id, config) {
+  return { listen: { port: 0 }, auth, channels: [channel(id)], cluster: { heartbeat_seconds: 0.1 }, ...config };
+}
+
+/** Runs a game of `fixtures/`. */
+export function startProgram(name, id, config) {
   const file = fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
-  const whole = { listen: { port: 0 }, auth, channels: [channel(id)], cluster: { heartbeat_seconds: 0.1 }, ...config };
   const options = { env: { REALMGATE_ADMIN_TOKEN: TOKEN }, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] };
-  const miner = run(process.execPath, [file, JSON.stringify(whole)], options);
-  const url = await miner.url();
+  return reach(run(process.execPath, [file, JSON.stringify(configOf(id, config))], options), id);
+}
+
+/** Waits for a program to start, and gives it ways to call a route and to join its channel. */
+export async function reach(program, id) {
+  const url = await program.url();
   const call = async (path, body) => {
     const request = { method: body ? 'POST' : 'GET', headers: { authorization: `Bearer ${TOKEN}` } };
     return (await fetch(url + path, { ...request, body: body && JSON.stringify(body) })).json();
@@ -27,7 +35,7 @@ export async function startProgram(name, id, config) {
     const client = answer.status === 1 && (await redeem(answer));
     return client && client.answer.startsWith('OK') ? client : undefined;
   }
-  return Object.assign(miner, { call, join });
+  return Object.assign(program, { call, join });
 }
 
 /** The same numbers on every run. */

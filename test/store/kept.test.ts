@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { Admin, createRealmgate } from 'realmgate';
+import { Admin, createRealmgate, defineRanking, defineRecord, Rankings } from 'realmgate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { importStore } from '../../src/store/index.js';
 import { tokenOf } from '../players/support.js';
@@ -40,6 +40,15 @@ async function expectEverything(storage, { guest, admin }) {
   expect(await logIn(LONG_ID)).toEqual([Purse.defaults, Diary.defaults, { done: new Set(['old']) }]);
   expect((await logIn(guest.id, guest.token))[0].gold).toBe(5n);
   await expect(logIn('cheat')).rejects.toThrow('No bots.');
+
+  // The tables that migrations add take part in commits with the kept players.
+  const Guild = defineRecord({ name: 'guild', defaults: { bank: 0n } });
+  await players.transact(
+    [guest.id, Guild.create('wolves')],
+    (player, guild) => (guild.bank = player.get(Purse).gold--),
+  );
+  expect([players.find(guest.id).get(Purse).gold, await players.ownedBy('ann')]).toEqual([4n, ['ann']]);
+  expect((await gate.use(Rankings).set(defineRanking({ name: 'arena' }), LONG_ID, 1)).rank).toBe(1);
 }
 
 describe.each(readdirSync(KEPT))('from version %s', (version) => {

@@ -1,15 +1,24 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Game, Store } from 'realmgate';
+import { defineRanking, Game, Rankings, Store } from 'realmgate';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { writeExport } from '../../src/store/export-file.js';
-import { exportStore, importStore, META_TABLE, PLAYERS_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
+import {
+  exportStore,
+  importStore,
+  LEASES_TABLE,
+  META_TABLE,
+  PLAYERS_TABLE,
+  SERVERS_TABLE,
+} from '../../src/store/index.js';
 import { TABLES } from '../../src/store/schema.js';
 import { auth, Bag, startGame } from '../players/support.js';
 import { joinIo } from '../support/clients.js';
 import { channel } from '../support/gate.js';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
+
+const Arena = defineRanking({ name: 'arena' });
 
 /** As version 0.1.0 did. */
 function exportEveryRow(store, path) {
@@ -37,6 +46,7 @@ describe.skipIf(!rethinkdb)('a copy of a running service', () => {
     const { id, token } = (await live.http('POST', '/lobby/guests')).body;
     const client = await joinIo(live, { token });
     await live.players.update(id, (player) => (player.get(Bag).gold = 5));
+    await live.use(Rankings).set(Arena, id, 5);
 
     const path = join(scratch(), 'backup.jsonl');
     await write(original, live.use(Store), path);
@@ -52,6 +62,8 @@ describe.skipIf(!rethinkdb)('a copy of a running service', () => {
     expect(await copy.use(Store).get(SERVERS_TABLE, 'two')).toMatchObject({ is_offline: true, connections: 0 });
     expect(await copy.row('match')).toBeUndefined();
     expect((await copy.use(Store).get(PLAYERS_TABLE, id)).holder).toBeNull();
+    expect(await copy.use(Store).list(LEASES_TABLE)).toEqual([]);
+    expect((await copy.use(Rankings).add(Arena, id, 1)).score).toBe(6);
 
     await copy.players.update(id, (player) => player.get(Bag).gold++);
     await joinIo(copy, { token });
