@@ -118,8 +118,8 @@ function textReader(schema: Schema): TextReader {
   if (schema instanceof z.core.$ZodNumber) return anyNumber;
   if (schema instanceof z.core.$ZodBoolean) return boolean;
   if (schema instanceof z.core.$ZodDate) return date;
-  if (schema instanceof z.core.$ZodEnum || schema instanceof z.core.$ZodLiteral)
-    return choiceOf([...schema._zod.values]);
+  if (schema instanceof z.core.$ZodEnum) return choiceOf(z.core.util.getEnumValues(schema._zod.def.entries));
+  if (schema instanceof z.core.$ZodLiteral) return choiceOf(schema._zod.def.values);
   if (schema instanceof z.core.$ZodArray) return listOf(schema._zod.def.element);
   if (schema instanceof z.core.$ZodUnion) return unionOf(schema._zod.def.options);
   if (['object', 'record', 'tuple'].includes(schema._zod.def.type)) return json;

@@ -107,7 +107,7 @@ export function checkReference(
   const { file, rows, column } = from;
   return inBatches(rows.list, (row, index) => {
     for (const id of [row[column] ?? []].flat()) {
-      if (target.rows.byId.has(id)) continue;
+      if (id === '' || target.rows.byId.has(id)) continue;
       report(`${file}, ${rows.placeOf(index)}, column ${column}: ${target.file} has no row with the id ${quoted(id)}.`);
     }
   });

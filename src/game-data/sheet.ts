@@ -91,8 +91,10 @@ async function jsonSheet(text: string, { key: idColumn }: TableDeclaration): Pro
       if (positionOf(name) in cells) throw fault(`has the column "${name}" twice`);
       cells[positionOf(name)] = cell;
     }
-    if (typeof key === 'string' && String((cells[positionOf(idColumn)] ??= key)) !== key)
-      throw fault(`has another value in "${idColumn}"`);
+    if (typeof key === 'string') {
+      const id = (cells[positionOf(idColumn)] ??= key);
+      if ((typeof id === 'number' ? String(id) : id) !== key) throw fault(`has another value in "${idColumn}"`);
+    }
     rows.push(cells);
   });
   return { header, rows, placeOf, prefersPoint: true };

@@ -1,8 +1,9 @@
 import { byteTargets } from './bytes.ts';
 import { callParsers, callServers } from './calls.ts';
+import { gameDataTargets } from './game-data.ts';
 import { routeTargets } from './routes.ts';
 import { socketTargets } from './sockets.ts';
 import { textTargets } from './texts.ts';
 
-export const parsers = { ...byteTargets, ...textTargets, ...callParsers };
+export const parsers = { ...byteTargets, ...textTargets, ...callParsers, ...gameDataTargets };
 export const servers = { ...socketTargets, ...routeTargets, ...callServers };
