@@ -16,3 +16,4 @@ export { Pacer } from './pacer.js';
 export { Quota, type RateLimit } from './per-address.js';
 export { formatRange, parseRange, RangeTree } from './ranges.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';
+export { Workers, type SocketTaker } from './workers.js';

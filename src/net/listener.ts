@@ -6,6 +6,7 @@ import type { Duplex } from 'node:stream';
 import type { ThrottledLog } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { authority } from './addresses.js';
+import type { Workers } from './workers.js';
 
 /** Connections that the kernel may queue, so that a reconnect storm waits instead of being dropped. */
 const BACKLOG = 4096;
@@ -42,20 +43,24 @@ export const ignoreErrors = <S extends Duplex>(socket: S): S => socket.on('error
 export class Listener {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
+  /** One function serves every socket. */
+  readonly #forget: (this: Socket) => void;
   #probe?: NodeJS.Timeout;
+  #stopSharing?: () => void;
+  #closed?: Promise<unknown>;
 
   constructor(server: Server, warn: ThrottledLog) {
     this.#server = server;
     const sockets = this.#sockets;
-    function forget(this: Socket) {
+    this.#forget = function () {
       sockets.delete(this);
-    }
+    };
     const probe = () => {
       this.#probe = undefined;
       if (isOutOfDescriptors()) warn({ sockets: sockets.size }, OUT_OF_DESCRIPTORS);
     };
     server.on('connection', (socket) => {
-      sockets.add(socket.on('close', forget));
+      this.adopt(socket);
       this.#probe ??= setTimeout(probe, PROBE_MS);
     });
     // Accepting works again by itself.
@@ -80,11 +85,32 @@ export class Listener {
     return typeof address === 'object' && address ? address.port : port;
   }
 
+  /** Like `listen`, on a port that all workers share. */
+  async share(workers: Workers, what: string, host: string, port: number): Promise<number> {
+    const shared = await workers.listen(what, host, port, (socket) => this.#server.emit('connection', socket));
+    this.#stopSharing = shared.stop;
+    return shared.port;
+  }
+
+  /** Counts a socket that another worker gave away among this listener's own, so that it closes with them. */
+  adopt(socket: Socket): void {
+    this.#sockets.add(socket.on('close', this.#forget));
+  }
+
+  /** Frees the port, and leaves the open sockets alone. */
+  stopListening(): void {
+    this.#stopSharing?.();
+    this.#closed ??= new Promise((resolve) => this.#server.close(resolve));
+  }
+
   async close(): Promise<void> {
     const timer = setTimeout(() => {
       for (const socket of this.#sockets) socket.destroy();
     }, GRACE_MS);
-    await new Promise((resolve) => this.#server.close(resolve));
+    this.stopListening();
+    // The server waits only for the sockets that it accepted itself.
+    const closes = Array.from(this.#sockets, (socket) => new Promise((resolve) => socket.once('close', resolve)));
+    await Promise.all([this.#closed, ...closes]);
     clearTimeout(timer);
     clearTimeout(this.#probe);
   }
