@@ -7,6 +7,8 @@ export { LocalStore, type Texts } from './local-store.js';
 export { MemoryStore } from './memory-store.js';
 export { pause, whenAvailable } from './retry.js';
 export { migrate } from './schema.js';
+export { serveStore } from './served/serve-store.js';
+export { ServedStore } from './served/served-store.js';
 export { storeSettings } from './settings.js';
 export { SortedList } from './sorted-list.js';
 export { storeModule, storePlugin } from './store-plugin.js';

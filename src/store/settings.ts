@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { messageOf } from '../wire/index.js';
 import { parseAddress } from './rethinkdb/address.js';
+import { SERVED_SCHEME } from './served/served-store.js';
 import type { Store } from './store.js';
 
 const METHODS = ['get', 'list', 'patch', 'put', 'remove', 'watch'];
 
 function faultIn(store: unknown): string | undefined {
   if (typeof store === 'object' && store && METHODS.every((method) => method in store)) return;
-  if (store === 'memory') return;
+  if (store === 'memory' || (typeof store === 'string' && store.startsWith(SERVED_SCHEME))) return;
   try {
     parseAddress(typeof store === 'string' ? store : '');
   } catch (error) {

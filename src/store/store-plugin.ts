@@ -4,6 +4,7 @@ import { openStore } from './drivers.js';
 import { MemoryStore } from './memory-store.js';
 import { whenAvailable } from './retry.js';
 import { migrate, TABLES } from './schema.js';
+import { SERVED_SCHEME, ServedStore } from './served/served-store.js';
 import type { StoreConfig } from './settings.js';
 import { Store } from './store.js';
 
@@ -14,6 +15,7 @@ const METHODS = ['get', 'list', 'range', 'patch', 'put', 'remove', 'commit', 'wa
 export function storePlugin({ store, data }: StoreConfig): Plugin {
   async function open({ signal }: Context): Promise<Store> {
     if (typeof store === 'object') return store;
+    if (store?.startsWith(SERVED_SCHEME)) return ServedStore.open(store.slice(SERVED_SCHEME.length));
     return store === 'memory' ? new MemoryStore() : openStore(store, data, { signal });
   }
   return definePlugin({ name: 'store', modules: [storeModule(open, { close: typeof store !== 'object' })] });

@@ -2,8 +2,9 @@ import { byteTargets } from './bytes.ts';
 import { callParsers, callServers } from './calls.ts';
 import { gameDataTargets } from './game-data.ts';
 import { routeTargets } from './routes.ts';
+import { storeServers } from './served-store.ts';
 import { socketTargets } from './sockets.ts';
 import { textTargets } from './texts.ts';
 
 export const parsers = { ...byteTargets, ...textTargets, ...callParsers, ...gameDataTargets };
-export const servers = { ...socketTargets, ...routeTargets, ...callServers };
+export const servers = { ...socketTargets, ...routeTargets, ...callServers, ...storeServers };

@@ -1,8 +1,10 @@
+import { duplexPair } from 'node:stream';
 import fc from 'fast-check';
 import { r } from 'rethinkdb-ts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { EmbeddedStore } from '../../src/store/embedded/embedded-store.js';
 import { MemoryStore, migrate, PLAYERS_TABLE, VALUES_TABLE as TABLE } from '../../src/store/index.js';
+import { ServedStore, serveStore } from '../../src/store/index.js';
 import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
 import { FailingStore } from '../../src/testing/failing-store.js';
 import { storeSuite } from '../../src/testing/store-suite.js';
@@ -140,6 +142,14 @@ function testBuiltIn(openStore) {
 
 describe('memory', () => testBuiltIn(() => new MemoryStore()));
 describe('embedded', () => testBuiltIn(() => EmbeddedStore.open(scratch())));
+describe('served to a worker', () =>
+  testBuiltIn(async () => {
+    const held = await EmbeddedStore.open(scratch());
+    onTestFinished(() => held.close());
+    const [near, far] = duplexPair();
+    serveStore(held, far);
+    return ServedStore.open(near.on('close', () => far.destroy()));
+  }));
 describe('a failing store that is up', () => testSuite(() => new FailingStore(new MemoryStore())));
 
 describe.skipIf(!rethinkdb)('RethinkDB', () => {
