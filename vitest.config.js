@@ -14,6 +14,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [mode === 'long' ? 'test/long/*.test.ts' : 'test/**/*.test.ts'],
     exclude: mode === 'long' ? [] : ['test/long', '**/fixtures'],
+    globalSetup: 'test/support/shared-servers.ts',
     // Generous on purpose: these only end a hung test, and no test measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,

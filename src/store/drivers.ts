@@ -1,15 +1,18 @@
 // A driver is slow to load, so a start loads only those that it needs. Call these at a start and never later: Node
 // remembers an import that failed for want of a file descriptor.
 import type { BuiltInStore, Exportable } from './built-in-store.js';
+import { databaseOf } from './urls.js';
 
-/** Opens RethinkDB at `url`, or with none, the embedded store in `folder`. */
+/** Opens the database at `url`, or with none, the embedded store in `folder`. */
 export async function openStore(
   url: string | undefined,
   folder: string,
   options: { signal?: AbortSignal; readOnly?: boolean },
 ): Promise<BuiltInStore & Exportable> {
-  if (url !== undefined) return (await import('./rethinkdb/rethink-store.js')).RethinkStore.open(url, options);
-  return (await import('./embedded/embedded-store.js')).EmbeddedStore.open(folder, options);
+  if (url === undefined) return (await import('./embedded/embedded-store.js')).EmbeddedStore.open(folder, options);
+  if (databaseOf(url) === 'postgres')
+    return (await import('./postgres/postgres-store.js')).PostgresStore.open(url, options);
+  return (await import('./rethinkdb/rethink-store.js')).RethinkStore.open(url, options);
 }
 
 /** Takes the `data` folder, until the returned function is called. The lock is LMDB's, whatever the store. */

@@ -136,7 +136,7 @@ async function withStore<T>(
 ): Promise<T> {
   const { store: url, data } = config;
   if (url === 'memory' || typeof url === 'object')
-    throw new RealmgateError('config', 'This needs the embedded store or RethinkDB, since "memory" keeps nothing.');
+    throw new RealmgateError('config', 'This needs the embedded store or a database, since "memory" keeps nothing.');
   const readOnly = access === 'read';
   const unlock = url || readOnly ? undefined : await holdFolder(data);
   try {

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { messageOf } from '../wire/index.js';
-import { parseAddress } from './rethinkdb/address.js';
+import { parseAddress as parsePostgres } from './postgres/address.js';
+import { parseAddress as parseRethinkDb } from './rethinkdb/address.js';
 import { SERVED_SCHEME } from './served/served-store.js';
 import type { Store } from './store.js';
+import { databaseOf } from './urls.js';
 
 const METHODS = ['get', 'list', 'patch', 'put', 'remove', 'watch'];
 
@@ -10,7 +12,8 @@ function faultIn(store: unknown): string | undefined {
   if (typeof store === 'object' && store && METHODS.every((method) => method in store)) return;
   if (store === 'memory' || (typeof store === 'string' && store.startsWith(SERVED_SCHEME))) return;
   try {
-    parseAddress(typeof store === 'string' ? store : '');
+    const url = typeof store === 'string' ? store : '';
+    (databaseOf(url) === 'postgres' ? parsePostgres : parseRethinkDb)(url);
   } catch (error) {
     return messageOf(error);
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { answer, project, source, whoAnswers } from '../plugins/support.js';
 import { cli, realmgate } from '../support/command.js';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 import { seat } from './plugins-support.js';
 
 // Each test starts the command several times.
@@ -74,13 +74,11 @@ test('a Plugin.xml is found by itself, and Server= chooses from it', async () =>
   expect((await cli(root, ['roles'])).out).toContain('LobbyServer: gateway, admin\n');
 });
 
-test.runIf(rethinkdb)(
+test.runIf(hasDatabase)(
   'roles started from one folder share a database, and fight over neither data nor port',
   async () => {
-    const database = await startRethinkDb();
-    onTestFinished(() => database.stop());
     const { root } = project({
-      'realmgate.yaml': `${CONFIG}store: ${database.url()}`,
+      'realmgate.yaml': `${CONFIG}store: ${await emptyStoreOn(storeKind)}`,
       'Plugin.xml': ROLES,
       'a.ts': source('a', `init() { ${answer("'a'")} }`),
     });

@@ -2,16 +2,17 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { Processes } from '../../src/directory/index.js';
-import { MemoryStore } from '../../src/store/index.js';
 import { channel, createGate } from '../support/gate.js';
+import { sharedStore } from '../support/shared-store.js';
 
 /** A heartbeat for tests that wait for a verdict. */
 export const QUICK = { heartbeat_seconds: 0.1 };
 
-/** Instances that share one store. `start` adds one, by default with no channel. */
-export function service(store = new MemoryStore({ shared: true })) {
+/** Instances that share one store, each by a connection of its own unless one is given. `start` adds one, by default with no channel. */
+export function service(given) {
+  const store = given ?? sharedStore();
   async function start(config = {}) {
-    const gate = createGate({ store, channels: [], ...config });
+    const gate = createGate({ store: given ?? store.connect(), channels: [], ...config });
     await gate.start();
     const processes = gate.use(Processes);
     return Object.assign(gate, { processes, id: processes.self });

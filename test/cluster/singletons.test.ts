@@ -5,6 +5,7 @@ import { Cluster, Plugins, RealmgateError } from 'realmgate';
 import { LEASES_TABLE, MemoryStore, VALUES_TABLE } from '../../src/store/index.js';
 import { FailingStore } from '../../src/testing/failing-store.js';
 import { scratch } from '../support/scratch.js';
+import { sharedStore } from '../support/shared-store.js';
 import { QUICK, service, wire } from './service.js';
 
 /** A plugin whose singleton counts its requests, and notes each of its starts in `runs`. */
@@ -88,7 +89,7 @@ describe('a singleton', () => {
   });
 
   test('goes on through an outage of the store', async () => {
-    const { start, store } = service(new FailingStore(new MemoryStore({ shared: true })));
+    const { start, store } = service(new FailingStore(sharedStore()));
     const runs = [];
     const gates = [await start({ plugins: [counter(runs)] }), await start({ plugins: [counter(runs)] })];
     for (const gate of gates) await count(gate);

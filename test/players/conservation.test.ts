@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { findProgram } from '../support/programs.ts';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
+import { hasDatabase, ownDatabase } from '../support/shared-store.ts';
 import { crashOrHang, fullDisk, tradeThroughFaults } from './conservation.ts';
 
 const brief = { kills: 2, faultEvery: 2, pauses: [200] };
@@ -10,9 +10,8 @@ test.skipIf(!findProgram('prlimit'))('goods are conserved through faults, on the
   expect((await tradeThroughFaults({ ...brief, outage: fullDisk })).repeats).toBeGreaterThan(0);
 });
 
-test.skipIf(!rethinkdb)('goods are conserved through faults, across processes on RethinkDB', patient, async () => {
-  const database = await startRethinkDb();
-  onTestFinished(database.stop);
+test.runIf(hasDatabase)('goods are conserved through faults, across processes on a database', patient, async () => {
+  const database = await ownDatabase();
   const service = { config: { store: database.url() }, processes: 2, outage: crashOrHang(database) };
   expect((await tradeThroughFaults({ ...brief, ...service })).repeats).toBeGreaterThan(0);
 });

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Admission, defineEvent, refuse } from 'realmgate';
 import { describe, expect, test } from 'vitest';
-import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
+import { PLAYERS_TABLE } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { joinIo } from '../support/clients.ts';
 import { channel } from '../support/gate.ts';
+import { sharedStore } from '../support/shared-store.ts';
 import { act, Act, Bag, closed, Done, Hero, nextDone, startGame, startPair, tokenOf } from './support.ts';
 
 /** The channel `one`, and a channel `two` in the same process or in another. */
@@ -213,7 +214,7 @@ test('an update refuses to emit to an async listener, whose late changes would b
 });
 
 test('a holder that has lost the store keeps its player', async () => {
-  const store = new MemoryStore({ shared: true });
+  const store = sharedStore();
   const failing = new FailingStore(store);
   const a = await startGame(undefined, { store: failing });
   const b = await startGame(undefined, { store, channels: [channel('two')] });

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { LMDB_OPTIONS } from '../../src/store/embedded/lmdb-file.ts';
 import { channel } from '../support/gate.ts';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
 import { scratch } from '../support/scratch.ts';
+import { hasDatabase, ownDatabase, sharedStore, spansProcesses } from '../support/shared-store.ts';
 import { Bag, failingStore, startGame } from './support.ts';
 import { killRepeatedly, raceRepeatedly } from './trials.ts';
 
@@ -25,21 +25,22 @@ test('a stop with no store and no data folder says what was lost', async () => {
   await expect(gate.stop()).rejects.toThrow('last state of 1 player. There is no data folder');
 });
 
-describe.skipIf(!rethinkdb)('on RethinkDB', () => {
-  let server;
-  beforeAll(async () => void (server = await startRethinkDb()));
-  afterAll(() => server?.stop());
-
-  test('racing logins through two processes leave one session, and lose or duplicate nothing', async () => {
-    const store = server.url();
+test.runIf(spansProcesses)(
+  'racing logins through two processes leave one session, and lose or duplicate nothing',
+  async () => {
+    const store = await sharedStore().setting();
     const { acknowledged } = await raceRepeatedly(6, 5, [
       { store, data: scratch() },
       { store, data: scratch() },
     ]);
     expect(acknowledged).toBeGreaterThan(0);
-  });
+  },
+);
 
-  test('players that a stop could not save are stored at the next start, unless loaded since', async () => {
+test.runIf(hasDatabase)(
+  'players that a stop could not save are stored at the next start, unless loaded since',
+  async () => {
+    const server = await ownDatabase();
     const config = { store: server.url(), data: scratch(), cluster: { heartbeat_seconds: 0.1 } };
     const gate = await startGame(undefined, config);
     for (const id of ['ann', 'bob']) await gate.join(id);
@@ -56,5 +57,5 @@ describe.skipIf(!rethinkdb)('on RethinkDB', () => {
     expect([await goldOf('ann'), await goldOf('bob')]).toEqual([7, 1]);
     expect(existsSync(join(config.data, 'unsaved-players.json'))).toBe(false);
     expect(readdirSync(config.data).filter((name) => name.startsWith('overtaken-players'))).toHaveLength(1);
-  });
-});
+  },
+);

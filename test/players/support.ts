@@ -6,6 +6,7 @@ import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { frame, joinIo } from '../support/clients.ts';
 import { channel, createGate, plugin } from '../support/gate.ts';
+import { sharedStore } from '../support/shared-store.ts';
 
 export const SECRET = 'f3a9c1d27be84056a1c9e7d3b2f80641';
 export const auth = { jwt: { secret: SECRET } };
@@ -47,10 +48,15 @@ export async function startGame(setUp = bagAndHero, config = {}) {
   });
 }
 
-/** Two processes of one service, with the channels `one` and `two`. */
-export async function startPair(setUp = bagAndHero, second = {}, store = new MemoryStore({ shared: true })) {
+/** Two processes of one service, with the channels `one` and `two`. A store that is given is one object for both. */
+export async function startPair(setUp = bagAndHero, second = {}, given) {
+  const store = given ?? sharedStore();
   const a = await startGame(setUp, { store });
-  const b = await startGame(second.setUp ?? setUp, { store, channels: [channel('two')], ...second.config });
+  const b = await startGame(second.setUp ?? setUp, {
+    store: given ?? store.connect(),
+    channels: [channel('two')],
+    ...second.config,
+  });
   for (const gate of [a, b]) await expect.poll(async () => (await gate.list()).Aurora?.length).toBe(2);
   return { a, b, store };
 }

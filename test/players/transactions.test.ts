@@ -5,6 +5,7 @@ import { MemoryStore, PLAYER_META_TABLE, PLAYERS_TABLE } from '../../src/store/i
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { RealmgateError } from '../../src/wire/index.ts';
 import { scratch } from '../support/scratch.ts';
+import { sharedStore } from '../support/shared-store.ts';
 import { act, Act, Bag, closed, Done, Hero, interceptCommit, nextDone, startGame, startPair } from './support.ts';
 
 const Guild = defineRecord({ name: 'guild', defaults: { bank: 0, members: new Set() } });
@@ -28,7 +29,7 @@ async function startWith(processes, handlers = {}) {
       player.send(Done, { n });
     });
   };
-  const store = new MemoryStore({ shared: processes > 1 });
+  const store = processes > 1 ? sharedStore() : new MemoryStore();
   const { a, b = a } = processes > 1 ? await startPair(setUp, {}, store) : { a: await startGame(setUp, { store }) };
   return { a, b, store, ann: await a.join('ann'), bob: await b.join('bob') };
 }

@@ -5,11 +5,14 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { EmbeddedStore } from '../../src/store/embedded/embedded-store.js';
 import { MemoryStore, migrate, PLAYERS_TABLE, VALUES_TABLE as TABLE } from '../../src/store/index.js';
 import { ServedStore, serveStore } from '../../src/store/index.js';
+import { PostgresStore } from '../../src/store/postgres/postgres-store.js';
 import { RethinkStore } from '../../src/store/rethinkdb/rethink-store.js';
 import { FailingStore } from '../../src/testing/failing-store.js';
 import { storeSuite } from '../../src/testing/store-suite.js';
+import { postgres, sql } from '../support/postgres.js';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
+import { emptyStoreOn } from '../support/shared-store.js';
 
 function testSuite(open) {
   for (const { name, run } of storeSuite) test(name, async () => expect(run(await open())).resolves.toBeUndefined());
@@ -151,6 +154,17 @@ describe('served to a worker', () =>
     return ServedStore.open(near.on('close', () => far.destroy()));
   }));
 describe('a failing store that is up', () => testSuite(() => new FailingStore(new MemoryStore())));
+
+describe.skipIf(!postgres)('PostgreSQL', () => {
+  let url;
+  beforeAll(async () => void (url = await emptyStoreOn('postgres')));
+  testBuiltIn(async () => {
+    const store = await PostgresStore.open(url, { timing: { silence: 50_000, query: 50_000 } });
+    await migrate(store);
+    await sql(url, `delete from ${TABLE}; delete from ${PLAYERS_TABLE}`);
+    return store;
+  });
+});
 
 describe.skipIf(!rethinkdb)('RethinkDB', () => {
   let server;

@@ -42,7 +42,7 @@ test.each([
 ])('a start with the store %s loads no driver but %j', async (store, drivers) => {
   const loaded = [];
   vi.resetModules();
-  for (const name of ['lmdb', 'rethinkdb-ts']) {
+  for (const name of ['lmdb', 'pg', 'rethinkdb-ts']) {
     vi.doMock(name, (original) => (loaded.push(name), original()));
     onTestFinished(() => vi.doUnmock(name));
   }
@@ -137,7 +137,7 @@ test('reads every part of a URL', () => {
 });
 
 test.each([
-  ['postgres://u:secret@db/game', 'Expected "memory"'],
+  ['mysql://u:secret@db/game', 'Expected "memory"'],
   [7, 'Expected "memory"'],
   [{}, 'Expected "memory"'],
   ['rethinkdb://u:secret/x@db/game', '%2F'],

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineRanking, Game, Rankings, Store } from 'realmgate';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { writeExport } from '../../src/store/export-file.js';
 import {
   exportStore,
@@ -15,8 +15,8 @@ import { TABLES } from '../../src/store/schema.js';
 import { auth, Bag, startGame } from '../players/support.js';
 import { joinIo } from '../support/clients.js';
 import { channel } from '../support/gate.js';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
+import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 
 const Arena = defineRanking({ name: 'arena' });
 
@@ -28,18 +28,13 @@ function exportEveryRow(store, path) {
   return writeExport(path, 1, rows());
 }
 
-describe.skipIf(!rethinkdb)('a copy of a running service', () => {
-  let server;
-  beforeAll(async () => {
-    server = await startRethinkDb();
-  });
-  afterAll(() => server?.stop());
-
+describe.runIf(hasDatabase)('a copy of a running service', () => {
   test.each([
-    ['an export', 'a', (storage, _, path) => exportStore(storage, path)],
-    ['a file that has every row', 'b', (_, store, path) => exportEveryRow(store, path)],
-  ])('is independent when restored from %s', async (_, name, write) => {
-    const [original, restored] = ['live', 'copy'].map((db) => ({ store: server.url(db + name), data: scratch() }));
+    ['an export', (storage, _, path) => exportStore(storage, path)],
+    ['a file that has every row', (_, store, path) => exportEveryRow(store, path)],
+  ])('is independent when restored from %s', async (_, write) => {
+    const newStorage = async () => ({ store: await emptyStoreOn(storeKind), data: scratch() });
+    const [original, restored] = [await newStorage(), await newStorage()];
     const config = { auth: { ...auth, guests: true } };
     const live = await startGame(undefined, { ...config, ...original, channels: [channel('one'), channel('two')] });
     await live.use(Game).open(channel('match'));

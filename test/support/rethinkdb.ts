@@ -1,43 +1,23 @@
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { r } from 'rethinkdb-ts';
 import { freeze } from './freeze.js';
+import { reservePorts } from './ports.js';
 import { findProgram } from './programs.js';
 
 /** The server's path. Without it, skip: `describe.skipIf(!rethinkdb)`. */
 export const rethinkdb = findProgram('rethinkdb');
 
-/**
- * Two ports that stay free while their server is down. They lie below those that the system hands out, and a listener
- * on the port before them keeps other tests away.
- */
-async function reservePorts() {
-  const base = 3 * randomInt(4000, 8000);
-  const listeners = [];
-  try {
-    for (const port of [base, base + 1, base + 2]) {
-      listeners.push(createServer().listen(port, '127.0.0.1').unref());
-      await once(listeners.at(-1), 'listening');
-    }
-    const guard = listeners.shift();
-    return { port: base + 1, clusterPort: base + 2, release: () => guard.close() };
-  } catch (error) {
-    if (error.code !== 'EADDRINUSE') throw error;
-    return reservePorts();
-  } finally {
-    for (const listener of listeners) listener.close();
-  }
-}
-
 /** A real server on loopback that is not running yet. It keeps its ports and its data until `stop()`. */
 export async function prepareRethinkDb({ password = '', args = [] } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'realmgate-rethinkdb-'));
-  const { port, clusterPort, release } = await reservePorts();
+  const {
+    ports: [port, clusterPort],
+    release,
+  } = await reservePorts();
   let child;
   let databases = 0;
   const killAtExit = () => child?.kill('SIGKILL');

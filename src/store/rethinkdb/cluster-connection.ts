@@ -1,9 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { r, type Connection } from 'rethinkdb-ts';
-import { messageOf, RealmgateError } from '../../wire/index.js';
+import { RealmgateError } from '../../wire/index.js';
+import { DEADLINES, failureOfAll, readPem, withDeadline } from '../connecting.js';
 import { pause } from '../retry.js';
-import type { Address, Server } from './address.js';
+import { nameOf, type Server } from '../urls.js';
+import type { Address } from './address.js';
 import { explain } from './failures.js';
 import { ServerClock, TOO_LATE } from './server-clock.js';
 
@@ -11,14 +12,9 @@ export interface Query<Result> {
   run(connection: Connection): Promise<Result>;
 }
 
-/** In milliseconds. */
+/** In milliseconds. A write, too, must arrive within `silence`. */
 export const TIMING = {
-  /** Between heartbeats. */
-  heartbeat: 1000,
-  /** For an answer to a heartbeat or a handshake, and for a write to arrive. Past it, the server counts as frozen. */
-  silence: 3000,
-  /** For any other answer, from a server that is answering heartbeats. */
-  query: 10_000,
+  ...DEADLINES,
   /** For a connected server to reach its tables again. Past it, the next server is tried. */
   stranded: 15_000,
   /** For another process to make the tables that it has claimed. Past it, that process counts as dead. */
@@ -144,7 +140,7 @@ export class ClusterConnection {
   }
 
   async #connect(): Promise<void> {
-    const ca = await readCertificates(this.#address.ca);
+    const ca = await readPem('ca', this.#address.ca);
     const failures: RealmgateError[] = [];
     for (const server of this.#servers) {
       try {
@@ -154,7 +150,7 @@ export class ClusterConnection {
         failures.push(this.#failure ?? this.explain(error));
       }
     }
-    throw failures.find(({ code }) => code !== 'unavailable') ?? failures.reduce(joinFailures);
+    throw failureOfAll(failures);
   }
 
   async #connectTo({ host, port }: Server, ca: string | undefined): Promise<void> {
@@ -179,21 +175,7 @@ export class ClusterConnection {
   /** An answer that is overdue ends the connection, which fails all else that waits on it. */
   #withDeadline<Result>(deadline: number, answer: Promise<Result>): Promise<Result> {
     const socket = this.#socket;
-    return new Promise((resolve, reject) => {
-      let expiry: NodeJS.Immediate | undefined;
-      // When it was this process that stalled, the answer is in the socket already: read that first.
-      const timer = setTimeout(() => {
-        expiry = setImmediate(() => {
-          const error = new Error(`it did not answer within ${deadline / 1000} s`);
-          if (this.#socket === socket) this.#drop(error);
-          reject(error);
-        });
-      }, deadline);
-      void answer.then(resolve, reject).finally(() => {
-        clearTimeout(timer);
-        clearImmediate(expiry);
-      });
-    });
+    return withDeadline(deadline, answer, (error) => this.#socket === socket && this.#drop(error));
   }
 
   #drop(reason: unknown): void {
@@ -201,19 +183,5 @@ export class ClusterConnection {
     this.#failure = this.explain(reason);
     this.#connection = undefined;
     this.#socket.abort();
-  }
-}
-
-const nameOf = ({ host, port }: Server) => `${host}:${port}`;
-
-const joinFailures = (first: RealmgateError, next: RealmgateError) =>
-  new RealmgateError('unavailable', `${first.message} ${next.message}`);
-
-/** Read for every connection, so that a renewed file needs no restart. */
-async function readCertificates(path: string | undefined): Promise<string | undefined> {
-  try {
-    return path && (await readFile(path, 'utf8'));
-  } catch (error) {
-    throw new RealmgateError('config', `The store's "ca" cannot be read: ${messageOf(error)}`, { cause: error });
   }
 }

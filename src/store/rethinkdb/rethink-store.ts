@@ -1,6 +1,7 @@
 import { r, type RDatum } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
 import { BuiltInStore, type Exportable, type Scan } from '../built-in-store.js';
+import { openUnlessAborted } from '../connecting.js';
 import { pathOf, replay, type Edit, type Outcomes } from '../edits.js';
 import { refusal } from '../limits.js';
 import { compareIds, isInBounds, type Bounds } from '../ranges.js';
@@ -49,10 +50,7 @@ export class RethinkStore extends BuiltInStore implements Exportable {
     { signal, timing }: { signal?: AbortSignal; timing?: Partial<Timing> } = {},
   ): Promise<RethinkStore> {
     const store = new RethinkStore(url, { ...TIMING, ...timing });
-    const giveUp = () => store.#cluster.close();
-    signal?.throwIfAborted();
-    signal?.addEventListener('abort', giveUp);
-    await store.#cluster.open().finally(() => signal?.removeEventListener('abort', giveUp));
+    await openUnlessAborted(store.#cluster, signal);
     return store;
   }
 
