@@ -36,7 +36,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   gatewayPlugin(config),
   adminPlugin(adminToken),
   withModule(playersPlugin(config), rankingsModule(config)),
-  withModule(gamePlugin(config), entitiesModule),
+  withModule(gamePlugin(config), entitiesModule(config.limits)),
 ];
 
 export const builtInOperations = {

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { admissionLimits } from '../admission/index.js';
 import { clusterSettings } from '../cluster/index.js';
+import { entityLimits } from '../entities/index.js';
 import { gameLimits, gameSettings } from '../game/index.js';
 import { gatewayLimits } from '../gateway/index.js';
 import { httpSettings } from '../http/index.js';
@@ -28,6 +29,7 @@ export const configSchema = z.strictObject({
       ...gatewayLimits,
       ...admissionLimits,
       ...gameLimits,
+      ...entityLimits,
       ...playersLimits,
       ...pluginLimits,
     })

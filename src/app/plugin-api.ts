@@ -5,7 +5,7 @@ export type { Applicant, Connection, Identity, Pass } from '../admission/index.j
 export { Cluster } from '../cluster/index.js';
 export { Directory } from '../directory/index.js';
 export { Entities } from '../entities/index.js';
-export type { ChannelEntities, Place, SpawnOptions, ViewOptions } from '../entities/index.js';
+export type { ChannelEntities, Past, Place, SpawnOptions, ViewOptions } from '../entities/index.js';
 export { Game, type Channel, type Protocol, type Session } from '../game/index.js';
 export { defineTable, GameData, type RowOf, type Table, type TableDeclaration } from '../game-data/index.js';
 export { Lobby } from '../gateway/index.js';

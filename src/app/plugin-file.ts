@@ -14,7 +14,7 @@ import {
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { Libraries } from './libraries.js';
 
-/** Makes each packet, call and entity type that a plugin's files declare, whenever they do, known to the game. */
+/** Makes each packet, call, input and entity type that a plugin's files declare, whenever they do, known to the game. */
 function declaring(): { library: object; module: Module } {
   const waiting: ((context: Context) => void)[] = [];
   let declare = (declaration: (typeof waiting)[number]): void => void waiting.push(declaration);
@@ -30,6 +30,11 @@ function declaring(): { library: object; module: Module } {
         const call = packets.defineCall(declaration);
         declare(({ use }) => use(Game).declare(call));
         return call;
+      },
+      defineInput(declaration: packets.InputDeclaration) {
+        const input = packets.defineInput(declaration);
+        declare(({ use }) => use(Game).declare(input));
+        return input;
       },
       defineEntity(declaration: packets.EntityDeclaration) {
         const type = packets.defineEntity(declaration);

@@ -5,13 +5,15 @@ import * as packets from '../packets-entry.js';
 import { loadModule } from '../plugins/index.js';
 import { formatProgress, formatReport, runBots, type BotOptions, type BotReport } from '../testing/index.js';
 import { RealmgateError } from '../wire/index.js';
+import { lagOf, withLagFlags, type LagFlags } from './lag.js';
 
-type BotFlags = Omit<BotOptions, 'script' | 'channels'> & {
-  channel?: string[];
-  gameVersion?: string;
-  script?: string;
-  json?: true;
-};
+type BotFlags = Omit<BotOptions, 'script' | 'channels' | 'lag'> &
+  LagFlags & {
+    channel?: string[];
+    gameVersion?: string;
+    script?: string;
+    json?: true;
+  };
 
 /** Where the output is not a terminal, a line of progress every this many seconds. */
 const LOG_SECONDS = 5;
@@ -25,7 +27,7 @@ const collect = (id: string, ids?: string[]) => [...(ids ?? []), id];
 
 /** `realmgate bots`. */
 export function botsCommand(): Command {
-  return new Command('bots')
+  return withLagFlags(new Command('bots'))
     .description('Play simulated players against your own server, and report their latency')
     .argument('[url]', 'the gateway', 'http://127.0.0.1:44500')
     .option('-n, --count <bots>', 'how many (default: 50)', number)
@@ -47,7 +49,7 @@ export function botsCommand(): Command {
       const interrupt = new AbortController();
       const stop = () => interrupt.abort();
       process.once('SIGINT', stop).once('SIGTERM', stop);
-      const options = { ...flags, ...scripted, url, channels: channel, version: gameVersion };
+      const options = { ...flags, ...scripted, url, channels: channel, version: gameVersion, lag: lagOf(flags) };
       const report = await runBots({ ...options, signal: interrupt.signal, onProgress: progressDisplay() });
       if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
       const text = json ? JSON.stringify(report, undefined, 2) : formatReport(report);

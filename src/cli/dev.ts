@@ -1,10 +1,12 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { Game } from '../game/index.js';
 import { GameDataFiles } from '../game-data/index.js';
 import { Plugins } from '../plugins/index.js';
-import { messageOf } from '../wire/index.js';
+import { messageOf, type Lag } from '../wire/index.js';
 import { followGameData } from './data-reloader.js';
+import { LaggedConnection, lagOf, withLagFlags, type LagFlags } from './lag.js';
 import { readLaunch, withLaunchFlags, type Launch, type LaunchFlags } from './launch.js';
 import { Reloader } from './reloader.js';
 import { serve } from './serve.js';
@@ -33,7 +35,7 @@ async function nextSave(launch: Launch, read: () => Launch): Promise<Launch> {
 }
 
 /** Serves with plugins that follow their files. Says whether it was asked to stop for good. */
-function serveReloading(launch: Launch, until: Promise<unknown>): Promise<boolean> {
+function serveReloading(launch: Launch, until: Promise<unknown>, lag?: Lag): Promise<boolean> {
   // Which role a new file is meant for is up to the list of roles.
   const entries = launch.roles ? [] : launch.config.plugins;
   return serve(launch, {
@@ -41,6 +43,7 @@ function serveReloading(launch: Launch, until: Promise<unknown>): Promise<boolea
     readable: true,
     until,
     onStart(gate, log) {
+      if (lag) for (const game of gate.each(Game)) game.wrap((connection) => new LaggedConnection(connection, lag));
       const reloaders = gate.each(Plugins).map((plugins) => new Reloader(plugins, log, launch.config.root, entries));
       for (const reloader of reloaders) {
         reloader.follow();
@@ -53,15 +56,16 @@ function serveReloading(launch: Launch, until: Promise<unknown>): Promise<boolea
 }
 
 export function devCommand(): Command {
-  return withLaunchFlags(new Command('dev'))
+  return withLagFlags(withLaunchFlags(new Command('dev')))
     .description('Run the server, reload a plugin or game data when it is saved, and restart when the configuration is')
-    .action(async (words: string[], flags: LaunchFlags) => {
+    .action(async (words: string[], flags: LaunchFlags & LagFlags) => {
+      const lag = lagOf(flags);
       const read = () => readLaunch(words, flags);
       const first = read();
       for (let launch = first; ;) {
         const saved = nextSave(launch, read);
         try {
-          if (await serveReloading(launch, saved)) process.exit(0);
+          if (await serveReloading(launch, saved, lag)) process.exit(0);
         } catch (error) {
           if (launch === first) throw error;
           console.error(`${messageOf(error)}\nRealmgate has stopped. Save the configuration to start it again.`);

@@ -38,6 +38,7 @@ export class Client {
   readonly entities: ClientEntities;
   readonly #settings: ClientSettings;
   readonly #handlers: ClientHandlers;
+  readonly #entities: EntityCopies;
   readonly #sessionDeps: SessionDeps;
   readonly #watches = new Set<() => void>();
   #session?: ClientSession;
@@ -51,7 +52,11 @@ export class Client {
   constructor(url: string | URL, options: ClientOptions = {}) {
     const settings = (this.#settings = settingsOf(url, options));
     const handlers = (this.#handlers = new ClientHandlers(settings.protocol));
-    const entities = (this.entities = new EntityCopies((error) => handlers.emit('error', error)));
+    const entities = new EntityCopies({
+      report: (error) => handlers.emit('error', error),
+      send: (frame) => this.#activeSession?.sender.sendOwn(frame),
+    });
+    this.entities = this.#entities = entities;
     this.#sessionDeps = {
       settings,
       handlers,
@@ -214,10 +219,13 @@ export class Client {
     await left;
   }
 
+  /** The sender, once it has what the game's next frame may depend on: the player's steps, and the time on their screen. */
   #sender(): Sender {
     const sender = (this.#activeSession ?? this.#pendingJoin)?.sender;
-    if (sender) return sender;
-    throw new RealmgateError('unavailable', 'The client is in no channel. Join one before sending.');
+    if (!sender) throw new RealmgateError('unavailable', 'The client is in no channel. Join one before sending.');
+    const drawnTime = this.#entities.motion.beforeSend();
+    if (drawnTime !== undefined) sender.sendOwn(this.#settings.protocol.drawnTime?.(drawnTime));
+    return sender;
   }
 
   async #takeSeat(request: JoinRequest, pendingJoin: PendingJoin): Promise<Seat | External> {

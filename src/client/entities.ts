@@ -1,12 +1,23 @@
-import { EntityDecoder, requireEntityType, typeText } from '../packets/index.js';
-import type { EntityCopy, EntityType, LeaveReason, ResolveType, SeenEntity, SentType } from '../packets/index.js';
+import { EntityDecoder, requireEntityType, requireInput, typeText } from '../packets/index.js';
+import type {
+  EntityCopy,
+  EntityType,
+  Input,
+  LeaveReason,
+  ResolveType,
+  SeenEntity,
+  SentType,
+} from '../packets/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callSafely } from './handlers.js';
+import { Motion } from './motion.js';
 
 /** What a game does when its copy of an entity appears, changes or goes. */
 export interface EntityHandlers<Copy> {
   enter?: (entity: Copy) => unknown;
   change?: (entity: Copy) => unknown;
+  /** The server disagrees with what this client predicted for an entity that it steers. */
+  correct?: (entity: Copy) => unknown;
   /** `hidden`: it has left the view. `closed`: the session has ended. `incompatible`: its declaration has changed. */
   leave?: (entity: Copy, reason: LeaveReason) => unknown;
 }
@@ -19,6 +30,16 @@ export interface ClientEntities {
   /** Those that this client owns. */
   mine<T extends EntityType>(type: T): EntityCopy<T>[];
   get<T extends EntityType>(type: T, id: number): EntityCopy<T> | undefined;
+  /** An entity as it should be drawn now: smoothly and a little in the past, or predicted if this client steers it. */
+  drawn<Copy extends { readonly id: number }>(entity: Copy): Copy;
+  /** Steers this client's entity of the input's type, or the one that is given. Call it at each frame, before `drawn`. */
+  input<In>(input: Input<In>, value: NoInfer<In>, entity?: { readonly id: number }): void;
+}
+
+interface EntityDeps {
+  report: (error: Error) => void;
+  /** Sends an input's frame. */
+  send: (frame: Uint8Array) => void;
 }
 
 type Handlers = EntityHandlers<never>;
@@ -45,11 +66,13 @@ export class EntityCopies implements ClientEntities {
   readonly #declared = new Map<number, { type: EntityType; handlers: readonly Handlers[] }>();
   readonly #seenTypes = new WeakSet<EntityType>();
   readonly #reported = new WeakSet<SentType>();
-  readonly #report: (error: Error) => void;
+  readonly #deps: EntityDeps;
   #decoder: EntityDecoder;
+  motion: Motion;
 
-  constructor(report: (error: Error) => void) {
-    this.#report = report;
+  constructor(deps: EntityDeps) {
+    this.#deps = deps;
+    this.motion = new Motion(deps.send);
     this.#decoder = new EntityDecoder(this.#resolve);
   }
 
@@ -59,6 +82,7 @@ export class EntityCopies implements ClientEntities {
     const handlers = {
       enter: given.enter?.bind(given),
       change: given.change?.bind(given),
+      correct: given.correct?.bind(given),
       leave: given.leave?.bind(given),
     };
     declared.handlers = [...declared.handlers, handlers];
@@ -83,10 +107,28 @@ export class EntityCopies implements ClientEntities {
     return entity?.type.type === type.type ? entity.values : undefined;
   }
 
+  drawn<Copy extends { readonly id: number }>(entity: Copy): Copy;
+  drawn(copy: { readonly id: number }): object {
+    const entity = this.#decoder.byId.get(copy.id);
+    const declared = entity && this.#declared.get(entity.type.type);
+    // One that has left stays where it last was.
+    return declared && entity.values === copy ? this.motion.draw(entity, entity.values, declared.type) : copy;
+  }
+
+  input<In>(input: Input<In>, value: NoInfer<In>, entity?: { readonly id: number }): void;
+  input(input: Input<unknown>, value: unknown, copy?: { readonly id: number }): void {
+    requireInput(input);
+    this.#declare(input.entity);
+    const isSteered = ({ isOwn, type }: SeenEntity) => isOwn && type.type === input.entity.type;
+    const entity = copy ? this.#decoder.byId.get(copy.id) : this.#decoder.entities.find(isSteered);
+    if (entity?.values && isSteered(entity)) this.motion.steer(entity, entity.values, input, value);
+  }
+
   /** Applies a whole frame before any handler runs, so that handlers see one moment. */
   receive(frame: Uint8Array): void {
     const update = this.#decoder.apply(frame);
     if (!update) return;
+    const corrected = this.motion.follow(update);
     // Taken now, since `on` tells handlers that are added meanwhile by itself.
     const handlers = new Map(Array.from(this.#declared, ([number, declared]) => [number, declared.handlers]));
     const tell = (event: keyof Handlers, { type, values }: SeenEntity, ...rest: [] | [object, LeaveReason]) => {
@@ -96,11 +138,14 @@ export class EntityCopies implements ClientEntities {
     for (const { entity, values, reason } of update.left) tell('leave', entity, values, reason);
     for (const entity of update.entered) tell('enter', entity);
     for (const entity of update.changed) tell('change', entity);
+    for (const entity of corrected) tell('correct', entity);
   }
 
   /** The session has ended. */
   clear(): void {
     const { entities } = this.#decoder;
+    this.motion.stop();
+    this.motion = new Motion(this.#deps.send);
     this.#decoder = new EntityDecoder(this.#resolve);
     for (const { type, values } of entities)
       for (const { leave } of this.#declared.get(type.type)?.handlers ?? [])
@@ -141,7 +186,7 @@ export class EntityCopies implements ClientEntities {
     }
     const message = `The server declares ${declared.name} differently: ${mismatch}. This client sees none of them.`;
     // Not in the middle of a frame, whose reader a handler could disturb.
-    if (!this.#reported.has(sent)) queueMicrotask(() => this.#report(new RealmgateError('packet', message)));
+    if (!this.#reported.has(sent)) queueMicrotask(() => this.#deps.report(new RealmgateError('packet', message)));
     this.#reported.add(sent);
     return undefined;
   };

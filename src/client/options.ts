@@ -1,4 +1,4 @@
-import { RealmgateError } from '../wire/index.js';
+import { checkLag, RealmgateError, type Lag } from '../wire/index.js';
 import { darkriftChannel, type ClientProtocol } from './protocols.js';
 
 export interface ClientOptions {
@@ -19,9 +19,12 @@ export interface ClientOptions {
   retrySeconds?: number;
   /** How much may be sent that the server has not confirmed, before `send` throws. 512 KiB by default. */
   bufferBytes?: number;
+  /** Makes the link to the channel worse, to test a game on. */
+  lag?: Lag;
 }
 
-export type ClientSettings = ClientOptions & Required<Omit<ClientOptions, 'version' | 'channelAddress'>> & { url: URL };
+export type ClientSettings = ClientOptions &
+  Required<Omit<ClientOptions, 'version' | 'channelAddress' | 'lag'>> & { url: URL };
 
 export function settingsOf(address: string | URL, options: ClientOptions): ClientSettings {
   const { transport = 'socket.io', protocol = darkriftChannel() } = options;
@@ -37,6 +40,7 @@ export function settingsOf(address: string | URL, options: ClientOptions): Clien
   if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) invalid('timeoutSeconds is above 0 and at most 86400.');
   if (!(retrySeconds >= 0)) invalid('retrySeconds is 0 or more.');
   if (!(bufferBytes > 0)) invalid('bufferBytes is above 0.');
+  if (options.lag) checkLag(options.lag);
   return { ...options, url, transport, protocol, timeoutSeconds, retrySeconds, bufferBytes };
 }
 

@@ -30,6 +30,8 @@ export interface ClientProtocol {
   ping?: Uint8Array;
   /** A frame that says how many bytes the client has, so that the server need not keep them for a resume. */
   receipt?(received: number): Uint8Array;
+  /** A frame that says what moment of the entities the client is drawing. */
+  drawnTime?(time: number): Uint8Array;
   /** A frame that ends the session. */
   goodbye?: Uint8Array;
   /** Whether the server takes calls in it. */
@@ -42,6 +44,13 @@ const noticeIn = (json: Uint8Array): ControlMessage => ({
   type: 'notice',
   notice: JSON.parse(new TextDecoder().decode(json)) as Notice,
 });
+
+/** Makes frames of the server's own tag whose body is a 48-bit integer. */
+const countFrame = (subject: number) => (count: number) =>
+  darkriftFrame(
+    { tag: SERVER_TAG, subject },
+    Uint8Array.from({ length: 6 }, (_, index) => Math.floor(count / 256 ** index) % 256),
+  );
 
 /** For channels with `protocol: darkrift`. */
 export const darkriftChannel = (): ClientProtocol => ({
@@ -66,11 +75,8 @@ export const darkriftChannel = (): ClientProtocol => ({
     if (darkrift.tag(frame) === SERVER_TAG) throw new RealmgateError('packet', `Tag ${SERVER_TAG} is Realmgate's own.`);
   },
   ping: darkriftFrame({ tag: SERVER_TAG, subject: PING }),
-  receipt: (received) =>
-    darkriftFrame(
-      { tag: SERVER_TAG, subject: ServerSubject.receipt },
-      Uint8Array.from({ length: 6 }, (_, index) => Math.floor(received / 256 ** index) % 256),
-    ),
+  receipt: countFrame(ServerSubject.receipt),
+  drawnTime: countFrame(ServerSubject.drawnTime),
   goodbye: darkriftFrame({ tag: SERVER_TAG, subject: LEFT }),
   carriesCalls: true,
 });

@@ -3,6 +3,7 @@ import { backoff, sleep } from './backoff.js';
 import type { Emit } from './events.js';
 import { returnTicket } from './http.js';
 import type { JoinAttempt, ClientConnection } from './connection.js';
+import { laggedConnection } from './lagged-connection.js';
 import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
 import { socketIoTransport } from './socket-io-transport.js';
@@ -84,7 +85,8 @@ export async function requestSeat(
   }
 
   try {
-    return await retryUntilAnswered();
+    const answer = await retryUntilAnswered();
+    return settings.lag && 'welcome' in answer ? laggedConnection(answer, settings.lag) : answer;
   } catch (error) {
     // Otherwise the ticket would keep its place in the queue, and then a seat, until it expired.
     const { channel, ticket, received } = request;

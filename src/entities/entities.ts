@@ -1,5 +1,5 @@
 import type { Channel, Session } from '../game/index.js';
-import type { Entity, EntityType, Packet, SpawnValues } from '../packets/index.js';
+import type { Entity, EntityType, Input, Packet, SpawnValues } from '../packets/index.js';
 import { defineService } from '../plugins/index.js';
 
 /** An entity, or any object with the fields of a position, such as `{ x, y }`. */
@@ -15,6 +15,14 @@ export interface SpawnOptions {
 /** What a session sees besides what it owns and what is global. With no `around`, distance does not count. */
 export type ViewOptions = { around: Place; radius: number } | { around?: undefined; radius?: undefined };
 
+/** The entities as one session's client was drawing them. */
+export interface Past {
+  /** A copy of an entity, with the place, the angles and the other smooth numbers that the client drew. */
+  get<E extends Entity>(entity: E): Readonly<E>;
+  /** The entities in the session's view that it drew within `radius` of a place. They are the real ones, and no copies. */
+  near<T extends EntityType>(place: Place, radius: number, type: T): Entity<T>[];
+}
+
 /** The entities of one channel. What changes here reaches the clients at the end of the tick. */
 export interface ChannelEntities {
   spawn<T extends EntityType>(type: T, values: NoInfer<SpawnValues<T>>, options?: SpawnOptions): Entity<T>;
@@ -27,6 +35,10 @@ export interface ChannelEntities {
   /** Those within `radius` of a place, in no order. An entity is near itself. */
   near<T extends EntityType>(place: Place, radius: number, type: T): Entity<T>[];
   near(place: Place, radius: number): Entity[];
+  /** Assigns these fields, and has clients draw the entity there at once, with no slide. */
+  teleport<E extends Entity>(entity: E, to: NoInfer<Partial<Omit<E, 'id'>>>): void;
+  /** What a session was drawing when it sent its latest packet or call. Take it before a handler's first `await`. */
+  rewind(session: Session): Past;
 
   ownerOf(entity: Entity): Session | undefined;
   ownedBy<T extends EntityType>(session: Session, type: T): Entity<T>[];
@@ -49,6 +61,8 @@ export interface Entities {
    * range of each session but its owner, so keep it quick. It goes when its plugin unloads.
    */
   visible<T extends EntityType>(type: T, filter: (entity: Entity<T>, session: Session) => boolean): () => void;
+  /** Lets each session steer the entity of the input's type that it owns, until this plugin unloads. */
+  accept(input: Input): () => void;
   /** Makes types known before they are used. The types in a plugin's own files are known already. */
   declare(...types: EntityType[]): void;
 }

@@ -1,6 +1,13 @@
 import { inspect } from 'node:util';
 import type { Session } from '../game/index.js';
-import { FIRST_MASK_FIELDS, MASK_FIELDS, packetError, writeVaruint, type Writer } from '../packets/index.js';
+import {
+  FIRST_MASK_FIELDS,
+  MASK_FIELDS,
+  packetError,
+  writeVaruint,
+  type Track,
+  type Writer,
+} from '../packets/index.js';
 import type { Scope } from '../plugins/index.js';
 import { isSameSent, type EntityLayout, type FieldLayout, type SentValue } from './layout.js';
 import type { RegisteredType } from './type-registry.js';
@@ -84,6 +91,10 @@ export class EntityState {
   /** The last tick in which it changed for everyone, and for its owner. */
   changedTick = 0;
   ownerChangedTick = 0;
+  /** The last tick in which it was teleported. */
+  teleportTick = 0;
+  /** Its last moments, if its type rewinds. */
+  track: Track | undefined;
   /** Whoever spawned it, who is told of values that do not fit. */
   scope: Scope;
   readonly #listener: EntityListener;
@@ -120,6 +131,15 @@ export class EntityState {
 
   isIn(listener: EntityListener): boolean {
     return listener === this.#listener;
+  }
+
+  /** Its id and its fields as a plain object. Changing that, or any part of it, changes nothing here. */
+  copy(): Record<string, unknown> {
+    const copy: Record<string, unknown> = { id: this.id };
+    this.layout.fields.forEach((field, index) => {
+      copy[field.name] = field.hasParts ? watchedCopy(field.type, this.values[index], () => {}) : this.values[index];
+    });
+    return copy;
   }
 
   assign(index: number, value: unknown): void {
@@ -201,7 +221,7 @@ export class EntityState {
     );
     this.layout = layout;
     this.values = [];
-    this.#onPartChange = undefined;
+    this.#onPartChange = this.track = undefined;
     this.#sent = layout.fields.map((field, index) => field.toSent(emptyValues[index]));
     Object.defineProperties(object, EntityObject.accessorsOf(layout));
     values.forEach((value, index) => this.assign(index, value));

@@ -42,6 +42,10 @@ export class EntityTable implements EntityListener {
   /** The slots that were spawned or have moved more than `jumpDistance` in this tick. */
   readonly jumped: number[] = [];
   jumpDistance = 0;
+  /** A longer move in one tick is a teleport, whether the game says so or not. 0 stands for no such length. */
+  teleportDistance = 0;
+  /** The entities that keep their past and are new or have changed in this tick. */
+  readonly rewinding: EntityState[] = [];
   /** The sum over all ticks of the longest move that was no jump. No entity has come further without one. */
   travelled = 0;
   #longestMove = 0;
@@ -88,6 +92,7 @@ export class EntityTable implements EntityListener {
     }
     this.index.settle(slot);
     this.jumped.push(slot);
+    if (layout.rewinds) this.rewinding.push(state);
   }
 
   remove(state: EntityState): void {
@@ -178,7 +183,7 @@ export class EntityTable implements EntityListener {
       this.setFlag(slot, FLAGS_OF_ONE_TICK, false);
     });
     this.#committed = [];
-    this.records.at = this.jumped.length = 0;
+    this.records.at = this.jumped.length = this.rewinding.length = 0;
     this.ownerChanges.clear();
     this.#wholes.clear();
     this.index.endTick();
@@ -189,11 +194,13 @@ export class EntityTable implements EntityListener {
     const distance = this.index.settle(slot);
     if (distance > this.jumpDistance) this.jumped.push(slot);
     else if (distance > this.#longestMove) this.#longestMove = distance;
+    if (distance > this.teleportDistance && this.teleportDistance > 0) state.teleportTick = this.tick;
     const changes = state.commit();
-    const isWhole = state.needsWhole || owner !== state.sentOwner;
+    const isWhole = state.needsWhole || state.teleportTick === this.tick || owner !== state.sentOwner;
     const first = changes[0];
     if (!isWhole && !first) return;
     this.hasNews = true;
+    if (layout.rewinds) this.rewinding.push(state);
     state.needsWhole = false;
     state.sentOwner = owner;
     state.ownerChangedTick = this.tick;

@@ -1,2 +1,9 @@
-export { Entities, type ChannelEntities, type Place, type SpawnOptions, type ViewOptions } from './entities.js';
-export { entitiesModule } from './module.js';
+export {
+  Entities,
+  type ChannelEntities,
+  type Past,
+  type Place,
+  type SpawnOptions,
+  type ViewOptions,
+} from './entities.js';
+export { entitiesModule, entityLimits } from './module.js';

@@ -1,7 +1,15 @@
 import { Buffer } from 'node:buffer';
 import { compile, Form, formOf, leavesOf, mustBe, Op, quantizedToSteps, Reader } from '../packets/index.js';
-import { stepSizeOf, stringCodec, typeText, Writer, writeVarint, writeVaruint } from '../packets/index.js';
-import type { Codec, EntityType, Field, FieldType, StepSize } from '../packets/index.js';
+import {
+  smoothFieldsOf,
+  stepSizeOf,
+  stringCodec,
+  typeText,
+  Writer,
+  writeVarint,
+  writeVaruint,
+} from '../packets/index.js';
+import type { Codec, EntityType, Field, FieldType, SmoothField, StepSize } from '../packets/index.js';
 
 /** Up to this, the difference of two numbers of steps is exact. */
 const MAX_STEPS = 2 ** 52 - 1;
@@ -85,10 +93,16 @@ export class EntityLayout {
   readonly fields: FieldLayout[];
   readonly sharedCount: number;
   readonly position: readonly [string, string] | undefined;
+  readonly smoothFields: SmoothField[];
+  /** Its entities keep their past. */
+  readonly rewinds: boolean;
   /** What tells a client of this layout, before its first entity. */
   readonly description: Uint8Array;
 
-  constructor({ name, type, fields, private: hidden, description: { position } }: EntityType) {
+  constructor({ name, type, fields, private: hidden, rewind, description }: EntityType) {
+    const { position } = description;
+    this.smoothFields = smoothFieldsOf(description);
+    this.rewinds = rewind;
     this.name = name;
     this.number = type;
     this.position = position;
@@ -110,6 +124,7 @@ export class EntityLayout {
   }
 
   equals(other: EntityLayout): boolean {
-    return isSameSent(this.description, other.description) && String(this.position) === String(other.position);
+    const isSameUse = String(this.position) === String(other.position) && this.rewinds === other.rewinds;
+    return isSameUse && isSameSent(this.description, other.description);
   }
 }

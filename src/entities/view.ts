@@ -5,6 +5,7 @@ import { Approaching, SLOTS } from './approaching.js';
 import type { EntityState } from './entity-state.js';
 import { Flag, type EntityTable, type Span } from './entity-table.js';
 import type { EntityLayout } from './layout.js';
+import type { Steering } from './steering.js';
 
 /** An entity enters at the radius and leaves this far out, so that one at the edge does not flicker. */
 const LEAVE_FACTOR = 1.1;
@@ -23,6 +24,8 @@ export interface Tick {
   /** In whole milliseconds since the world began: this tick, and the one before. */
   time: number;
   lastTime: number;
+  /** What every frame's flags hold. */
+  flags: number;
   /** For building frames. */
   out: Writer;
 }
@@ -39,6 +42,8 @@ export class View {
   isStale = true;
   /** The slots that the client has, in the client's order. */
   readonly slots: number[] = [];
+  /** The steps that the client has sent for the entities that it owns. */
+  readonly steerings = new Map<EntityState, Steering>();
   readonly #table: EntityTable;
   readonly #approaching: Approaching;
   readonly #described = new Set<EntityLayout>();
@@ -65,9 +70,9 @@ export class View {
     const [x, y] = this.centre?.() ?? [NaN, NaN];
     const hasMoved = !Object.is(x, this.#x) || !Object.is(y, this.#y);
     if (hasNews || hasSkipped || hasMoved || this.isStale) {
-      const { out, time, lastTime } = tick;
+      const { out, time, lastTime, flags } = tick;
       const isAfterRest = !hasSkipped && this.#sentTime !== lastTime;
-      startFrame(out, isAfterRest ? FrameFlag.afterRest : 0, time - this.#sentTime);
+      startFrame(out, isAfterRest ? flags | FrameFlag.afterRest : flags, time - this.#sentTime);
       if (isAfterRest) writeVaruint(out, time - lastTime);
       const empty = out.at;
       const mark = this.#table.newMark();
@@ -77,6 +82,7 @@ export class View {
       this.isStale = false;
       this.#writeKnown(out, mark, hasSkipped);
       if (!this.isBlind) this.#writeEntering(out, mark);
+      if (this.steerings.size > 0) this.#writeStepped(out);
       if (out.at > empty) {
         this.#send(out);
         this.#sentTime = time;
@@ -85,6 +91,10 @@ export class View {
     this.#sentTick = this.#table.tick;
     if (!session.isTraced) this.#summaryDue = 0;
     else if (tick.time >= this.#summaryDue) this.#sendSummary(tick);
+  }
+
+  states(): EntityState[] {
+    return this.slots.flatMap((slot) => this.#table.states[slot] ?? []);
   }
 
   /** Whether the filters let this session see an entity. Its owner always does. */
@@ -172,10 +182,20 @@ export class View {
     const hasMissed = hasSkipped && (isOwn ? state.ownerChangedTick : state.changedTick) > this.#sentTick;
     if (hasMissed || table.hasFlag(slot, Flag.whole)) {
       this.#writeSkip(out);
+      if (state.teleportTick > this.#sentTick) out.byte(Op.jump);
       this.#writeWhole(out, Op.whole, state);
       return true;
     }
     return this.#writeChange(out, slot, isOwn ? table.ownerChanges.get(slot) : undefined);
+  }
+
+  #writeStepped(out: Writer): void {
+    this.steerings.forEach((steering, { id }) => {
+      if (steering.told === steering.taken) return;
+      out.byte(Op.stepped);
+      writeVaruint(out, id);
+      writeVaruint(out, (steering.told = steering.taken));
+    });
   }
 
   #writeSkip(out: Writer): void {
@@ -238,10 +258,7 @@ export class View {
     const described = new Set(this.#described);
     startFrame(out, FrameFlag.summary, this.#sentTime);
     for (const { description } of described) out.append(description);
-    for (const slot of this.slots) {
-      const state = this.#table.states[slot];
-      if (state) this.#writeWhole(out, Op.enter, state, described);
-    }
+    for (const state of this.states()) this.#writeWhole(out, Op.enter, state, described);
     this.#send(out);
     this.#summaryDue = time + SUMMARY_MS;
   }

@@ -1,11 +1,21 @@
 import type { Channel, Session } from '../game/index.js';
-import { describeValue, isRecord, Writer, type EntityType } from '../packets/index.js';
+import {
+  describeValue,
+  FrameFlag,
+  isRecord,
+  Track,
+  Writer,
+  type EntityType,
+  type InputSteps,
+} from '../packets/index.js';
 import type { Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { Place, SpawnOptions, ViewOptions } from './entities.js';
 import { EntityObject, EntityState } from './entity-state.js';
 import { EntityTable, Flag } from './entity-table.js';
 import type { EntityLayout, FieldLayout } from './layout.js';
+import { SeenPast } from './past.js';
+import { Steering } from './steering.js';
 import { emptyValuesOf, type RegisteredType } from './type-registry.js';
 import { View } from './view.js';
 
@@ -23,6 +33,10 @@ export class World {
   readonly table = new EntityTable();
   readonly #channel: Channel;
   readonly #views = new Map<Session, View>();
+  /** Those whose clients have sent steps. */
+  readonly #steeringViews = new Set<View>();
+  readonly #rewindMs: number;
+  #frameFlags = 0;
   readonly #out = new Writer();
   readonly #began = performance.now();
   #broadcasts = new Map<EntityState, Broadcast[]>();
@@ -33,11 +47,12 @@ export class World {
   #time = 0;
   #isSending = false;
 
-  constructor(channel: Channel) {
+  constructor(channel: Channel, rewindMs: number) {
     const { id, framings } = channel;
     if (framings.out !== 'darkrift')
       throw invalid(`Entities travel in DarkRift frames, and channel "${id}" writes ${framings.out}.`);
     this.#channel = channel;
+    this.#rewindMs = rewindMs;
   }
 
   spawn(
@@ -80,6 +95,48 @@ export class World {
     if (owner?.hasEnded) this.forget(owner);
   }
 
+  teleport(state: EntityState, values: unknown): void {
+    this.#checkIdle('teleport');
+    if (!isRecord(values)) throw invalid(`An entity is teleported to an object, not ${describeValue(values)}.`);
+    // Only its fields, so that the place may be another entity, or a row with more in it.
+    const names = EntityObject.stateOf(values)
+      ? (state.layout.position ?? [])
+      : state.layout.fields.map(({ name }) => name);
+    for (const name of names) if (values[name] !== undefined) state.object[name] = values[name];
+    state.teleportTick = this.table.tick + 1;
+    state.markChanged();
+  }
+
+  /** Keeps a client's steps until they are due. Those for an entity that it no longer owns were on their way. */
+  steer(
+    session: Session,
+    type: RegisteredType,
+    steps: InputSteps<unknown>,
+    stepMs: number,
+    step: (entity: object) => void,
+  ): void {
+    const state = this.table.byId.get(steps.entity);
+    const view = this.#views.get(session);
+    if (!view || state?.owner !== session || state.type !== type) return;
+    const steering = view.steerings.get(state) ?? new Steering();
+    view.steerings.set(state, steering);
+    this.#steeringViews.add(view);
+    steering.add(steps, stepMs, step, performance.now());
+  }
+
+  /** What a session was drawing when it sent its latest packet, as far back as the limit lets it claim. */
+  rewind(session: Session): SeenPast {
+    this.#checkSession(session);
+    const now = performance.now() - this.#began;
+    return new SeenPast(this.#views.get(session), Math.max(session.drawnTime ?? now, now - this.#rewindMs));
+  }
+
+  nearInPast(past: SeenPast, place: Place, radius: number, type: RegisteredType): EntityState[] {
+    const state = EntityObject.stateOf(place);
+    const centre = this.#positionOf(state ? past.copyOf(this.stateOf(place)) : place, state?.type ?? type);
+    return past.near(centre, checkedRadius(radius), type);
+  }
+
   /** The state of an entity that was spawned here. */
   stateOf(entity: unknown): EntityState {
     const state = EntityObject.stateOf(entity);
@@ -112,6 +169,7 @@ export class World {
     if (session.hasEnded) return;
     // Any value is right. This one keeps a few fast entities from making every view search at every tick.
     if (radius < Infinity) this.table.jumpDistance ||= radius / 16;
+    this.table.teleportDistance = Math.max(this.table.teleportDistance, radius / 2);
     const view = this.#views.get(session) ?? new View(session, this.table);
     this.#views.set(session, Object.assign(view, { centre, radius, isBlind: false, isStale: true }));
   }
@@ -122,7 +180,7 @@ export class World {
   }
 
   seenBy(session: Session): EntityState[] {
-    return this.#views.get(session)?.slots.flatMap((slot) => this.table.states[slot] ?? []) ?? [];
+    return this.#views.get(session)?.states() ?? [];
   }
 
   broadcast(frame: Uint8Array, seeing: EntityState, except: Session | undefined): void {
@@ -133,7 +191,9 @@ export class World {
 
   /** Drops the view and the entities of a session that has ended. */
   forget(session: Session): void {
-    this.#views.get(session)?.release();
+    const view = this.#views.get(session);
+    view?.release();
+    if (view) this.#steeringViews.delete(view);
     this.#views.delete(session);
     for (const state of [...this.table.ownedBy(session)]) {
       if (state.isKept) this.table.setOwner(state, undefined);
@@ -151,14 +211,30 @@ export class World {
     }
   }
 
-  /** Encodes each change once, lets each view pick its bytes, and writes once to each session. */
-  endTick(): void {
+  /** Takes the clients' steps that are due. */
+  startTick(now: number, elapsed: number): void {
+    for (const { steerings, session } of this.#steeringViews) {
+      for (const [state, steering] of steerings) {
+        if (state.owner === session) steering.advance(state.object, now, elapsed);
+        else steerings.delete(state);
+        this.table.hasNews ||= steering.taken !== steering.told;
+      }
+    }
+  }
+
+  /**
+   * Encodes each change once, lets each view pick its bytes, and writes once to each session. The tick's time is its
+   * start, by which plugins have moved things, however long they took.
+   */
+  endTick(startedAt: number): void {
     const { table } = this;
-    const tick = { time: Math.round(performance.now() - this.#began), lastTime: this.#time, out: this.#out };
+    const lastTime = this.#time;
+    const time = (this.#time = Math.max(Math.round(startedAt - this.#began), lastTime));
     const broadcasts = this.#broadcasts;
     if (broadcasts.size > 0) this.#broadcasts = new Map();
-    this.#time = tick.time;
     table.beginTick();
+    for (const state of table.rewinding) this.#keepPast(state, time, lastTime);
+    const tick = { time, lastTime, flags: this.#frameFlags, out: this.#out };
     const flagged = [...broadcasts.keys()].filter((state) => table.states[state.slot] === state);
     for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast);
     const { hasNews } = table;
@@ -178,6 +254,13 @@ export class World {
       table.endTick();
     }
     this.#channel.flush();
+  }
+
+  #keepPast(state: EntityState, time: number, lastTime: number): void {
+    this.#frameFlags = FrameFlag.rewinds;
+    if (!state.track) return void (state.track = new Track(state.layout.smoothFields, time, state.object));
+    state.track.add(time, lastTime, state.object, state.teleportTick === this.table.tick);
+    state.track.forgetBefore(time - this.#rewindMs);
   }
 
   #sendBroadcasts(view: View, broadcasts: Map<EntityState, Broadcast[]>, ofDespawned: boolean): void {

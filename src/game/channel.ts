@@ -84,6 +84,7 @@ export class LiveChannel implements Channel, SessionHost {
     if (route === 'ping') return from.post(frame);
     if (route === 'call') return this.#deps.calls.receive(frame, from, handlers.allow(frame, from));
     if (route === 'receipt') return from.takeReceipt(frame);
+    if (route === 'drawnTime') return from.takeDrawnTime(frame);
     if (handlers.allow(frame, from)) {
       const isForServer = route === 'server' || route === 'goodbye';
       if (!isForServer && this.#mayRelay(frame, from)) this.#relay(frame, from, route);

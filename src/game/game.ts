@@ -27,6 +27,8 @@ export interface Session {
   readonly isHeld: boolean;
   /** It is held, or its link is not keeping up. Skip what a later packet will make out of date. */
   readonly isBehind: boolean;
+  /** The moment of its channel's entities that its client last said it was drawing. It is a claim, which `rewind` bounds. */
+  readonly drawnTime: number | undefined;
   /** Someone is watching its frames through `trace`. */
   readonly isTraced: boolean;
   /** Nothing is relayed to or from it, and no broadcast reaches it. */

@@ -16,7 +16,12 @@ type FrameListener = Parameters<Session['trace']>[0];
 const DELIVERY_BYTES = 128;
 /** With more than this unsent, a session is behind. */
 const BEHIND_BYTES = 16 * 1024;
-const RECEIPT_BODY_BYTES = 6;
+
+/** The body of a receipt or of a drawn time is a 48-bit integer. */
+const countIn = (frame: Uint8Array): number | undefined =>
+  frame.length === DARKRIFT_HEADER_BYTES + 6
+    ? darkrift.body(frame).reduceRight((sum, byte) => sum * 256 + byte, 0)
+    : undefined;
 
 /** A session, with what only the game core calls beside what plugins see. */
 export class LiveSession implements Session, Receiver {
@@ -29,6 +34,7 @@ export class LiveSession implements Session, Receiver {
   joinedPlugins?: string[] = [];
   /** Set while it is being transferred, and once it has been. */
   activeTransfer?: Transfer;
+  drawnTime: number | undefined;
   readonly #deps: GameDeps;
   readonly #pass: Pass;
   readonly #connection: Connection;
@@ -165,10 +171,14 @@ export class LiveSession implements Session, Receiver {
     return Promise.all([...(this.#runningHandlers ?? [])]);
   }
 
-  /** A receipt's body is how many bytes the client has, as a 48-bit integer. */
   takeReceipt(frame: Uint8Array): void {
-    if (frame.length !== DARKRIFT_HEADER_BYTES + RECEIPT_BODY_BYTES) return;
-    this.#stream?.confirm(darkrift.body(frame).reduceRight((sum, byte) => sum * 256 + byte, 0));
+    const received = countIn(frame);
+    if (received !== undefined) this.#stream?.confirm(received);
+  }
+
+  /** A client's clock never runs backwards, so it cannot try several moments for one shot. */
+  takeDrawnTime(frame: Uint8Array): void {
+    this.drawnTime = Math.max(countIn(frame) ?? 0, this.drawnTime ?? 0);
   }
 
   /** Carries on over a new connection, and says whether it could. An ended session only repeats its last notices. */

@@ -96,6 +96,8 @@ export type PacketDescription = PacketAddress & {
   doc?: string;
   /** Left out: either side. */
   sentBy?: 'server' | 'client';
+  /** Set for the packet of an input: the name of the entity type that it steers, and its steps a second. */
+  steers?: { entity: string; rate: number };
   source?: { file: string; line: number };
   signatures: Signature[];
 };

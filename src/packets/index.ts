@@ -37,6 +37,8 @@ export * from './description.js';
 export * from './entities/decoder.js';
 export * from './entities/define.js';
 export * from './entities/format.js';
+export * from './entities/input.js';
+export * from './entities/track.js';
 export type { Field, Fields, FieldsIn, FieldsOut } from './field.js';
 export { binaryFormatter, type TypedValue } from './formatter/field.js';
 export * from './framings/darkrift.js';

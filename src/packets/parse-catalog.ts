@@ -57,6 +57,7 @@ const packet = {
   name: z.string(),
   doc: text,
   sentBy: z.optional(z.enum(['server', 'client'])),
+  steers: z.optional(z.object({ entity: z.string(), rate: between(1, 240) })),
   source: z.optional(z.object({ file: z.string(), line: z.int() })),
   signatures: z.array(z.object({ name: text, fields: z.array(field) })).check(z.minLength(1)),
 };

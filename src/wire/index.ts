@@ -1,4 +1,5 @@
 export * from './declined.js';
+export * from './delay-line.js';
 export * from './errors.js';
 export * from './lobby.js';
 export * from './notices.js';

@@ -148,7 +148,7 @@ export const byteTargets = {
     run({ frames, askedBefore }) {
       const shown = new inspection.EntityFrames('capture');
       for (const frame of frames) assert.equal(shown.inspect(shown.add(frame)).packet.name, 'Entities');
-      const copies = new EntityCopies(() => {});
+      const copies = new EntityCopies({ report() {}, send() {} });
       for (const [index, frame] of frames.entries()) {
         if (index === askedBefore) copies.all(Beast);
         copies.receive(frame);

@@ -22,6 +22,7 @@ export const darkriftProtocol = (): Protocol => ({
       const subject = darkrift.subject(frame);
       if (subject === ServerSubject.receipt) return 'receipt';
       if (subject === ServerSubject.call) return 'call';
+      if (subject === ServerSubject.drawnTime) return 'drawnTime';
       return subject === LEFT ? 'goodbye' : subject === PING ? 'ping' : 'nowhere';
     }
     if (distribution === Distribution.others) return 'others';

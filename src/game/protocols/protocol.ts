@@ -5,10 +5,11 @@ import type { ChannelConfig } from '../settings.js';
 /**
  * Where a client's frame goes: to the server's handlers, to `all` (clients and handlers), to the `others`, to the
  * session with this id, or `nowhere`. `goodbye` reaches the handlers and then ends the session, and a `ping` goes
- * straight back to its sender. A `receipt` is DarkRift's word of how much the client has read, and a
- * `call` is its request for an answer.
+ * straight back to its sender. A `receipt` is DarkRift's word of how much the client has read, a `call` is its
+ * request for an answer, and `drawnTime` says what moment of the entities it is drawing.
  */
-export type FrameTarget = 'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping' | 'receipt' | 'call';
+export type FrameTarget =
+  'server' | 'all' | 'others' | number | 'nowhere' | 'goodbye' | 'ping' | 'receipt' | 'call' | 'drawnTime';
 
 /** How a channel talks. Only `framing` is needed. */
 export interface Protocol {

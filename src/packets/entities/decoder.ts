@@ -55,6 +55,10 @@ export interface EntityUpdate {
   /** Those of `changed` that were teleported. */
   jumped: SeenEntity[];
   left: { entity: SeenEntity; values: Record<string, unknown>; reason: LeaveReason }[];
+  /** By the id of each entity that this client steers: the last of its steps that the server has taken. */
+  stepped?: Map<number, number>;
+  /** The server wants to hear what time the client is drawing. */
+  rewinds: boolean;
 }
 
 /** Gives how to read each field of a type, by its name, or nothing to leave the type unread. */
@@ -111,7 +115,8 @@ export class EntityDecoder {
       const before = this.#time;
       const time = (this.#time += readVaruint(reader));
       const since = flags & FrameFlag.afterRest ? time - readVaruint(reader) : before;
-      const update: EntityUpdate = { time, since, entered: [], changed: [], jumped: [], left: [] };
+      const rewinds = (flags & FrameFlag.rewinds) !== 0;
+      const update: EntityUpdate = { time, since, rewinds, entered: [], changed: [], jumped: [], left: [] };
       this.#walk(reader, update, observer);
       return update;
     } catch (error) {
@@ -145,6 +150,7 @@ export class EntityDecoder {
         list.push(entity);
         observer?.entity('entered', entity, start, reader.at);
       } else if (op === Op.jump) update.jumped.push(peek());
+      else if (op === Op.stepped) (update.stepped ??= new Map()).set(readVaruint(reader), readVaruint(reader));
       else {
         const entity = peek();
         next++;

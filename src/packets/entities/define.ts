@@ -22,6 +22,8 @@ export interface EntityDeclaration<Shared extends Fields = Fields, Private exten
   position?: readonly [NoInfer<keyof Shared & string>, NoInfer<keyof Shared & string>];
   /** It has no position, and every view sees it. */
   global?: boolean;
+  /** The server keeps its last moments, so that a handler can ask where a player saw it. */
+  rewind?: boolean;
 }
 
 /** An entity type as plain data. One with no `position` is global. */
@@ -40,6 +42,7 @@ export interface EntityType<Shared extends Fields = Fields, Private extends Fiel
   readonly type: number;
   readonly fields: Shared;
   readonly private: Private;
+  readonly rewind: boolean;
   readonly description: EntityDescription;
 }
 
@@ -56,7 +59,7 @@ export type EntityCopy<T extends EntityType = EntityType<NoFields, NoFields>> = 
   Flat<{ id: number } & FieldsOut<T['fields']> & Partial<FieldsOut<T['private']>>>
 >;
 
-const KEYS = ['name', 'type', 'doc', 'fields', 'private', 'position', 'global'];
+const KEYS = ['name', 'type', 'doc', 'fields', 'private', 'position', 'global', 'rewind'];
 const MAX_TYPE = 0xffff;
 const RESERVED_NAMES = ['id', '__proto__'];
 
@@ -77,7 +80,7 @@ export function defineEntity(declaration: EntityDeclaration): EntityType {
     if (twice !== undefined) throwPacketError(`${describeValue(twice)} is in both \`fields\` and \`private\`.`);
     const position = positionOf(declaration);
     const description = { name, type, ...(doc && { doc }), ...described, ...(position && { position }) };
-    return { name, type, fields, private: hidden, description };
+    return { name, type, fields, private: hidden, rewind: Boolean(declaration.rewind), description };
   } catch (error) {
     return throwPacketError(`${name}: ${messageOf(error)}`);
   }

@@ -10,6 +10,8 @@ export const FrameFlag = {
   summary: 1,
   /** Ticks with no change have passed since the last frame, so the length of the last tick follows the time. */
   afterRest: 2,
+  /** The server keeps the past, so the client says what time it is drawing before it sends a packet. */
+  rewinds: 4,
 } as const;
 
 /** An even varuint says what follows. An odd byte starts the mask of a change to the next entity in the list. */
@@ -25,6 +27,8 @@ export const Op = {
   despawned: 8,
   /** The change or the whole entity that follows is a teleport. */
   jump: 10,
+  /** An entity's id, and the number of the last step of its owner's input that this frame holds. */
+  stepped: 12,
   /** The next entity is unchanged. Each 2 more is one more entity. */
   skip: 16,
 } as const;

@@ -20,6 +20,7 @@ export const ServerSubject = {
   entities: 4,
   call: 5,
   receipt: 6,
+  drawnTime: 7,
   answer: 8,
 } as const;
 

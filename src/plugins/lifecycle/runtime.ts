@@ -15,7 +15,7 @@ import { Services } from '../services/services.js';
 import { SourceMaps } from '../code/source-maps.js';
 import type { PluginEntry, PluginSource } from '../code/source.js';
 import { DEFAULT_STOP_SECONDS, Stop, StopDeadlines, type StopStep } from './stop-deadlines.js';
-import { Ticker, Ticks } from './ticker.js';
+import { Ticker, Ticks, type TickTask } from './ticker.js';
 
 export interface RuntimeOptions {
   configPath?: string;
@@ -43,7 +43,8 @@ export class Runtime {
   readonly #list: PluginList;
   readonly #swapper: PluginSwapper;
   readonly #ticker: Ticker;
-  readonly #tickEndTasks = new Set<(elapsed: number) => unknown>();
+  readonly #tickStartTasks = new Set<TickTask>();
+  readonly #tickEndTasks = new Set<TickTask>();
   #state: 'starting' | 'running' | 'stopping' = 'starting';
   #markStarted?: () => void;
   #starting?: Promise<void>;
@@ -74,12 +75,13 @@ export class Runtime {
     services.provide(this.#scope, Commands, createCommands());
     services.provide(this.#scope, Operations, createOperations(log));
     services.provide(this.#scope, Plugins, this.#pluginsService());
-    services.provide(this.#scope, Ticks, (scope: Scope): Ticks => ({
-      atEnd: (task) => {
-        scope.keep(this.#tickEndTasks, scope.guard(task));
+    services.provide(this.#scope, Ticks, (scope: Scope): Ticks => {
+      const addTo = (tasks: Set<TickTask>) => (task: TickTask) => {
+        scope.keep(tasks, scope.guard(task));
         this.#updateTicker();
-      },
-    }));
+      };
+      return { atStart: addTo(this.#tickStartTasks), atEnd: addTo(this.#tickEndTasks) };
+    });
     services.provide(this.#scope, Stop, {
       waitFor: (step: StopStep, work: Promise<unknown>) => this.#beginStop().waitFor(step, work),
     });
@@ -146,7 +148,8 @@ export class Runtime {
 
   #updateTicker(): void {
     if (this.#state !== 'running') return this.#ticker.set([]);
-    this.#ticker.set([...this.#list.all().flatMap((plugin) => plugin.tasks()), ...this.#tickEndTasks]);
+    const ofPlugins = this.#list.all().flatMap((plugin) => plugin.tasks());
+    this.#ticker.set([...this.#tickStartTasks, ...ofPlugins, ...this.#tickEndTasks]);
   }
 
   #beginStop(given?: StopDeadlines): StopDeadlines {

@@ -1,11 +1,14 @@
 import { defineService } from '../services/service.js';
 
-type Task = (elapsed: number) => unknown;
+/** It gets the milliseconds since the last tick began, and when this one did, by `performance.now()`. */
+export type TickTask = (elapsed: number, now: number) => unknown;
 
-/** For built-ins that act on what a tick has done. */
+/** For built-ins that act around plugins' `execute`. */
 export interface Ticks {
+  /** Runs a task at the start of each tick. */
+  atStart(task: TickTask): void;
   /** Runs a task at the end of each tick, after every plugin's `execute`. */
-  atEnd(task: Task): void;
+  atEnd(task: TickTask): void;
 }
 
 export const Ticks = defineService<Ticks>('realmgate.ticks');
@@ -13,7 +16,7 @@ export const Ticks = defineService<Ticks>('realmgate.ticks');
 /** A steady beat, which has no timer while nothing listens to it. */
 export class Ticker {
   readonly #period: number;
-  #tasks: Task[] = [];
+  #tasks: TickTask[] = [];
   #timer?: NodeJS.Timeout;
   #last = 0;
   #due = 0;
@@ -23,7 +26,7 @@ export class Ticker {
   }
 
   /** Replaces the tasks without missing a beat. */
-  set(tasks: Task[]): void {
+  set(tasks: TickTask[]): void {
     this.#tasks = tasks;
     if (tasks.length === 0) {
       clearTimeout(this.#timer);
@@ -44,6 +47,6 @@ export class Ticker {
     const elapsed = now - this.#last;
     this.#last = now;
     this.#schedule(now);
-    for (const task of this.#tasks) task(elapsed);
+    for (const task of this.#tasks) task(elapsed, now);
   };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ClientProtocol } from '../../client/index.js';
+import type { ClientProtocol, Lag } from '../../client/index.js';
 import { validate } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import type { BotScript } from './bot.js';
@@ -32,6 +32,8 @@ interface BotHooks {
   /** What each bot does. Left out, it sends packets to the others and times them. */
   script?: BotScript;
   protocol?: ClientProtocol;
+  /** Makes each bot's link worse. */
+  lag?: Lag;
   /** Gets the report so far, twice a second. */
   onProgress?: (report: BotReport) => void;
   /** Ends the run early. It still gives its report. */

@@ -49,9 +49,9 @@ export async function runBots(options: BotOptions = {}): Promise<BotReport> {
 }
 
 /** A server on this machine may advertise its public name, and load that was aimed here must not go there. */
-function clientOptionsOf({ url, transport, version, protocol }: Plan): ClientOptions {
+function clientOptionsOf({ url, transport, version, protocol, lag }: Plan): ClientOptions {
   const name = new URL(url).hostname.replace(/^\[(.*)]$/, '$1');
-  return { transport, version, protocol, channelAddress: isLoopback(name) ? name : undefined };
+  return { transport, version, protocol, lag, channelAddress: isLoopback(name) ? name : undefined };
 }
 
 /** Asking for the list also shows at once whether the server is there. */
