@@ -5,16 +5,14 @@ x-realmgate: &realmgate
   depends_on: [db]
   stop_grace_period: 30s
   environment:
+    DB: ${DB:-rethinkdb} # or postgres
     DB_PASSWORD: ${DB_PASSWORD:?set it to the output of openssl rand -hex 24}
     REALMGATE_ADMIN_TOKEN: ${REALMGATE_ADMIN_TOKEN:?set it to the output of openssl rand -hex 24}
 
 services:
   db:
-    image: rethinkdb:2.4
+    extends: { file: examples/cluster/databases.yaml, service: '${DB:-rethinkdb}' }
     restart: unless-stopped
-    # Only the driver port leaves the container: RethinkDB's cluster port asks for no password.
-    command: [rethinkdb, --bind-driver, all, --no-http-admin, --no-update-check, --initial-password, '${DB_PASSWORD}']
-    volumes: [db:/data]
 
   gateway:
     <<: *realmgate
@@ -36,6 +34,7 @@ services:
 
 volumes:
   db:
+  postgres:
   gateway:
   game-1:
   game-2:

@@ -1,4 +1,4 @@
-store: rethinkdb://admin:${DB_PASSWORD}@db:28015/realmgate
+store: ${DB}://admin:${DB_PASSWORD}@db/realmgate
 data: ../data
 plugins: [./world-chat.ts]
 channels:

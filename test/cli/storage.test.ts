@@ -7,8 +7,10 @@ import { promisify } from 'node:util';
 import { r } from 'rethinkdb-ts';
 import { expect, onTestFinished, test } from 'vitest';
 import { createRealmgate, readConfig } from '../../src/app/index.js';
-import { prepareRethinkDb, rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { reservePorts } from '../support/ports.js';
+import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
+import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 
 const main = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
 const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
@@ -71,18 +73,19 @@ test("needs no variable but the store's own", () => {
   ]);
 });
 
-test('fails on a database that is not there, without its password', async () => {
-  const absent = await prepareRethinkDb({ password: 'secret' });
-  onTestFinished(absent.stop);
-  const output = project({ 'realmgate.yaml': `store: ${absent.url()}` }).run('realmgate migrate');
-  expect(output).toMatch(/^1 RethinkDB at .* is unavailable: .*ECONNREFUSED/);
+test.each(['postgres', 'rethinkdb'])('fails on a %s that is not there, without its password', async (scheme) => {
+  const { ports, release } = await reservePorts();
+  onTestFinished(release);
+  const { run } = project({ 'realmgate.yaml': `store: ${scheme}://admin:secret@127.0.0.1:${ports[0]}/game` });
+  const output = run('realmgate migrate');
+  expect(output).toMatch(/^1 \w+ at .* is unavailable: .*ECONNREFUSED/);
   expect(output).not.toContain('secret');
 });
 
-test("accepts the manual's URL", () => {
+test.each(examples('yaml'))("accepts the manual's %s", (yaml) => {
   const file = join(scratch(), 'realmgate.yaml');
-  writeFileSync(file, examples('yaml')[0].replace('${DB_PASSWORD}', 'pw'));
-  expect(readConfig(file).store).toContain('fallback=db3');
+  writeFileSync(file, yaml.replace('${DB_PASSWORD}', 'pw'));
+  expect(readConfig(file).store).toContain('://realmgate:pw@');
 });
 
 test.skipIf(!rethinkdb)("moves to RethinkDB as the manual says, with an operator's change", async () => {
@@ -108,12 +111,10 @@ test.skipIf(!rethinkdb)("moves to RethinkDB as the manual says, with an operator
   expect(await server.run(new Function('r', `return ${oneServer}`)(r))).toMatchObject({ reconfigured: 5 });
 });
 
-test.skipIf(!rethinkdb)(
+test.runIf(hasDatabase)(
   'replaces no document under a running process, and does under one that was killed',
   async () => {
-    const server = await startRethinkDb();
-    onTestFinished(server.stop);
-    const { cwd, run, start } = project({ 'realmgate.yaml': `${WORLD}store: ${server.url()}` });
+    const { cwd, run, start } = project({ 'realmgate.yaml': `${WORLD}store: ${await emptyStoreOn(storeKind)}` });
     // The server in this process must go on answering meanwhile.
     const beside = (...words) => promisify(execFile)(process.execPath, ['--import', tsx, main, ...words], { cwd });
     const gate = await start();

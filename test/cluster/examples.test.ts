@@ -23,23 +23,39 @@ test('the page shows the example as it is', () => {
   for (const line of lines) expect(read('examples/cluster/world-chat.ts')).toContain(line);
 });
 
-test("compose.yaml's servers publish their channels' ports and share a world chat, and its database is private", async () => {
-  vi.stubEnv('DB_PASSWORD', 'secret');
+test.each(['postgres', 'rethinkdb'])('compose.yaml can run on %s, which is private and keeps its data', (name) => {
+  vi.stubEnv('DB', name).stubEnv('DB_PASSWORD', 'secret');
   onTestFinished(vi.unstubAllEnvs);
-  const { db, ...servers } = parse(read('compose.yaml'), { merge: true }).services;
+  const { services, volumes } = parse(read('compose.yaml'), { merge: true });
+  expect(services.db.extends.service).toBe(services.gateway.environment.DB);
+  const db = { ...parse(read(services.db.extends.file)).services[name], ...services.db };
   expect(db.ports).toBeUndefined();
-  expect(db.command).toEqual(expect.arrayContaining(['--no-http-admin', '--initial-password']));
+  expect(volumes).toHaveProperty(db.volumes[0].split(':')[0]);
+  const needed = {
+    postgres: {
+      environment: { POSTGRES_USER: 'admin', POSTGRES_PASSWORD: '${DB_PASSWORD}', POSTGRES_DB: 'realmgate' },
+    },
+    rethinkdb: { command: expect.arrayContaining(['--no-http-admin', '--initial-password', '${DB_PASSWORD}']) },
+  };
+  expect(db).toMatchObject(needed[name]);
+  for (const file of ['gateway', 'game-1', 'game-2'])
+    expect(readConfig(join(root, `examples/cluster/${file}.yaml`)).store).toBe(`${name}://admin:secret@db/realmgate`);
+});
+
+test("compose.yaml's servers publish their channels' ports and share a world chat", async () => {
+  vi.stubEnv('DB', 'postgres').stubEnv('DB_PASSWORD', 'secret');
+  onTestFinished(vi.unstubAllEnvs);
+  const servers = parse(read('compose.yaml'), { merge: true }).services;
+  delete servers.db;
 
   const { start } = service();
   const gates = {};
   for (const [name, { command, ports }] of Object.entries(servers)) {
     const {
-      store,
       channels,
       plugins,
       root: folder,
     } = readConfig(join(root, command.at(-1).replace('config', 'examples/cluster')));
-    expect(store).toContain('admin:secret@db');
     for (const { port } of channels) expect(ports).toContain(`${port}:${port}`);
     gates[name] = await start({ channels: channels.map((one) => ({ ...one, port: 0 })), plugins, root: folder });
   }

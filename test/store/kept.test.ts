@@ -7,8 +7,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { importStore } from '../../src/store/index.js';
 import { tokenOf } from '../players/support.js';
 import { joinIo } from '../support/clients.js';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
+import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 import { Diary, DIARY, LONG_ID, Purse, PURSE, Quests, VALUES, world } from './fixtures/world.js';
 
 const KEPT = join(import.meta.dirname, 'fixtures/kept');
@@ -61,10 +61,8 @@ describe.each(readdirSync(KEPT))('from version %s', (version) => {
     await expectEverything({ data }, secrets.data);
   });
 
-  test.skipIf(!rethinkdb)('the export goes back into RethinkDB', async () => {
-    const server = await startRethinkDb();
-    onTestFinished(server.stop);
-    const storage = { store: server.url(), data: scratch() };
+  test.runIf(hasDatabase)('the export goes into a database', async () => {
+    const storage = { store: await emptyStoreOn(storeKind), data: scratch() };
     await importStore(storage, kept('export.jsonl'));
     await expectEverything(storage, secrets.export);
   });

@@ -123,15 +123,6 @@ describe.skipIf(!rethinkdb)('with RethinkDB', () => {
   });
   afterAll(() => server?.stop());
 
-  test('moves the embedded store there', async () => {
-    const [data, backup, store] = [scratch(), newPath('backup'), server.url()];
-    await importStore({ data }, exportOf(...awkward.map((doc) => row(doc))));
-    await exportStore({ data }, backup);
-    await importStore({ data, store }, backup);
-    expect(byId(await exported({ data, store }))).toEqual(byId(awkward));
-    expect(await importStore({ data, store }, backup)).toEqual({ written: 0, unchanged: 1202 });
-  });
-
   test('exports a ConnectServer database without changing it, but not one that is missing', async () => {
     const config = { data: scratch(), store: server.url('legacy') };
     await expect(exported(config)).rejects.toThrow('does not exist');

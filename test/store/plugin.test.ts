@@ -8,8 +8,10 @@ import {
   storeSettings,
   VALUES_TABLE,
 } from '../../src/store/index.js';
+import { parseAddress as parsePostgres } from '../../src/store/postgres/address.js';
 import { parseAddress } from '../../src/store/rethinkdb/address.js';
 import { FailingStore } from '../../src/testing/failing-store.js';
+import { reservePorts } from '../support/ports.js';
 import { scratch } from '../support/scratch.js';
 import { instance, started } from './support.js';
 
@@ -39,6 +41,9 @@ test("a plugin's watch outlives its own errors, and ends with it while the given
 test.each([
   ['memory', []],
   [undefined, ['lmdb']],
+  // The lock on the data folder is LMDB's.
+  ['postgres://', ['lmdb', 'pg']],
+  ['rethinkdb://', ['lmdb', 'rethinkdb-ts']],
 ])('a start with the store %s loads no driver but %j', async (store, drivers) => {
   const loaded = [];
   vi.resetModules();
@@ -46,7 +51,14 @@ test.each([
     vi.doMock(name, (original) => (loaded.push(name), original()));
     onTestFinished(() => vi.doUnmock(name));
   }
-  await (await import('./support.js')).started({ store, data: scratch() });
+  const { ports, release } = await reservePorts();
+  onTestFinished(release);
+  await import('realmgate');
+  const config = { store: store?.replace('://', `://127.0.0.1:${ports[0]}/game`), data: scratch() };
+  const { runtime, problems } = (await import('./support.js')).instance(config);
+  const starting = runtime.start();
+  starting.catch(() => {});
+  await (store?.includes('://') ? expect.poll(problems).toContain('ECONNREFUSED') : starting);
   expect(loaded).toEqual(drivers);
 });
 
@@ -136,10 +148,37 @@ test('reads every part of a URL', () => {
   expect(parseAddress('rethinkdb://db/game')).toMatchObject({ user: 'admin', password: '', tls: false });
 });
 
+test("reads every part of a PostgreSQL URL, in a hosted database's form", () => {
+  const url = ' PostgreSQL://gate.ref:p%2F@ss@[::1]/my-db?sslmode=require&channel_binding=require&direct=b:6';
+  expect(parsePostgres(url)).toEqual({
+    servers: [{ host: '::1', port: 5432 }],
+    direct: { host: 'b', port: 6 },
+    database: 'my-db',
+    schema: 'realmgate',
+    user: 'gate.ref',
+    password: 'p/@ss',
+    tls: { verifies: 'issuer and name', bindsChannel: true },
+  });
+});
+
 test.each([
   ['mysql://u:secret@db/game', 'Expected "memory"'],
   [7, 'Expected "memory"'],
   [{}, 'Expected "memory"'],
+  ['postgres://u:secret/x@db/game', '%2F'],
+  ['postgres://u:1/x?secret@db/game', 'options are'],
+  ['postgres://u:1#secret@db/game', '%23'],
+  ['postgres://u@db/game?password=secret', 'options are'],
+  ['host=db password=secret', 'Expected "memory"'],
+  ['postgres://u:secret@db/game?sslmod=require', 'Did you mean "sslmode"'],
+  ['postgres://u:secret@db/game?sslmode=prefer', 'must be one of'],
+  ['postgres://u:secret@db/game?sslmode=verify-ca', 'needs "sslrootcert"'],
+  ['postgres://u:secret@db/game?sslmode=disable&sslrootcert=/ca.pem', 'turns off'],
+  ['postgres://u:secret@db/game?sslmode=no-verify&channel_binding=require', 'leave out'],
+  ['postgres://u:secret@db/game?sslrootcert=ca.pem', 'absolute'],
+  ['postgres://u:secret@db/game?sslcert=/cert.pem', 'both'],
+  ['postgres://u:secret@db/game?schema=a"b', 'small letters'],
+  ['postgres://u:secret@db/game?direct=a&fallback=b', 'not both'],
   ['rethinkdb://u:secret/x@db/game', '%2F'],
   ['rethinkdb://u:1/secret@db/game', '%2F'],
   ['rethinkdb://u:secret%@db/game', 'stray %'],
