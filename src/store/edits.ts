@@ -15,6 +15,9 @@ export interface Edit {
 /** What became of edits: for each one that took effect, the JSON that it left, and for each that was refused, why. */
 export type Outcomes = Map<Edit, string | undefined | RealmgateError>;
 
+const HEAD_CHARACTERS = 1024;
+const PLAIN_FIELDS = /^\{(?:"(?:[^"\\]|\\.)*":(?:"(?:[^"\\]|\\.)*"|[\w.+-]+),)+/;
+
 export const parseDoc = (text: string): Doc => JSON.parse(text) as Doc;
 
 /** Names a document among those of all tables. */
@@ -72,13 +75,19 @@ export function replay(before: string | undefined, edits: Edit[], outcomes?: Out
   return text;
 }
 
+/** A document's first fields, up to the first that holds an object or a list. A stamp is read without a player's data. */
+function headOf(text: string): Fields {
+  const [head] = PLAIN_FIELDS.exec(text.slice(0, HEAD_CHARACTERS)) ?? [];
+  return head ? parseDoc(`${head.slice(0, -1)}}`) : {};
+}
+
 export function meets(text: string | undefined, expect: Expectation | undefined): boolean {
   if (expect === undefined) return true;
   if (expect === 'absent') return text === undefined;
   if (text === undefined) return false;
-  let doc: Doc | undefined;
+  let doc = headOf(text);
   return Object.entries(expect).every(([name, value]) => {
-    doc ??= parseDoc(text);
+    if (!Object.hasOwn(doc, name)) doc = parseDoc(text);
     return (Object.hasOwn(doc, name) ? doc[name] : null) === value;
   });
 }

@@ -38,7 +38,9 @@ export function serialize(id: string, fields: object): string {
   return text;
 }
 
-export const isTooLarge = (text: string): boolean => Buffer.byteLength(text) > MAX_DOCUMENT_BYTES;
+/** A character takes at most three bytes, so most documents need no counting. */
+export const isTooLarge = (text: string): boolean =>
+  3 * text.length > MAX_DOCUMENT_BYTES && Buffer.byteLength(text) > MAX_DOCUMENT_BYTES;
 
 export function refusal(id: string, reason: string): RealmgateError {
   const shown = JSON.stringify(id.length > 60 ? `${id.slice(0, 60)}…` : id);

@@ -3,7 +3,7 @@ import { versionOf, type Feature } from '../feature.js';
 import { storedIn, type StoredFeatures, type StoredFeature } from './document.js';
 import type { Amendment } from './draft.js';
 import { mirror, objectsIn, overwrite } from './overwrite.js';
-import { defaultsOf, deletedFrom, upgraded, withDefaults } from './upgrade.js';
+import { defaultsOf, deletedFrom, isUpToDate, upgraded, withDefaults } from './upgrade.js';
 import { encode } from './values.js';
 
 /** One feature's data as its code sees it. */
@@ -40,7 +40,11 @@ export class PlayerData {
     if (current?.feature === feature) return current;
     const stored = current ? this.#storedFormOf(current) : storedIn(this.#stored, name);
     const data = withDefaults(feature, stored ? upgraded(feature, stored) : {}, stored?.deleted);
-    const json = stored ? encode(data, stored.data, name) : defaultsOf(feature);
+    const json = !stored
+      ? defaultsOf(feature)
+      : isUpToDate(feature, stored)
+        ? stored.data
+        : encode(data, stored.data, name);
     if (current && stored) {
       // The new declaration may lack a field that has been deleted since the last capture.
       this.#stored = { ...this.#stored, [name]: stored };

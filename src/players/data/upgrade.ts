@@ -28,6 +28,13 @@ export function upgraded(feature: Feature, { version, data }: StoredFeature): Da
   }
 }
 
+/** Whether loading leaves stored data as it is, with no upgrade to run and no default to add. */
+export const isUpToDate = (feature: Feature, { version, data }: StoredFeature): boolean =>
+  version === versionOf(feature) &&
+  isPlain(data) &&
+  !('$' in data) &&
+  Object.keys(feature.defaults).every((key) => Object.hasOwn(data, key));
+
 /** Adds the top-level fields that the data lacks, other than those that were deleted from it. */
 export function withDefaults(feature: Feature, data: Data, deleted: string[] = []): Data {
   const isNew = (key: string) => !Object.hasOwn(data, key) && !deleted.includes(key);

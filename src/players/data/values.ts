@@ -42,12 +42,18 @@ function share(value: unknown, last: Json | undefined, depth: number): Json {
 
 function shareList(list: unknown[], last: Json[] | undefined, depth: number): Json {
   let changed = last?.length === list.length ? undefined : new Array<Json>();
+  // After a splice the later members have moved, so at each difference it turns to counting from the other end.
+  const moved = last ? last.length - list.length : 0;
+  let offset = 0;
   let index = 0;
   try {
     for (; index < list.length; index++) {
-      const before = last?.[index];
+      const before = last?.[index + offset];
       const json = share(list[index], before, depth);
-      if (json !== before) changed ??= last?.slice(0, index);
+      if (json !== before) {
+        changed ??= last?.slice(0, index);
+        offset = moved - offset;
+      }
       changed?.push(json);
     }
   } catch (error) {
@@ -58,25 +64,33 @@ function shareList(list: unknown[], last: Json[] | undefined, depth: number): Js
 
 function shareMembers(members: Record<string, unknown>, last: Members | undefined, depth: number): Json {
   let changed: Members | undefined;
-  let surplus = 0;
+  let count = 0;
   let key = '';
   try {
     for (key in members) {
       const before = last?.[key];
       const json = share(members[key], before, depth);
-      if (json !== before) (changed ??= {})[key] = json;
-      surplus++;
+      if (json !== before) changed ??= firstMembers(members, last, count);
+      if (changed) changed[key] = json;
+      count++;
     }
   } catch (error) {
     throw within(key, error);
   }
-  if (last && !changed) {
-    for (key in last) surplus--;
-    if (surplus === 0) return last;
+  if (changed || !last) return changed ?? {};
+  let surplus = -count;
+  for (key in last) surplus++;
+  return surplus === 0 ? last : firstMembers(members, last, count);
+}
+
+/** The JSON of the first `count` members, which are as they were in `last`. */
+function firstMembers(members: Record<string, unknown>, last: Members | undefined, count: number): Members {
+  const firsts: Members = {};
+  for (const key in members) {
+    if (count-- === 0) break;
+    firsts[key] = last?.[key] ?? null;
   }
-  const result: Members = {};
-  for (key in members) result[key] = (changed && Object.hasOwn(changed, key) ? changed[key] : last?.[key]) ?? null;
-  return result;
+  return firsts;
 }
 
 /** A getter may throw anything, which must not pass for an outage of the store. */

@@ -76,13 +76,12 @@ export function withEdits(before: Json, edits: JsonEdit[]): Json {
 }
 
 /** Whether the JSON would take more than about this many characters. It stops looking once it does. */
-export function isLongerThan(value: Json, characters: number): boolean {
-  let left = characters;
-  function count(part: Json | undefined): boolean {
-    left -= typeof part === 'string' ? part.length + 3 : 4;
-    if (Array.isArray(part)) return part.some(count) || left < 0;
-    if (isFields(part)) for (const key in part) if (count(key) || count(part[key])) return true;
-    return left < 0;
-  }
-  return count(value);
+export const isLongerThan = (value: Json, characters: number): boolean => roomAfter(value, characters) < 0;
+
+function roomAfter(value: Json | undefined, room: number): number {
+  if (typeof value !== 'object' || value === null) return room - (typeof value === 'string' ? value.length + 3 : 4);
+  room -= 4;
+  if (Array.isArray(value)) for (let at = 0; at < value.length && room >= 0; at++) room = roomAfter(value[at], room);
+  else for (const key in value) if ((room = roomAfter(value[key], room - key.length - 3)) < 0) break;
+  return room;
 }

@@ -101,8 +101,9 @@ export class PlayerParty implements OpenParty {
     // Without a hold, a new epoch ends the lease of any process that was taken for dead.
     const { epoch, holder } = this.#held?.doc ?? { epoch: (found?.epoch ?? 0) + 1, holder: null };
     const fields = { id, epoch, holder, owner, name, features };
-    checkSize(fields);
     const { writes, doc } = writesFor(found, fields, this.#stamp);
+    // A loaded player who has no base is known to be small.
+    if (!this.#held || doc.base) checkSize(fields);
     this.#written = { doc, amendment };
     return [...writes, ...indexWrites(found ?? { id }, doc)];
   }
