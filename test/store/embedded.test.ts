@@ -1,8 +1,10 @@
-import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { realpathSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { damageIn } from '../../src/store/embedded/damage.js';
+import { EmbeddedStore } from '../../src/store/embedded/embedded-store.js';
 import { LMDB_OPTIONS, openLmdb } from '../../src/store/embedded/lmdb-file.js';
 import { PLAYERS_TABLE } from '../../src/store/index.js';
 import { scratch } from '../support/scratch.js';
@@ -125,4 +127,30 @@ test('reports a file that cannot grow as an outage, and still reads', async () =
   await expect.poll(() => writer.lines.at(-1)).toContain('code');
   const { n, ...report } = JSON.parse(writer.lines.at(-1));
   expect(report).toEqual({ code: 'unavailable', problem: expect.stringContaining('cannot be written'), kept: n - 1 });
+});
+
+/** Swaps the descriptor through which LMDB makes a commit's last write for one that cannot write. */
+function breakLastWrite(path) {
+  const isSynchronous = (fd) =>
+    parseInt(/flags:\s+(\d+)/.exec(readFileSync(`/proc/self/fdinfo/${fd}`, 'utf8'))[1], 8) & constants.O_DSYNC;
+  const isOfFile = (fd) =>
+    existsSync(`/proc/self/fd/${fd}`) && readlinkSync(`/proc/self/fd/${fd}`) === realpathSync(path);
+  const target = Number(readdirSync('/proc/self/fd').filter(isOfFile).find(isSynchronous));
+  closeSync(target);
+  const spares = [];
+  for (let fd; (fd = openSync(path, 'r')) < target;) spares.push(fd);
+  spares.forEach((fd) => closeSync(fd));
+}
+
+test.skipIf(process.platform !== 'linux')('recovers from a commit that fails at its last write', async () => {
+  const data = scratch();
+  const store = await EmbeddedStore.open(data);
+  onTestFinished(() => store.close());
+  const put = (id) => store.put(PLAYERS_TABLE, [{ doc: { id } }]).catch(({ code }) => code);
+  await put('before');
+  breakLastWrite(join(data, 'store.mdb'));
+  expect(await put('failed')).toBe('unavailable');
+  await expect(store.get(PLAYERS_TABLE, 'before')).rejects.toMatchObject({ code: 'unavailable' });
+  await expect.poll(() => put('after')).toEqual([true]);
+  expect([await store.list(PLAYERS_TABLE), store.problem]).toEqual([[{ id: 'after' }, { id: 'before' }], undefined]);
 });

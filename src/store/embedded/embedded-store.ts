@@ -26,13 +26,14 @@ const keysWith = (table: string, prefix: string) => ({
 export class EmbeddedStore extends LocalStore implements Exportable {
   readonly shared = false;
   readonly #path: string;
-  readonly #file: LmdbFile;
+  /** There is none between a failure that LMDB does not survive and the next call. */
+  #opened: LmdbFile | undefined;
   #failure?: { error: RealmgateError; at: number };
 
   private constructor(path: string, file: LmdbFile) {
     super();
     this.#path = path;
-    this.#file = file;
+    this.#opened = file;
   }
 
   /** With `readOnly`, it can be opened beside the process that writes to it. */
@@ -100,12 +101,38 @@ export class EmbeddedStore extends LocalStore implements Exportable {
       const hint = isCutShort ? ' No space left on device is the likeliest cause.' : '';
       const message = `The store ${this.#path} cannot be written: ${messageOf(cause)}.${hint}`;
       this.#failure = { error: new RealmgateError('unavailable', message, { cause }), at: performance.now() };
+      await this.#closeIfBroken();
       throw this.#failure.error;
     }
   }
 
-  protected release(): Promise<void> {
-    return this.#file.close();
+  protected async release(): Promise<void> {
+    await this.#opened?.close();
+  }
+
+  get #file(): LmdbFile {
+    if (this.#opened) return this.#opened;
+    const recent = this.#failedWithin(BACK_OFF_MS);
+    if (recent) throw recent;
+    try {
+      return (this.#opened = openLmdb(this.#path));
+    } catch (cause) {
+      const message = `The store ${this.#path} cannot be opened again: ${messageOf(cause)}.`;
+      this.#failure = { error: new RealmgateError('unavailable', message, { cause }), at: performance.now() };
+      throw this.#failure.error;
+    }
+  }
+
+  /** If a commit fails at its very last write, LMDB refuses every call until the file is opened again. */
+  async #closeIfBroken(): Promise<void> {
+    const file = this.#opened;
+    try {
+      file?.resetReadTxn();
+      file?.useReadTransaction().done();
+    } catch {
+      this.#opened = undefined;
+      await file?.close();
+    }
   }
 
   *#docs(range: RangeOptions): Iterable<Doc> {
