@@ -5,7 +5,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { exportStore, importStore } from '../../src/store/index.ts';
 import { realmgate } from '../support/command.ts';
 import { freeze } from '../support/freeze.ts';
@@ -127,6 +127,7 @@ export async function tradeThroughFaults({ config = {}, processes = 1, kills, fa
   const random = seededRandom();
   const servers = Array.from({ length: processes }, (_, index) => new Server(`c${index}`, config));
   const anyServer = () => servers[Math.floor(random(processes))];
+  onTestFailed(() => servers.forEach(({ id, outputs }) => console.log(id, outputs.at(-1).output.slice(-5000))));
   await Promise.all(servers.map((server) => server.start()));
   await servers[0].ask('/endow', {});
   const bots = Array.from({ length: BOTS }, (_, index) => new Bot(`p${index}`, servers, seededRandom(index + 1)));
