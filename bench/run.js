@@ -3,12 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import * as cluster from './jobs/cluster.js';
 import { csharp } from './jobs/csharp.js';
+import * as economy from './jobs/economy.js';
 import * as peers from './jobs/peers.js';
 import * as tools from './jobs/tools.js';
 import * as wide from './jobs/wide.js';
 import { installPeers } from './load/processes.js';
 
-const jobs = { ...peers, ...cluster, ...wide, ...tools, csharp };
+const jobs = { ...peers, ...cluster, ...economy, ...wide, ...tools, csharp };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(jobs);
 const unknown = names.find((name) => !Object.hasOwn(jobs, name));
 if (unknown) throw new Error(`There is no job "${unknown}". There are ${Object.keys(jobs).join(', ')}.`);

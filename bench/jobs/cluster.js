@@ -2,18 +2,12 @@
 // others with the database and the load generator.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { r } from 'rethinkdb-ts';
-import { rethinkdb, startRethinkDb } from '../../test/support/rethinkdb.ts';
+import { withDatabase } from '../load/databases.js';
 import { channelsOf, cpuSeconds, startRealmgate } from '../load/processes.js';
 import { capacity, measure, SERVERS } from '../load/servers.js';
 import { inParallel, relay, rush } from '../load/workloads.js';
 
 const { io, tcp } = SERVERS;
-
-const withDatabase = (job) => async () => {
-  if (!rethinkdb) return [{ job: 'Skipped: there is no rethinkdb on the PATH' }];
-  const database = await startRethinkDb();
-  return job(database).finally(() => database.stop());
-};
 
 /** A gateway in front of an owner, measured as one server. `pick` chooses whose CPU time counts. */
 const cluster =

@@ -1,11 +1,11 @@
 // Jobs with no peer, on other inputs than those above. They look for a slow corner.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SignJWT } from 'jose';
 import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { bySocketIo, byTicket, darkrift, feather } from '../load/players.js';
 import { ADMIN_TOKEN, using } from '../load/processes.js';
 import { measure, medianOf, mediansOf, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
+import { AUTH, tokensFor } from '../load/tokens.js';
 import { inParallel, relay, rush, timed } from '../load/workloads.js';
 
 const { tcp, colyseus } = SERVERS;
@@ -68,14 +68,7 @@ export function paths() {
 }
 
 export async function logins() {
-  const secret = 'a-secret-for-the-benchmarks-0123456789';
-  const sign = (i) =>
-    new SignJWT()
-      .setProtectedHeader({ alg: 'HS256' })
-      .setSubject(`player-${i}`)
-      .setExpirationTime('1h')
-      .sign(Buffer.from(secret));
-  const tokens = await inParallel(6000, 50, sign);
+  const tokens = await tokensFor(6000);
   const address = (i) => `127.1.${(i >> 8) & 255}.${i & 255}`;
   const servers = {
     'Guests, 1,000 channels': [tcp, 1000],
@@ -85,7 +78,7 @@ export async function logins() {
     ],
     'A JWT and stored data': [
       {
-        start: realmgate({ ...WITH_GAME, auth: { jwt: { secret } } }),
+        start: realmgate({ ...WITH_GAME, auth: AUTH }),
         join: byTicket({ request: (i) => ({ token: tokens[i % tokens.length] }) }),
       },
       20,

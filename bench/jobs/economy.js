@@ -1,0 +1,102 @@
+// Trades, rankings and large players. The workloads run inside the measured server, in ../economy.js.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { postgres, startPostgres } from '../../test/support/postgres.ts';
+import { withDatabase } from '../load/databases.js';
+import { byTicket } from '../load/players.js';
+import { channelsOf, cpuSeconds, residentKiB, startPeer, startRealmgate, using } from '../load/processes.js';
+import { mediansOf } from '../load/servers.js';
+import { AUTH, tokensFor } from '../load/tokens.js';
+import { post } from '../load/transports.js';
+import { inParallel, percentile, timed } from '../load/workloads.js';
+import { PLAYERS } from '../peers/trade.js';
+
+const plugins = [join(import.meta.dirname, '../economy.js')];
+const startEconomy = (config) => startRealmgate({ plugins, auth: AUTH, channels: channelsOf(1), ...config });
+
+async function work({ port }, path, body) {
+  const answer = await post(port, path, body);
+  if (answer.error) throw new Error(JSON.stringify(answer));
+  return answer;
+}
+
+async function logIn({ port }, count) {
+  const tokens = await tokensFor(count);
+  const seat = byTicket({ request: (joins) => ({ token: tokens[joins - 1] }) });
+  await inParallel(count, 20, () => seat(port, 0, () => {}));
+}
+
+export async function trades() {
+  if (!postgres) return [{ job: 'Skipped: PostgreSQL is not installed' }];
+  const database = await startPostgres({ fsync: 'on' });
+  const [ours, peer] = [await startEconomy(), await startPeer('postgres', database.url())];
+  await logIn(ours, PLAYERS);
+  const theirPids = () => [peer.pid, ...database.pids()];
+  const sides = [
+    { server: ours, path: '/trade', pids: () => [ours.pid] },
+    { server: peer, path: '/documents', pids: theirPids },
+    { server: peer, path: '/rows', pids: theirPids },
+  ];
+  async function measure({ server, path, pids }, load) {
+    const cpu = () => pids().reduce((sum, pid) => sum + cpuSeconds(pid), 0);
+    const before = cpu();
+    await work(server, path, load);
+    return { rate: load.count / (cpu() - before) };
+  }
+  const load = { count: 4000, lanes: 50 };
+  for (const side of sides) await measure(side, load);
+  const [own, documents, rows] = await mediansOf(3, 'rate', sides, (side) => measure(side, load));
+  await Promise.all([ours.stop(), peer.stop()]);
+  await database.stop();
+  return Object.entries({ 'a jsonb bag': documents, 'a row for each item': rows }).map(([layout, { rate }]) => ({
+    job: 'Trades per CPU-second',
+    ours: own.rate,
+    against: `PostgreSQL, ${layout}`,
+    theirs: rate,
+    ratio: own.rate / rate,
+    target: 2,
+  }));
+}
+
+export async function rankings() {
+  const data = mkdtempSync(join(tmpdir(), 'realmgate-bench-'));
+  const rows = [];
+  async function measure(server, job, load) {
+    let stall;
+    const { cpu } = await timed(server.pid, async () => ({ stall } = await work(server, '/rankings', load)));
+    const memory = residentKiB(server.pid) / 1024;
+    rows.push({ job, 'ms of CPU each': (1000 * cpu) / load.count, 'longest stall, ms': stall, 'resident MiB': memory });
+  }
+  await using(startEconomy({ data }), (server) =>
+    measure(server, 'Setting a million scores, 200 at a time', { call: 'set', count: 1_000_000, lanes: 200 }),
+  );
+  await using(startEconomy({ data }), async (server) => {
+    await measure(server, 'The first call after a start', { call: 'rank', count: 1, lanes: 1 });
+    await measure(server, 'A rank', { call: 'rank', count: 20_000, lanes: 1 });
+    await measure(server, 'The top 100', { call: 'top', count: 10_000, lanes: 1 });
+    await measure(server, 'Adding to a score, 50 at a time', { call: 'add', count: 20_000, lanes: 50 });
+  });
+  rmSync(data, { recursive: true });
+  return rows;
+}
+
+export const largePlayers = withDatabase((database) =>
+  using(startEconomy({ store: database.url() }), async (server) => {
+    const [large, others] = [10, 20];
+    await logIn(server, large + others);
+    async function measure(job) {
+      const { times } = await work(server, '/saves', { owners: large, others, count: 300 });
+      return {
+        job,
+        'median ms': percentile(times, 0.5),
+        'p90 ms': percentile(times, 0.9),
+        'p99 ms': percentile(times, 0.99),
+      };
+    }
+    await measure('To warm up');
+    const usual = await measure('A save, beside ten small players who change');
+    const { bytes } = await work(server, '/hoard', { owners: large });
+    return [usual, await measure(`The same, once each of those has ${bytes.toLocaleString('en')} bytes`)];
+  }),
+);
