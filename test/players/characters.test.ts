@@ -1,7 +1,10 @@
-import { Character } from 'realmgate';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Character, Store } from 'realmgate';
 import { expect, test } from 'vitest';
 import { MemoryStore, PLAYER_META_TABLE, PLAYERS_TABLE } from '../../src/store/index.ts';
 import { Inbox } from '../support/clients.ts';
+import { scratch } from '../support/scratch.ts';
 import { act, Act, Bag, closed, startGame, startPair } from './support.ts';
 
 test('a player who is created before the first login gets mail, and then the create hook', async () => {
@@ -100,4 +103,16 @@ test('a deletion whose listener failed is announced again after a restart', asyn
   await startGame((players) => players.onDelete(heard.push), { store });
   expect(await heard.next()).toBe('bob');
   await expect.poll(() => store.list(PLAYER_META_TABLE)).toEqual([]);
+});
+
+test('what a stop could not store of a deleted player does not replace a new one of that id', async () => {
+  const config = { store: undefined, data: scratch() };
+  const first = await startGame(undefined, config);
+  await first.players.transact([Character.create('ann')], (ann) => (ann.get(Bag).gold = 9));
+  const unsaved = await first.use(Store).get(PLAYERS_TABLE, 'ann');
+  await first.players.delete('ann');
+  await first.players.create('ann');
+  await first.stop();
+  writeFileSync(join(config.data, 'unsaved-players.json'), JSON.stringify([unsaved]));
+  expect(await (await startGame(undefined, config)).players.read('ann', (ann) => ann.get(Bag).gold)).toBe(0);
 });

@@ -220,6 +220,7 @@ test('a holder that has lost the store keeps its player', async () => {
   const b = await startGame(undefined, { store, channels: [channel('two')] });
   await expect.poll(async () => (await b.list()).Aurora.length).toBe(2);
   await a.join('ann');
+  const { epoch } = await store.get(PLAYERS_TABLE, 'ann');
   failing.fail();
   a.players.find('ann').get(Bag).gold = 3;
   await expect(b.join('ann')).rejects.toThrow('cannot be logged in');
@@ -227,5 +228,5 @@ test('a holder that has lost the store keeps its player', async () => {
   failing.recover();
   await b.join('ann');
   expect(b.players.find('ann').get(Bag).gold).toBe(3);
-  expect((await store.get(PLAYERS_TABLE, 'ann')).epoch).toBe(2);
+  expect((await store.get(PLAYERS_TABLE, 'ann')).epoch).toBe(epoch + 1);
 });

@@ -44,6 +44,9 @@ export const playerId = z
   .max(256)
   .refine((id) => !/\p{Surrogate}/u.test(id), 'Expected well-formed text');
 
+/** A new player starts from the time, so that nothing left from a deleted one of the same id has their epoch. */
+export const nextEpoch = (found: PlayerDocument | undefined): number => (found ? found.epoch + 1 : Date.now());
+
 export const storedIn = (features: StoredFeatures, name: string): StoredFeature | undefined =>
   Object.hasOwn(features, name) ? features[name] : undefined;
 

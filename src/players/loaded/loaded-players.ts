@@ -2,7 +2,7 @@ import type { Processes } from '../../directory/index.js';
 import type { StopDeadlines } from '../../plugins/index.js';
 import { KeyedQueue, type Store } from '../../store/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
-import type { PlayerDocument } from '../data/document.js';
+import { nextEpoch, type PlayerDocument } from '../data/document.js';
 import { PlayerData } from '../data/player-data.js';
 import { Autosave, LONG_PAUSE_MS } from '../saving/autosave.js';
 import { isInvalid, PlayerLease } from '../saving/lease.js';
@@ -111,8 +111,8 @@ export class LoadedPlayers {
         continue;
       }
       // A new epoch ends any lease of the old one.
-      const { epoch = 0, owner = identity.id, name, features = {} } = found ?? {};
-      const fields = { id, epoch: epoch + 1, holder: processes.self, owner, name, features };
+      const { owner = identity.id, name, features = {} } = found ?? {};
+      const fields = { id, epoch: nextEpoch(found), holder: processes.self, owner, name, features };
       const doc = await writePlayer(store, found, fields, indexWrites(found ?? { id }, fields));
       if (!doc) continue;
       holder?.tellTaken();

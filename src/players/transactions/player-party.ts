@@ -1,7 +1,7 @@
 import type { Processes } from '../../directory/index.js';
 import type { Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
-import { noSuchPlayer, storedIn, type PlayerDocument } from '../data/document.js';
+import { nextEpoch, noSuchPlayer, storedIn, type PlayerDocument } from '../data/document.js';
 import { Draft, type Amendment } from '../data/draft.js';
 import { PlayerCopy } from '../data/player-copy.js';
 import type { LoadedPlayers } from '../loaded/loaded-players.js';
@@ -99,7 +99,7 @@ export class PlayerParty implements OpenParty {
     const amendment = this.#held ? this.#draft.amendment(features) : [];
     this.#checkVersions(amendment);
     // Without a hold, a new epoch ends the lease of any process that was taken for dead.
-    const { epoch, holder } = this.#held?.doc ?? { epoch: (found?.epoch ?? 0) + 1, holder: null };
+    const { epoch, holder } = this.#held?.doc ?? { epoch: nextEpoch(found), holder: null };
     const fields = { id, epoch, holder, owner, name, features };
     const { writes, doc } = writesFor(found, fields, this.#stamp);
     // A loaded player who has no base is known to be small.
