@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { crashOrHang, fullDisk, tradeThroughFaults } from '../players/conservation.ts';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
+import { postgres } from '../support/postgres.ts';
+import { rethinkdb } from '../support/rethinkdb.ts';
+import { STARTERS } from '../support/shared-servers.ts';
 
 const patient = { timeout: 60 * 60_000 };
 
@@ -15,8 +17,10 @@ test('50 kills, with pauses and full disks, change no total on the embedded stor
   fiftyKills({ outage: fullDisk }),
 );
 
-test.skipIf(!rethinkdb)('50 kills, with pauses and outages, change no total on RethinkDB', patient, async () => {
-  const database = await startRethinkDb();
-  onTestFinished(database.stop);
-  await fiftyKills({ config: { store: database.url() }, processes: 3, outage: crashOrHang(database) });
-});
+for (const [name, isHere] of Object.entries({ postgres, rethinkdb })) {
+  test.skipIf(!isHere)(`50 kills, with pauses and outages, change no total on ${name}`, patient, async () => {
+    const database = await STARTERS[name]();
+    onTestFinished(database.stop);
+    await fiftyKills({ config: { store: database.url() }, processes: 3, outage: crashOrHang(database) });
+  });
+}
