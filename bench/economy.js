@@ -8,14 +8,14 @@ const Hoard = defineFeature({ name: 'hoard', defaults: { counter: 0, items: [] }
 const Arena = defineRanking({ name: 'arena' });
 
 const idOf = (n) => `player-${n}`;
-const scoreOf = (n) => (n * 7919) % 100_003;
+const scoreOf = (n) => (n * 7919) % 999_983;
 
-/** Finds the most CPU time between two runs of a timer, in milliseconds. By the clock, a busy machine would count too. */
+/** The main thread's most milliseconds of CPU between two runs of a timer. By the clock, a busy machine would count. */
 function watchStalls() {
-  let [longest, last] = [0, process.cpuUsage()];
+  let [longest, last] = [0, process.threadCpuUsage()];
   function look() {
-    const { user, system } = process.cpuUsage(last);
-    [longest, last] = [Math.max(longest, (user + system) / 1000), process.cpuUsage()];
+    const { user, system } = process.threadCpuUsage(last);
+    [longest, last] = [Math.max(longest, (user + system) / 1000), process.threadCpuUsage()];
   }
   const timer = setInterval(look, 1);
   return () => (clearInterval(timer), look(), longest);
@@ -23,7 +23,7 @@ function watchStalls() {
 
 function workloads(players, rankings) {
   const rankingCalls = {
-    set: (n) => rankings.set(Arena, idOf(n), scoreOf(n)),
+    set: (n) => rankings.set(Arena, `newcomer-${n}`, scoreOf(n)),
     add: (n) => rankings.add(Arena, idOf(scoreOf(n)), 1 + (n % 50)),
     rank: (n) => rankings.rank(Arena, idOf(scoreOf(n))),
     top: () => rankings.top(Arena, 100),

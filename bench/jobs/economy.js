@@ -1,11 +1,13 @@
 // Trades, rankings and large players. The workloads run inside the measured server, in ../economy.js.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { EmbeddedStore } from '../../dist/src/store/embedded/embedded-store.js';
+import { SCORES_TABLE } from '../../dist/src/store/index.js';
 import { postgres, startPostgres } from '../../test/support/postgres.ts';
 import { withDatabase } from '../load/databases.js';
 import { byTicket } from '../load/players.js';
-import { channelsOf, cpuSeconds, residentKiB, startPeer, startRealmgate, using } from '../load/processes.js';
+import { channelsOf, cpuSeconds, startPeer, startRealmgate, using } from '../load/processes.js';
 import { mediansOf } from '../load/servers.js';
 import { AUTH, tokensFor } from '../load/tokens.js';
 import { post } from '../load/transports.js';
@@ -33,20 +35,20 @@ export async function trades() {
   const [ours, peer] = [await startEconomy(), await startPeer('postgres', database.url())];
   await logIn(ours, PLAYERS);
   const theirPids = () => [peer.pid, ...database.pids()];
+  // Each count is a few seconds' work.
   const sides = [
-    { server: ours, path: '/trade', pids: () => [ours.pid] },
-    { server: peer, path: '/documents', pids: theirPids },
-    { server: peer, path: '/rows', pids: theirPids },
+    { server: ours, path: '/trade', count: 12_000, pids: () => [ours.pid] },
+    { server: peer, path: '/documents', count: 3000, pids: theirPids },
+    { server: peer, path: '/rows', count: 4000, pids: theirPids },
   ];
-  async function measure({ server, path, pids }, load) {
+  async function measure({ server, path, count, pids }) {
     const cpu = () => pids().reduce((sum, pid) => sum + cpuSeconds(pid), 0);
     const before = cpu();
-    await work(server, path, load);
-    return { rate: load.count / (cpu() - before) };
+    await work(server, path, { count, lanes: 50 });
+    return { rate: count / (cpu() - before) };
   }
-  const load = { count: 4000, lanes: 50 };
-  for (const side of sides) await measure(side, load);
-  const [own, documents, rows] = await mediansOf(3, 'rate', sides, (side) => measure(side, load));
+  for (const side of sides) await measure(side);
+  const [own, documents, rows] = await mediansOf(3, 'rate', sides, measure);
   await Promise.all([ours.stop(), peer.stop()]);
   await database.stop();
   return Object.entries({ 'a jsonb bag': documents, 'a row for each item': rows }).map(([layout, { rate }]) => ({
@@ -59,23 +61,34 @@ export async function trades() {
   }));
 }
 
+/** Writes a ranking's documents straight to the store, which is much quicker than setting each. */
+async function storeScores(data, count) {
+  const store = await EmbeddedStore.open(data);
+  const docOf = (n) => ({ id: `arena/all/player-${n}`, score: Math.floor(Math.random() * count), sequence: n });
+  for (let n = 0; n < count;)
+    await store.commit(Array.from({ length: 1000 }, () => ({ table: SCORES_TABLE, doc: docOf(n++) })));
+  await store.close();
+}
+
+/** Without the store's file, which is mapped into memory. */
+const ownMiB = (pid) => /RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
+
 export async function rankings() {
   const data = mkdtempSync(join(tmpdir(), 'realmgate-bench-'));
   const rows = [];
   async function measure(server, job, load) {
     let stall;
     const { cpu } = await timed(server.pid, async () => ({ stall } = await work(server, '/rankings', load)));
-    const memory = residentKiB(server.pid) / 1024;
-    rows.push({ job, 'ms of CPU each': (1000 * cpu) / load.count, 'longest stall, ms': stall, 'resident MiB': memory });
+    const memory = ownMiB(server.pid);
+    rows.push({ job, 'ms of CPU each': (1000 * cpu) / load.count, 'longest stall, ms': stall, MiB: memory });
   }
-  await using(startEconomy({ data }), (server) =>
-    measure(server, 'Setting a million scores, 200 at a time', { call: 'set', count: 1_000_000, lanes: 200 }),
-  );
+  await storeScores(data, 1_000_000);
   await using(startEconomy({ data }), async (server) => {
     await measure(server, 'The first call after a start', { call: 'rank', count: 1, lanes: 1 });
     await measure(server, 'A rank', { call: 'rank', count: 20_000, lanes: 1 });
     await measure(server, 'The top 100', { call: 'top', count: 10_000, lanes: 1 });
     await measure(server, 'Adding to a score, 50 at a time', { call: 'add', count: 20_000, lanes: 50 });
+    await measure(server, 'A new score, 200 at a time', { call: 'set', count: 40_000, lanes: 200 });
   });
   rmSync(data, { recursive: true });
   return rows;
