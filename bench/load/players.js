@@ -53,9 +53,11 @@ export function byTicket({ framing = darkrift(), request, address } = {}) {
 }
 
 export const byWebSocket =
-  ({ framing = darkrift() } = {}) =>
+  ({ framing = darkrift(), request } = {}) =>
   async (gateway, room, onPayload) => {
-    const { url, ticket } = admitted(await post(gateway, '/lobby/tickets', requestFor(room, { via: 'websocket' })));
+    const { url, ticket } = admitted(
+      await post(gateway, '/lobby/tickets', requestFor(room, { via: 'websocket', ...request?.() })),
+    );
     const socket = await ticketedWebSocket(url, ticket, framing.cut(onPayload));
     return { socket, wrap: (payload) => webSocketFrame(framing.frame(payload)) };
   };
@@ -63,10 +65,10 @@ export const byWebSocket =
 const ENVELOPE = webSocketFrame('451-["packet",{"_placeholder":true,"num":0}]');
 
 export const bySocketIo =
-  ({ framing = darkrift() } = {}) =>
+  ({ framing = darkrift(), request } = {}) =>
   async (port, room, onPayload) => {
     const { socket, ask } = await socketIo(port, framing.cut(onPayload));
-    admitted(await ask('authenticate_client', requestFor(room)));
+    admitted(await ask('authenticate_client', requestFor(room, request?.())));
     return { socket, wrap: (payload) => Buffer.concat([ENVELOPE, webSocketFrame(framing.frame(payload))]) };
   };
 

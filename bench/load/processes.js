@@ -47,7 +47,15 @@ async function start(args, { core = 0, ...options }) {
     void exited.then(() => reject(new Error(`${args[0]} did not start:\n${output}`)));
   });
   const stop = () => (child.kill(flags.length ? 'SIGTERM' : 'SIGKILL'), exited);
-  return { pid: child.pid, port, startMs: performance.now() - began, stop };
+  /** The next output that matches. */
+  const printed = (pattern) =>
+    new Promise((resolve) => {
+      child.stdout.on('data', function look(text) {
+        const match = pattern.exec(text);
+        if (match && child.stdout.off('data', look)) resolve(match);
+      });
+    });
+  return { pid: child.pid, port, printed, startMs: performance.now() - began, stop };
 }
 
 export const startPeer = (name, rooms) => start([`${name}.js`, rooms], { cwd: PEERS });

@@ -1,6 +1,6 @@
 import type { EntityTable } from './entity-table.js';
 
-/** More than any table has, so that a rank times this, plus a slot, sorts by rank. */
+/** A rank times this, plus a slot, sorts by rank and has the slot in its low 32 bits. */
 export const SLOTS = 2 ** 32;
 /** Ranks below this are for what a session owns and what is global. */
 const FIRST_RANK = 2;
@@ -65,7 +65,8 @@ export class Approaching {
       const dx = (coordinates[2 * slot] ?? 0) - x;
       const dy = (coordinates[2 * slot + 1] ?? 0) - y;
       const distance = dx * dx + dy * dy;
-      if (distance <= reach) found.push((FIRST_RANK + Math.floor(Math.sqrt(distance / reach || 0) * RANKS)) * SLOTS + slot);
+      if (distance <= reach)
+        found.push((FIRST_RANK + Math.floor(Math.sqrt(distance / reach || 0) * RANKS)) * SLOTS + slot);
     }
     if (kept < slots.length) slots.length = kept;
     for (let slot; (slot = this.#left.pop()) !== undefined;) slots.push(slot);

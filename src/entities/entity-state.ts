@@ -22,10 +22,11 @@ export interface EntityListener {
   exposed(state: EntityState): void;
 }
 
-/** A field that has changed since the last tick. */
-export interface FieldChange {
-  index: number;
-  before: SentValue;
+/** The fields of one entity that have changed since the last tick, in order. One object serves each entity in turn. */
+export class FieldChanges {
+  count = 0;
+  readonly indexes: number[] = [];
+  readonly befores: SentValue[] = [];
 }
 
 const accessors = new WeakMap<EntityLayout, PropertyDescriptorMap>();
@@ -163,40 +164,41 @@ export class EntityState {
     this.#exposed |= 1 << index;
   }
 
-  /** Takes the assigned values for the ones to send, and gives those that differ. Clients keep a value that does not fit. */
-  commit(): FieldChange[] {
+  /** Takes the assigned values for the ones to send, and notes those that differ. Clients keep a value that does not fit. */
+  commit(changes: FieldChanges): void {
     const { fields } = this.layout;
     const assigned = this.#assigned;
-    const changes: FieldChange[] = [];
-    this.#assigned = 0;
+    changes.count = this.#assigned = 0;
     this.#isListed = false;
     for (let index = 0; index < fields.length; index++) {
       const field = fields[index];
       if (!field || (assigned & (1 << index)) === 0) continue;
       const before = this.#sent[index];
       try {
-        if (!isSameSent((this.#sent[index] = field.toSent(this.values[index])), before))
-          changes.push({ index, before });
+        if (isSameSent((this.#sent[index] = field.toSent(this.values[index])), before)) continue;
+        changes.indexes[changes.count] = index;
+        changes.befores[changes.count++] = before;
       } catch (error) {
         this.#report(field, error);
       }
     }
-    return changes;
   }
 
   /** Writes a mask of the changed fields that come before `end`, and then their values. */
-  writeChanges(writer: Writer, changes: FieldChange[], end: number): void {
+  writeChanges(writer: Writer, { count, indexes, befores }: FieldChanges, end: number): void {
     let mask = 1;
     let first = -1;
     let width = FIRST_MASK_FIELDS + 1;
-    for (const { index } of changes) {
-      if (index >= end) break;
+    let taken = 0;
+    for (let index; taken < count && (index = indexes[taken] ?? end) < end; taken++) {
       for (; index >= first + width; first += width, width = MASK_FIELDS, mask = 0) writer.byte(mask | 0x80);
       mask |= 1 << (index - first);
     }
     writer.byte(mask);
-    for (const { index, before } of changes)
-      if (index < end) this.layout.fields[index]?.write(writer, this.#sent[index], before);
+    for (let next = 0; next < taken; next++) {
+      const index = indexes[next] ?? 0;
+      this.layout.fields[index]?.write(writer, this.#sent[index], befores[next]);
+    }
   }
 
   writeWhole(writer: Writer, isForOwner: boolean): void {

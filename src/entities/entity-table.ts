@@ -1,6 +1,6 @@
 import type { Session } from '../game/index.js';
 import { Writer } from '../packets/index.js';
-import type { EntityListener, EntityState } from './entity-state.js';
+import { FieldChanges, type EntityListener, type EntityState } from './entity-state.js';
 import { SpatialIndex } from './spatial-index.js';
 import type { RegisteredType } from './type-registry.js';
 
@@ -37,6 +37,8 @@ export class EntityTable implements EntityListener {
   /** Each view in turn writes a number of its own here, for the entities that it has. */
   marks = new Int32Array(0);
   tick = 0;
+  /** The sessions that have been given an entity in this tick. */
+  readonly newOwners = new Set<Session>();
   /** Something has happened since the last tick that a view might show. */
   hasNews = false;
   /** The slots that were spawned or have moved more than `jumpDistance` in this tick. */
@@ -57,7 +59,9 @@ export class EntityTable implements EntityListener {
   readonly #free: number[] = [];
   readonly #exposed = new Set<EntityState>();
   #changed: EntityState[] = [];
-  #committed: EntityState[] = [];
+  /** The slots that have a change in this tick. */
+  readonly #encoded: number[] = [];
+  readonly #fieldChanges = new FieldChanges();
   #lastMark = 0;
 
   ofType(type: RegisteredType): ReadonlySet<EntityState> {
@@ -114,6 +118,7 @@ export class EntityTable implements EntityListener {
     const others = old && this.#byOwner.get(old);
     if (old && others?.delete(state) && others.size === 0) this.#byOwner.delete(old);
     if (owner) this.#byOwner.set(owner, (this.#byOwner.get(owner) ?? new Set<EntityState>()).add(state));
+    if (owner) this.newOwners.add(owner);
     state.owner = owner;
     state.markChanged();
   }
@@ -150,8 +155,9 @@ export class EntityTable implements EntityListener {
   beginTick(): void {
     this.tick++;
     for (const state of this.#exposed) state.markChanged();
-    [this.#committed, this.#changed] = [this.#changed, []];
-    this.#committed.forEach((state) => state.isDespawned || this.#encode(state));
+    const changed = this.#changed;
+    this.#changed = [];
+    for (const state of changed) if (!state.isDespawned) this.#encode(state);
     this.travelled += this.#longestMove;
     this.#longestMove = 0;
     for (const [type, group] of this.#byType) {
@@ -178,13 +184,13 @@ export class EntityTable implements EntityListener {
   }
 
   endTick(): void {
-    this.#committed.forEach(({ slot }) => {
+    for (const slot of this.#encoded) {
       this.changeSizes[slot] = 0;
       this.setFlag(slot, FLAGS_OF_ONE_TICK, false);
-    });
-    this.#committed = [];
-    this.records.at = this.jumped.length = this.rewinding.length = 0;
+    }
+    this.records.at = this.#encoded.length = this.jumped.length = this.rewinding.length = 0;
     this.ownerChanges.clear();
+    this.newOwners.clear();
     this.#wholes.clear();
     this.index.endTick();
   }
@@ -195,16 +201,17 @@ export class EntityTable implements EntityListener {
     if (distance > this.jumpDistance) this.jumped.push(slot);
     else if (distance > this.#longestMove) this.#longestMove = distance;
     if (distance > this.teleportDistance && this.teleportDistance > 0) state.teleportTick = this.tick;
-    const changes = state.commit();
+    const changes = this.#fieldChanges;
+    state.commit(changes);
     const isWhole = state.needsWhole || state.teleportTick === this.tick || owner !== state.sentOwner;
-    const first = changes[0];
-    if (!isWhole && !first) return;
+    if (!isWhole && changes.count === 0) return;
     this.hasNews = true;
+    this.#encoded.push(slot);
     if (layout.rewinds) this.rewinding.push(state);
     state.needsWhole = false;
     state.sentOwner = owner;
     state.ownerChangedTick = this.tick;
-    const isShared = isWhole || (first !== undefined && first.index < layout.sharedCount);
+    const isShared = isWhole || (changes.indexes[0] ?? 0) < layout.sharedCount;
     if (isShared) state.changedTick = this.tick;
     if (isWhole) return this.setFlag(slot, Flag.whole);
     if (this.#viewers[slot] === 0) return;
@@ -217,7 +224,7 @@ export class EntityTable implements EntityListener {
       this.changes[slot] = size > 4 ? at : records.view.getInt32(at, true);
       records.at = size > 4 ? at + size : at;
     }
-    if (!owner || (changes.at(-1)?.index ?? 0) < layout.sharedCount) return;
+    if (!owner || (changes.indexes[changes.count - 1] ?? 0) < layout.sharedCount) return;
     const { at } = records;
     state.writeChanges(records, changes, layout.fields.length);
     this.ownerChanges.set(slot, { at, size: records.at - at });

@@ -74,16 +74,17 @@ export class View {
       const isAfterRest = !hasSkipped && this.#sentTime !== lastTime;
       startFrame(out, isAfterRest ? flags | FrameFlag.afterRest : flags, time - this.#sentTime);
       if (isAfterRest) writeVaruint(out, time - lastTime);
-      const empty = out.at;
+      const empty = sizeOf(out);
       const mark = this.#table.newMark();
-      if (hasSkipped || this.isStale) this.#approaching.forget();
+      const isAfresh = hasSkipped || this.isStale;
+      if (isAfresh) this.#approaching.forget();
       this.#x = x;
       this.#y = y;
       this.isStale = false;
       this.#writeKnown(out, mark, hasSkipped);
-      if (!this.isBlind) this.#writeEntering(out, mark);
+      if (!this.isBlind) this.#writeEntering(out, mark, isAfresh);
       if (this.steerings.size > 0) this.#writeStepped(out);
-      if (out.at > empty) {
+      if (sizeOf(out) > empty) {
         this.#send(out);
         this.#sentTime = time;
       }
@@ -203,42 +204,36 @@ export class View {
     this.#skipped = 0;
   }
 
-  #writeEntering(out: Writer, mark: number): void {
+  #writeEntering(out: Writer, mark: number, isAfresh: boolean): void {
     const table = this.#table;
     if (this.slots.length === table.byId.size) return this.#approaching.forget();
-    const found = this.#findEntering(mark);
-    const end = out.at + MOST_ENTERING_BYTES;
+    const found: number[] = [];
+    if (isAfresh || table.newOwners.has(this.session)) this.#collect(table.ownedBy(this.session), 0, mark, found);
+    if (table.globals.size > 0) this.#collect(table.globals, 1, mark, found);
+    if (this.centre) this.#approaching.collect(this.#x, this.#y, this.radius, mark, found);
+    else {
+      this.#collect(table.byId.values(), 2, mark, found);
+      this.#approaching.forget();
+    }
+    const end = sizeOf(out) + MOST_ENTERING_BYTES;
     let entered = 0;
     for (const key of found.length > FEW ? Float64Array.from(found).sort() : found) {
-      const state = table.states[key % SLOTS];
+      const state = table.states[key >>> 0];
       if (!state || !this.allows(state)) continue;
-      if (entered++ === MOST_ENTERING || out.at > end) return void (this.isStale = true);
+      if (entered++ === MOST_ENTERING || sizeOf(out) > end) return void (this.isStale = true);
       this.#writeWhole(out, Op.enter, state);
       this.slots.push(state.slot);
       table.countViewer(state.slot, 1);
     }
   }
 
-  /** The entities that are in range and not in the list, each as its rank times `SLOTS` plus its slot. */
-  #findEntering(mark: number): number[] {
-    const table = this.#table;
-    const { marks } = table;
-    const found: number[] = [];
-    const add = (states: Iterable<EntityState>, rank: number) => {
-      for (const { slot } of states) {
-        if (marks[slot] !== mark) found.push(rank * SLOTS + slot);
-        marks[slot] = mark;
-      }
-    };
-    add(table.ownedBy(this.session), 0);
-    if (table.globals.size > 0) add(table.globals, 1);
-    if (!this.centre) {
-      add(table.byId.values(), 2);
-      this.#approaching.forget();
-      return found;
+  /** Adds those that are not in the list to `found`, each as its rank times `SLOTS` plus its slot. */
+  #collect(states: Iterable<EntityState>, rank: number, mark: number, found: number[]): void {
+    const { marks } = this.#table;
+    for (const { slot } of states) {
+      if (marks[slot] !== mark) found.push(rank * SLOTS + slot);
+      marks[slot] = mark;
     }
-    this.#approaching.collect(this.#x, this.#y, this.radius, mark, found);
-    return found;
   }
 
   #writeWhole(out: Writer, op: number, state: EntityState, described = this.#described): void {
@@ -264,13 +259,15 @@ export class View {
   }
 
   #send(out: Writer): void {
-    out.view.setUint32(0, out.at - 4, true);
-    this.session.sendFrame(out.window(0, out.at));
+    out.view.setUint32(out.start, sizeOf(out) - 4, true);
+    this.session.post(out.finish());
   }
 }
 
+const sizeOf = (frame: Writer): number => frame.at - frame.start;
+
 function startFrame(out: Writer, flags: number, time: number): void {
-  out.at = 0;
+  out.at = out.start;
   out.append(HEADER);
   out.byte(flags);
   writeVaruint(out, time);

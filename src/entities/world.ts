@@ -1,10 +1,11 @@
 import type { Channel, Session } from '../game/index.js';
 import {
+  borrowWriter,
   describeValue,
   FrameFlag,
   isRecord,
+  returnWriter,
   Track,
-  Writer,
   type EntityType,
   type InputSteps,
 } from '../packets/index.js';
@@ -37,7 +38,6 @@ export class World {
   readonly #steeringViews = new Set<View>();
   readonly #rewindMs: number;
   #frameFlags = 0;
-  readonly #out = new Writer();
   readonly #began = performance.now();
   #broadcasts = new Map<EntityState, Broadcast[]>();
   #broadcastCount = 0;
@@ -234,7 +234,9 @@ export class World {
     if (broadcasts.size > 0) this.#broadcasts = new Map();
     table.beginTick();
     for (const state of table.rewinding) this.#keepPast(state, time, lastTime);
-    const tick = { time, lastTime, flags: this.#frameFlags, out: this.#out };
+    // Shared with every other channel, so that a small room keeps no slab of its own.
+    const out = borrowWriter();
+    const tick = { time, lastTime, flags: this.#frameFlags, out };
     const flagged = [...broadcasts.keys()].filter((state) => table.states[state.slot] === state);
     for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast);
     const { hasNews } = table;
@@ -250,6 +252,7 @@ export class World {
       });
     } finally {
       this.#isSending = false;
+      returnWriter(out);
       for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast, false);
       table.endTick();
     }
@@ -271,8 +274,7 @@ export class World {
       const state = this.table.states[slot];
       if (state?.isDespawned === ofDespawned && view.allows(state)) due.push(...(broadcasts.get(state) ?? []));
     }
-    for (const { frame, except } of due.sort((a, b) => a.order - b.order))
-      if (session !== except) session.sendFrame(frame);
+    for (const { frame, except } of due.sort((a, b) => a.order - b.order)) if (session !== except) session.post(frame);
   }
 
   /** A place whose coordinates stop being numbers, or an entity that is despawned, stays where it last was. */

@@ -36,6 +36,8 @@ export interface Session {
   send<In>(packet: Packet<In>, value: NoInfer<In>): void;
   /** Sends whole frames as they are. */
   sendFrame(frame: Uint8Array): void;
+  /** The same with no copy, for bytes that nobody will change afterwards. */
+  post(frame: Uint8Array): void;
   notify(notice: Notice): void;
   join(group: string): void;
   leave(group: string): void;

@@ -82,7 +82,7 @@ export class Outbox {
 
   send(frame: Uint8Array, to: Mailbox): void {
     this.#catchUp(to);
-    this.#partsOf(to).push(frame);
+    this.#addPart(to, frame);
     this.#queued.frames++;
     this.#schedule();
   }
@@ -128,6 +128,11 @@ export class Outbox {
       return true;
     }
     mailbox.parts = undefined;
+    const only = parts.length === 1 && tail.length === 0 ? parts[0] : undefined;
+    if (only instanceof Uint8Array) {
+      mailbox.due = [only];
+      return true;
+    }
     const pieces = parts.map((part) => (part instanceof Uint8Array ? part : log.subarray(part.from, part.to)));
     if (tail.length > 0) pieces.push(tail);
     const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
@@ -138,13 +143,14 @@ export class Outbox {
 
   #catchUp(mailbox: Mailbox): void {
     if (mailbox.cursor === this.#logBytes || !this.#audience.has(mailbox)) return;
-    this.#partsOf(mailbox).push({ from: mailbox.cursor, to: this.#logBytes });
+    this.#addPart(mailbox, { from: mailbox.cursor, to: this.#logBytes });
     mailbox.cursor = this.#logBytes;
   }
 
-  #partsOf(mailbox: Mailbox): NonNullable<Mailbox['parts']> {
-    if (!mailbox.parts) this.#addressed.push(mailbox);
-    return (mailbox.parts ??= []);
+  #addPart(mailbox: Mailbox, part: Uint8Array | LogRange): void {
+    if (mailbox.parts) return void mailbox.parts.push(part);
+    this.#addressed.push(mailbox);
+    mailbox.parts = [part];
   }
 
   #joinLog(): Uint8Array {

@@ -1,63 +1,71 @@
-/** Up to this size a ring grows by doubling, and it never shrinks below it. */
-const SMALL_BYTES = 32 * 1024;
+const SMALLEST_CHUNK = 512;
+const LARGEST_CHUNK = 16 * 1024;
+const NO_CHUNK = Buffer.alloc(0);
 
-/** The last bytes of a stream that a client may yet ask for, in a ring that grows up to a limit. */
+/**
+ * The last bytes of a stream that a client may yet ask for, up to a limit. They lie in chunks, so that memory follows
+ * what is kept and nothing is ever moved.
+ */
 export class RecentBytes {
   total = 0;
   /** How many bytes the client has said that it has, if it ever says. */
   confirmed: number | undefined;
-  #ring = Buffer.alloc(0);
-  /** The offset of the oldest byte that is kept. */
-  #start = 0;
+  readonly #chunks: Buffer[] = [];
+  /** The offset at which the first chunk begins. */
+  #first = 0;
+  /** The last chunk, and how much of it is filled. */
+  #last: Buffer = NO_CHUNK;
+  #filled = 0;
   readonly #limit: number;
 
   constructor(limit: number) {
     this.#limit = limit;
   }
 
+  /** The offset of the oldest byte that may be asked for. */
+  get #start(): number {
+    return Math.max(this.confirmed ?? 0, this.total - this.#limit);
+  }
+
   append(bytes: Uint8Array): void {
-    const end = this.total + bytes.length;
-    const needed = Math.min(this.#limit, end - this.#start);
-    if (needed > this.#ring.length) {
-      // With no receipts it is bound to fill. Those pages are only touched as they do, whereas a room whose sessions
-      // all doubled their rings at once would stall.
-      const isBoundToFill = this.confirmed === undefined && needed > SMALL_BYTES;
-      this.#resize(isBoundToFill ? this.#limit : 2 ** Math.ceil(Math.log2(needed)));
+    let rest = bytes;
+    for (let room; rest.length > (room = this.#last.length - this.#filled); rest = rest.subarray(room)) {
+      this.#last.set(rest.subarray(0, room), this.#filled);
+      this.total += room;
+      this.#addChunk(rest.length - room);
     }
-    const { length } = this.#ring;
-    this.#put(bytes.length > length ? bytes.subarray(bytes.length - length) : bytes, end);
-    this.#start = Math.max(this.#start, end - length);
-    this.total = end;
+    this.#last.set(rest, this.#filled);
+    this.#filled += rest.length;
+    this.total += rest.length;
   }
 
   /** Forgets what comes before this offset. */
   confirm(offset: number): void {
     if (offset > this.total || offset < (this.confirmed ?? 0)) return;
-    const peak = this.total - this.#start;
     this.confirmed = offset;
-    this.#start = Math.max(this.#start, offset);
-    // After a burst.
-    if (this.#ring.length > Math.max(SMALL_BYTES, 4 * peak)) this.#resize(Math.max(SMALL_BYTES, 2 * peak));
+    // One stays, to be used again.
+    while (this.#first + (this.#chunks[0]?.length ?? 0) + (this.#chunks[1]?.length ?? Infinity) <= offset)
+      this.#dropOldest();
   }
 
   /** A copy of everything from this offset on, if it is all still here. */
   since(offset: number): Uint8Array | undefined {
     if (offset < this.#start || offset > this.total) return undefined;
-    return Buffer.concat([this.#ring.subarray(offset % this.#ring.length), this.#ring], this.total - offset);
+    return Buffer.concat(this.#chunks, this.total - this.#first).subarray(offset - this.#first);
   }
 
-  #resize(size: number): void {
-    const kept = this.since(this.#start);
-    this.#ring = Buffer.allocUnsafeSlow(Math.min(this.#limit, size));
-    if (kept) this.#put(kept, this.total);
+  #addChunk(wanted: number): void {
+    const size = Math.min(Math.max(this.total - this.#start, wanted, SMALLEST_CHUNK), LARGEST_CHUNK);
+    let spare: Buffer | undefined;
+    while (this.#first + (this.#chunks[0]?.length ?? Infinity) <= this.#start) spare = this.#dropOldest();
+    this.#last = spare && spare.length >= size / 2 ? spare : Buffer.allocUnsafeSlow(size);
+    this.#chunks.push(this.#last);
+    this.#filled = 0;
   }
 
-  #put(bytes: Uint8Array, end: number): void {
-    if (bytes.length === 0) return;
-    const at = (end - bytes.length) % this.#ring.length;
-    const room = this.#ring.length - at;
-    if (bytes.length <= room) return this.#ring.set(bytes, at);
-    this.#ring.set(bytes.subarray(0, room), at);
-    this.#ring.set(bytes.subarray(room));
+  #dropOldest(): Buffer | undefined {
+    const oldest = this.#chunks.shift();
+    this.#first += oldest?.length ?? 0;
+    return oldest;
   }
 }

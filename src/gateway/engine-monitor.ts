@@ -53,6 +53,21 @@ export class EngineMonitor {
     if (this.#penalties.spend(PENALTIES[what], performance.now()) > 0) this.cut();
   }
 
+  /**
+   * A binary event is two messages, which Engine.IO writes one after the other. This has them wait for each other and
+   * leave in one system call, which is most of what a packet costs.
+   */
+  inOneWrite(emit: () => void): void {
+    const { transport, request } = this.#engine;
+    if (transport.name !== 'websocket' || !transport.writable) return emit();
+    transport.writable = false;
+    emit();
+    transport.writable = true;
+    request.socket.cork();
+    transport.emit('ready');
+    request.socket.uncork();
+  }
+
   /** Not inside Engine.IO's own call, which may stand between an event and its attachment. */
   afterDrain(callback: () => void): void {
     this.#engine.once('drain', () => queueMicrotask(callback));

@@ -31,7 +31,7 @@ export {
 } from './codecs/steps.js';
 export { stringCodec } from './codecs/text.js';
 export { readVarint, readVaruint, writeVarint, writeVaruint } from './codecs/varint.js';
-export { Writer } from './codecs/writer.js';
+export { borrowWriter, returnWriter, Writer } from './codecs/writer.js';
 export { definePacket, type PacketDeclaration } from './define.js';
 export * from './description.js';
 export * from './entities/decoder.js';

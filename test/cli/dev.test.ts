@@ -32,12 +32,14 @@ function saveExamples({ root, write }) {
 test('init, dev and an edit give a connected client the new behaviour, with no node_modules', async () => {
   const folder = await starter();
   const { root, write, edit } = folder;
-  const server = realmgate(['dev', '--port', '0'], { cwd: root });
+  const server = realmgate(['dev', '--port', '0', '--lag', '40', '--jitter', '5'], { cwd: root });
   const url = await server.url();
   const client = await seat(url, 'tavern');
   const hint = async () => (client.send(Guess, { number: 0 }), (await client.next(Hint)).text);
   await client.next(Hint);
   expect(await hint()).toBe('Higher.');
+  await client.flush();
+  expect(client.latency).toBeGreaterThan(35);
 
   edit('plugins/guess.ts', "'Higher.'", "'Aim higher!'");
   await expect.poll(hint).toBe('Aim higher!');

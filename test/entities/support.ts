@@ -1,5 +1,5 @@
 import { Entities, Game } from 'realmgate';
-import { defineEntity, t } from 'realmgate/packets';
+import { darkrift, defineEntity, t } from 'realmgate/packets';
 import { play } from '../plugins/support.ts';
 
 const place = t.quantized(0.25);
@@ -35,10 +35,14 @@ export async function startWorld(config = {}) {
   return { ...game, channel, service, entities: service.of(channel), enter, errors };
 }
 
-/** Everything that a session is sent from now on, as one text of bytes. */
+/** The entity frames and the packets that a session is sent from now on. */
 export function record(session) {
   const frames = [];
-  const { sendFrame } = session;
-  session.sendFrame = (frame) => (frames.push(Buffer.from(frame)), sendFrame.call(session, frame));
+  const { post } = session;
+  session.post = (frame) => {
+    const isEcho = darkrift.tag(frame) === 255 && darkrift.subject(frame) !== 4;
+    if (!isEcho) frames.push(Buffer.from(frame));
+    post.call(session, frame);
+  };
   return frames;
 }
