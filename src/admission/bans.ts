@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { META_TABLE, type Change, type Doc, type Store } from '../store/index.js';
+import { applyChange, followRows, META_TABLE, type Doc, type FollowedRows, type Store } from '../store/index.js';
 import { RealmgateError, refuse, type Refusal } from '../wire/index.js';
 
 const BANNED = 'You are banned.';
@@ -33,23 +33,17 @@ export const refusalOf = ({ message, until }: Ban): Refusal =>
 export class Bans {
   readonly #bans = new Map<string, Ban>();
   readonly #store: Store;
-  readonly #prefix: string;
-  #onAdded?: (ids: string[]) => void;
+  readonly #rows: FollowedRows<Ban>;
 
   constructor(store: Store, prefix: string) {
     this.#store = store;
-    this.#prefix = prefix;
+    this.#rows = { prefix, into: this.#bans, read: (id, doc) => ({ id, ...storedBan.parse(doc) }) };
   }
 
   /** Resolves once all of them are here. `onAdded` hears of those, and of later ones from any process. */
-  async follow(signal: AbortSignal, onAdded: (ids: string[]) => void): Promise<void> {
-    this.#onAdded = onAdded;
-    signal.throwIfAborted();
-    await new Promise((resolve) => {
-      signal.addEventListener('abort', resolve);
-      this.#store.watch(META_TABLE, (change) => resolve(this.#apply(change)));
-    });
-    signal.throwIfAborted();
+  follow(signal: AbortSignal, onAdded: (ids: string[]) => void): Promise<void> {
+    this.#rows.onAdded = onAdded;
+    return followRows(this.#store, signal, this.#rows);
   }
 
   get isEmpty(): boolean {
@@ -69,30 +63,17 @@ export class Bans {
   async add(id: string, { message, seconds }: { message: string; seconds?: number }): Promise<Ban> {
     const until = seconds === undefined ? null : new Date(Date.now() + seconds * 1000).toISOString();
     const added = { id, message, since: new Date().toISOString(), until };
-    const doc: Doc = { ...added, id: this.#prefix + id };
+    const doc: Doc = { ...added, id: this.#rows.prefix + id };
     await this.#store.put(META_TABLE, [{ doc }]);
-    this.#apply({ type: 'put', doc });
+    applyChange({ type: 'put', doc }, this.#rows);
     return added;
   }
 
   async lift(id: string): Promise<Ban> {
     const lifted = this.get(id);
     if (!lifted) throw new RealmgateError('not_found', `${JSON.stringify(id)} is not banned.`);
-    await this.#store.remove(META_TABLE, [{ id: this.#prefix + id }]);
+    await this.#store.remove(META_TABLE, [{ id: this.#rows.prefix + id }]);
     this.#bans.delete(id);
     return lifted;
-  }
-
-  #apply(change: Change): void {
-    const prefix = this.#prefix;
-    if (change.type === 'remove') {
-      if (change.id.startsWith(prefix)) this.#bans.delete(change.id.slice(prefix.length));
-      return;
-    }
-    if (change.type === 'reset') this.#bans.clear();
-    const docs = (change.type === 'put' ? [change.doc] : change.docs).filter(({ id }) => id.startsWith(prefix));
-    const added = docs.map((doc) => ({ id: doc.id.slice(prefix.length), ...storedBan.parse(doc) }));
-    for (const one of added) this.#bans.set(one.id, one);
-    if (added.length > 0) this.#onAdded?.(added.map(({ id }) => id));
   }
 }

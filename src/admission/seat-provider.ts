@@ -8,6 +8,10 @@ export interface Identity {
   id: string;
   claims: Record<string, unknown>;
   guest?: boolean;
+  /** The account that it has logged in to. `generation` counts its passwords, and `login` tells its logins apart. */
+  account?: { name: string; generation: number; login: string };
+  /** Its id at the login service, if it has been linked to a guest and so has that guest's id. */
+  subject?: string;
 }
 
 /** One client's request for a seat. It is plain data, so it can travel to the channel's owner. */

@@ -8,7 +8,7 @@ import { gameOperations, gamePlugin } from '../game/index.js';
 import { gameDataOperations } from '../game-data/index.js';
 import { gatewayPlugin } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
-import { playerOperations, playersPlugin } from '../players/index.js';
+import { accountOperations, playerOperations, playersPlugin } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
 import { rankingsModule } from '../rankings/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
@@ -44,6 +44,7 @@ export const builtInOperations = {
   ...statsOperations,
   ...gameOperations,
   ...playerOperations,
+  ...accountOperations,
   ...addressBanOperations,
   ...clusterOperations,
   ...consoleOperations,

@@ -11,6 +11,7 @@ export { defineTable, GameData, type RowOf, type Table, type TableDeclaration } 
 export { Lobby } from '../gateway/index.js';
 export { Http } from '../http/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
+export { Accounts, type Account } from '../players/index.js';
 export { Character, defineRecord, Records } from '../players/index.js';
 export type { CharacterDetails, Party, RecordType, TransactionOptions } from '../players/index.js';
 export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from '../players/index.js';

@@ -3,6 +3,7 @@ import {
   Declined,
   messageOf,
   RealmgateError,
+  type AccountLogin,
   type JoinRequest,
   type Notice,
   type ServerList,
@@ -32,7 +33,7 @@ interface PendingJoin {
 
 /** Reads a Realmgate's server list, and holds a seat in one channel at a time. It connects when first needed. */
 export class Client {
-  /** Who the player is, sent with every join: a guest's token, or one from the game's login service. */
+  /** Who the player is, sent with every join: a guest's or an account's token, or one from a login service. */
   token: string | undefined;
   /** The entities that the server lets this client see. */
   readonly entities: ClientEntities;
@@ -100,6 +101,27 @@ export class Client {
   /** Makes a new guest. Its token is all that identifies it, so keep that. */
   createGuest(): Promise<Guest> {
     return askGateway<Guest>(this.#settings, 'lobby/guests', {});
+  }
+
+  /** Makes an account and logs in to it. If `token` is a guest's, the account keeps that guest's progress. */
+  register(name: string, password: string): Promise<AccountLogin> {
+    const guest = this.token?.startsWith('guest:') ? this.token : undefined;
+    return this.#askForLogin('register', { name, password, guest });
+  }
+
+  /** Logs in to an account, and sets `token`. */
+  logIn(name: string, password: string): Promise<AccountLogin> {
+    return this.#askForLogin('login', { name, password });
+  }
+
+  /** Ends the account's other logins, and replaces `token`. This client's session goes on. */
+  changePassword(password: string, newPassword: string): Promise<AccountLogin> {
+    return this.#askForLogin('password', { token: this.token ?? '', password, new_password: newPassword });
+  }
+
+  /** Gives a guest's progress to the account or identity in `token`, which must not have played yet. */
+  async linkGuest(guestToken: string): Promise<void> {
+    await askGateway(this.#settings, 'lobby/accounts/link', { token: this.token ?? '', guest: guestToken });
   }
 
   /**
@@ -179,6 +201,12 @@ export class Client {
       const fail = () => reject(new RealmgateError('unavailable', 'The server did not confirm what was sent.'));
       this.#sender().ping((hasArrived) => (hasArrived ? resolve() : fail()));
     });
+  }
+
+  async #askForLogin(path: string, request: object): Promise<AccountLogin> {
+    const login = await askGateway<AccountLogin>(this.#settings, `lobby/accounts/${path}`, request);
+    this.token = login.token;
+    return login;
   }
 
   async #join(fields: JoinRequest, isTransfer: boolean): Promise<Seat | External> {

@@ -7,4 +7,5 @@ export { darkriftChannel, featherChannel, type ClientProtocol, type Recipient } 
 export type { LeaveReason } from '../packets/index.js';
 export { Refused } from './refused.js';
 export { Declined, RealmgateError } from '../wire/index.js';
+export type { AccountLogin, AccountProblem } from '../wire/index.js';
 export type { CloseReason, JoinRequest, Lag, ListedChannel, Notice, RefusalReason, ServerList } from '../wire/index.js';

@@ -10,15 +10,18 @@ export class Refused extends RealmgateError {
   readonly updateUrl: string | undefined;
   /** With `banned`: when the ban ends, in ISO 8601, unless it is for good. */
   readonly until: string | undefined;
+  /** For a request about an account: what the player can mend. */
+  readonly problem: Refusal['problem'];
   /** With `ticket`, for a resume: why the server has ended that session. */
   readonly closed: Refusal['closed'];
 
-  constructor({ reason, message, accepted, update_url, until, closed }: Refusal, options?: ErrorOptions) {
+  constructor({ reason, message, accepted, update_url, until, problem, closed }: Refusal, options?: ErrorOptions) {
     super(reason === 'unavailable' || reason === 'limit' ? reason : 'forbidden', message, options);
     this.reason = reason;
     this.accepted = accepted;
     this.updateUrl = update_url;
     this.until = until;
+    this.problem = problem;
     this.closed = closed;
   }
 }

@@ -1,3 +1,5 @@
+export { Accounts, type Account } from './accounts/accounts.js';
+export { accountOperations } from './accounts/operations.js';
 export { Calendar } from './data/calendar.js';
 export { defineEvent, defineFeature, type Feature, type PlayerEvent } from './feature.js';
 export { playerOperations } from './operations.js';

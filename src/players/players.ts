@@ -64,6 +64,8 @@ export type Chooser = (login: LoginRequest) => string | undefined | Promise<stri
 export interface Credentials {
   id: string;
   claims?: Record<string, unknown>;
+  /** As `accounts.check` gave it. */
+  account?: Identity['account'];
 }
 
 type VerifierResult = Credentials | Refusal | undefined;

@@ -1,8 +1,9 @@
 import { Admission } from '../admission/index.js';
 import { Game } from '../game/index.js';
-import { Operations, Stop, type Module, type Plugin } from '../plugins/index.js';
+import { Operations, Stop, type Context, type Module, type Plugin } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
 import { Data } from '../store/index.js';
+import { accountsModule } from './accounts/module.js';
 import type { LoadedPlayer } from './loaded/loaded-player.js';
 import { keepUnsaved, replayUnsaved } from './saving/unsaved-file.js';
 import { addGuestRoute } from './login/guests.js';
@@ -20,7 +21,8 @@ const RETRY_DELETIONS_MS = 10_000;
 function endBannedSessions(game: Game, { bans, logins }: Components): void {
   for (const { sessions } of game.channels.values()) {
     for (const session of sessions.values()) {
-      const ban = bans.get(session.identity?.id) ?? bans.get(logins.start(session)?.id);
+      const { id, subject } = session.identity ?? {};
+      const ban = bans.get(id) ?? bans.get(subject) ?? bans.get(logins.start(session)?.id);
       if (ban) session.close('banned', ban.message);
     }
   }
@@ -37,10 +39,19 @@ function addMeters(meters: Meters, { loaded }: Components): void {
 }
 
 export function playersPlugin(config: PlayersConfig): Plugin {
+  /** A plugin's modules share one context, which is new at each start. */
+  const made = new WeakMap<Context, Components>();
+  function componentsOf(context: Context): Components {
+    const components = made.get(context) ?? createComponents(config, context);
+    made.set(context, components);
+    return components;
+  }
+
+  const accounts = accountsModule(config.auth?.accounts, componentsOf);
   const players: Module = (context) => {
     const { provide, use, has, after, every, log, signal } = context;
     let created: Components | undefined;
-    const components = () => (created ??= createComponents(config, context));
+    const components = () => (created ??= componentsOf(context));
 
     return {
       awake() {
@@ -81,5 +92,5 @@ export function playersPlugin(config: PlayersConfig): Plugin {
       shut: () => created?.transactions.idle,
     };
   };
-  return { name: 'players', modules: [players, redPoints] };
+  return { name: 'players', modules: [players, redPoints, accounts] };
 }

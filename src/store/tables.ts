@@ -14,5 +14,7 @@ export const LEASES_TABLE = 'realmgate_leases';
 export const SCORES_TABLE = 'realmgate_scores';
 /** Records, such as guilds. */
 export const RECORDS_TABLE = 'realmgate_records';
+/** Accounts, and the links from identities to guests. */
+export const ACCOUNTS_TABLE = 'realmgate_accounts';
 /** What is kept beside players: the indexes of their names and owners, large players' edits, and transactions' keys. */
 export const PLAYER_META_TABLE = 'realmgate_player_meta';

@@ -46,6 +46,20 @@ export interface JoinRequest {
 export type RefusalReason =
   'version' | 'full' | 'auth' | 'banned' | 'rule' | 'limit' | 'request' | 'ticket' | 'unavailable';
 
+/** What is wrong with a request about an account. */
+export type AccountProblem =
+  'bad_name' | 'name_taken' | 'bad_password' | 'wrong_password' | 'closed' | 'already_linked' | 'has_progress';
+
+/** A login to an account. Its token serves for joins until it expires, or the password changes. */
+export interface AccountLogin {
+  id: string;
+  /** As it was registered. */
+  name: string;
+  token: string;
+  /** In ISO 8601. */
+  expires: string;
+}
+
 export interface Refusal {
   status: 0;
   reason: RefusalReason;
@@ -58,6 +72,8 @@ export interface Refusal {
   until?: string;
   /** With `limit`: the key of the limit on the client's address, if it was one of those. */
   limit?: string;
+  /** For a request about an account: what the player can mend. */
+  problem?: AccountProblem;
   /** With `ticket`, for a resume: why the server has ended that session. */
   closed?: Omit<ClosedNotice, 'type'>;
 }

@@ -1,3 +1,4 @@
+import { accountTargets } from './accounts.ts';
 import { byteTargets } from './bytes.ts';
 import { callParsers, callServers } from './calls.ts';
 import { gameDataTargets } from './game-data.ts';
@@ -7,4 +8,4 @@ import { socketTargets } from './sockets.ts';
 import { textTargets } from './texts.ts';
 
 export const parsers = { ...byteTargets, ...textTargets, ...callParsers, ...gameDataTargets };
-export const servers = { ...socketTargets, ...routeTargets, ...callServers, ...storeServers };
+export const servers = { ...socketTargets, ...routeTargets, ...callServers, ...accountTargets, ...storeServers };

@@ -6,7 +6,7 @@ namespace Realmgate
         /// <summary>The game's version, sent with every join.</summary>
         public string Version;
 
-        /// <summary>Who the player is, sent with every join: a guest's token, or one from the game's login service.</summary>
+        /// <summary>Who the player is, sent with every join: a guest's or an account's token, or one from a login service.</summary>
         public string Token;
 
         /// <summary>The <c>protocol</c> of the channels.</summary>

@@ -6,7 +6,9 @@ namespace Realmgate
     sealed class ClientSettings
     {
         public readonly Uri Url;
-        public readonly string Version, Token;
+        public readonly string Version;
+        /// <summary>A login replaces it.</summary>
+        public volatile string Token;
         public readonly ClientProtocol Protocol;
         public readonly Trust Trust;
         public readonly int TimeoutMs, RetryMs, BufferBytes, InboxBytes;

@@ -12,7 +12,19 @@ const NEEDS_LOGIN = refuse('auth', 'You need to log in.');
 const NO_GUESTS = refuse('auth', 'This game takes no guests. You need to log in.');
 const CANNOT_VERIFY = refuse('auth', 'This server cannot check logins.');
 
-export const identityOf = ({ id, claims = {} }: Credentials): Identity => ({ id, claims });
+/** Starts the token of every account, and the id of each that has no guest's id. */
+export const ACCOUNT_PREFIX = 'account:';
+
+/** What accounts and links add to telling who a client is. */
+export interface AccountChecks {
+  verifyToken(token: string): Promise<Identity | Refusal>;
+  /** A guest's token stops working once the guest is linked. */
+  checkGuest(guest: Identity): Promise<Identity | Refusal>;
+  /** Follows the link from what a plugin or a login service has verified. */
+  identityOf(credentials: Credentials): Promise<Identity | Refusal>;
+  /** Refuses a login from before a new password. It makes no query. */
+  checkEnded(identity: Identity): Refusal | undefined;
+}
 
 interface IdentitiesDeps {
   /** This process's own configuration. */
@@ -26,6 +38,8 @@ interface IdentitiesDeps {
 /** Tells who a client is, and whether the service lets that identity in. */
 export class Identities {
   readonly verifiers = new Set<Verifier>();
+  /** Set only if accounts are on. */
+  accounts?: AccountChecks;
   readonly #deps: IdentitiesDeps;
   readonly #verifyJwt: ReturnType<typeof jwtVerifier> | undefined;
 
@@ -50,28 +64,43 @@ export class Identities {
   /** Gives nothing for a client that claims to be nobody, or whose token nothing here reads. */
   async identify(application: Application): Promise<Identity | Refusal | undefined> {
     const { token } = application.request;
-    if (token?.startsWith(GUEST_PREFIX)) return (await this.#deps.guests.verify(token)) ?? BAD_TOKEN;
+    const { accounts } = this;
+    if (token?.startsWith(GUEST_PREFIX)) {
+      const guest = await this.#deps.guests.verify(token);
+      return guest ? (accounts?.checkGuest(guest) ?? guest) : BAD_TOKEN;
+    }
+    if (accounts && token?.startsWith(ACCOUNT_PREFIX)) return accounts.verifyToken(token);
     let found: Credentials | Refusal | undefined;
     for (const verify of [...this.verifiers]) found ??= await verify(application);
     if (token !== undefined) found ??= await this.#verifyJwt?.(token);
-    return found && 'id' in found ? identityOf(found) : found;
+    return found && 'id' in found ? this.identityOf(found) : found;
+  }
+
+  identityOf(credentials: Credentials): Identity | Promise<Identity | Refusal> {
+    const { id, claims = {} } = credentials;
+    return this.accounts?.identityOf(credentials) ?? { id, claims };
   }
 
   /** Applies the `auth` requirement, and the bans of the identity and of its player. It makes no query. */
   check(identity: Identity | undefined, player?: string): Refusal | undefined {
-    if (!identity) return this.isRequired ? this.#refuseAnonymous() : this.#checkBan(player);
-    const { id, guest = false } = identity;
-    if (!playerId.safeParse(id).success || id.startsWith(GUEST_PREFIX) !== guest) {
-      this.#deps.warn(
-        {},
-        `Refused an identity. Its id must be text of 1 to 256 characters, not starting "${GUEST_PREFIX}"`,
-      );
+    if (!identity) return this.isRequired ? this.#refuseAnonymous() : this.checkBan(player);
+    const { id, guest, subject } = identity;
+    if (!playerId.safeParse(id).success || !this.#mayHaveId(identity)) {
+      const reserved = this.accounts ? `"${GUEST_PREFIX}" or "${ACCOUNT_PREFIX}"` : `"${GUEST_PREFIX}"`;
+      this.#deps.warn({}, `Refused an identity. Its id must be text of 1 to 256 characters, not starting ${reserved}`);
       return BAD_TOKEN;
     }
-    return guest && !this.allowsGuests ? NO_GUESTS : (this.#checkBan(id) ?? this.#checkBan(player));
+    if (guest && !this.allowsGuests) return NO_GUESTS;
+    return this.checkBan(id) ?? this.checkBan(subject) ?? this.checkBan(player) ?? this.accounts?.checkEnded(identity);
   }
 
-  #checkBan(id: string | undefined): Refusal | undefined {
+  /** A name that a player has typed into a plugin or a login service must not pass for a guest's or an account's id. */
+  #mayHaveId({ id, guest = false, account, subject }: Identity): boolean {
+    if (this.accounts && (account ?? subject)) return true;
+    return id.startsWith(GUEST_PREFIX) === guest && !(this.accounts && id.startsWith(ACCOUNT_PREFIX));
+  }
+
+  checkBan(id: string | undefined): Refusal | undefined {
     const ban = this.#deps.bans.get(id);
     return ban && refusalOf(ban);
   }

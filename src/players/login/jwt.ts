@@ -46,7 +46,7 @@ export const jwtSettings = z
   });
 
 export const BAD_TOKEN = Object.freeze(refuse('auth', 'Your login is not valid.'));
-const EXPIRED = Object.freeze(refuse('auth', 'Your login has expired. Log in again.'));
+export const EXPIRED = Object.freeze(refuse('auth', 'Your login has expired. Log in again.'));
 /** Faults of the key set. Any other of jose's is the token's. */
 const NOT_THE_TOKEN = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID', 'ERR_JWK_INVALID'];
 

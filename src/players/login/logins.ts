@@ -8,7 +8,7 @@ import type { LoadedPlayer, Login } from '../loaded/loaded-player.js';
 import type { LoadedPlayers } from '../loaded/loaded-players.js';
 import type { Credentials, LoginRequest } from '../players.js';
 import type { Registry } from '../registry.js';
-import { identityOf, type Identities } from './identities.js';
+import type { Identities } from './identities.js';
 import { BAD_TOKEN } from './jwt.js';
 
 const NOT_NOW = refuse('unavailable', 'You cannot be logged in just now. Try again shortly.');
@@ -186,11 +186,8 @@ export class Logins {
 
   async #runStepsFor(session: Session, who: Credentials | string): Promise<Refusal | undefined> {
     const { identities, channelRules } = this.#deps;
-    const { address, channel, request } = session;
-    const identity: Identity | Refusal =
-      typeof who === 'string'
-        ? ((await identities.identify({ address, exempt: false, request: { token: who } })) ?? BAD_TOKEN)
-        : { ...identityOf(who), guest: session.identity?.id === who.id && session.identity.guest };
+    const { channel, request } = session;
+    const identity = await this.#identifySession(session, who);
     if ('status' in identity) return identity;
     const unfit = identities.check(identity);
     if (unfit) return unfit;
@@ -203,6 +200,15 @@ export class Logins {
     session.letIn(identity);
     this.start(session);
     return undefined;
+  }
+
+  async #identifySession({ address, identity }: Session, who: Credentials | string): Promise<Identity | Refusal> {
+    const { identities } = this.#deps;
+    if (typeof who === 'string')
+      return (await identities.identify({ address, exempt: false, request: { token: who } })) ?? BAD_TOKEN;
+    // A session that joined with no player keeps what it has proved.
+    const isSame = identity?.id === who.id && (!who.account || who.account.login === identity.account?.login);
+    return identity && isSame ? { ...identity, claims: who.claims ?? {} } : identities.identityOf(who);
   }
 
   #refuseOnError(result: StepResult): StepResult {

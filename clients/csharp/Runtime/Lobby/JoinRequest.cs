@@ -14,7 +14,7 @@ namespace Realmgate
         public string HostName;
         /// <summary>In place of the client's <see cref="ClientOptions.Version"/>.</summary>
         public string Version;
-        /// <summary>In place of the client's <see cref="ClientOptions.Token"/>.</summary>
+        /// <summary>In place of the client's <see cref="RealmgateClient.Token"/>.</summary>
         public string Token;
         /// <summary>Wait in line when the channel is full.</summary>
         public bool Queue;

@@ -88,15 +88,16 @@ namespace Realmgate
             }
         }
 
-        Task<T> Ask<T>(string path, string body, Func<Dictionary<string, object>, T> read)
+        /// <summary><c>read</c> runs on the game's thread.</summary>
+        public Task<T> Ask<T>(string path, string body, Func<Dictionary<string, object>, T> read)
         {
             var source = new TaskCompletionSource<T>();
             Background.Start("lobby", () =>
             {
                 try
                 {
-                    T value = read(Http.Ask(settings, path, body, settings.TimeoutMs, lifetime.Token));
-                    Post(() => source.TrySetResult(value));
+                    Dictionary<string, object> answer = Http.Ask(settings, path, body, settings.TimeoutMs, lifetime.Token);
+                    Post(() => source.TrySetResult(read(answer)));
                 }
                 catch (RefusedException refusal)
                 {

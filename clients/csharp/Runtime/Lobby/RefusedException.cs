@@ -39,6 +39,8 @@ namespace Realmgate
         public string UpdateUrl { get; private set; }
         /// <summary>With <c>Banned</c>: when the ban ends, or null if it is for good.</summary>
         public DateTimeOffset? Until { get; private set; }
+        /// <summary>For a request about an account: what the player can mend, such as <c>name_taken</c>, or null.</summary>
+        public string Problem { get; private set; }
 
         /// <summary>No answer came, so asking again may help.</summary>
         internal bool IsUnanswered { get; private set; }
@@ -52,6 +54,7 @@ namespace Realmgate
             var refusal = new RefusedException(answer.Text("reason") ?? fallback, answer.Text("message") ?? "The gateway answered " + status + ".");
             if (answer.Get("accepted") is List<object> accepted) refusal.Accepted = accepted.ConvertAll(one => one as string).ToArray();
             refusal.UpdateUrl = answer.Text("update_url");
+            refusal.Problem = answer.Text("problem");
             if (DateTimeOffset.TryParse(answer.Text("until"), CultureInfo.InvariantCulture, DateTimeStyles.None, out DateTimeOffset until)) refusal.Until = until;
             return refusal;
         }
