@@ -33,7 +33,7 @@ const BUILT_INS = {
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   rankings: ['store', 'cluster', 'players'],
   gateway: ['http', 'directory', 'stats', 'admission'],
-  admin: ['package', 'store', 'http', 'stats'],
+  admin: ['package', 'store', 'http', 'directory', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });
 const ALLOWED = {

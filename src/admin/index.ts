@@ -1,4 +1,4 @@
 export { Admin } from './admin.js';
 export { LINK_MINUTES } from './sign-in-links.js';
 export { adminPlugin } from './plugin.js';
-export { TOKEN_FILE } from './token.js';
+export { findToken, TOKEN_FILE } from './token.js';

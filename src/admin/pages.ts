@@ -26,8 +26,8 @@ export function servePages(http: Http, links: SignInLinks, log: Logger): void {
     method: 'POST',
     url: '/dashboard/sign-in',
     forAdmin: true,
-    handler({ body, raw }, reply) {
-      const credential = links.redeem(signIn.safeParse(body).data?.secret ?? '');
+    async handler({ body, raw }, reply) {
+      const credential = await links.redeem(signIn.safeParse(body).data?.secret ?? '');
       if (!credential) throw new RealmgateError('unauthorized', 'This link has been used, or has expired.');
       log.info({ audit: 'POST /dashboard/sign-in', by: http.callerOf(raw).address }, 'Signed in with a link');
       return reply.header('cache-control', 'no-store').send({ credential });

@@ -1,4 +1,5 @@
 import type { onRequestHookHandler } from 'fastify';
+import { Processes } from '../directory/index.js';
 import { Http, takingRequests, type Route } from '../http/index.js';
 import { Operations, throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Data, Store } from '../store/index.js';
@@ -47,7 +48,7 @@ export function adminPlugin(givenToken: string | undefined): Plugin {
       async init() {
         const [http, operations] = [use(Http), use(Operations)];
         token = await findToken(givenToken, use(Store), use(Data).folder);
-        links = new SignInLinks(token);
+        links = new SignInLinks(token, use(Processes));
         const callerOf: Http['callerOf'] = (request) => http.callerOf(request);
         operations.each((operation) => guard(routeOf(operation, operations, callerOf)));
         // Only a role that serves metrics pays for loading their library.

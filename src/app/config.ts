@@ -13,6 +13,12 @@ import { RealmgateError } from '../wire/index.js';
 import { describeFaults, type Locate } from './config-faults.js';
 import { entryOf, pluginLimits, pluginSettings } from './plugin-settings.js';
 
+/** It may come as text, from a variable or the command line. */
+export const workerCount = z.preprocess(
+  (given: number | string) => (typeof given === 'string' ? Number(given) || given.trim().toLowerCase() : given),
+  z.union([z.int().min(1).max(256), z.literal('auto')], 'Expected a number from 1 to 256, or auto'),
+);
+
 /** Each built-in declares its own keys. */
 export const configSchema = z.strictObject({
   ...httpSettings,
@@ -22,6 +28,7 @@ export const configSchema = z.strictObject({
   ...playersSettings,
   ...clusterSettings,
   ...pluginSettings,
+  workers: workerCount.optional(),
   log_level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   limits: z
     .strictObject({

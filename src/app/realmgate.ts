@@ -10,12 +10,15 @@ import { librariesWith } from './libraries.js';
 import type { RoleChoice } from './roles/role-setup.js';
 import { readRoles } from './roles/roles-file.js';
 import { Run } from './run.js';
+import type { WorkerSetup } from './stand-ins.js';
 
 export interface RealmgateOptions extends RoleChoice {
   /** A pino logger. Left out, nothing is logged, unless `log_level` is set: then JSON lines go to standard output. */
   logger?: Logger;
   /** In place of `REALMGATE_ADMIN_TOKEN`. */
   adminToken?: string;
+  /** For Realmgate's own use: it makes this one a worker of `realmgate start`. */
+  worker?: WorkerSetup;
 }
 
 export interface Realmgate {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { RoleLinker } from '../cluster/index.js';
 import {
   Runtime,
   StopDeadlines,
@@ -15,9 +16,10 @@ import { consolePlugin } from './console/plugin.js';
 import { eventsPlugin, type Events } from './events.js';
 import type { Libraries } from './libraries.js';
 import { findPlugins } from './plugin-finder.js';
-import { setUpAllRoles, setUpRole, hasBuiltIn, type RoleChoice, type RoleSetup } from './roles/role-setup.js';
-import { createStoreRuntime, isStorePlugin, sharedStorePlugins } from './roles/store-runtime.js';
+import { hasBuiltIn, setUpRoles, type RoleChoice, type RoleSetup } from './roles/role-setup.js';
 import { configuredSources, roleSources } from './roles/role-sources.js';
+import { standIns, type Sharing, type WorkerSetup } from './stand-ins.js';
+import { isStorePlugin, StoreHolder } from './store-holder.js';
 
 const NO_SHARED_STORE =
   'Roles in separate processes meet through a shared store, and this process has one of its own. ' +
@@ -29,21 +31,28 @@ export interface RunOptions extends RoleChoice {
   events: Events;
   adminToken: string | undefined;
   libraries: Libraries;
+  worker?: WorkerSetup | undefined;
 }
 
-/** From one start to its stop: a runtime, or one for each role on top of one that holds their store. */
+/** From one start to its stop: a runtime, or one for each role. */
 export class Run {
   readonly #options: RunOptions;
   /** In the order of their starts. */
   readonly #runtimes: Runtime[] = [];
   /** The roles' runtimes, the front first. */
   readonly #serving: Runtime[] = [];
+  /** For all roles in a process that is no worker. */
+  #holder?: StoreHolder;
+  #sharing: Sharing | undefined;
+  #adminToken: string | undefined;
   #isStopping = false;
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
 
   constructor(options: RunOptions) {
-    this.#options = options;
+    const { worker, adminToken } = (this.#options = options);
+    this.#sharing = worker && { ...worker, worker };
+    this.#adminToken = adminToken;
   }
 
   /** The service as each role that has it provides it. */
@@ -63,11 +72,13 @@ export class Run {
   }
 
   async #start(): Promise<void> {
-    const { config, roles, role, log, adminToken, libraries } = this.#options;
-    if (roles && role === undefined) return this.#startAll(setUpAllRoles(config, this.#options));
-    if (role !== undefined) return this.#startOne(setUpRole(role, config, this.#options));
+    const { config, role, log, libraries } = this.#options;
+    if (config.workers !== undefined)
+      log.warn('Only "realmgate start" and "realmgate dev" run workers. This is one process');
+    const setups = setUpRoles(config, this.#options);
+    if (setups) return role !== undefined && setups[0] ? this.#startOne(setups[0]) : this.#startAll(setups);
     const sources = () => configuredSources(config, libraries);
-    return this.#launch(this.#assemble(config, builtIns(config, adminToken), log, { sources }));
+    return this.#launch(this.#assemble(config, builtIns(config, this.#adminToken), log, { sources }));
   }
 
   async #startOne(setup: RoleSetup): Promise<void> {
@@ -86,41 +97,42 @@ export class Run {
   }
 
   async #startAll(setups: RoleSetup[]): Promise<void> {
-    const { config, log } = this.#options;
-    const storeRuntime = createStoreRuntime(config, log, () =>
-      Promise.all(setups.map((setup) => this.#sourcesOf(setup))),
-    );
-    await this.#launch(storeRuntime);
-    const runtimes = setups.map((setup) => {
-      const shared = sharedStorePlugins(storeRuntime, setup.config);
-      const plugins = this.#builtInsOf(setup).map((own) => shared.find(({ name }) => name === own.name) ?? own);
-      return this.#assemble(setup.config, plugins, log.child({ role: setup.role.name }), {
+    const { config, log, libraries } = this.#options;
+    if (!this.#sharing) {
+      this.#holder = new StoreHolder(config, this.#options, log, libraries);
+      const held = await this.#holder.start(this.#adminToken);
+      [this.#sharing, this.#adminToken] = [held, held.adminToken];
+    }
+    this.#sharing = { ...this.#sharing, links: new RoleLinker() };
+    const runtimes = setups.map((setup) =>
+      this.#assemble(setup.config, this.#builtInsOf(setup), log.child({ role: setup.role.name }), {
         sources: () => this.#sourcesOf(setup),
-        accept: (name) => !isStorePlugin(name),
-      });
-    });
+      }),
+    );
     // The front goes last, so that its first list is whole.
     for (const runtime of runtimes.toReversed()) await this.#launch(runtime);
   }
 
-  #sourcesOf({ role, config }: RoleSetup): Promise<PluginSource[]> {
-    const names = [...builtIns(config, undefined).map(({ name }) => name), 'console'];
-    return roleSources(role, this.#options.roles ?? [], config, this.#options.libraries, names);
+  #sourcesOf(setup: RoleSetup): Promise<PluginSource[]> {
+    return roleSources(setup, this.#options.roles ?? [], this.#options.libraries);
   }
 
   #builtInsOf(setup: RoleSetup): Plugin[] {
-    return builtIns(setup.config, this.#options.adminToken).filter(({ name }) => hasBuiltIn(name, setup));
+    return builtIns(setup.config, this.#adminToken).filter(({ name }) => hasBuiltIn(name, setup));
   }
 
   /** A runtime that serves. The first one is the front. */
-  #assemble(config: Config, plugins: Plugin[], log: Logger, options: RuntimeOptions): Runtime {
+  #assemble(config: Config, own: Plugin[], log: Logger, options: RuntimeOptions): Runtime {
     const { events, libraries } = this.#options;
     const isFront = this.#serving.length === 0;
+    const replacements = this.#sharing ? standIns(config, this.#sharing, isFront) : [];
+    const plugins = own.map((plugin) => replacements.find(({ name }) => name === plugin.name) ?? plugin);
     const runtime = new Runtime([...plugins, consolePlugin(events), eventsPlugin(events, isFront)], log, {
       configPath: config.config_path,
       tickRate: config.tick_rate,
       stopSeconds: config.limits.stop_seconds,
       find: (entry) => findPlugins(entry, config.root, libraries),
+      accept: (name) => !this.#sharing || !isStorePlugin(name),
       ...options,
     });
     this.#serving.push(runtime);
@@ -141,12 +153,12 @@ export class Run {
     this.#isStopping = true;
     const failures: unknown[] = [];
     const deadlines = new StopDeadlines(this.#options.config.limits.stop_seconds);
-    const roles = this.#runtimes.filter((runtime) => this.#serving.includes(runtime));
-    await Promise.all(roles.map((runtime) => runtime.windDown(deadlines)));
-    const stop = (runtime: Runtime) => runtime.stop(deadlines).catch((error: unknown) => void failures.push(error));
-    const [front] = this.#serving;
-    const rank = (runtime: Runtime) => (runtime === front ? 1 : this.#serving.includes(runtime) ? 0 : 2);
-    for (const runtime of this.#runtimes.toSorted((a, b) => rank(a) - rank(b))) await stop(runtime);
+    await Promise.all(this.#runtimes.map((runtime) => runtime.windDown(deadlines)));
+    const { worker } = this.#options;
+    if (worker) await deadlines.waitFor('shut', worker.woundDown());
+    // They started with the front last.
+    for (const part of [...this.#runtimes, ...(this.#holder ? [this.#holder] : [])])
+      await part.stop(deadlines).catch((error: unknown) => void failures.push(error));
     if (failures.length === 1) throw failures[0];
     if (failures.length > 1)
       throw new RealmgateError('plugin', failures.map(messageOf).join('\n'), { cause: failures[0] });

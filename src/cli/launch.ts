@@ -6,6 +6,7 @@ import {
   DEFAULT_ROLES_FILE,
   readConfig,
   readRoles,
+  workerCount,
   type RoleChoice,
   type Config,
 } from '../app/index.js';
@@ -23,6 +24,7 @@ export interface LaunchFlags {
   role?: string;
   id?: string;
   port?: number;
+  workers?: Config['workers'];
 }
 
 /** What the command line and the files that it names ask for. */
@@ -39,6 +41,12 @@ function portOf(text: string): number {
   throw new InvalidArgumentError('Expected a number from 0 to 65535.');
 }
 
+function workersOf(text: string): Config['workers'] {
+  const { data, error } = workerCount.safeParse(text);
+  if (error) throw new InvalidArgumentError('Expected a number from 1 to 256, or auto.');
+  return data;
+}
+
 export const withLaunchFlags = (command: Command): Command =>
   command
     .argument('[words...]', 'Server=<role>, ID=<id> and Plugin=<file>, in place of --role, --id and --roles')
@@ -49,7 +57,12 @@ export const withLaunchFlags = (command: Command): Command =>
     .option('--roles <file>', `the list of roles (default: ./${DEFAULT_ROLES_FILE}, if there is one)`)
     .option('--role <name>', 'only this role (default: all, in one process)')
     .option('--id <id>', 'tells one process of a role from another')
-    .option('-p, --port <port>', 'in place of listen.port', portOf);
+    .option('-p, --port <port>', 'in place of listen.port', portOf)
+    .option(
+      '-w, --workers <count>',
+      'in place of workers: how many processes to run, or auto for one a core',
+      workersOf,
+    );
 
 export function withWords(flags: LaunchFlags, words: string[]): LaunchFlags {
   const all = { ...flags };
@@ -90,6 +103,7 @@ export function readLaunch(words: string[], given: LaunchFlags): Launch {
   // The example's plugins lie in the package.
   if (example) config.root = dirname(example);
   config.listen.port = flags.port ?? config.listen.port;
+  config.workers = flags.workers ?? config.workers;
   const files = [flags.config ?? DEFAULT_CONFIG_FILE, ...rolesFilesOf(flags)];
   return { ...choiceOf(flags), config, example, files };
 }

@@ -18,11 +18,13 @@ export function startCommand(): Command {
     .option('--pid-file <file>', 'with -d (default: realmgate.pid in the data folder)')
     .option('--log-file <file>', 'with -d (default: realmgate.log in the data folder)')
     .action(async (words: string[], flags: StartFlags) => {
-      const launch = readLaunch(words, flags);
+      const readAgain = () => readLaunch(words, flags);
+      const launch = readAgain();
       const pidFile = fileOf(launch.config.data, launch, 'pid', flags.pidFile);
       const logFile = fileOf(launch.config.data, launch, 'log', flags.logFile);
-      if (!flags.daemon) await serve(launch, flags);
-      else if (isDetached(pidFile)) await runDetached(pidFile, (onStart) => serve(launch, { console: false, onStart }));
+      if (!flags.daemon) await serve(launch, { console: flags.console, readAgain });
+      else if (isDetached(pidFile))
+        await runDetached(pidFile, (onStart) => serve(launch, { console: false, readAgain, onStart }));
       else
         console.log(`Realmgate is running as process ${String(await detach(pidFile, logFile))}. Its log is ${logFile}`);
       // A plugin may have left a timer of its own running.

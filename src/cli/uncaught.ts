@@ -18,10 +18,10 @@ function isOwnFault(error: unknown): error is Error {
 }
 
 /** Logs each, and everyone plays on. Only an exception of Realmgate's own leaves the process in doubt, and rejects. */
-export function catchUncaught(gate: Realmgate, log: Logger, over: AbortSignal): Promise<never> {
+export function catchUncaught(gate: Realmgate | undefined, log: Logger, over: AbortSignal): Promise<never> {
   const logError = throttledLog(log, 'error');
   let runtimes: Plugins[] = [];
-  gate.on('start', () => (runtimes = gate.each(Plugins)));
+  gate?.on('start', () => (runtimes = gate.each(Plugins)));
   const isPlugins = (error: unknown) => runtimes.some((plugins) => plugins.reportUncaught(error));
   const onRejection = (err: unknown) => isPlugins(err) || logError({ err }, 'Nothing awaited a promise that failed');
   listen('unhandledRejection', onRejection, over);

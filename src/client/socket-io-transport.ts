@@ -13,11 +13,13 @@ const loadSocketIo = () => import('socket.io-client');
  * WebSocket goes first, since polling needs a load balancer that keeps a client on one gateway. Retrying is left to
  * the caller: Socket.IO's own back-off loses its jitter once it reaches its longest delay.
  */
-const openSocket = (io: typeof openIo, { url, timeoutSeconds }: ClientSettings): LobbySocket =>
+const openSocket = (io: typeof openIo, { url, timeoutSeconds }: ClientSettings, channel?: string): LobbySocket =>
   io(url.origin, {
     path: `${url.pathname}socket.io/`,
     transports: ['websocket', 'polling'],
     tryAllTransports: true,
+    // With workers, this takes the socket to the one that runs the channel.
+    ...(channel !== undefined && { query: { channel } }),
     forceNew: true,
     reconnection: false,
     timeout: timeoutSeconds * 1000,
@@ -44,7 +46,7 @@ export const socketIoTransport: Transport = async (settings, attempt) => {
   const { io } = await loadSocketIo();
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
-    const socket = openSocket(io, settings);
+    const socket = openSocket(io, settings, request.channel);
     const inbound = new InboundQueue();
     const end = () => void socket.off().emit('leave_channel').disconnect();
     const destroy = () => destroySocket(socket);

@@ -3,3 +3,4 @@ export { Cluster, type SingletonLease } from './cluster.js';
 export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';
 export { clusterSettings } from './settings.js';
+export { RoleLinker, RoleLinks } from './link/role-links.js';

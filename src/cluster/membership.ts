@@ -5,6 +5,7 @@ import { throttledLog, withTimeout, type Context } from '../plugins/index.js';
 import { CLUSTER_KEY_ID, META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
+import { RoleLinks } from './link/role-links.js';
 import { Mesh } from './mesh.js';
 import { ProcessTable, type ProcessRow } from './process-table.js';
 
@@ -34,7 +35,7 @@ async function agreeOnKey(store: Store): Promise<string> {
 export async function createMembership(
   own: ProcessRow,
   beatMs: number,
-  { use, every, log, signal }: Context,
+  { use, has, every, log, signal }: Context,
 ): Promise<Membership> {
   const [store, http] = [use(Store), use(Http)];
   // Not the plugin's signal: links and leases are needed until every other plugin has stopped.
@@ -42,7 +43,8 @@ export async function createMembership(
   setMaxListeners(0, closing.signal);
   const handshake = new Handshake(own.id, await whenAvailable(() => agreeOnKey(store), signal));
   const table = new ProcessTable(own, store, beatMs, closing.signal);
-  const mesh = new Mesh(table, handshake, log, closing.signal);
+  const roles = has(RoleLinks) ? use(RoleLinks) : undefined;
+  const mesh = new Mesh(table, { handshake, roles }, log, closing.signal);
   const warn = throttledLog(log);
   const accept = handshake.acceptor(
     (process, socket) => mesh.adopt(process, socket),
@@ -58,10 +60,15 @@ export async function createMembership(
   return {
     mesh,
     async enter() {
+      roles?.accept(own.id, (process, stream) => mesh.adopt(process, stream), closing.signal);
       http.mount(LINK_PATH, {
-        upgrade(request, socket, _, caller) {
-          if (http.allow(caller)) accept(request, socket);
-          else reject(socket, new RealmgateError('limit', 'Too many requests from your address.'));
+        upgrade(request, socket, head, caller) {
+          if (!http.allow(caller))
+            return reject(socket, new RealmgateError('limit', 'Too many requests from your address.'));
+          // A process on another machine reaches all workers at one port.
+          const called = request.url?.slice(LINK_PATH.length) ?? '';
+          if (!http.giveUpgrade(called, request, head) && !http.forward(called, request, socket))
+            accept(request, socket);
         },
       });
       await whenAvailable(() => table.renew(), signal);

@@ -4,11 +4,18 @@ import type { Logger } from 'pino';
 import { Calls, noAnswerFrom, type CallTimeout, type CallHandler } from './link/calls.js';
 import type { Handshake } from './link/handshake.js';
 import { ProcessLink } from './link/link.js';
+import type { RoleLinker } from './link/role-links.js';
 import { Peer, type PeerDeps } from './peer.js';
 import type { ProcessTable } from './process-table.js';
 
 /** How long the other ends get to read the last of what they were sent. */
 const CLOSE_WAIT_MS = 500;
+
+interface LinkWays {
+  handshake: Handshake;
+  /** To the other roles of this process, if it has any. */
+  roles: RoleLinker | undefined;
+}
 
 /** This process's links to all the others. One link serves both ways, so it is enough that either end can dial. */
 export class Mesh extends EventEmitter<{ link: [ProcessLink]; change: [] }> implements PeerDeps {
@@ -16,15 +23,15 @@ export class Mesh extends EventEmitter<{ link: [ProcessLink]; change: [] }> impl
   readonly handlers = new Map<string, CallHandler>();
   readonly table: ProcessTable;
   readonly log: Logger;
-  readonly #handshake: Handshake;
+  readonly #ways: LinkWays;
   readonly #closed: AbortSignal;
   readonly #reachable = new Set<string>();
 
-  constructor(table: ProcessTable, handshake: Handshake, log: Logger, closed: AbortSignal) {
+  constructor(table: ProcessTable, ways: LinkWays, log: Logger, closed: AbortSignal) {
     super();
     this.table = table;
     this.log = log;
-    this.#handshake = handshake;
+    this.#ways = ways;
     this.#closed = closed;
   }
 
@@ -64,7 +71,11 @@ export class Mesh extends EventEmitter<{ link: [ProcessLink]; change: [] }> impl
   }
 
   dial(address: string, process: string): Promise<Duplex> {
-    return this.#handshake.dial(address, process, this.#closed);
+    return this.#ways.handshake.dial(address, process, this.#closed);
+  }
+
+  linkToRole(process: string): Duplex | undefined {
+    return this.#ways.roles?.link(this.table.own.id, process);
   }
 
   adopt(process: string, socket: Duplex): void {

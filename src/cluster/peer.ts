@@ -16,6 +16,8 @@ export interface PeerDeps {
   table: ProcessTable;
   log: Logger;
   dial(address: string, process: string): Promise<Duplex>;
+  /** Gives nothing unless the process is another role of this one. */
+  linkToRole(process: string): Duplex | undefined;
   adopt(process: string, socket: Duplex): void;
 }
 
@@ -83,6 +85,8 @@ export class Peer {
   }
 
   async #dial(): Promise<void> {
+    const role = this.#deps.linkToRole(this.id);
+    if (role) return this.#deps.adopt(this.id, role);
     const { table } = this.#deps;
     const addresses = table.rows.get(this.id)?.addresses.filter((one) => !table.own.addresses.includes(one)) ?? [];
     const failures: string[] = [];

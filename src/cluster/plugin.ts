@@ -2,9 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { Admission } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
+import { Workers } from '../net/index.js';
 import { alone, Health, Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Store } from '../store/index.js';
 import { addressesOf } from './link/addresses.js';
+import { RoleLinks } from './link/role-links.js';
 import { Cluster } from './cluster.js';
 import { serveSeats } from './remote/serve-seats.js';
 import { RemoteSeats } from './remote/remote-seats.js';
@@ -19,10 +21,10 @@ import { Topics } from './topics.js';
 /** Keeps the topics of a game apart from those of the built-ins. */
 const gameTopic = (topic: string) => `plugin/${topic}`;
 
-/** Makes one service of the processes that share a store. With a store of its own, a process has no link or row. */
+/** Makes one service of the processes that share a store. One that is alone has no link or row. */
 export function clusterPlugin(config: ClusterConfig): Plugin {
   const module: Module = (context) => {
-    const { provide, use } = context;
+    const { provide, use, has } = context;
     const self = randomBytes(6).toString('hex');
     const questions = new Questions(self);
     const topics = new Topics(self);
@@ -31,11 +33,16 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
     let membership: Membership | undefined;
     let ownSingletons: Singletons | undefined;
 
+    const isAlone = () => !use(Store).shared && !has(Workers) && !has(RoleLinks);
+
     const processes = (scope: Scope): Processes => ({
       self,
+      get isAlone() {
+        return isAlone();
+      },
       isReachable: (id) => id === self || membership?.mesh.reachable.has(id) === true,
       isMember: (id) => id === self || membership?.mesh.isMember(id) === true,
-      // Any other process that an unshared store names is an earlier run.
+      // Any other process that the store of a lone one names is an earlier run.
       isGone: async (id) => id !== self && (membership?.mesh.peer(id).isGone() ?? true),
       onChange: (listener) => void scope.keep(listeners, scope.guard(listener)),
       answer: (topic, handler) => questions.answer(scope, topic, handler),
@@ -71,19 +78,24 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
       },
       async init() {
         const operations = use(Operations);
-        const own = describeSelf(self, addressesOf(use(Http).url, config));
+        const workers = has(Workers) ? use(Workers) : undefined;
+        const { url, privateUrl } = use(Http);
+        // The public port is the same for all workers, so it serves only those who come from outside.
+        const outward = privateUrl && !use(Store).shared ? [] : addressesOf(url, config);
+        const own = describeSelf(self, privateUrl ? [privateUrl, ...outward] : outward, workers?.number);
         operations.handle(clusterOperations.listProcesses, () =>
           viewProcesses(own, membership?.mesh, use(Directory).channels()),
         );
         // A process on its own still answers to its id.
-        if (!use(Store).shared) return operations.reach(alone(self));
+        if (isAlone()) return operations.reach(alone(self));
 
+        await workers?.announce(self, privateUrl);
         membership = await createMembership(own, beatMs, context);
         const { mesh } = membership;
         mesh.on('change', () => listeners.forEach((listener) => listener()));
         questions.useMesh(mesh);
         topics.useMesh(mesh);
-        forwardOperations(operations, mesh);
+        forwardOperations(operations, mesh, workers);
         const [admission, directory] = [use(Admission), use(Directory)];
         const remote = new RemoteSeats(mesh, config.limits);
         admission.setProvider('remote', remote);

@@ -10,6 +10,7 @@ const processRow = z.object({
   addresses: z.array(z.url({ protocol: /^https?$/ })),
   machine: z.string(),
   pid: z.number(),
+  worker: z.int().nullable().default(null),
   since: z.string(),
   /** Rises each time that the process renews its lease. */
   renewals: z.number(),
@@ -19,11 +20,12 @@ const processRow = z.object({
 
 export type ProcessRow = z.output<typeof processRow>;
 
-export const describeSelf = (id: string, addresses: string[]): ProcessRow => ({
+export const describeSelf = (id: string, addresses: string[], worker?: number): ProcessRow => ({
   id,
   addresses,
   machine: hostname(),
   pid: process.pid,
+  worker: worker ?? null,
   since: new Date().toISOString(),
   renewals: 0,
   lease: 'held',

@@ -89,7 +89,7 @@ export class Singleton {
   async serve(message: unknown, from: string): Promise<{ answer: unknown } | undefined> {
     if (!this.#term) await this.locate();
     // A process that was paused must not answer from what it remembers, if another has taken over meanwhile.
-    else if (this.#deps.store.shared) await this.#confirm();
+    else if (!this.#deps.processes.isAlone) await this.#confirm();
     const term = this.#term;
     if (!term || term.stop.signal.aborted) return undefined;
     const answer = term.handler.then((handler) => {
@@ -120,7 +120,7 @@ export class Singleton {
     const { store, processes, closed } = this.#deps;
     const isAskedFor = this.#isAskedFor;
     this.#isAskedFor = false;
-    if (this.#term && store.shared) await this.#confirm();
+    if (this.#term && !processes.isAlone) await this.#confirm();
     if (this.#term?.stop.signal.aborted === false) return void (this.holder = processes.self);
     await this.stopTask();
     this.#term = undefined;

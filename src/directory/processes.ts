@@ -4,6 +4,8 @@ import { defineService } from '../plugins/index.js';
 export interface Processes {
   /** This process. A restart gets a new id. */
   readonly self: string;
+  /** Whether it is the only one that can write to the store: that is not shared, and it is no worker or role among others. */
+  readonly isAlone: boolean;
   /** Whether a process answers just now. It makes no query. */
   isReachable(id: string): boolean;
   /** Whether a process belongs to the service. One that is only paused still does for some minutes. It makes no query. */

@@ -19,6 +19,7 @@ export const channelConfig = z.strictObject({
   relay: z.boolean().default(false),
   admission: z.enum(['ticket', 'open']).default('ticket'),
   proxy_protocol: z.boolean().default(false),
+  worker: z.int().min(1).optional(),
   role: z.string().trim().min(1).optional(),
   role_id: z.union([z.int(), z.string().trim().min(1)], 'Expected a number or a name').optional(),
 });

@@ -1,5 +1,5 @@
 import { Admission, UNAVAILABLE } from '../admission/index.js';
-import { Directory } from '../directory/index.js';
+import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import { AddressLimits } from '../net/index.js';
 import { throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
@@ -69,7 +69,7 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
           allow: (caller) => http.allow(caller),
           gatewayUrlOf: (request) => http.gatewayUrlOf(request),
         };
-        server = new SocketServer(http, use(AddressLimits), deps);
+        server = new SocketServer(http, use(AddressLimits), deps, use(Processes).self);
         webSockets = new PlainWebSockets(http, use(AddressLimits), deps, throttledLog(log));
         addRoutes(http, router, countConnections);
         const help = 'Socket.IO sockets, seated or not';

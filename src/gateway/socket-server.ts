@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
@@ -16,6 +17,13 @@ import { LobbySocket, type LobbyDeps } from './lobby-socket.js';
 /** How long clients get to collect their last notice at a stop. */
 const CLOSE_WAIT_MS = 500;
 
+/** Read exactly as Engine.IO reads it, or a handshake could pass for something else. */
+const parameterOf = ({ url = '' }: IncomingMessage, name: string) =>
+  url.includes(`${name}=`) ? new URL(url, 'http://localhost').searchParams.getAll(name).at(-1) : undefined;
+
+/** The process that has a request's connection, or '' for a handshake. */
+const processOf = (request: IncomingMessage) => parameterOf(request, 'sid')?.split('.', 1)[0] ?? '';
+
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
   readonly #engine: Engine;
@@ -25,12 +33,14 @@ export class SocketServer {
   readonly #socketLimits: SocketLimits;
   readonly #deps: LobbyDeps;
 
-  constructor(http: Http, addressLimits: AddressLimits, deps: LobbyDeps) {
+  constructor(http: Http, addressLimits: AddressLimits, deps: LobbyDeps, self: string) {
     const { limits } = deps;
     this.#deps = deps;
     this.#socketLimits = new SocketLimits(addressLimits, limits);
     const maxHttpBufferSize = messageLimitOf(limits);
     this.#engine = new Engine({ ...PINGS, allowEIO3: true, maxHttpBufferSize, httpCompression: false });
+    // A polling client's requests may reach any worker, so its id says which one has it.
+    this.#engine.generateId = () => `${self}.${randomBytes(15).toString('base64url')}`;
     this.#engine.on('connection', (engine: Socket['conn']) => this.#track(engine, http.callerOf(engine.request)));
 
     const io = new Server({ parser, serveClient: false, connectTimeout: limits.handshake_seconds * 1000 });
@@ -45,11 +55,16 @@ export class SocketServer {
     http.mount('/socket.io/', {
       request: (request, response, caller) => {
         if (!this.#allows(request, response, caller)) return;
-        this.#engine.handleRequest(request, response);
+        if (!http.forward(processOf(request), request, response)) this.#engine.handleRequest(request, response);
         const budget = request.method === 'POST' && bodies.budgetOf(caller);
         if (budget) meterBody(request, budget, () => bodies.report(caller));
       },
       upgrade: (request, socket, head, caller) => {
+        const process = processOf(request);
+        // A new client may name its channel, to be served where that runs and need no bridge.
+        const channel = process ? undefined : deps.router.directory.channel(parameterOf(request, 'channel') ?? '');
+        if (http.giveUpgrade(channel?.owner ?? process, request, head) || http.forward(process, request, socket))
+          return;
         if (this.#allows(request, socket, caller)) this.#engine.handleUpgrade(request, socket, head);
       },
     });
@@ -69,9 +84,8 @@ export class SocketServer {
   }
 
   /** Refuses a handshake that is over a limit. The requests of a known connection are metered by its monitor. */
-  #allows({ url = '' }: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
-    // Read exactly as Engine.IO reads it, or a handshake could pass for something else.
-    if (url.includes('sid=') && new URL(url, 'http://localhost').searchParams.getAll('sid').at(-1)) return true;
+  #allows(request: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): boolean {
+    if (parameterOf(request, 'sid')) return true;
     const error =
       this.#socketLimits.errorFor(caller) ??
       (this.#deps.allow(caller) ? undefined : new RealmgateError('limit', TOO_FAST.message));

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import type { onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
-import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST } from '../net/index.js';
+import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST, type Workers } from '../net/index.js';
 import { Health, throttledLog, withTimeout, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
 import { NotServing } from './failures.js';
+import { bytesOf, forward } from './forward.js';
 import { Http, type Mount, type Route } from './http.js';
 import { takeRequest, takingRequests } from './requests-under-way.js';
 import type { HttpConfig } from './settings.js';
@@ -15,15 +16,24 @@ const filePath = z.object({ '*': z.string() });
 
 /** How long a request waits for a start that is under way. */
 const START_WAIT_MS = 3000;
+/** The kind of socket that `giveUpgrade` gives away. */
+const UPGRADE = 'upgrade';
 const PAGE_POLICY =
   "default-src 'self'; script-src 'self' blob:; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
 
+interface InWorker {
+  workers: Workers;
+  /** Of a worker's roles, only the front one serves the public ports. */
+  sharesPorts: boolean;
+}
+
 /** The HTTP listener. It opens in `init`, so that `/readyz` can say what a slow start is waiting for. */
-export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
+export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: InWorker): Plugin {
+  const workers = inWorker?.sharesPorts ? inWorker.workers : undefined;
   const module: Module = (context) => {
     const { provide, use, log } = context;
-
-    const addressLimits = createAddressLimits(config.limits, log);
+    const limitsOf = createAddressLimits(config.limits, log, inWorker?.workers);
+    const addressLimits = limitsOf('http');
     const rate = addressLimits.requestRate();
     const options = { config, names, addressLimits, whenStarted, logError: throttledLog(log, 'error') };
     const main = new HttpServer({ ...options, bind: config.listen });
@@ -60,7 +70,20 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
         get adminUrl() {
           return admin.url;
         },
+        get privateUrl() {
+          return main.privateUrl;
+        },
         route,
+        giveUpgrade(process, request, head) {
+          if (config.tls || !workers?.urlOf(process)) return false;
+          request.socket.unshift(bytesOf(request, head));
+          return workers.give(process, UPGRADE, request.socket);
+        },
+        forward(process, request, answer) {
+          const url = workers?.urlOf(process);
+          if (url) forward(url, request, answer);
+          return url !== undefined;
+        },
         callerOf,
         gatewayUrlOf: (request) => main.callers.gatewayUrlOf(request),
         allow: (caller) => rate.take(caller),
@@ -99,7 +122,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
     return {
       awake() {
         provide(Http, service);
-        provide(AddressLimits, addressLimits);
+        provide(AddressLimits, ({ plugin }) => limitsOf(plugin));
       },
       async init() {
         const health = use(Health);
@@ -117,8 +140,9 @@ export function httpPlugin(config: HttpConfig, names: string[] = []): Plugin {
         }
         if (config.tls)
           await followCertificate(config.tls, context, (pem) => servers.forEach((s) => s.useCertificate(pem)));
-        await main.listen('The gateway');
-        if (admin !== main) await admin.listen('The admin port');
+        await main.listen('The gateway', workers);
+        if (admin !== main) await admin.listen('The admin port', workers);
+        workers?.take(UPGRADE, (socket) => main.adopt(socket));
       },
       shut: () => Promise.all([...servers].map((server) => server.close())),
     };

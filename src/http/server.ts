@@ -3,7 +3,7 @@ import { createServer as createTlsServer, Server as TlsServer } from 'node:https
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { localUrl, ignoreErrors, Listener, RefusedSockets, plainAddress, TOO_MANY_CONNECTIONS } from '../net/index.js';
-import type { AddressLimits, ClientAddress, Quota } from '../net/index.js';
+import type { AddressLimits, ClientAddress, Quota, Workers } from '../net/index.js';
 import type { ThrottledLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Callers, IdentifiedRequest, type Caller } from './callers.js';
@@ -11,6 +11,8 @@ import { reject } from './failures.js';
 import type { Mount } from './http.js';
 import { Router } from './router.js';
 import type { HttpConfig } from './settings.js';
+
+const LOOPBACK = '127.0.0.1';
 
 /** The same for a socket and for the TLS socket over it. */
 const peerOf = ({ remoteAddress, remotePort }: Socket) => `${remoteAddress ?? ''} ${remotePort ?? ''}`;
@@ -32,6 +34,7 @@ export class HttpServer {
   readonly mounts = new Map<string, Mount>();
   readonly callers: Callers;
   url = '';
+  privateUrl?: string;
   readonly #options: HttpServerOptions;
   readonly #sockets: Quota;
   readonly #refused = new RefusedSockets();
@@ -39,6 +42,8 @@ export class HttpServer {
   readonly #overQuota = new Map<string, ClientAddress>();
   readonly #server: Server<typeof IdentifiedRequest>;
   readonly #listener: Listener;
+  #workers?: Workers;
+  #privatePort?: number;
 
   constructor(options: HttpServerOptions) {
     const { config, bind, names, logError } = options;
@@ -79,19 +84,39 @@ export class HttpServer {
     if (this.#server instanceof TlsServer) this.#server.setSecureContext({ cert, key });
   }
 
-  async listen(what: string): Promise<void> {
+  /** A worker shares the port with the others, and listens for them alone on loopback. */
+  async listen(what: string, workers?: Workers): Promise<void> {
     const { bind, config } = this.#options;
-    const port = await this.#listener.listen(what, bind.host, bind.port);
-    this.url = localUrl(bind.host, port, config.tls !== undefined);
+    const isTls = config.tls !== undefined;
+    if (!workers) {
+      this.url = localUrl(bind.host, await this.#listener.listen(what, bind.host, bind.port), isTls);
+      return;
+    }
+    this.#workers = workers;
+    this.#privatePort = await this.#listener.listen(what, LOOPBACK, 0);
+    this.privateUrl = localUrl(LOOPBACK, this.#privatePort, isTls);
+    this.url = localUrl(bind.host, await this.#listener.share(workers, what, bind.host, bind.port), isTls);
+  }
+
+  /** Serves a socket that another worker gave away. */
+  adopt(socket: Socket): void {
+    this.#server.emit('connection', socket);
   }
 
   close(): Promise<void> {
     return this.#listener.close();
   }
 
+  /** What workers pass on to each other has been counted where it came in. */
+  #isFromWorker(socket: Socket): boolean {
+    return (
+      this.#privatePort !== undefined && socket.localPort === this.#privatePort && socket.localAddress === LOOPBACK
+    );
+  }
+
   #count(socket: Socket): void {
     const address = plainAddress(socket.remoteAddress);
-    if (this.callers.isExempt(address) || this.callers.isProxy(address)) return;
+    if (this.callers.isExempt(address) || this.callers.isProxy(address) || this.#isFromWorker(socket)) return;
     const client = { address, exempt: false };
     if (this.#sockets.shareOf(client) >= 1) return this.#holdForRefusal(socket, client);
     this.#sockets.add(client, 1);
@@ -113,9 +138,12 @@ export class HttpServer {
     try {
       const { socket } = request;
       const caller = (request.caller = this.callers.identify(request));
+      if (this.#isFromWorker(socket)) caller.exempt = true;
       if (this.#overQuota.size > 0 && this.#overQuota.has(peerOf(socket))) return this.#refuse(request, answer, caller);
       // When many clients share an address, their idle keep-alive connections must not use up its quota.
-      if (answer instanceof ServerResponse && this.#sockets.shareOf(caller) > 0.5) answer.shouldKeepAlive = false;
+      // Nor may they keep a client at a worker that is about to stop.
+      const isLast = this.#sockets.shareOf(caller) > 0.5 || this.#workers?.isRetiring;
+      if (isLast && answer instanceof ServerResponse) answer.shouldKeepAlive = false;
       const wait = this.#options.whenStarted(request);
       if (!wait) return serve(caller);
       // If the client has gone meanwhile, a handler would wait forever for its socket to close.

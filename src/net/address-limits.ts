@@ -4,6 +4,8 @@ import { refuse, type Refusal } from '../wire/index.js';
 import type { ClientAddress } from './addresses.js';
 import { Quota, RateLimit } from './per-address.js';
 import type { NetConfig } from './settings.js';
+import type { SharedLimit } from './shared-limit.js';
+import type { Workers } from './workers.js';
 
 const BURST_SECONDS = 4;
 
@@ -34,7 +36,12 @@ const adviceOn = (key: string, { forwarded }: ClientAddress) =>
       'is in trust_proxy and sends X-Forwarded-For'
     : `Refused a client by a limit on its address. If many players share that address, raise limits.${key}`;
 
-export function createAddressLimits({ requests_per_second }: NetConfig['limits'], log: Logger): AddressLimits {
+/** Gives the limits of each plugin, by its name. In a worker, they count what an address does in the others too. */
+export function createAddressLimits(
+  { requests_per_second }: NetConfig['limits'],
+  log: Logger,
+  workers?: Workers,
+): (plugin: string) => AddressLimits {
   const refusals = new Map<string, number>();
   // One for each key, so that a flood past one limit does not hide that players are hitting another.
   const logs = new Map<string, ThrottledLog>();
@@ -44,12 +51,23 @@ export function createAddressLimits({ requests_per_second }: NetConfig['limits']
     logs.set(key, warn);
     warn({ address: client.address, limit: key }, adviceOn(key, client));
   };
-  const rate: AddressLimits['rate'] = (key, perSecond, burst) => new RateLimit(perSecond, burst, reporter(key));
-  return {
-    quota: (key, most) => new Quota(most, reporter(key)),
-    rate,
-    requestRate: () =>
-      rate('requests_per_second', requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS)),
-    refusals,
+  return (plugin) => {
+    const made = new Map<string, number>();
+    // Every worker makes a plugin's limits of one key in the same order.
+    function shared(key: string, use: 'held' | 'spent'): SharedLimit | undefined {
+      const ordinal = (made.get(key) ?? 0) + 1;
+      made.set(key, ordinal);
+      const name = `${plugin} ${key} ${ordinal}`;
+      return workers && { workers: workers.count, connect: (hear) => workers.shareLimit(name, use, hear) };
+    }
+    const rate: AddressLimits['rate'] = (key, perSecond, burst) =>
+      new RateLimit(perSecond, burst, reporter(key), shared(key, 'spent'));
+    return {
+      quota: (key, most) => new Quota(most, reporter(key), shared(key, 'held')),
+      rate,
+      requestRate: () =>
+        rate('requests_per_second', requests_per_second, Math.max(1, requests_per_second * BURST_SECONDS)),
+      refusals,
+    };
   };
 }

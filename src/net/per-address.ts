@@ -1,5 +1,7 @@
 import { subscriberOf, type ClientAddress } from './addresses.js';
 import { Budget } from './budget.js';
+import { SharedBudget, stepOf, type SharedLimit } from './shared-limit.js';
+import type { UsageTeller } from './workers.js';
 
 /** Counts and logs that a client was refused. */
 type Report = (client: ClientAddress) => void;
@@ -11,6 +13,8 @@ const MOST_WAITING = 1024;
 /** What one address holds. */
 interface Usage {
   count: number;
+  /** How much of that is in other workers. */
+  elsewhere: number;
   /** When it last took one more. */
   takenAt: number;
   /** Wakes those who wait for room, in their order. */
@@ -28,10 +32,12 @@ export class Quota {
   readonly report: Report;
   readonly #limit: number;
   readonly #held = new Map<string, Usage>();
+  readonly #shared?: { step: number; tell: UsageTeller };
 
-  constructor(limit: number, report: Report) {
+  constructor(limit: number, report: Report, shared?: SharedLimit) {
     this.report = report;
     this.#limit = limit;
+    this.#shared = shared && { step: stepOf(limit, shared), tell: shared.connect(this.#hear) };
   }
 
   /** How much of its quota an address holds, where 1 is all. */
@@ -63,12 +69,26 @@ export class Quota {
   add({ address, exempt }: ClientAddress, change: 1 | -1): void {
     if (exempt) return;
     const key = subscriberOf(address);
-    const usage = this.#held.get(key) ?? { count: 0, takenAt: 0 };
+    const { count, elsewhere } = this.#change(key, change);
+    if (!this.#shared) return;
+    const higher = count - elsewhere + (change < 0 ? 1 : 0);
+    if (higher % this.#shared.step === 0) this.#shared.tell(key, change * this.#shared.step);
+  }
+
+  /** A worker that started later hears of releases whose takings it missed. */
+  readonly #hear: UsageTeller = (key, amount) => {
+    const change = Math.max(amount, -(this.#held.get(key)?.elsewhere ?? 0));
+    this.#change(key, change).elsewhere += change;
+  };
+
+  #change(key: string, change: number): Usage {
+    const usage = this.#held.get(key) ?? { count: 0, elsewhere: 0, takenAt: 0 };
     usage.count += change;
     if (change > 0) usage.takenAt = performance.now();
     else wake(usage);
     if (usage.count > 0) this.#held.set(key, usage);
     else this.#held.delete(key);
+    return usage;
   }
 
   #usageOf({ address, exempt }: ClientAddress): Usage | undefined {
@@ -86,11 +106,13 @@ export class RateLimit {
   // Two generations bound the memory: an address that stays quiet through a whole one is forgotten.
   #recent = new Map<string, Budget>();
   #older = new Map<string, Budget>();
+  readonly #shared?: { step: number; tell: UsageTeller };
 
-  constructor(perSecond: number, burst: number, report: Report) {
+  constructor(perSecond: number, burst: number, report: Report, shared?: SharedLimit) {
     this.report = report;
     this.#perSecond = perSecond;
     this.#burst = burst;
+    this.#shared = shared && { step: stepOf(burst, shared), tell: shared.connect(this.#hear) };
   }
 
   /** Counts one use, or reports the refusal if the address is over its limit. */
@@ -106,11 +128,24 @@ export class RateLimit {
 
   /** An exempt address has none. Whoever cuts a client off by it calls `report`. */
   budgetOf({ address, exempt }: ClientAddress): Budget | undefined {
-    if (exempt) return undefined;
-    const key = subscriberOf(address);
+    return exempt ? undefined : this.#budgetAt(subscriberOf(address));
+  }
+
+  readonly #hear: UsageTeller = (key, amount) => {
+    const budget = this.#budgetAt(key);
+    if (budget instanceof SharedBudget) budget.hear(amount);
+  };
+
+  #newBudget(key: string): Budget {
+    if (!this.#shared) return new Budget(this.#perSecond, this.#burst);
+    const { step, tell } = this.#shared;
+    return new SharedBudget(this.#perSecond, this.#burst, step, (amount) => tell(key, amount));
+  }
+
+  #budgetAt(key: string): Budget {
     const known = this.#recent.get(key);
     if (known) return known;
-    const budget = this.#older.get(key) ?? new Budget(this.#perSecond, this.#burst);
+    const budget = this.#older.get(key) ?? this.#newBudget(key);
     if (this.#recent.size >= ADDRESSES_A_GENERATION)
       [this.#older, this.#recent] = [this.#recent, new Map<string, Budget>()];
     this.#recent.set(key, budget);

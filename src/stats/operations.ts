@@ -25,9 +25,12 @@ export const statsOperations = {
   readMeters: defineOperation({
     route: 'GET /admin/meters',
     summary: 'Gives the numbers behind /metrics as JSON',
-    input: z.strictObject({ process: z.string().optional().describe("A process's id, or `all`. Left out: this one.") }),
+    input: z.strictObject({
+      process: z.string().optional().describe("A process's id, or `all`. Left out: this one, or each worker."),
+    }),
     output: readings.extend({ processes: z.array(z.object({ process: z.string(), output: readings })).optional() }),
     chosen: true,
+    inEachWorker: true,
   }),
   readHistory: defineOperation({
     route: 'GET /admin/history',

@@ -103,9 +103,6 @@ function viewOf(opened: () => Store, scope: Scope): Store {
     get shared() {
       return opened().shared;
     },
-    get sharedByRolesOnly() {
-      return opened().sharedByRolesOnly;
-    },
     get problem() {
       return opened().problem;
     },

@@ -46,10 +46,11 @@ export type Change =
  * something which cannot be stored rejects with the code `invalid`, and writes nothing.
  */
 export interface Store {
-  /** Whether others may be using it too: processes, or the roles of this one. */
+  /**
+   * Whether processes that are started apart, each with its own configuration, may use it too. They then agree through
+   * it on the admin token and on whether a login is required. Roles and workers share a store whatever this says.
+   */
   readonly shared: boolean;
-  /** Only the roles of this process share it, so one configuration speaks for the whole service. */
-  readonly sharedByRolesOnly?: boolean;
   /** Why it cannot answer at present, for `/readyz`. */
   readonly problem?: string | undefined;
   /** Makes those of the tables that are missing. A store whose tables need no making leaves this out. */

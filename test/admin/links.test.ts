@@ -12,7 +12,7 @@ const skipMinutes = (minutes) => vi.setSystemTime(Date.now() + minutes * 60_000)
 
 test('a link keeps its secret in the fragment, and works once', async () => {
   const gate = await startGate();
-  expect(gate.use(Admin).link().replace(gate.url, '')).toMatch(/^\/dashboard\/#link=[\w-]{32}$/);
+  expect(gate.use(Admin).link().replace(gate.url, '')).toMatch(/^\/dashboard\/#link=\w{12}-[\w-]{32}$/);
   const secret = secretOf(gate);
   expect(await statusWith(gate, secret)).toBe(401);
   const answers = await Promise.all([1, 2, 3].map(() => redeem(gate, secret)));

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createLogger } from '../../src/cli/logger.ts';
+import { loggerTo, logWriter } from '../../src/cli/logger.ts';
 
 test.each([
   [true, ['console']],
@@ -11,7 +11,7 @@ test.each([
   );
   onTestFinished(vi.unstubAllGlobals);
   const lines = [];
-  const log = await createLogger('info', (line) => lines.push(line), true);
+  const log = loggerTo('info', await logWriter((line) => lines.push(line), true));
   for (const by of ['terminal', 'console']) log.info({ by }, 'Admin change');
   expect(lines).toEqual(shown.map((by) => expect.stringContaining(by)));
 });

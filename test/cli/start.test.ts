@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { answer, project, source, whoAnswers } from '../plugins/support.js';
 import { cli, realmgate } from '../support/command.js';
-import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
+import { emptyStoreOn, storeKind } from '../support/shared-store.js';
 import { seat } from './plugins-support.js';
 
 // Each test starts the command several times.
@@ -74,22 +74,19 @@ test('a Plugin.xml is found by itself, and Server= chooses from it', async () =>
   expect((await cli(root, ['roles'])).out).toContain('LobbyServer: gateway, admin\n');
 });
 
-test.runIf(hasDatabase)(
-  'roles started from one folder share a database, and fight over neither data nor port',
-  async () => {
-    const { root } = project({
-      'realmgate.yaml': `${CONFIG}store: ${await emptyStoreOn(storeKind)}`,
-      'Plugin.xml': ROLES,
-      'a.ts': source('a', `init() { ${answer("'a'")} }`),
-    });
-    const url = await realmgate(['start', 'Server=LobbyServer'], { cwd: root }).url();
-    const game = realmgate(['start', 'Server=GameServer', 'ID=6', '--port', new URL(url).port], { cwd: root });
-    await game.url();
-    expect(await whoAnswers(await seat(url, 'one', { retrySeconds: 20 }))).toBe('a');
-    expect(readdirSync(join(root, 'data')).sort()).toEqual(['GameServer-6', 'LobbyServer']);
-    expect((await cli(root, ['console', '-u', url, 'reload', 'a'])).out).toContain('reloads: 1');
-  },
-);
+test('roles started from one folder share a database, and fight over neither data nor port', async () => {
+  const { root } = project({
+    'realmgate.yaml': `${CONFIG}store: ${await emptyStoreOn(storeKind)}`,
+    'Plugin.xml': ROLES,
+    'a.ts': source('a', `init() { ${answer("'a'")} }`),
+  });
+  const url = await realmgate(['start', 'Server=LobbyServer'], { cwd: root }).url();
+  const game = realmgate(['start', 'Server=GameServer', 'ID=6', '--port', new URL(url).port], { cwd: root });
+  await game.url();
+  expect(await whoAnswers(await seat(url, 'one', { retrySeconds: 20 }))).toBe('a');
+  expect(readdirSync(join(root, 'data')).sort()).toEqual(['GameServer-6', 'LobbyServer']);
+  expect((await cli(root, ['console', '-u', url, 'reload', 'a'])).out).toContain('reloads: 1');
+});
 
 async function startDetached(root) {
   onTestFinished(() => cli(root, ['stop']));

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { LMDB_OPTIONS } from '../../src/store/embedded/lmdb-file.ts';
 import { channel } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
-import { hasDatabase, ownDatabase, sharedStore, spansProcesses } from '../support/shared-store.ts';
+import { ownDatabase, sharedStore } from '../support/shared-store.ts';
 import { Bag, failingStore, startGame } from './support.ts';
 import { killRepeatedly, raceRepeatedly } from './trials.ts';
 
@@ -25,37 +25,31 @@ test('a stop with no store and no data folder says what was lost', async () => {
   await expect(gate.stop()).rejects.toThrow('last state of 1 player. There is no data folder');
 });
 
-test.runIf(spansProcesses)(
-  'racing logins through two processes leave one session, and lose or duplicate nothing',
-  async () => {
-    const store = await sharedStore().setting();
-    const { acknowledged } = await raceRepeatedly(6, 5, [
-      { store, data: scratch() },
-      { store, data: scratch() },
-    ]);
-    expect(acknowledged).toBeGreaterThan(0);
-  },
-);
+test('racing logins through two processes leave one session, and lose or duplicate nothing', async () => {
+  const store = await sharedStore().setting();
+  const { acknowledged } = await raceRepeatedly(6, 5, [
+    { store, data: scratch() },
+    { store, data: scratch() },
+  ]);
+  expect(acknowledged).toBeGreaterThan(0);
+});
 
-test.runIf(hasDatabase)(
-  'players that a stop could not save are stored at the next start, unless loaded since',
-  async () => {
-    const server = await ownDatabase();
-    const config = { store: server.url(), data: scratch(), cluster: { heartbeat_seconds: 0.1 } };
-    const gate = await startGame(undefined, config);
-    for (const id of ['ann', 'bob']) await gate.join(id);
-    await server.kill();
-    for (const player of gate.players.online()) player.get(Bag).gold = 7;
-    await expect(gate.stop()).rejects.toThrow(/2 players\. It is in .*unsaved-players\.json/);
-    await server.start();
-    const other = await startGame(undefined, { ...config, data: scratch(), channels: [channel('two')] });
-    await other.join('bob');
-    other.players.find('bob').get(Bag).gold = 1;
-    await other.stop();
-    const again = await startGame(undefined, config);
-    const goldOf = (id) => again.players.read(id, (player) => player.get(Bag).gold);
-    expect([await goldOf('ann'), await goldOf('bob')]).toEqual([7, 1]);
-    expect(existsSync(join(config.data, 'unsaved-players.json'))).toBe(false);
-    expect(readdirSync(config.data).filter((name) => name.startsWith('overtaken-players'))).toHaveLength(1);
-  },
-);
+test('players that a stop could not save are stored at the next start, unless loaded since', async () => {
+  const server = await ownDatabase();
+  const config = { store: server.url(), data: scratch(), cluster: { heartbeat_seconds: 0.1 } };
+  const gate = await startGame(undefined, config);
+  for (const id of ['ann', 'bob']) await gate.join(id);
+  await server.kill();
+  for (const player of gate.players.online()) player.get(Bag).gold = 7;
+  await expect(gate.stop()).rejects.toThrow(/2 players\. It is in .*unsaved-players\.json/);
+  await server.start();
+  const other = await startGame(undefined, { ...config, data: scratch(), channels: [channel('two')] });
+  await other.join('bob');
+  other.players.find('bob').get(Bag).gold = 1;
+  await other.stop();
+  const again = await startGame(undefined, config);
+  const goldOf = (id) => again.players.read(id, (player) => player.get(Bag).gold);
+  expect([await goldOf('ann'), await goldOf('bob')]).toEqual([7, 1]);
+  expect(existsSync(join(config.data, 'unsaved-players.json'))).toBe(false);
+  expect(readdirSync(config.data).filter((name) => name.startsWith('overtaken-players'))).toHaveLength(1);
+});

@@ -34,6 +34,7 @@ export function startServedStores() {
     },
     kill: async () => each((store) => store.fail()),
     start: async () => each((store) => store.recover()),
+    restart: async () => each((store) => (store.fail(), store.recover())),
     freeze: async () => each((store) => store.freeze()),
     thaw: () => each((store) => store.recover()),
     async stop() {

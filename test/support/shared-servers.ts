@@ -5,6 +5,7 @@ import { startPostgres } from './postgres.js';
 
 export const STARTERS = {
   postgres: () => startPostgres({ max_connections: 400 }),
+  served: async () => (await import('./served-store.js')).startServedStores(),
   rethinkdb: async () => (await import('./rethinkdb.js')).startRethinkDb(),
 };
 

@@ -2,7 +2,7 @@
 // REALMGATE_TEST_STORE names, or else the first of `KINDS` that this machine has.
 import { inject, onTestFinished } from 'vitest';
 import { openStore } from '../../src/store/drivers.js';
-import { MemoryStore, migrate } from '../../src/store/index.js';
+import { migrate, ServedStore } from '../../src/store/index.js';
 import { postgres } from './postgres.js';
 import { findProgram } from './programs.js';
 import { STARTERS } from './shared-servers.js';
@@ -14,10 +14,12 @@ export async function emptyStoreOn(database) {
   return response.text();
 }
 
-const onServer = (database) => async () => {
-  const setting = await emptyStoreOn(database);
-  return { setting, open: () => openStore(setting, '', {}) };
-};
+const onServer =
+  (database, open = (setting) => openStore(setting, '', {})) =>
+  async () => {
+    const setting = await emptyStoreOn(database);
+    return { setting, open: () => open(setting) };
+  };
 
 /**
  * `create()` makes an empty store. It gives `open()`, which makes one more connection to it, and `setting`, the value of
@@ -25,26 +27,18 @@ const onServer = (database) => async () => {
  */
 const KINDS = {
   postgres: { isHere: postgres, create: onServer('postgres') },
-  memory: {
-    isHere: true,
-    async create() {
-      const store = new MemoryStore({ shared: true });
-      return { open: () => store };
-    },
-  },
+  // What workers use. This run's first process serves it to the others.
+  served: { isHere: true, create: onServer('served', (setting) => ServedStore.open(setting.replace('served:', ''))) },
   rethinkdb: { isHere: findProgram('rethinkdb'), create: onServer('rethinkdb') },
 };
 
 export const storeKind = process.env.REALMGATE_TEST_STORE || Object.keys(KINDS).find((name) => KINDS[name].isHere);
 if (!KINDS[storeKind]?.isHere) throw new Error(`This machine has no store "${storeKind}" for REALMGATE_TEST_STORE.`);
 
-/** Whether other processes can join a shared store. If not, skip the tests that need `setting()`. */
-export const spansProcesses = storeKind !== 'memory';
+/** Whether the run's store is in a database server. Only `export` and `import` need that. */
+export const hasDatabase = storeKind !== 'served';
 
-/** Whether the run's store is in a database server. If not, skip the tests that need `ownDatabase()`. */
-export const hasDatabase = storeKind in STARTERS;
-
-/** A server of the run's database for this test alone, which it may `kill`, `start`, `restart`, `freeze` and `thaw`. */
+/** A server of the run's store for this test alone, which it may `kill`, `start`, `restart`, `freeze` and `thaw`. */
 export async function ownDatabase() {
   const server = await STARTERS[storeKind]();
   onTestFinished(server.stop);

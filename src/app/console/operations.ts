@@ -45,6 +45,7 @@ export const consoleOperations = {
     input: z.strictObject({ source: z.string().min(1), options: z.unknown().optional(), process: here }),
     output: withAnswers(z.object({ loaded: z.array(z.string()) })),
     chosen: true,
+    inEachWorker: true,
     audit: ({ source, process }) => ({ source, process }),
     commands: { load: { usage: '<source>' } },
   }),

@@ -92,7 +92,7 @@ function setupOf(role: Role, builtIns: Set<string>, whole: Config, own: Partial<
 }
 
 /** One role as a process of its own. On a shared store, each such process gets its own folder inside `data`. */
-export function setUpRole(name: string, config: Config, choice: RoleChoice): RoleSetup {
+function setUpRole(name: string, config: Config, choice: RoleChoice): RoleSetup {
   if (!choice.roles)
     throw new RealmgateError('config', `There is no role "${name}": roles come from a Plugin.xml, and none was found.`);
   const role = roleNamed(name, choice.roles);
@@ -103,7 +103,7 @@ export function setUpRole(name: string, config: Config, choice: RoleChoice): Rol
 }
 
 /** Every role in one process. The first is the front role: it has the port, `data` itself and all admin routes. */
-export function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
+function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
   const { roles = [] } = choice;
   const front = roles.find(has('gateway')) ?? roles.find(has('admin')) ?? roles[0];
   const gameRole = roles.find(has('game'));
@@ -122,6 +122,16 @@ export function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
       return setupOf(role, builtIns, config, { ...own, channels: channelsOf(role, config, choice, gameRole) });
     });
 }
+
+/** The roles that a process runs, the front first. It gives nothing where there are no roles. */
+export function setUpRoles(config: Config, choice: RoleChoice): RoleSetup[] | undefined {
+  if (choice.role !== undefined) return [setUpRole(choice.role, config, choice)];
+  return choice.roles && setUpAllRoles(config, choice);
+}
+
+/** The channels that those roles run. */
+export const channelsFor = (config: Config, choice: RoleChoice): Config['channels'] =>
+  setUpRoles(config, choice)?.flatMap((setup) => setup.config.channels) ?? config.channels;
 
 /** Such as `GameServer-6`. It names a folder, so an ID is letters and digits. */
 export function instanceName(role: string, id: RoleChoice['id']): string {

@@ -1,8 +1,10 @@
 import type { PluginSource } from '../../plugins/index.js';
+import { builtIns as builtInPlugins } from '../built-ins.js';
 import type { Config } from '../config.js';
 import type { Libraries } from '../libraries.js';
 import { findPlugins } from '../plugin-finder.js';
 import { entryOf } from '../plugin-settings.js';
+import type { RoleSetup } from './role-setup.js';
 import type { Role } from './roles-file.js';
 
 export async function configuredSources({ plugins, root }: Config, libraries: Libraries): Promise<PluginSource[]> {
@@ -14,12 +16,11 @@ export async function configuredSources({ plugins, root }: Config, libraries: Li
  * role lists only gives it its options.
  */
 export async function roleSources(
-  role: Role,
+  { role, config }: RoleSetup,
   roles: Role[],
-  config: Config,
   libraries: Libraries,
-  builtIns: string[],
 ): Promise<PluginSource[]> {
+  const builtIns = [...builtInPlugins(config, undefined).map(({ name }) => name), 'console'];
   const lookUp = ({ plugins, root = config.root, name }: Role) =>
     plugins
       .filter((plugin) => !builtIns.includes(plugin.toLowerCase()))

@@ -41,6 +41,8 @@ export class PlainWebSockets {
       upgrade: (request, raw, head, caller) => {
         const channel = new URL(request.url ?? '', 'http://localhost').searchParams.get('channel');
         if (!channel) return reject(raw, new RealmgateError('invalid', 'Open the url that came with the ticket.'));
+        const owner = router.directory.channel(channel)?.owner;
+        if (owner && http.giveUpgrade(owner, request, head)) return;
         this.#accept(playing, request, raw, head, caller, (socket) => {
           this.#play(socket, channel, caller, http.gatewayUrlOf(request)).catch((err: unknown) => {
             warn({ err, channel }, 'A protocol or a wrapper failed while seating a client');

@@ -33,9 +33,9 @@ export class SharedAuth {
     this.#apply({ type: 'remove', id: AUTH_ID });
   }
 
-  /** A process that is the whole service goes by its own configuration alone. */
+  /** Where one configuration speaks for the whole service, it alone decides. */
   get #isStored(): boolean {
-    return this.#store.shared && !this.#store.sharedByRolesOnly;
+    return this.#store.shared;
   }
 
   async #put(doc: Doc): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Processes } from '../../directory/index.js';
 import type { Store } from '../../store/index.js';
 import type { ChangeNotifier } from '../loaded/change-notifier.js';
 import type { LoadedPlayer } from '../loaded/loaded-player.js';
@@ -12,6 +13,7 @@ export const LONG_PAUSE_MS = 1500;
 
 interface AutosaveDeps {
   readonly store: Store;
+  readonly processes: Processes;
   readonly changes: ChangeNotifier;
   readonly saveSeconds: number;
   /** Called in place of a save for a player who has left, and whose last save failed. */
@@ -98,9 +100,9 @@ export class Autosave {
    * everyone is saved now, changed or not.
    */
   #checkLeasesIfCutOff(hasPaused: boolean): void {
-    const { store } = this.#deps;
+    const { store, processes } = this.#deps;
     const isStoreDown = store.problem !== undefined;
-    if (store.shared && (hasPaused || isStoreDown !== this.#wasStoreDown)) {
+    if (!processes.isAlone && (hasPaused || isStoreDown !== this.#wasStoreDown)) {
       for (const player of this.#groupOf.keys()) {
         player.saver.lease.doubt();
         this.#due.add(player);

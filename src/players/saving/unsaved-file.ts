@@ -1,5 +1,5 @@
 // The players that the store did not take at a stop wait in a file for the next start.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
@@ -10,6 +10,8 @@ import { playerDocument } from '../data/document.js';
 import { readPlayer, writePlayer } from './player-documents.js';
 
 const FILE = 'unsaved-players.json';
+/** With its number, the name of a worker's own folder inside `data`. */
+export const WORKER_FOLDER = 'worker-';
 
 const unsavedPlayer = playerDocument.extend({
   /** The stamp of a transaction whose outcome was unknown at the stop. */
@@ -30,8 +32,14 @@ export async function keepUnsaved(folder: string | undefined, docs: UnsavedPlaye
   return new RealmgateError('unavailable', `${fault} It is in ${path}, and the next start will store it.`);
 }
 
-/** Stores those whom nobody has taken since. The others are set aside for the operator. */
+/** Replays a folder's file, and those of the workers that have run there, however many run now. */
 export async function replayUnsaved(folder: string, store: Store, log: Logger): Promise<void> {
+  const workers = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(WORKER_FOLDER)) : [];
+  for (const name of ['.', ...workers]) await replayFile(join(folder, name), store, log);
+}
+
+/** Stores those whom nobody has taken since. The others are set aside for the operator. */
+async function replayFile(folder: string, store: Store, log: Logger): Promise<void> {
   const path = join(folder, FILE);
   if (!existsSync(path)) return;
   const docs = await readFile(path)

@@ -9,6 +9,8 @@ export type Outcome = { code: 'done'; output: unknown } | { code: 'unhandled' };
 /** The way to the other processes of the service. */
 export interface Peers {
   readonly self: string;
+  /** In a worker: whether a process runs under the same parent. */
+  readonly isWorker?: ((process: string) => boolean) | undefined;
   /** Those that answer just now. */
   others(): string[];
   /** Those that belong to the service and do not. */
@@ -56,9 +58,10 @@ export async function runOnce({ operation, peers, runIn }: OperationRun): Promis
   throw missing(unhandled(operation), peers.unreachable());
 }
 
-/** Runs it in the process of that id or in `all`, and joins their answers. */
+/** Runs it in the process of that id, in `all`, or in this parent's `workers`, and joins their answers. */
 export async function runInEach({ operation, input, peers, runIn }: OperationRun, choice: unknown): Promise<unknown> {
-  const isChosen = (process: string) => choice === 'all' || choice === process;
+  const isChosen = (process: string) =>
+    choice === 'all' || choice === process || (choice === 'workers' && peers.isWorker?.(process) === true);
   const unreachable = peers.unreachable().filter(isChosen);
   const chosen = [peers.self, ...peers.others()].filter(isChosen);
   const ask = (process: string): Promise<ProcessAnswer[]> =>

@@ -15,6 +15,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
    * has `processes`, with the answer of each.
    */
   chosen?: true;
+  /** With workers, a `chosen` operation that names no process runs in all of them, since chance picks the one that is asked. */
+  inEachWorker?: true;
   /** What the audit line shows in place of the input, where that may hold a secret under an innocent name. */
   audit?(input: z.output<Input>): object;
   /** The console commands that run it, by name. */

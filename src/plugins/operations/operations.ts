@@ -54,7 +54,7 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     // The input travels as it was given, since what a schema makes of it need not be JSON.
     const runIn = (id: string) => (id === peers.self ? runHere(route, given, by) : peers.call(id, route, given, by));
     const operationRun = { operation, input, peers, runIn };
-    const choice = operation.chosen && input.process;
+    const choice = operation.chosen && (input.process ?? (operation.inEachWorker && peers.isWorker && 'workers'));
     return operation.everywhere || choice !== undefined
       ? runInEach(operationRun, choice ?? 'all')
       : runOnce(operationRun);

@@ -1,0 +1,28 @@
+import type { Logger } from 'pino';
+import type { Realmgate } from '../app/index.js';
+import { Game } from '../game/index.js';
+import { GameDataFiles } from '../game-data/index.js';
+import { Plugins } from '../plugins/index.js';
+import type { Lag } from '../wire/index.js';
+import { followGameData } from './data-reloader.js';
+import { LaggedConnection } from './lag.js';
+import type { Launch } from './launch.js';
+import { Reloader } from './reloader.js';
+
+export interface DevMode {
+  lag: Lag | undefined;
+}
+
+/** What `realmgate dev` adds to a process that has started: plugins and game data follow their files. */
+export function enterDevMode(gate: Realmgate, { config, roles }: Launch, { lag }: DevMode, log: Logger): void {
+  if (lag) for (const game of gate.each(Game)) game.wrap((connection) => new LaggedConnection(connection, lag));
+  // Which role a new file is meant for is up to the list of roles.
+  const entries = roles ? [] : config.plugins;
+  const reloaders = gate.each(Plugins).map((plugins) => new Reloader(plugins, log, config.root, entries));
+  for (const reloader of reloaders) {
+    reloader.follow();
+    gate.on('stop', () => reloader.close());
+  }
+  const onSave = () => reloaders.forEach((reloader) => reloader.catchUpSoon());
+  for (const files of gate.each(GameDataFiles)) gate.on('stop', followGameData(files, log, onSave));
+}
