@@ -19,7 +19,7 @@ const startEconomy = (config) => startRealmgate({ plugins, auth: AUTH, channels:
 
 async function work({ port }, path, body) {
   const answer = await post(port, path, body);
-  if (answer.error) throw new Error(JSON.stringify(answer));
+  if (answer.code) throw new Error(`${path}: ${answer.message}`);
   return answer;
 }
 

@@ -57,11 +57,12 @@ class Server {
     limit('unlimited');
   }
 
-  /** Asks until there is an answer. */
+  /** Asks again for as long as an outage lasts. */
   async ask(path, body) {
     let answer;
-    const tryOnce = async () => (answer = await this.running.call(path, body)).error;
-    await expect.poll(tryOnce, PATIENT).toBeUndefined();
+    const tryOnce = async () => (answer = await this.running.call(path, body)).code;
+    await expect.poll(tryOnce, PATIENT).not.toBe('unavailable');
+    expect(answer).not.toHaveProperty('code');
     return answer;
   }
 }
