@@ -50,7 +50,7 @@ async function measure(database, count, atOnce, job) {
 async function run(database) {
   const data = mkdtempSync(join(tmpdir(), 'realmgate-'));
   const channels = [{ id: 'one', host: 'Aurora', ip: '127.0.0.1', port: 0, max_connections: 5000 }];
-  const plugins = [{ name: 'game', modules: [game] }];
+  const plugins = [{ name: 'market', modules: [game] }];
   const config = { listen: { port: 0 }, store: database?.url(), data, channels, plugins };
   const gate = createRealmgate(config, { logger: pino({ level: 'warn' }) });
   await gate.start();

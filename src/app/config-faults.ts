@@ -24,11 +24,15 @@ function keysAt(schema: z.core.$ZodType | undefined, path: PropertyKey[]): strin
 /** A line for each fault, naming its key. Values stay out of it, since some are secrets. */
 export function describeFaults(schema: z.ZodType, { issues }: z.ZodError, locate?: Locate): string {
   const line = (path: PropertyKey[], message: string) => faultAt(path, message, locate);
+  function unknownKey(parent: PropertyKey[], key: string): string {
+    // In `{ store:postgres://user:password@db }`, the value is part of the key.
+    const [name = '', value] = key.split(':');
+    const advice = value === undefined ? suggest(key, keysAt(schema, parent)) : ' Put a space after its colon.';
+    return faultAt([...parent, name], `Unknown key.${advice}`, locate && (() => locate([...parent, key])));
+  }
   // A misspelt key also shows as a missing one, and is the better thing to say first.
   const unknown = issues.flatMap((issue) =>
-    issue.code === 'unrecognized_keys'
-      ? issue.keys.map((key) => line([...issue.path, key], `Unknown key.${suggest(key, keysAt(schema, issue.path))}`))
-      : [],
+    issue.code === 'unrecognized_keys' ? issue.keys.map((key) => unknownKey(issue.path, key)) : [],
   );
   const others = issues.flatMap(({ code, path, message, input }) => {
     if (code === 'unrecognized_keys') return [];

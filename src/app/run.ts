@@ -23,7 +23,7 @@ import { isStorePlugin, StoreHolder } from './store-holder.js';
 
 const NO_SHARED_STORE =
   'Roles in separate processes meet through a shared store, and this process has one of its own. ' +
-  'Set `store: rethinkdb://…`, or leave out Server= to run all roles in one process.';
+  'Set `store: postgres://…`, or leave out Server= to run all roles in one process.';
 
 export interface RunOptions extends RoleChoice {
   config: Config;

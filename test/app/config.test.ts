@@ -110,3 +110,9 @@ test('a secret stays out of the message', () => {
     expect.objectContaining({ message: expect.not.stringContaining('hunter2') }),
   );
 });
+
+test('a value that has run into its key is not shown, since it may hold a password', () => {
+  expect(() => read('{ data: ./d,\n  store:postgres://u:secret@db/game }')).toThrow(
+    /yaml:2: store: Unknown key. Put a space after its colon.$/,
+  );
+});

@@ -1,30 +1,29 @@
-// Separate processes on a real RethinkDB, with the default timing. test/cluster has the quick form of each.
+// Separate processes on a real database, with the default timing. test/cluster has the quick form of each.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { r } from 'rethinkdb-ts';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { openStore } from '../../src/store/drivers.js';
 import { startProcess } from '../cluster/processes.js';
 import { listed } from '../cluster/service.js';
 import { frame, joinIo, joinTcp, lobby, textOf } from '../support/clients.js';
 import { channel } from '../support/gate.js';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
+import { hasDatabase, ownDatabase } from '../support/shared-store.js';
 
 const PEAK = join(import.meta.dirname, '../cluster/fixtures/peak.js');
 
-describe.skipIf(!rethinkdb)('separate processes', { timeout: 300_000 }, () => {
+describe.runIf(hasDatabase)('separate processes', { timeout: 300_000 }, () => {
   let database;
-  let names = 0;
-  beforeAll(async () => void (database = await startRethinkDb()));
-  afterAll(() => database.stop());
 
   async function cluster(one) {
-    const name = `cluster_${++names}`;
-    const store = database.url(name);
+    database = await ownDatabase();
+    const store = database.url();
     const startOwner = () => startProcess({ store, channels: [channel('one', one)], plugins: [PEAK] });
     const [owner, ...gateways] = await Promise.all([startOwner(), startProcess({ store }), startProcess({ store })]);
     const allList = (ids) => Promise.all(gateways.map((gate) => expect.poll(() => listed(gate)).toEqual(ids)));
     await allList(['one']);
-    const rows = (table) => database.run(r.db(name).table(table).coerceTo('array'));
+    const reader = await openStore(store, '', { readOnly: true });
+    onTestFinished(() => reader.close());
+    const rows = (table) => reader.list(table);
     const peak = async () =>
       (await gateways[0].http('POST', '/admin/commands', { line: 'peak', process: owner.id })).output;
     return { store, owner, gateways, startOwner, allList, rows, peak };

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startMiner } from '../players/trials.ts';
 import { frame } from '../support/clients.ts';
 import { channel } from '../support/gate.ts';
+import { postgres, startPostgres } from '../support/postgres.ts';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
 import { scratch } from '../support/scratch.ts';
 
@@ -36,12 +37,12 @@ async function measure(miner, walkers, [speaker, listener], steps) {
   return Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Number(value.toFixed(2))]));
 }
 
-test.for(['embedded', 'rethinkdb'])(
+test.for(['embedded', 'postgres', 'rethinkdb'])(
   '5,000 players who change their data every second are all saved to the %s store, beside a relay',
   { timeout: 600_000 },
   async (kind, { skip }) => {
-    skip(kind === 'rethinkdb' && !rethinkdb);
-    const server = kind === 'rethinkdb' ? await startRethinkDb() : undefined;
+    skip(!{ embedded: true, postgres, rethinkdb }[kind]);
+    const server = await { postgres: () => startPostgres({ fsync: 'on' }), rethinkdb: startRethinkDb }[kind]?.();
     onTestFinished(() => server?.stop());
     const channels = [channel('one', { max_connections: PLAYERS }), channel('relay')];
     const config = { store: server?.url(), data: scratch(), channels, cluster: {} };

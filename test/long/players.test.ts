@@ -1,7 +1,7 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { killRepeatedly, raceRepeatedly } from '../players/trials.ts';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
 import { scratch } from '../support/scratch.ts';
+import { hasDatabase, ownDatabase } from '../support/shared-store.ts';
 
 const patient = { timeout: 30 * 60_000 };
 
@@ -11,15 +11,9 @@ test('50 kills on the embedded store lose no acknowledged save and half-save nob
   expect(acknowledged).toBeGreaterThan(0);
 });
 
-describe.skipIf(!rethinkdb)('on RethinkDB', () => {
-  async function startServer() {
-    const server = await startRethinkDb();
-    onTestFinished(() => server.stop());
-    return server;
-  }
-
+describe.runIf(hasDatabase)('on a database', () => {
   test('50 kills, every fifth with the database, lose no acknowledged save and half-save nobody', patient, async () => {
-    const server = await startServer();
+    const server = await ownDatabase();
     const withDatabase = (kill) => kill % 5 === 4 && server.restart();
     const acknowledged = await killRepeatedly(50, { store: server.url(), data: scratch() }, withDatabase);
     console.log({ acknowledged });
@@ -27,7 +21,7 @@ describe.skipIf(!rethinkdb)('on RethinkDB', () => {
   });
 
   test('500 races of two logins leave one session, and lose or duplicate nothing', patient, async () => {
-    const store = (await startServer()).url();
+    const store = (await ownDatabase()).url();
     const tally = await raceRepeatedly(500, 25, [
       { store, data: scratch() },
       { store, data: scratch() },
