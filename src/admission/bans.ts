@@ -26,8 +26,18 @@ const storedBan = z.object({
   until: z.iso.datetime().nullable().catch(null),
 });
 
+/** In words that hold in any time zone. A game that wants a date has `until`. */
+function timeUntil(end: string): string {
+  const minutes = Math.max(1, Math.ceil((Date.parse(end) - Date.now()) / 60_000));
+  const words = new Intl.RelativeTimeFormat('en');
+  if (minutes < 120) return words.format(minutes, 'minute');
+  return minutes < 48 * 60
+    ? words.format(Math.ceil(minutes / 60), 'hour')
+    : words.format(Math.ceil(minutes / 1440), 'day');
+}
+
 export const refusalOf = ({ message, until }: Ban): Refusal =>
-  until ? { ...refuse('banned', `${message} (Until ${until}.)`), until } : refuse('banned', message);
+  until ? { ...refuse('banned', `${message} (The ban ends ${timeUntil(until)}.)`), until } : refuse('banned', message);
 
 /** The bans of one kind, which are the store's rows with one prefix. Reading makes no query. */
 export class Bans {

@@ -29,6 +29,9 @@ interface PendingJoin {
   sender: Sender;
   isQueued: boolean;
   isTransfer: boolean;
+  /** The request as JSON, and what `join` gave for it. */
+  request: string;
+  result?: Promise<Seat | External>;
 }
 
 /** Reads a Realmgate's server list, and holds a seat in one channel at a time. It connects when first needed. */
@@ -126,10 +129,16 @@ export class Client {
 
   /**
    * Takes a seat, or rejects with `Refused`. A seated client changes channel, and keeps its old seat if refused.
-   * A later `join` or `leave` cancels it, with an `AbortError`.
+   * A later `join` or `leave` cancels it, with an `AbortError`. Asking for the same again keeps a place in a queue.
    */
   join(target: string | JoinRequest): Promise<Seat | External> {
     return this.#join(typeof target === 'string' ? { channel: target } : target, false);
+  }
+
+  /** Gives up the join that is under way, and its place in a queue. A seated client keeps its seat. */
+  cancelJoin(): void {
+    if (!this.#pendingJoin?.isTransfer) this.#cancelJoin();
+    this.#emitState();
   }
 
   /** Leaves the queue or the channel, once the server has all that was sent. */
@@ -218,14 +227,22 @@ export class Client {
       explain_resume: true,
     };
     const request = { ...fields, version, token, resumable, via: undefined, ...abilities };
+    const text = JSON.stringify(request);
+    const earlier = this.#pendingJoin;
+    if (earlier?.isQueued && earlier.request === text && earlier.result) return earlier.result;
     this.#cancelJoin();
-    const pendingJoin = {
+    const pendingJoin: PendingJoin = {
+      request: text,
       control: new AbortController(),
       sender: new Sender(this.#settings),
       isQueued: false,
       isTransfer,
     };
     this.#pendingJoin = pendingJoin;
+    return (pendingJoin.result = this.#finishJoin(request, pendingJoin));
+  }
+
+  async #finishJoin(request: JoinRequest, pendingJoin: PendingJoin): Promise<Seat | External> {
     try {
       return await this.#takeSeat(request, pendingJoin);
     } finally {

@@ -1,6 +1,9 @@
 import type { Directed, JoinRequest, Notice, QueuePosition, Refusal, Seated, ServerList } from '../wire/index.js';
 import type { ClientSettings } from './options.js';
 
+/** The cause of a failure, where the platform tells none that a player could read. */
+export const CLOSED = 'the connection failed or was closed';
+
 /** What a connection receives: bytes of the stream, a notice beside the stream, or word that it has dropped. */
 export type Inbound = Uint8Array | Notice | 'dropped';
 

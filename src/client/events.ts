@@ -42,6 +42,8 @@ export interface ClientEventMap extends NoticeEvents {
   queue: [place: { channel: string; position: number; size: number; wait: number | null }];
   /** An attempt to join or resume has failed, and the next follows after this many milliseconds. */
   retry: [retry: { delay: number; cause: Refused }];
+  /** The channel has been silent for two seconds or the connection has dropped, or that is over. */
+  stalled: [isStalled: boolean];
   /** Each `joined` is followed by one `closed`, before the next. */
   joined: [seat: Seat];
   closed: [ending: Ending];
@@ -58,6 +60,7 @@ export const EVENT_NAMES = Object.keys({
   state: 0,
   queue: 0,
   retry: 0,
+  stalled: 0,
   joined: 0,
   closed: 0,
   notice: 0,

@@ -45,6 +45,10 @@ export class ClientHandlers {
     };
   }
 
+  has(event: keyof ClientEventMap): boolean {
+    return this.#byTopic.has(event);
+  }
+
   /** Returns the packet, or throws if this client's protocol cannot carry it. */
   check<P extends Packet>(packet: P): P {
     const { name } = this.#protocol.framing;

@@ -1,4 +1,5 @@
 import { refuse, type Refusal, type RefusalReason } from '../wire/index.js';
+import { CLOSED } from './connection.js';
 import type { ClientSettings } from './options.js';
 import { Refused, unreachable } from './refused.js';
 
@@ -7,7 +8,10 @@ const REASONS: Partial<Record<number, RefusalReason>> = { 401: 'auth', 429: 'lim
 /** A GET, or with a body a POST, of JSON. An error status gives a refusal, and anything but JSON rejects. */
 export async function fetchJson<Answer>(url: URL, signal: AbortSignal, body?: object): Promise<Answer | Refusal> {
   const post = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-  const response = await fetch(url, { signal, ...post });
+  const response = await fetch(url, { signal, ...post }).catch((error: unknown) => {
+    // Node gives a cause. A browser has only words such as "Failed to fetch".
+    throw error instanceof TypeError && !error.cause ? new Error(CLOSED) : error;
+  });
   if (!response.headers.get('content-type')?.includes('json')) {
     await response.body?.cancel();
     throw new Error(`it answered ${response.status} without JSON`);

@@ -9,6 +9,7 @@ import type { Inbound, ClientConnection } from './connection.js';
 import type { ClientSettings } from './options.js';
 import { Refused } from './refused.js';
 import type { Sender } from './sender.js';
+import { StallWatch } from './stall-watch.js';
 
 const LARGEST_FRAME = 16 * 1024 * 1024;
 /** Silence is counted in heartbeats, not by the clock, so that a frozen page does not take its connection for dead. */
@@ -36,6 +37,7 @@ export class ClientSession {
   readonly #isResumable: boolean;
   readonly #cutter: FrameCutter;
   readonly #lifetime = new AbortController();
+  readonly #stalls = new StallWatch((isStalled) => this.#deps.handlers.emit('stalled', isStalled));
   #connection?: ClientConnection;
   #received = 0;
   /** How many bytes the last receipt named. */
@@ -93,12 +95,14 @@ export class ClientSession {
     this.#silentHeartbeats = 0;
     if (protocol.ping)
       this.#heartbeat ??= setInterval(() => this.#onHeartbeat(), (timeoutSeconds * 1000) / HEARTBEATS_PER_TIMEOUT);
+    this.#watchForStalls();
     connection.inbound.read((item) => connection === this.#connection && this.#receive(item));
   }
 
   #receive(item: Inbound): void {
     this.#silentHeartbeats = 0;
     if (item === 'dropped') return void this.#resume();
+    this.#stalls.set(false);
     if (!(item instanceof Uint8Array)) return this.#notice(item);
     this.#received += item.length;
     if (this.#received - (this.#receipted ?? 0) >= RECEIPT_BYTES) this.#sendReceiptSoon();
@@ -144,8 +148,16 @@ export class ClientSession {
     if (notice.type === 'closed') this.#end(notice.reason, notice.message);
   }
 
+  /** Only for a game that listens, since it costs a timer and more pings. */
+  #watchForStalls(): void {
+    const { handlers, settings } = this.#deps;
+    if (settings.protocol.ping && handlers.has('stalled'))
+      this.#stalls.start(() => this.sender.isPinging || this.sender.ping());
+  }
+
   #onHeartbeat(): void {
     if (!this.#connection) return;
+    this.#watchForStalls();
     const { timeoutSeconds, retrySeconds } = this.#deps.settings;
     // A session that cannot resume has no second chance, so it also waits for as long as a resume would take.
     const timeouts = this.#isResumable ? 1 : 1 + retrySeconds / timeoutSeconds;
@@ -162,6 +174,7 @@ export class ClientSession {
     this.#connection = undefined;
     this.sender.detach();
     this.#deps.changed();
+    this.#stalls.set(true);
     try {
       await sleep(backoff(0), signal);
       const request = { channel: welcome.channel, ticket: welcome.ticket, received: this.#received };
@@ -172,6 +185,7 @@ export class ClientSession {
       if (!this.sender.attach(connection)) throw new Error('Too much was missed to resume.');
       if (this.#leaving && !settings.protocol.ping) return this.#end('left');
       this.#deps.changed();
+      this.#stalls.set(false);
       this.#listen(connection);
     } catch (error) {
       if (error instanceof Refused && error.reason === 'banned') return this.#end('banned', error.message);
@@ -192,6 +206,7 @@ export class ClientSession {
     else this.#connection?.end();
     this.#connection = undefined;
     this.sender.stop();
+    this.#stalls.stop();
     this.#deps.entities.clear();
     const own = this.#leaving?.reason ?? reason;
     const ending = { reason: own, message: own === reason ? message : '' };

@@ -1,6 +1,6 @@
 import type { io as openIo, Socket } from 'socket.io-client';
 import { refuse, type ClientEvents, type ServerEvents } from '../wire/index.js';
-import { InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
+import { CLOSED, InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
 import type { ClientSettings } from './options.js';
 import { Refused } from './refused.js';
 
@@ -34,11 +34,12 @@ function destroySocket(socket: LobbySocket): void {
     Reflect.apply(webSocket.terminate, webSocket, []);
 }
 
-/** Socket.IO says "xhr poll error", and keeps the cause in the request that failed. */
+/** Socket.IO says "xhr poll error", and keeps the cause, if it knows one, in the request that failed. */
 function causeOf(error: Error & { context?: { statusText?: unknown; responseText?: unknown } }): Error {
   const { statusText, responseText } = error.context ?? {};
   if (statusText instanceof Error) return statusText;
-  return typeof responseText === 'string' && responseText ? new Error(responseText.slice(0, 300)) : error;
+  if (typeof responseText === 'string' && responseText) return new Error(responseText.slice(0, 300));
+  return 'type' in error && error.type === 'TransportError' ? new Error(CLOSED) : error;
 }
 
 export const socketIoTransport: Transport = async (settings, attempt) => {
@@ -65,7 +66,7 @@ export const socketIoTransport: Transport = async (settings, attempt) => {
     }
     signal.addEventListener('abort', abort);
 
-    socket.on('connect_error', (error) => fail(causeOf(error))).on('disconnect', (reason) => fail(new Error(reason)));
+    socket.on('connect_error', (error) => fail(causeOf(error))).on('disconnect', () => fail(new Error(CLOSED)));
     socket.on('queue_position', (place) => attempt.onQueue(place, false));
     socket.emit('authenticate_client', { ...request, split_packets: true }, (answer) => {
       signal.removeEventListener('abort', abort);
@@ -88,7 +89,7 @@ export const socketIoListSource: ListSource = (settings, onList, onLost) => {
     ({ io }) => {
       if (isStopped) return;
       socket = openSocket(io, settings);
-      socket.on('connect_error', (error) => onLost(causeOf(error))).on('disconnect', onLost);
+      socket.on('connect_error', (error) => onLost(causeOf(error))).on('disconnect', () => onLost(CLOSED));
       socket.on('server_error', ({ code, message }) =>
         onLost(code === 429 ? new Refused(refuse('limit', message)) : message),
       );

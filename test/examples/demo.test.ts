@@ -147,7 +147,7 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
     await gate.admin.ban({ id, seconds: 600, message: 'Cool off.' });
     await expect.poll(() => page.textContent('#message')).toBe('Cool off.');
     await page.click('#channel-aurora-1');
-    await expect.poll(() => page.textContent('#message')).toContain('Until');
+    await expect.poll(() => page.textContent('#message')).toContain('ends in 10 minutes');
     await gate.admin.unban({ id });
     await page.click('#channel-aurora-1');
     await expect.poll(() => online()[0]?.id).toBe(id);
