@@ -99,7 +99,7 @@ export const largePlayers = withDatabase((database) =>
     const [large, others] = [10, 20];
     await logIn(server, large + others);
     async function measure(job) {
-      const { times } = await work(server, '/saves', { owners: large, others, count: 300 });
+      const { times } = await work(server, '/saves', { owners: large, others, count: 200 });
       return {
         job,
         'median ms': percentile(times, 0.5),

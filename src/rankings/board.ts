@@ -68,6 +68,7 @@ export class Board {
     const slot = this.#slotOf(id);
     if (slot === undefined) return [];
     const index = this.#byRank.countBefore(slot);
+    if (count === 0) return [{ id, score: this.#slots.score(slot), rank: index + 1 }];
     const before = Math.min(index, count);
     return this.top(before + 1 + count, index - before);
   }
