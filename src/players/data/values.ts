@@ -42,18 +42,12 @@ function share(value: unknown, last: Json | undefined, depth: number): Json {
 
 function shareList(list: unknown[], last: Json[] | undefined, depth: number): Json {
   let changed = last?.length === list.length ? undefined : new Array<Json>();
-  // After a splice the later members have moved, so at each difference it turns to counting from the other end.
-  const moved = last ? last.length - list.length : 0;
-  let offset = 0;
   let index = 0;
   try {
     for (; index < list.length; index++) {
-      const before = last?.[index + offset];
+      const before = last?.[index];
       const json = share(list[index], before, depth);
-      if (json !== before) {
-        changed ??= last?.slice(0, index);
-        offset = moved - offset;
-      }
+      if (json !== before) changed ??= last?.slice(0, index);
       changed?.push(json);
     }
   } catch (error) {
