@@ -45,7 +45,6 @@ function workloads(players, rankings) {
       const items = Array.from({ length: 200 }, (_, n) => bagOf(n).items).flat();
       for (let n = 0; n < owners; n++)
         await players.update(idOf(n), (player) => (player.get(Hoard).items = structuredClone(items).concat(items)));
-      return { bytes: 2 * JSON.stringify(items).length };
     },
 
     /** The first `owners` change a counter once a second, while the others take turns to change and save. */

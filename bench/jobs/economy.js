@@ -94,22 +94,23 @@ export async function rankings() {
   return rows;
 }
 
-export const largePlayers = withDatabase((database) =>
-  using(startEconomy({ store: database.url() }), async (server) => {
-    const [large, others] = [10, 20];
-    await logIn(server, large + others);
-    async function measure(job) {
-      const { times } = await work(server, '/saves', { owners: large, others, count: 200 });
-      return {
-        job,
-        'median ms': percentile(times, 0.5),
-        'p90 ms': percentile(times, 0.9),
-        'p99 ms': percentile(times, 0.99),
-      };
-    }
-    await measure('To warm up');
-    const usual = await measure('A save, beside ten small players who change');
-    const { bytes } = await work(server, '/hoard', { owners: large });
-    return [usual, await measure(`The same, once each of those has ${bytes.toLocaleString('en')} bytes`)];
-  }),
-);
+/** Two services that differ only in the size of ten players. They take turns, so a slow minute falls on both alike. */
+export const largePlayers = withDatabase(async (database) => {
+  const load = { owners: 10, others: 20, count: 100 };
+  const services = [];
+  for (const job of ['A save beside ten small players', 'A save beside ten players of 1 MB']) {
+    const server = await startEconomy({ store: database.url() });
+    await logIn(server, load.owners + load.others);
+    services.push({ job, server, times: [] });
+  }
+  await work(services[1].server, '/hoard', load);
+  for (let round = 0; round < 4; round++)
+    for (const { server, times } of services) times.push(...(await work(server, '/saves', load)).times);
+  await Promise.all(services.map(({ server }) => server.stop()));
+  return services.map(({ job, times }) => ({
+    job,
+    'median ms': percentile(times, 0.5),
+    'p90 ms': percentile(times, 0.9),
+    'p99 ms': percentile(times, 0.99),
+  }));
+});
