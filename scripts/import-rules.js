@@ -32,7 +32,8 @@ const BUILT_INS = {
   external: ['directory', 'admission'],
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   rankings: ['store', 'cluster', 'players'],
-  gateway: ['http', 'directory', 'stats', 'admission'],
+  rooms: ['directory', 'stats', 'admission', 'game', 'cluster'],
+  gateway: ['rooms', 'http', 'directory', 'stats', 'admission'],
   admin: ['package', 'store', 'http', 'directory', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });

@@ -1,11 +1,11 @@
 import type { ChannelLease, ChannelRow } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
 import type { Refusal } from '../wire/index.js';
-import type { ChannelAdmission, SessionHost } from './channel-admission.js';
+import type { ChannelAdmission, GroupGrant, SessionHost } from './channel-admission.js';
 import type { Hook } from './hooks.js';
 import type { LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
-import type { Application, SeatProvider } from './seat-provider.js';
+import type { Application, Grant, Identity, SeatProvider } from './seat-provider.js';
 
 /** Lets clients into channels. It passes each call of `SeatProvider` on to the provider of that channel. */
 export interface Admission extends SeatProvider {
@@ -16,10 +16,24 @@ export interface Admission extends SeatProvider {
    * it runs while the old session goes on, so that a refusal leaves the player there.
    */
   enter(hook: Hook<Pass>): void;
+  /**
+   * Checks each member of a group, and then reserves seats for all of them or for none, in a channel or room of any
+   * process. They enter a room that is locked or private too, and no limit on their addresses applies.
+   */
+  reserveGroup(channel: string, applications: Application[]): Promise<GroupGrant>;
   /** Makes joins into logins. The players plugin calls this. */
   setLogin(steps: LoginSteps): void;
   /** Runs the checks alone, for a provider that has no seats of its own to give. */
   runChecks(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
+  /** The same, and gives the applicant as the checks left it. */
+  checkApplicant(channel: ChannelRow, application: Application): Promise<Applicant | Refusal>;
+  /** Who an application's token says that the client is. */
+  identify(channel: ChannelRow, application: Application): Promise<Identity | Refusal | undefined>;
+  /** Gives a checked applicant a seat in the channel of this process that `choose` gives, in the step that chooses. */
+  reserveWhereChosen(
+    applicant: Applicant,
+    choose: () => ChannelAdmission | Refusal,
+  ): Promise<(Grant & { channel: string }) | Refusal>;
   /** The refusal for an address that is banned. Whoever takes a client's request or connection asks this first. */
   checkAddress(address: string): Refusal | undefined;
   /** Sets the provider for other processes' channels, or for other people's. */

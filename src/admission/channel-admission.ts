@@ -20,6 +20,12 @@ export interface SessionHost {
   resumeSession(ticket: string, connection: Connection, received: number): Refusal | undefined;
 }
 
+/** Says why an applicant who has passed the checks still may not have a seat. It runs in the step that takes one. */
+export type EntryRule = (applicant: Applicant) => Refusal | undefined;
+
+/** A grant for each member in order, or one refusal. `member` is the index of the one who was refused, if any was. */
+export type GroupGrant = { status: 1; grants: Grant[] } | (Refusal & { member?: number });
+
 export interface AdmissionDeps {
   directory: Directory;
   limits: AdmissionLimits;
@@ -30,9 +36,21 @@ export interface AdmissionDeps {
 const RULE_UNCHECKED = refuse('rule', 'This channel has a rule, and its server has no plugin that can check it.');
 const TOO_MANY_SEATS = overLimit('connections_per_address', 'Your address holds too many seats.');
 const TOO_MANY_TICKETS = overLimit('reservations_per_address', 'Your address holds too many unused tickets.');
+const NO_TICKETS = refuse('request', "That channel's port is open, and takes no tickets.");
 
 /** An earlier attempt of a transferred client is still entering, and may yet fail. */
 const isTransferEntering = (pass: Pass | undefined) => pass?.isTransfer === true && pass.state === 'entering';
+
+function firstRefusal(answers: (Grant | Refusal | undefined)[]): GroupGrant | undefined {
+  for (const [member, answer] of answers.entries()) if (answer?.status === 0) return { ...answer, member };
+  return undefined;
+}
+
+/** It takes from an application only what a gateway or a transfer may say. */
+export function applicantFor(channel: ChannelRow, application: Application, isOpenAdmission = false): Applicant {
+  const { request, address, exempt, forwarded, identity, from } = application;
+  return { request, address, exempt, forwarded, identity, from, channel, isOpenAdmission };
+}
 
 /** Every check that comes before a seat. They may be slow, and change nothing but the applicant. */
 export async function runChecks(
@@ -49,11 +67,30 @@ export async function runChecks(
   return refusal ?? (hasRule && !applicant.ruled ? RULE_UNCHECKED : undefined);
 }
 
+/**
+ * Reserves a seat for an applicant who has passed the checks, in the channel that `choose` gives. Nothing waits between
+ * the choice and the seat, and nothing is chosen for an address that is over its limits.
+ */
+export async function reserveWhereChosen(
+  applicant: Applicant,
+  { passes, reservations }: AddressQuotas,
+  choose: () => ChannelAdmission | Refusal,
+): Promise<(Grant & { channel: string }) | Refusal> {
+  const needsTicket = applicant.request.via !== undefined;
+  for (let turn; needsTicket && (turn = reservations.whenFree(applicant));) await turn;
+  if (!passes.allows(applicant)) return TOO_MANY_SEATS;
+  if (needsTicket && !reservations.allows(applicant)) return TOO_MANY_TICKETS;
+  const chosen = choose();
+  return chosen instanceof ChannelAdmission ? chosen.reserveChecked(applicant) : chosen;
+}
+
 /** Lets clients into one channel that this process runs. `SeatProvider` describes its calls. */
 export class ChannelAdmission {
   readonly seats: Seats;
   /** The channel is closing, and gives out no more seats. */
   isClosing = false;
+  /** It applies to those who ask for this channel themselves, and not to transfers and groups. */
+  entryRule?: EntryRule;
   readonly #lease: ChannelLease;
   readonly #sessions: SessionHost;
   readonly #deps: AdmissionDeps;
@@ -65,19 +102,27 @@ export class ChannelAdmission {
     this.seats = new Seats(deps.limits, deps.quotas, (count) => lease.setCount(count));
   }
 
-  async reserve(application: Application): Promise<Grant | Refusal> {
-    const issued = await this.#issuePass(application, false);
+  get isOpen(): boolean {
+    return this.#openRow() !== undefined;
+  }
+
+  async reserve(application: Application, entryRule = this.entryRule): Promise<Grant | Refusal> {
+    const issued = await this.#issuePass(application, false, entryRule);
     if (!(issued instanceof Pass)) return issued ?? { status: 1 };
     return issued.isTransfer ? this.#prepareTransfer(issued) : this.#grantFor(issued);
   }
 
   /** Gives nothing to a client that needs no pass, and only has to be told the port. */
-  async #issuePass(application: Application, isOpenAdmission: boolean): Promise<Pass | Refusal | undefined> {
+  async #issuePass(
+    application: Application,
+    isOpenAdmission: boolean,
+    entryRule?: EntryRule,
+  ): Promise<Pass | Refusal | undefined> {
     const { directory, hooks, quotas, limits } = this.#deps;
-    const { request, address, exempt, forwarded, identity, from } = application;
+    const { request, from } = application;
     const channel = this.#openRow();
     if (!channel) return UNAVAILABLE;
-    const applicant: Applicant = { request, address, exempt, forwarded, identity, from, channel, isOpenAdmission };
+    const applicant = applicantFor(channel, application, isOpenAdmission);
 
     const refusal = await runChecks(applicant, directory, hooks);
     if (refusal) return refusal;
@@ -93,12 +138,45 @@ export class ChannelAdmission {
 
     // From here to the seat nothing waits, so no other join can come between.
     if (!this.#openRow()) return UNAVAILABLE;
+    const keptOut = isLimited ? entryRule?.(applicant) : undefined;
+    if (keptOut) return keptOut;
     if (isLimited && !quotas.passes.allows(applicant)) return TOO_MANY_SEATS;
     const hasSeat = this.seats.hasSeatFor(applicant);
     if (goesToOpenPort) return hasSeat ? undefined : FULL;
     if (!hasSeat && (!queue || this.seats.queue.size >= limits.queue_size)) return FULL;
     if (needsTicket && hasSeat && !quotas.reservations.allows(applicant)) return TOO_MANY_TICKETS;
     return this.seats.issue(applicant);
+  }
+
+  /** The last step of `reserveWhereChosen`. */
+  reserveChecked(applicant: Applicant): (Grant & { channel: string }) | Refusal {
+    const channel = this.#openRow();
+    if (!channel) return UNAVAILABLE;
+    if (!this.seats.hasSeatFor(applicant)) return FULL;
+    return { ...this.#grantFor(this.seats.issue(Object.assign(applicant, { channel }))), channel: channel.id };
+  }
+
+  async reserveGroup(applications: Application[]): Promise<GroupGrant> {
+    const { directory, hooks } = this.#deps;
+    const channel = this.#openRow();
+    if (!channel) return UNAVAILABLE;
+    if (this.#sessions.hasOpenPort && applications.some(({ request }) => request.via === 'tcp')) return NO_TICKETS;
+    const group = applications.map((application) => applicantFor(channel, application));
+    const refusal = firstRefusal(await Promise.all(group.map((one) => runChecks(one, directory, hooks))));
+    if (refusal) return refusal;
+
+    // From here to the last seat nothing waits.
+    if (!this.#openRow()) return UNAVAILABLE;
+    if (!this.seats.hasSeatsFor(group)) return FULL;
+    const passes = group.map((applicant) => this.seats.issue(applicant));
+    for (const pass of passes) this.seats.reserveAfterWait(pass);
+
+    const prepared = await Promise.all(
+      passes.map(async (pass) => (pass.isTransfer ? this.#prepareTransfer(pass) : undefined)),
+    );
+    const failure = firstRefusal(prepared) ?? (passes.some((pass) => pass.hasEnded) ? UNAVAILABLE : undefined);
+    if (failure) for (const pass of passes) pass.end('dropped');
+    return failure ?? { status: 1, grants: passes.map((pass) => this.#grantFor(pass)) };
   }
 
   async wait(ticket: string): Promise<Grant | Refusal> {

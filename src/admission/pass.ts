@@ -21,8 +21,10 @@ export type EndListener = (reason: CloseReason, message: string) => void;
 
 /** One client's claim on a channel: one secret, one deadline, one state. */
 export class Pass {
-  readonly ticket: string = randomUUID();
+  readonly ticket: string;
   readonly applicant: Applicant;
+  /** When its client dropped, by `performance.now()`, unless it has resumed since. */
+  heldAt?: number;
   #state?: PassState;
   #deadline?: NodeJS.Timeout;
   #endListeners?: EndListener[];
@@ -31,6 +33,8 @@ export class Pass {
   readonly #moved: (pass: Pass, from: PassState | undefined) => void;
 
   constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void) {
+    const { id, kind } = applicant.channel;
+    this.ticket = kind === undefined ? randomUUID() : `${id}.${randomUUID()}`;
     this.applicant = applicant;
     this.#moved = moved;
   }
@@ -54,11 +58,13 @@ export class Pass {
     clearTimeout(this.#deadline);
     this.#deadline = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000, this);
     this.#state = state;
+    if (state === 'seated') this.heldAt = undefined;
     if (from !== state) this.#moved(this, from);
   }
 
   /** Keeps the seat of a client that has dropped, for a while. */
   hold(seconds: number): void {
+    this.heldAt = performance.now();
     if (this.#mayBeHeld) this.move('held', seconds);
     else this.end('left');
   }
@@ -88,5 +94,8 @@ export class Pass {
     else (this.#endListeners ??= []).push(listener);
   }
 }
+
+/** Rooms share a port, so a room's ticket begins with the room's id. */
+export const roomOfTicket = (ticket: string): string => ticket.slice(0, Math.max(0, ticket.lastIndexOf('.')));
 
 const expire = (pass: Pass) => pass.end('dropped', 'The time ran out.');

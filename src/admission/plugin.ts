@@ -1,4 +1,4 @@
-import { Directory, type ChannelRow } from '../directory/index.js';
+import { defineRequest, Directory, Processes, type ChannelRow } from '../directory/index.js';
 import { AddressLimits } from '../net/index.js';
 import { Operations, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { Meters } from '../stats/index.js';
@@ -7,11 +7,13 @@ import type { Refusal, RefusalReason } from '../wire/index.js';
 import { AddressBans } from './address-bans.js';
 import { Admission } from './admission.js';
 import { refusalOf } from './bans.js';
-import { NO_SEATS, UNAVAILABLE, type SeatProvider } from './seat-provider.js';
+import { NO_SEATS, UNAVAILABLE, type Application, type SeatProvider } from './seat-provider.js';
 import { Hooks } from './hooks.js';
-import { ChannelAdmission, runChecks } from './channel-admission.js';
+import { applicantFor, ChannelAdmission, reserveWhereChosen, runChecks, type GroupGrant } from './channel-admission.js';
 import type { AddressQuotas } from './seats.js';
 import type { AdmissionLimits } from './settings.js';
+
+const GROUP = defineRequest<{ id: string; applications: Application[] }, GroupGrant>('admission.group');
 
 export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin {
   const module: Module = ({ provide, use, signal }) => {
@@ -19,8 +21,14 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
     const providers = { remote: NO_SEATS, external: NO_SEATS };
     const refusals = new Map<RefusalReason, number>();
     const hooks = new Hooks(limits.check_seconds);
-    let quotas: AddressQuotas | undefined;
+    let ownQuotas: AddressQuotas | undefined;
     let bans: AddressBans | undefined;
+
+    const quotas = () =>
+      (ownQuotas ??= {
+        passes: use(AddressLimits).quota('connections_per_address', limits.connections_per_address),
+        reservations: use(AddressLimits).quota('reservations_per_address', limits.reservations_per_address),
+      });
 
     function checkAddress(address: string): Refusal | undefined {
       const ban = bans?.of(address);
@@ -58,8 +66,20 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       check: (hook) => hooks.addCheck(scope, hook),
       enter: (hook) => hooks.addEntry(scope, hook),
       setLogin: (steps) => hooks.setLogin(scope, steps),
-      runChecks: (channel, application) =>
-        runChecks({ ...application, channel, isOpenAdmission: false }, use(Directory), hooks),
+      async reserveGroup(id, applications) {
+        const owner = use(Directory).channel(id)?.owner;
+        return owner ? GROUP.ask(use(Processes), owner, { id, applications }).catch(() => UNAVAILABLE) : UNAVAILABLE;
+      },
+      runChecks: (channel, application) => runChecks(applicantFor(channel, application), use(Directory), hooks),
+      async checkApplicant(channel, application) {
+        const applicant = applicantFor(channel, application);
+        return (await runChecks(applicant, use(Directory), hooks)) ?? applicant;
+      },
+      async identify(channel, application) {
+        const applicant = applicantFor(channel, application);
+        return (await hooks.run(applicant, [hooks.login.identify])) ?? applicant.identity;
+      },
+      reserveWhereChosen: (applicant, choose) => reserveWhereChosen(applicant, quotas(), choose),
       checkAddress,
       setProvider(kind, provider) {
         scope.register(() => {
@@ -68,11 +88,8 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         });
       },
       open(lease, sessions) {
-        quotas ??= {
-          passes: use(AddressLimits).quota('connections_per_address', limits.connections_per_address),
-          reservations: use(AddressLimits).quota('reservations_per_address', limits.reservations_per_address),
-        };
-        const admission = new ChannelAdmission(lease, sessions, { directory: use(Directory), limits, quotas, hooks });
+        const deps = { directory: use(Directory), limits, quotas: quotas(), hooks };
+        const admission = new ChannelAdmission(lease, sessions, deps);
         channels.set(lease.id, admission);
         lease.setCount(0);
         admission.refresh();
@@ -106,6 +123,10 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
           label: 'limit',
           read: () => byLimit,
         });
+        GROUP.answer(
+          use(Processes),
+          ({ id, applications }) => channels.get(id)?.reserveGroup(applications) ?? UNAVAILABLE,
+        );
         // A ban may have come while the checks ran.
         use(Admission).enter(({ applicant }) => checkAddress(applicant.address));
         bans = new AddressBans(use(Store));

@@ -53,8 +53,18 @@ export class Seats {
   }
 
   /** While anyone waits there is no free seat, so a newcomer never passes the queue. */
-  hasSeatFor({ player }: Applicant): boolean {
-    return this.count < this.#capacity || (player !== undefined && this.#players.has(player));
+  hasSeatFor(applicant: Applicant): boolean {
+    return this.count < this.#capacity || this.isTakenBy(applicant);
+  }
+
+  hasSeatsFor(group: Applicant[]): boolean {
+    const newcomers = new Set(group.filter((one) => !this.isTakenBy(one)).map((one) => one.player ?? one));
+    return newcomers.size === 0 || this.count + newcomers.size <= this.#capacity;
+  }
+
+  /** Whether its player has a seat here already. */
+  isTakenBy({ player }: Applicant): boolean {
+    return player !== undefined && this.#players.has(player);
   }
 
   /** Takes a seat if there is one, and else a place in the queue. */
@@ -63,6 +73,11 @@ export class Seats {
     if (this.hasSeatFor(applicant)) pass.move('reserved', this.#limits.ticket_seconds);
     else pass.move('waiting', this.#limits.queue_grace_seconds);
     return pass;
+  }
+
+  /** A client that has dropped keeps the grace period that it had while it waited. */
+  reserveAfterWait(pass: Pass): void {
+    pass.move('reserved', Math.max(this.#limits.ticket_seconds, this.#limits.queue_grace_seconds));
   }
 
   /** Ends the sessions of the same player, whose seat this pass shares. */
@@ -109,10 +124,8 @@ export class Seats {
   #promote(): void {
     if (this.#isPromoting) return;
     this.#isPromoting = true;
-    // A client that has dropped keeps the grace period that it had in the queue.
-    const seconds = Math.max(this.#limits.ticket_seconds, this.#limits.queue_grace_seconds);
     for (let pass = this.queue.head; pass && this.count < this.#capacity; pass = this.queue.head)
-      pass.move('reserved', seconds);
+      this.reserveAfterWait(pass);
     this.#isPromoting = false;
   }
 }

@@ -11,6 +11,7 @@ import { httpPlugin } from '../http/index.js';
 import { accountOperations, playerOperations, playersPlugin } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
 import { rankingsModule } from '../rankings/index.js';
+import { roomOperations, roomsModule } from '../rooms/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
 import { dataPlugin, storePlugin, valuesPlugin } from '../store/index.js';
 import type { Config } from './config.js';
@@ -31,7 +32,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   clusterPlugin(config),
   directoryPlugin,
   statsPlugin,
-  admissionPlugin(config),
+  withModule(admissionPlugin(config), roomsModule(config)),
   externalPlugin,
   gatewayPlugin(config),
   adminPlugin(adminToken),
@@ -43,6 +44,7 @@ export const builtInOperations = {
   ...directoryOperations,
   ...statsOperations,
   ...gameOperations,
+  ...roomOperations,
   ...playerOperations,
   ...accountOperations,
   ...addressBanOperations,

@@ -8,6 +8,7 @@ import { gatewayLimits } from '../gateway/index.js';
 import { httpSettings } from '../http/index.js';
 import { netLimits, netSettings } from '../net/index.js';
 import { playersLimits, playersSettings } from '../players/index.js';
+import { roomLimits, roomSettings } from '../rooms/index.js';
 import { storeSettings } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { describeFaults, type Locate } from './config-faults.js';
@@ -25,6 +26,7 @@ export const configSchema = z.strictObject({
   ...netSettings,
   ...storeSettings,
   ...gameSettings,
+  ...roomSettings,
   ...playersSettings,
   ...clusterSettings,
   ...pluginSettings,
@@ -36,6 +38,7 @@ export const configSchema = z.strictObject({
       ...gatewayLimits,
       ...admissionLimits,
       ...gameLimits,
+      ...roomLimits,
       ...entityLimits,
       ...playersLimits,
       ...pluginLimits,

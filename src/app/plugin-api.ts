@@ -26,6 +26,7 @@ export {
 } from '../plugins/index.js';
 export type { Context, Module, Plugin, Scope, Service } from '../plugins/index.js';
 export { defineRanking, Rankings, type Ranking, type Score, type SeasonChoice } from '../rankings/index.js';
+export { Rooms, type Room, type RoomAccess, type RoomKindConfig, type RoomOpening } from '../rooms/index.js';
 export { Meters, type Meter } from '../stats/index.js';
 export { Data, LocalStore, Store, storeModule, Values, type Doc, type Json, type Texts } from '../store/index.js';
 export { Declined, RealmgateError, refuse } from '../wire/index.js';

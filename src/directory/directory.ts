@@ -6,7 +6,9 @@ import type { ChannelRow, HostRow } from './rows.js';
 
 /** The hosts and channels of the whole service, kept current by the store's feed. Reading makes no query. */
 export interface Directory {
+  /** A channel, or a room. */
   channel(id: string): ChannelRow | undefined;
+  /** Every channel but the rooms. */
   channels(): ChannelRow[];
   host(name: string): HostRow | undefined;
   /** The listed channel that a client was told is at this address. */
@@ -19,12 +21,18 @@ export interface Directory {
   listText(gatewayName: string): string;
   /** Changes when the list does in more than its counts. */
   readonly outline: string;
-  /** Rows that change together make one call. */
-  onChange(listener: (change: DirectoryChange) => void): void;
+  /** Rows that change together make one call. `ids` names them, if nothing but channels has changed. */
+  onChange(listener: (change: DirectoryChange, ids?: ReadonlySet<string>) => void): void;
   /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
   vetRules(check: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
+  /** Runs those tests on a rule for these channels. */
+  checkRule(rule: string, channels: ChannelRow[]): Promise<void>;
   /** Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
   claim(declaration: Declaration, temporary: boolean): Promise<ChannelLease>;
+  /** Gives a host its row, if it has none, so that an operator can switch it. */
+  addHost(name: string): Promise<void>;
+  /** Sets where `channel` looks for an id that has no stored row. The rooms module calls this. */
+  setRooms(rowOf: (id: string) => ChannelRow | undefined): void;
 }
 
 export const Directory = defineService<Directory>('directory');

@@ -5,6 +5,7 @@ export type { DirectoryChange } from './listing.js';
 export { directoryOperations, type ChannelView, type HostView } from './operations.js';
 export { directoryPlugin } from './plugin.js';
 export { Processes } from './processes.js';
+export { defineRequest } from './requests.js';
 export type { ChannelRow, Drain } from './rows.js';
 export { escapeToAscii } from './server-list.js';
 export { acceptsVersion } from './versions.js';

@@ -17,11 +17,13 @@ const sameAddress = (name: string) => {
 /** Which channels are open, and how full. Everything here is read from memory. */
 export class Listing {
   readonly rows: RowsInMemory;
-  readonly listeners = new Set<(change: DirectoryChange) => void>();
+  readonly listeners = new Set<(change: DirectoryChange, ids?: ReadonlySet<string>) => void>();
   /** The channels that this process runs, with their true counts. */
   readonly #ownCounts = new Map<string, number>();
   readonly #processes: Processes;
   #announcing?: Promise<void>;
+  /** The channels that the next announcement is about, or nothing if it may be about any. */
+  #changedIds: Set<string> | undefined = new Set();
   // Each of these is derived when it is next needed.
   #index?: { list: ServerListText; byPort: Map<number, ChannelRow[]> };
   #answer?: { gatewayName: string; text: string };
@@ -32,7 +34,12 @@ export class Listing {
   }
 
   apply(change: Change): void {
-    this.changed(this.rows.apply(change) ? 'rows' : 'counts');
+    const { channels } = this.rows;
+    const id = change.type === 'put' ? change.doc.id : change.type === 'remove' ? change.id : undefined;
+    const before = id === undefined ? undefined : channels.get(id);
+    if (!this.rows.apply(change)) return this.changed('counts');
+    const after = id === undefined ? undefined : channels.get(id);
+    this.changed('rows', before?.listed ? before : (after ?? before));
   }
 
   /** Resolves once the listeners have heard of every change so far. */
@@ -40,14 +47,19 @@ export class Listing {
     return this.#announcing ?? Promise.resolve();
   }
 
-  changed(change: DirectoryChange): void {
-    this.#answer = undefined;
+  /** With `only`, the change is to that channel alone, so its cost need not grow with the others. */
+  changed(change: DirectoryChange, only?: ChannelRow): void {
+    const isListed = only?.listed ?? true;
+    if (isListed) this.#answer = undefined;
     if (change === 'counts') return this.#announce(change);
-    this.#index = undefined;
-    // Listeners go through every channel, so they hear of a batch of rows once.
+    if (isListed) this.#index = undefined;
+    this.#changedIds = only && this.#changedIds?.add(only.id);
+    // Listeners may go through every channel, so they hear of a batch of rows once.
     this.#announcing ??= new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      const ids = this.#changedIds;
       this.#announcing = undefined;
-      this.#announce(change);
+      this.#changedIds = new Set();
+      this.#announce(change, ids);
     });
   }
 
@@ -56,7 +68,7 @@ export class Listing {
     const change = count !== undefined && this.#ownCounts.has(id) ? 'counts' : 'rows';
     if (count === undefined) this.#ownCounts.delete(id);
     else this.#ownCounts.set(id, count);
-    this.changed(change);
+    this.changed(change, this.rows.channels.get(id));
   }
 
   countOf(id: string): number {
@@ -64,9 +76,10 @@ export class Listing {
   }
 
   /** Whether a live process runs it. An external channel has none. */
-  isRunning({ id, owner }: ChannelRow): boolean {
+  isRunning({ id, owner, kind }: ChannelRow): boolean {
     if (owner === null) return false;
-    return owner === this.#processes.self ? this.#ownCounts.has(id) : this.#processes.isReachable(owner);
+    if (owner !== this.#processes.self) return this.#processes.isReachable(owner);
+    return kind !== undefined || this.#ownCounts.has(id);
   }
 
   isOpen(channel: ChannelRow): boolean {
@@ -100,8 +113,8 @@ export class Listing {
     return this.#answer.text;
   }
 
-  #announce(change: DirectoryChange): void {
-    for (const listener of this.listeners) listener(change);
+  #announce(change: DirectoryChange, ids?: ReadonlySet<string>): void {
+    for (const listener of this.listeners) listener(change, ids);
   }
 
   #indexed() {

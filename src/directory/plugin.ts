@@ -14,6 +14,7 @@ const SWEEP_MS = 60_000;
 
 const directory: Module = ({ provide, use, every, after, log, signal }) => {
   const ruleChecks = new Set<Parameters<Directory['vetRules']>[0]>();
+  let roomRowOf: Directory['channel'] | undefined;
   let parts: { listing: Listing; editor: RowEditor; leases: ChannelLeases } | undefined;
 
   function assemble() {
@@ -29,9 +30,9 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
   }
 
   function service(scope: Scope): Directory {
-    const { listing, leases } = (parts ??= assemble());
+    const { listing, editor, leases } = (parts ??= assemble());
     return {
-      channel: (id) => listing.rows.channels.get(id),
+      channel: (id) => listing.rows.channels.get(id) ?? roomRowOf?.(id),
       channels: () => [...listing.rows.channels.values()],
       host: (name) => listing.rows.hosts.get(name),
       find: (address, port, gatewayName) => listing.find(address, port, gatewayName),
@@ -43,7 +44,10 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
       },
       onChange: (listener) => void scope.keep(listing.listeners, scope.guard(listener)),
       vetRules: (check) => void scope.keep(ruleChecks, check),
+      checkRule,
       claim: (declaration, temporary) => leases.take(declaration, temporary),
+      addHost: async (name) => void (await editor.ensureHost(name)),
+      setRooms: (rowOf) => void (roomRowOf = rowOf),
     };
   }
 

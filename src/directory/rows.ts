@@ -59,6 +59,7 @@ export const channelRow = z.object({
 });
 
 export type HostRow = z.output<typeof hostRow>;
-export type ChannelRow = z.output<typeof channelRow>;
+/** A room's row has its `kind`, and is never stored. */
+export type ChannelRow = z.output<typeof channelRow> & { kind?: string };
 export type Drain = z.output<typeof drain>;
 export type Row = HostRow | ChannelRow;

@@ -9,7 +9,7 @@ import type { Session } from './game.js';
 import type { ProtocolPair } from './protocols/protocols.js';
 import type { LiveSession } from './session.js';
 import type { ChannelConfig, GameConfig } from './settings.js';
-import { TcpPort, type PortDeps } from './tcp/port.js';
+import { connectionOver, TcpPort, type PortDeps } from './tcp/port.js';
 
 const POLL_MS = 100;
 
@@ -21,10 +21,21 @@ export interface RunnerDeps {
   admission: Admission;
 }
 
-/** Starts and stops one channel: it binds the port, claims the channel's row in the directory and opens admission. */
+/** Throws if a port asks for something that the configuration lacks. `what` names the port's user. */
+export function checkPort(what: string, port: Pick<ChannelConfig, 'tls' | 'proxy_protocol'>, config: GameConfig): void {
+  const lacks = (key: string, need: string) =>
+    new RealmgateError('config', `${what} sets ${key}, which needs ${need}.`);
+  if (port.tls && !config.tls) throw lacks('tls', 'tls: { cert, key }');
+  if (port.proxy_protocol && !config.trust_proxy.length) throw lacks('proxy_protocol', 'trust_proxy');
+}
+
+/**
+ * Starts and stops one channel: it binds the port, claims the channel's row in the directory and opens admission. A
+ * room has neither port nor row, and begins at `admit`.
+ */
 export class ChannelRunner {
   readonly channel: LiveChannel;
-  readonly port: TcpPort;
+  port?: TcpPort;
   readonly #config: ChannelConfig;
   readonly #deps: RunnerDeps;
   readonly #onStopped: () => void;
@@ -33,20 +44,24 @@ export class ChannelRunner {
   #stopping?: Promise<void>;
 
   constructor(config: ChannelConfig, protocol: ProtocolPair, deps: RunnerDeps, onStopped: () => void) {
-    const lacks = (key: string, need: string) =>
-      new RealmgateError('config', `Channel "${config.id}" sets ${key}, which needs ${need}.`);
-    if (config.tls && !deps.config.tls) throw lacks('tls', 'tls: { cert, key }');
-    if (config.proxy_protocol && !deps.config.trust_proxy.length) throw lacks('proxy_protocol', 'trust_proxy');
     this.#config = config;
     this.#deps = deps;
     this.#onStopped = onStopped;
     const close = (message = 'This channel has closed.') => this.#close(message);
     this.channel = new LiveChannel(config, protocol, deps.game, close);
-    this.port = new TcpPort(config, protocol.out, deps.ports);
   }
 
   start(temporary: boolean): Promise<void> {
     return (this.#starting ??= this.#start(temporary));
+  }
+
+  /** Starts giving out seats. */
+  admit(lease: ChannelLease): ChannelAdmission {
+    const finish = (message: string) => this.endAll('drained', message);
+    const countdown = new DrainCountdown(this.#drains(), (notice) => this.notifyAll(notice), finish);
+    const admission = this.#deps.admission.open(lease, this.channel);
+    this.#open = { lease, countdown, admission };
+    return admission;
   }
 
   /** Applies a change to the channel's row, such as a new size, a drain or a new owner. */
@@ -106,30 +121,32 @@ export class ChannelRunner {
   }
 
   async #start(temporary: boolean): Promise<void> {
-    const { config, directory } = this.#deps;
+    const { config, directory, ports } = this.#deps;
     const { id, bind, port } = this.#config;
+    checkPort(`Channel "${id}"`, this.#config, config);
+    this.port = new TcpPort(this.#config, this.channel.protocol.out, ports);
     const bound = await this.port.listener.listen(
       `Channel "${id}"`,
       bind?.host ?? config.listen.host,
       bind?.port ?? port,
     );
     this.channel.port = port || bound;
-    const lease = await directory.claim({ ...this.#config, port: this.channel.port }, temporary);
-    const finish = (message: string) => this.endAll('drained', message);
-    const countdown = new DrainCountdown(this.#drains(), (notice) => this.notifyAll(notice), finish);
-    this.port.admission = this.#deps.admission.open(lease, this.channel);
-    this.#open = { lease, countdown, admission: this.port.admission };
+    const admission = this.admit(await directory.claim({ ...this.#config, port: this.channel.port }, temporary));
+    this.port.target = {
+      attach: ({ ticket, received }, socket) => admission.attach(ticket, connectionOver(socket), received),
+      attachWithoutTicket: (client, connection) => admission.attachWithoutTicket(client, connection),
+    };
   }
 
   async #stop(reason: CloseReason, message: string): Promise<void> {
-    await Promise.allSettled([this.#starting]);
+    if (this.#starting) await Promise.allSettled([this.#starting]);
     const { lease, countdown } = this.#open ?? {};
     // Release the lease first, so that a join that is under way cannot take a seat once the channel is empty.
     const released = lease?.release();
     this.endAll(reason, message);
     countdown?.follow([]);
     if (lease) this.#deps.admission.close(lease);
-    await Promise.all([released, this.port.listener.close()]);
+    await Promise.all([released, this.port?.listener.close()]);
   }
 
   #drains(): Drain[] {

@@ -1,8 +1,11 @@
+import type { ChannelAdmission } from '../admission/index.js';
+import type { ChannelLease } from '../directory/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { LiveChannel } from './channel.js';
 import { Protocols } from './protocols/protocols.js';
 import { ChannelRunner, type RunnerDeps } from './channel-runner.js';
 import type { ChannelConfig } from './settings.js';
+import type { RoomPort } from './tcp/room-port.js';
 import { findDeadPeers } from './tcp/dead-peers.js';
 
 /** The channels that this process runs. */
@@ -12,6 +15,7 @@ export class Channels {
   /** The same channels, as plugins see them. */
   readonly live = new Map<string, LiveChannel>();
   readonly deps: RunnerDeps;
+  roomPort?: RoomPort;
   #isStopping = false;
 
   constructor(deps: RunnerDeps) {
@@ -19,13 +23,7 @@ export class Channels {
   }
 
   async open(config: ChannelConfig, temporary: boolean): Promise<LiveChannel> {
-    const { id } = config;
-    if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate is stopping.');
-    if (this.runners.has(id)) throw new RealmgateError('conflict', `This process already runs a channel "${id}".`);
-    const forget = () => this.runners.delete(id) && this.live.delete(id);
-    const runner = new ChannelRunner(config, this.protocols.of(config), this.deps, forget);
-    this.runners.set(id, runner);
-    this.live.set(id, runner.channel);
+    const runner = this.#add(config);
     try {
       await runner.start(temporary);
       return runner.channel;
@@ -35,10 +33,36 @@ export class Channels {
     }
   }
 
+  openRoom(
+    config: ChannelConfig,
+    lease: ChannelLease,
+    onClosed: () => void,
+  ): { channel: LiveChannel; admission: ChannelAdmission } {
+    const runner = this.#add(config, onClosed);
+    runner.channel.port = config.port;
+    return { channel: runner.channel, admission: runner.admit(lease) };
+  }
+
+  #add(config: ChannelConfig, onClosed?: () => void): ChannelRunner {
+    const { id } = config;
+    if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate is stopping.');
+    if (this.runners.has(id)) throw new RealmgateError('conflict', `This process already runs a channel "${id}".`);
+    const runner = new ChannelRunner(config, this.protocols.of(config), this.deps, () => {
+      this.runners.delete(id);
+      this.live.delete(id);
+      onClosed?.();
+    });
+    this.runners.set(id, runner);
+    this.live.set(id, runner.channel);
+    return runner;
+  }
+
   /** Closes the sockets of dead peers, and forgets the sessions that ended too long ago to be resumed. */
   async sweep(): Promise<void> {
     for (const channel of this.live.values()) channel.ended.forgetExpired();
-    const sockets = [...this.runners.values()].flatMap(({ port }) => [...port.listener.sockets]);
+    const sockets = [this.roomPort, ...this.runners.values()].flatMap((one) => [
+      ...(one?.port?.listener.sockets ?? []),
+    ]);
     if (sockets.length === 0) return;
     for (const socket of await findDeadPeers(sockets, this.deps.game.limits.dead_peer_seconds)) socket.destroy();
   }
@@ -46,5 +70,6 @@ export class Channels {
   async stop(): Promise<void> {
     this.#isStopping = true;
     await Promise.all([...this.runners.values()].map((one) => one.stop('stopping', 'The server is shutting down.')));
+    await this.roomPort?.port.listener.close();
   }
 }

@@ -2,4 +2,5 @@ export { Game, type Answer, type CallHandler, type Channel, type Session } from 
 export { gameOperations } from './operations.js';
 export { gamePlugin } from './plugin.js';
 export type { Protocol } from './protocols/protocol.js';
-export { gameLimits, gameSettings } from './settings.js';
+export { RoomChannels } from './room-channels.js';
+export { channelConfig, gameLimits, gameSettings, type ChannelConfig } from './settings.js';

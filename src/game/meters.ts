@@ -16,7 +16,8 @@ export function gameMeters({ sessions, traffic }: GameDeps, runners: Map<string,
       name: 'realmgate_channel_queued',
       help: "Clients in the channel's queue",
       label: 'channel',
-      read: () => Array.from(runners, ([id, { queueSize }]) => [id, queueSize]),
+      // Rooms, which have no port, would each leave a series behind.
+      read: () => [...runners].flatMap(([id, { port, queueSize }]) => (port ? [[id, queueSize] as const] : [])),
     },
   ];
 }

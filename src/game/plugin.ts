@@ -12,6 +12,7 @@ import { KnownPackets } from './known-packets.js';
 import { gameMeters } from './meters.js';
 import { handleOperations } from './operations.js';
 import type { RunnerDeps } from './channel-runner.js';
+import { RoomChannels, roomChannelsOf } from './room-channels.js';
 import { gameFor, type States } from './service.js';
 import type { GameConfig } from './settings.js';
 import type { PortDeps } from './tcp/port.js';
@@ -63,7 +64,10 @@ export function gamePlugin(config: GameConfig): Plugin {
     const getChannels = () => (channels ??= new Channels(createDeps(config, context)));
 
     return {
-      awake: () => context.provide(Game, (scope) => gameFor(scope, getChannels(), states)),
+      awake() {
+        context.provide(Game, (scope) => gameFor(scope, getChannels(), states));
+        context.provide(RoomChannels, () => roomChannelsOf(getChannels(), context));
+      },
       async init() {
         const { runners, deps } = getChannels();
         const { game, ports, directory } = deps;
@@ -72,7 +76,9 @@ export function gamePlugin(config: GameConfig): Plugin {
         for (const meter of gameMeters(game, runners)) context.use(Meters).add(meter);
         // Someone may enter on a ticket from before a drain began.
         context.use(Game).onJoin((session) => runners.get(session.channel.id)?.warnOfDrains(session));
-        directory.onChange((change) => change === 'rows' && runners.forEach((one) => one.refresh()));
+        directory.onChange((change, ids) => {
+          if (change === 'rows') for (const id of ids ?? runners.keys()) runners.get(id)?.refresh();
+        });
         context.every((config.limits.dead_peer_seconds * 1000) / 3, () => getChannels().sweep());
         if (config.tls) await followCertificate(config.tls, context, (pem) => (ports.secureContext = pem.context));
       },

@@ -1,6 +1,7 @@
 import { checkVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
+import type { RoomJoins } from '../rooms/index.js';
 import { playUrl, refuse } from '../wire/index.js';
 import type { Directed, DirectedToUrl, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
 import { malformed } from './requests.js';
@@ -8,6 +9,8 @@ import { malformed } from './requests.js';
 /** A grant, and the channel that gave it. */
 export interface Reservation extends Grant {
   channel: ChannelRow;
+  /** Of a private room. */
+  code?: string;
 }
 
 /** When no channel of a host will do, the client hears the earliest of these reasons. Any other ends the search. */
@@ -15,6 +18,7 @@ const BEST_REASON_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavaila
 
 const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
 const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case counts in its name.');
+const NO_TARGET = malformed('it needs channel, host and port, host_name, or room.');
 
 /** Never sent as a refusal. The client is treated as if the server were down, so that it tries again. */
 export const STOPPING = refuse('unavailable', 'Realmgate is stopping.');
@@ -23,9 +27,11 @@ export const STOPPING = refuse('unavailable', 'Realmgate is stopping.');
 export class JoinRouter {
   readonly directory: Directory;
   readonly admission: Admission;
+  readonly rooms: RoomJoins;
   readonly #stopping: AbortSignal;
 
-  constructor(directory: Directory, admission: Admission, stopping: AbortSignal) {
+  constructor(directory: Directory, admission: Admission, rooms: RoomJoins, stopping: AbortSignal) {
+    this.rooms = rooms;
     this.#stopping = stopping;
     this.directory = directory;
     this.admission = admission;
@@ -44,15 +50,30 @@ export class JoinRouter {
     const { channel: id, host, port, host_name, ticket, received } = request;
     const isByAddress = host !== undefined && port !== undefined;
     if (id === undefined && !isByAddress) {
-      if (host_name === undefined || ticket !== undefined)
-        return malformed('it needs channel, host and port, or host_name.');
-      return this.#reserveAtHost(host_name, request, caller);
+      return ticket === undefined && (host_name !== undefined || host === undefined)
+        ? this.#pickAndReserve(request, caller)
+        : NO_TARGET;
     }
     const channel =
       id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
     if (!channel) return NO_SUCH_CHANNEL;
     if (ticket === undefined) return this.#reserveAt(channel, request, caller);
     return received === undefined ? this.wait(channel, ticket, caller) : { status: 1, channel, ticket };
+  }
+
+  /** Routes a request that leaves the choice of its channel to the server. */
+  async #pickAndReserve(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
+    if (request.host_name !== undefined) return this.#reserveAtHost(request.host_name, request, caller);
+    if (request.room !== undefined || request.rejoin === true) return this.#reserveInRoom(request, caller);
+    return NO_TARGET;
+  }
+
+  async #reserveInRoom(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
+    const { address, exempt, forwarded } = caller;
+    const grant = await this.rooms.reserve({ request, address, exempt, forwarded });
+    if (grant.status === 0) return grant;
+    const channel = this.directory.channel(grant.channel);
+    return channel ? this.#unlessBanned(channel, grant, caller) : UNAVAILABLE;
   }
 
   async wait(channel: ChannelRow, ticket: string, caller: Caller): Promise<Reservation | Refusal> {
@@ -106,15 +127,23 @@ export class JoinRouter {
 
 /** The answer that sends a client to a channel's own port, or to the gateway's plain WebSocket. */
 export function directionsTo(
-  { channel, ticket, via }: Reservation,
+  { channel, ticket, via, code }: Reservation,
   request: JoinRequest,
   caller: Caller,
   gatewayUrl: () => string,
 ): Directed | DirectedToUrl {
   const { id, ip, port, tls } = channel;
   if (ticket !== undefined && (request.via ?? via) === 'websocket')
-    return { status: 1, ticket, url: playUrl(gatewayUrl(), id), channel: id };
-  return { status: 1, ticket, ip: ip ?? caller.name, port, tls: tls || undefined, channel: ticket && id };
+    return { status: 1, ticket, url: playUrl(gatewayUrl(), id), channel: id, ...(code && { code }) };
+  return {
+    status: 1,
+    ticket,
+    ip: ip ?? caller.name,
+    port,
+    tls: tls || undefined,
+    channel: ticket && id,
+    ...(code && { code }),
+  };
 }
 
 export const positionOf = ({ channel, ticket, place }: Reservation): QueuePosition | undefined =>

@@ -2,12 +2,14 @@ import type { Socket } from 'socket.io';
 import { heldLimitOf } from '../admission/index.js';
 import type { Caller, Http } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
+import { parseRoomQuery } from '../rooms/index.js';
 import { CONNECTION_REFUSED, messageOf, refuse } from '../wire/index.js';
-import type { JoinRequest, Notice, Refusal } from '../wire/index.js';
+import type { JoinRequest, Notice, Refusal, Seated } from '../wire/index.js';
 import type { EngineMonitor } from './engine-monitor.js';
 import { directionsTo, positionOf, STOPPING, type JoinRouter, type Reservation } from './join-router.js';
 import { Encoded } from './parser.js';
 import { malformed, parseJoinRequest, readRequest } from './requests.js';
+import type { RoomWatcher, RoomWatchers } from './room-watchers.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketConnection, type SessionSocket } from './socket-connection.js';
 import type { Watcher, Watchers } from './watchers.js';
@@ -16,6 +18,7 @@ export interface LobbyDeps extends Pick<Http, 'allow' | 'gatewayUrlOf'> {
   limits: GatewayLimits;
   router: JoinRouter;
   watchers: Watchers;
+  roomWatchers: RoomWatchers;
   /** Plugins' events. */
   handlers: Map<string, PluginEventHandler>;
 }
@@ -25,13 +28,15 @@ type Answer = (answer: unknown) => void;
 export type PluginEventHandler = (request: unknown, caller: Caller, answer: Answer) => void;
 
 export const EVENTS = ['packet', 'get_active_servers', 'watch_servers', 'authenticate_client', 'leave_channel'];
+/** A plugin may have events of these names, and then it answers them. */
+const ROOM_EVENTS = ['get_rooms', 'watch_rooms'];
 
 const SUPERSEDED = refuse('request', 'A later request on this socket took its place.');
 
 const isAnswer = (value: unknown): value is Answer => typeof value === 'function';
 
 /** One Socket.IO client. This answers its events, takes it through a join, and then carries its session. */
-export class LobbySocket implements Watcher, SessionSocket {
+export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
   readonly #socket: Socket;
   readonly #monitor: EngineMonitor;
   readonly #caller: Caller;
@@ -58,6 +63,7 @@ export class LobbySocket implements Watcher, SessionSocket {
     // A ticket and a place in a queue outlive the socket.
     socket.on('disconnect', () => {
       deps.watchers.delete(this);
+      deps.roomWatchers.delete(this);
       this.#connection?.end('dropped');
     });
   }
@@ -82,15 +88,26 @@ export class LobbySocket implements Watcher, SessionSocket {
       return answer({ status: 1 });
     }
     const handler = this.#deps.handlers.get(event);
-    if (!handler && event !== 'authenticate_client') return ack?.(refuse('request', 'There is no such event.'));
+    const isAboutRooms = ROOM_EVENTS.includes(event);
+    if (!handler && !isAboutRooms && event !== 'authenticate_client')
+      return ack?.(refuse('request', 'There is no such event.'));
     let request: unknown;
     try {
       request = readRequest(sent, this.#socket.conn.protocol === 3);
     } catch (error) {
       return this.#refuse(malformed(messageOf(error)), answer);
     }
+    if (!handler && isAboutRooms) return void this.#onRoomQuery(event, request, answer, ack);
     if (!handler) return void this.#onJoinRequest(request, answer);
     handler(request, this.#caller, (value) => (value === undefined ? ack?.(null) : answer(value)));
+  }
+
+  async #onRoomQuery(event: string, sent: unknown, answer: Answer, ack: Answer | undefined): Promise<void> {
+    const query = parseRoomQuery(sent);
+    if ('status' in query) return this.#refuse(query, answer);
+    if (event === 'get_rooms') return answer(new Encoded(await this.#deps.router.rooms.listText(query)));
+    const text = await this.#deps.roomWatchers.add(this, query);
+    ack?.(new Encoded(text));
   }
 
   async #onJoinRequest(sent: unknown, answer: Answer): Promise<void> {
@@ -127,7 +144,9 @@ export class LobbySocket implements Watcher, SessionSocket {
     this.#reservation = playsElsewhere ? result : undefined;
     if (playsElsewhere) return void answer(directionsTo(result, request, this.#caller, gatewayUrl));
 
-    const connection = new SocketConnection(this, isLatest, answer, request.split_packets === true);
+    const room = channel.kind === undefined ? undefined : { channel: channel.id, code: result.code };
+    const welcome = (seated: Seated) => answer({ ...seated, ...room });
+    const connection = new SocketConnection(this, isLatest, welcome, request.split_packets === true);
     this.#deferredNotices ??= [];
     const refusal = await router.admission.attach(channel, ticket, connection, request.received);
     if (refusal) this.#sendDeferredNotices();
@@ -163,6 +182,10 @@ export class LobbySocket implements Watcher, SessionSocket {
     const list = this.#list();
     this.#socket.emit('get_active_servers', list);
     return list.json.length;
+  }
+
+  pushRooms(text: string): void {
+    this.#socket.emit('get_rooms', new Encoded(text));
   }
 
   get backlog(): number {

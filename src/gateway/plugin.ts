@@ -3,10 +3,12 @@ import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import { AddressLimits } from '../net/index.js';
 import { throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
+import { RoomRouting } from '../rooms/index.js';
 import { Meters } from '../stats/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { JoinRouter, STOPPING } from './join-router.js';
 import { Lobby, type LobbyHandler } from './lobby.js';
+import { RoomWatchers } from './room-watchers.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
@@ -58,13 +60,14 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
       awake: () => provide(Lobby, service),
       init() {
         const [http, directory] = [use(Http), use(Directory)];
-        const router = new JoinRouter(directory, use(Admission), signal);
+        const router = new JoinRouter(directory, use(Admission), use(RoomRouting), signal);
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
         const deps: LobbyDeps = {
           limits,
           router,
           watchers,
+          roomWatchers: new RoomWatchers(router.rooms, limits.push_bytes_per_second),
           handlers,
           allow: (caller) => http.allow(caller),
           gatewayUrlOf: (request) => http.gatewayUrlOf(request),

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
-import { refuse, type JoinRequest, type Refusal } from '../wire/index.js';
+import { parseRoomQuery, type RoomQuery } from '../rooms/index.js';
+import { refuse, ROOMS_PATH, type JoinRequest, type Refusal } from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a client can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;
@@ -75,4 +76,10 @@ export function parseJoinRequest(request: unknown): { request: JoinRequest } | R
   const { data, error } = joinRequest.safeParse(withoutBlanks(request));
   if (data) return { request: data };
   return malformed(faultsOf(error));
+}
+
+/** Reads a URL such as `/lobby/rooms/arena?map=ice`. */
+export function roomQueryIn(url = ''): RoomQuery | Refusal {
+  const { pathname, searchParams } = new URL(url, 'http://localhost');
+  return parseRoomQuery({ room: pathname.slice(ROOMS_PATH.length + 1), fields: Object.fromEntries(searchParams) });
 }

@@ -1,10 +1,10 @@
 import type { FastifyReply } from 'fastify';
 import { failureOf, NotServing, reject, type Http, type Route } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
-import type { Refusal, RefusalReason } from '../wire/index.js';
+import { ROOMS_PATH, type Refusal, type RefusalReason } from '../wire/index.js';
 import { FRONT_PAGE } from './front-page.js';
 import { directionsTo, positionOf, STOPPING, type JoinRouter } from './join-router.js';
-import { malformed, parseJoinRequest, REQUEST_BYTES } from './requests.js';
+import { malformed, parseJoinRequest, REQUEST_BYTES, roomQueryIn } from './requests.js';
 
 const STATUS: Record<RefusalReason, number> = {
   request: 400,
@@ -46,6 +46,19 @@ export function addRoutes(http: Http, router: JoinRouter, countConnections: () =
         .type('application/json')
         .header('cache-control', 'no-cache')
         .send(directory.listText(http.callerOf(raw).name)),
+  });
+
+  http.route({
+    method: 'GET',
+    url: `/${ROOMS_PATH}*`,
+    async handler({ url }, reply) {
+      const query = roomQueryIn(url);
+      if ('status' in query) return sendRefusal(reply, query);
+      return reply
+        .type('application/json')
+        .header('cache-control', 'no-cache')
+        .send(await router.rooms.listText(query));
+    },
   });
 
   const posted: Pick<Route, 'method' | 'bodyLimit' | 'errorHandler'> = {

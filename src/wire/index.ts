@@ -3,6 +3,7 @@ export * from './delay-line.js';
 export * from './errors.js';
 export * from './lobby.js';
 export * from './notices.js';
+export * from './rooms.js';
 export * from './suggest.js';
 export * from './ticket-line.js';
 export * from './websocket.js';

@@ -1,4 +1,5 @@
 import type { ClosedNotice, Notice } from './notices.js';
+import type { RoomFields, RoomList } from './rooms.js';
 
 /** A channel as the server list shows it. */
 export interface ListedChannel {
@@ -13,7 +14,7 @@ export interface ListedChannel {
 /** The channels of each host, by the host's name. */
 export type ServerList = Record<string, ListedChannel[]>;
 
-/** Asks for a seat. The channel is named by `channel`, by `host` and `port`, or picked from `host_name`. */
+/** Asks for a seat. The channel is named by `channel`, by `host` and `port`, or picked from `host_name` or `room`. */
 export interface JoinRequest {
   channel?: string;
   host?: string;
@@ -39,6 +40,8 @@ export interface JoinRequest {
   ticket?: string;
   /** With `ticket`, to resume: how many bytes of the session have arrived. */
   received?: number;
+  // With no channel or host, `room`, `private`, `code`, `fields` and `rejoin` ask for a room. They are not typed here,
+  // since a request for a channel may have its own fields of those names.
   /** Anything else is for the admission checks of plugins, such as a password. */
   [field: string]: unknown;
 }
@@ -85,9 +88,11 @@ export const refuse = (reason: RefusalReason, message: string): Refusal => ({ st
 export interface Seated {
   status: 1;
   session: number;
-  /** For a resumable session: what to resume with. */
+  /** For a resumable session: what to resume with. A room is always named. */
   channel?: string;
   ticket?: string;
+  /** Of a private room. */
+  code?: string;
   /** After resuming: how many of the client's bytes the server has. */
   received?: number;
 }
@@ -100,6 +105,8 @@ export interface Directed {
   ticket?: string;
   channel?: string;
   tls?: true;
+  /** Of a private room. */
+  code?: string;
 }
 
 /** Open this WebSocket, and present the ticket there. */
@@ -108,6 +115,8 @@ export interface DirectedToUrl {
   ticket: string;
   url: string;
   channel: string;
+  /** Of a private room. */
+  code?: string;
 }
 
 export type JoinAnswer = Seated | Directed | Refusal;
@@ -129,6 +138,8 @@ export const CONNECTION_REFUSED = { message: '(999) Connection refused.', code: 
 export interface ClientEvents {
   get_active_servers: (request?: object, answer?: (list: ServerList | Refusal) => void) => void;
   watch_servers: (request?: object, answer?: (list: ServerList | Refusal) => void) => void;
+  get_rooms: (query: { room: string; fields?: RoomFields }, answer?: (list: RoomList | Refusal) => void) => void;
+  watch_rooms: ClientEvents['get_rooms'];
   authenticate_client: (request: JoinRequest, answer?: (answer: JoinAnswer) => void) => void;
   packet: (frames: Uint8Array) => void;
 }
@@ -136,6 +147,7 @@ export interface ClientEvents {
 /** What a client receives. */
 export interface ServerEvents {
   get_active_servers: (list: ServerList) => void;
+  get_rooms: (list: RoomList | Refusal) => void;
   authenticate_client: (answer: JoinAnswer) => void;
   server_error: (error: { message: string; code: number }) => void;
   queue_position: (place: QueuePosition) => void;

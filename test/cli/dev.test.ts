@@ -106,14 +106,14 @@ test("the starter's test and the page's examples pass in a project that has the 
   });
   expect(await cli(root, ['init'])).toMatchObject({ code: 1, err: expect.stringContaining('Nothing was written') });
 
-  const game = await play({ root, plugins: ['./plugins/dungeons.ts'] });
-  const { channel } = await (await lobby(game.gate)).ask('open_dungeon');
-  await expect(game.join(channel)).rejects.toMatchObject({ reason: 'auth' });
-  await (await game.join({ channel, version: '1' })).leave();
-  await expect.poll(() => game.command('channels')).not.toContain(channel);
+  const game = await play({ root, plugins: ['./plugins/passwords.ts'] });
+  await game.command('password test sesame');
+  expect(await (await lobby(game.gate)).ask('guarded_channels')).toEqual({ channels: ['test'] });
+  await expect(game.join()).rejects.toMatchObject({ reason: 'auth' });
+  await game.join({ password: 'sesame' });
 
   write('Plugin.xml', /```xml\n(.*?)```/s.exec(page)[1]);
-  rmSync(join(root, 'plugins/dungeons.ts'));
+  rmSync(join(root, 'plugins/passwords.ts'));
   const roles = await play(readConfig(join(root, 'realmgate.yaml')), { roles: readRoles(join(root, 'Plugin.xml')) });
   expect((await (await roles.join()).next(Hint)).text).toContain('Guess my number');
 });

@@ -53,19 +53,18 @@ function roleNamed(name: string, roles: Role[], by = 'There is no role'): Role {
   throw new RealmgateError('config', `${by} "${name}". The roles are ${known.join(', ')}.${suggest(name, known)}`);
 }
 
-/** The channels that a role runs. Those that name none go to `unnamed`. */
-function channelsOf(role: Role, { channels }: Config, { roles = [], id }: RoleChoice, unnamed: Role | undefined) {
-  return channels.filter((channel) => {
-    const owner = channel.role
-      ? roleNamed(channel.role, roles, `Channel "${channel.id}" names the unknown role`)
-      : unnamed;
+/** The channels and the kinds of room that a role runs. Those that name none go to `unnamed`. */
+function shareOf(role: Role, { channels, rooms }: Config, { roles = [], id }: RoleChoice, unnamed: Role | undefined) {
+  function isOwn(what: string, { role: name, role_id }: { role?: string; role_id?: string | number }): boolean {
+    const owner = name ? roleNamed(name, roles, `${what} names the unknown role`) : unnamed;
     if (owner && !has('game')(owner))
-      throw new RealmgateError(
-        'config',
-        `Channel "${channel.id}" names the role ${owner.name}, which lacks the plugin "game".`,
-      );
-    return owner === role && (id === undefined || channel.role_id === undefined || same(channel.role_id, id));
-  });
+      throw new RealmgateError('config', `${what} names the role ${owner.name}, which lacks the plugin "game".`);
+    return owner === role && (id === undefined || role_id === undefined || same(role_id, id));
+  }
+  return {
+    channels: channels.filter((channel) => isOwn(`Channel "${channel.id}"`, channel)),
+    rooms: rooms.filter((kind) => isOwn(`The kind of room "${kind.kind}"`, kind)),
+  };
 }
 
 /** A listener on any free port is advertised with that port. */
@@ -97,9 +96,9 @@ function setUpRole(name: string, config: Config, choice: RoleChoice): RoleSetup 
     throw new RealmgateError('config', `There is no role "${name}": roles come from a Plugin.xml, and none was found.`);
   const role = roleNamed(name, choice.roles);
   const builtIns = builtInsOf(role);
-  const channels = channelsOf(role, config, choice, builtIns.has('game') ? role : undefined);
+  const share = shareOf(role, config, choice, builtIns.has('game') ? role : undefined);
   const data = config.store === undefined ? config.data : join(config.data, instanceName(role.name, choice.id));
-  return setupOf(role, builtIns, config, { ...listenerOf(builtIns, config), channels, data });
+  return setupOf(role, builtIns, config, { ...listenerOf(builtIns, config), ...share, data });
 }
 
 /** Every role in one process. The first is the front role: it has the port, `data` itself and all admin routes. */
@@ -107,10 +106,10 @@ function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
   const { roles = [] } = choice;
   const front = roles.find(has('gateway')) ?? roles.find(has('admin')) ?? roles[0];
   const gameRole = roles.find(has('game'));
-  if (!gameRole && config.channels.length > 0)
+  if (!gameRole && config.channels.length + config.rooms.length > 0)
     throw new RealmgateError(
       'config',
-      'The configuration has channels, and no role has the plugin "game" to run them.',
+      'The configuration has channels or rooms, and no role has the plugin "game" to run them.',
     );
   return roles
     .toSorted((a, b) => Number(b === front) - Number(a === front))
@@ -119,7 +118,7 @@ function setUpAllRoles(config: Config, choice: RoleChoice): RoleSetup[] {
       if (role === front && roles.some(has('admin'))) builtIns.add('admin');
       const own =
         role === front ? listenerOf(builtIns, config) : { ...onFreePort(config), data: join(config.data, role.name) };
-      return setupOf(role, builtIns, config, { ...own, channels: channelsOf(role, config, choice, gameRole) });
+      return setupOf(role, builtIns, config, { ...own, ...shareOf(role, config, choice, gameRole) });
     });
 }
 

@@ -4,7 +4,7 @@ import { UNAVAILABLE, type Admission, type ChannelAdmission } from '../../admiss
 import { ignoreErrors, Listener, plainAddress, TOO_FAST, TOO_MANY_CONNECTIONS } from '../../net/index.js';
 import type { ClientAddress, RefusedSockets, Quota, RateLimit } from '../../net/index.js';
 import type { ThrottledLog } from '../../plugins/index.js';
-import { NO_TICKET_LINE, writeTicketAnswer, type Refusal, type Seated } from '../../wire/index.js';
+import { NO_TICKET_LINE, writeTicketAnswer, type Refusal, type Seated, type TicketLine } from '../../wire/index.js';
 import type { Protocol } from '../protocols/protocol.js';
 import type { ChannelConfig, GameLimits } from '../settings.js';
 import { hangUp, TcpConnection } from './connection.js';
@@ -25,18 +25,29 @@ export interface PortDeps {
   warn: ThrottledLog;
 }
 
-const answerLine = (answer: Seated | Refusal) => `${writeTicketAnswer(answer)}\n`;
+export const answerLine = (answer: Seated | Refusal) => `${writeTicketAnswer(answer)}\n`;
 
-/** A channel's TCP port. It takes a socket from its first byte to admission. */
+/** `id` names the port in the log. */
+export type PortConfig = Pick<ChannelConfig, 'id' | 'tls' | 'proxy_protocol' | 'admission'>;
+
+export const connectionOver = (socket: Socket): TcpConnection => new TcpConnection(socket, answerLine);
+
+/** Where a port's clients go. */
+export interface PortTarget {
+  attach(line: TicketLine, socket: Socket): Promise<Refusal | undefined>;
+  attachWithoutTicket?: ChannelAdmission['attachWithoutTicket'];
+}
+
+/** The TCP port of a channel, or of the rooms. It takes a socket from its first byte to admission. */
 export class TcpPort {
-  /** Set once the channel has been claimed. */
-  admission?: ChannelAdmission;
+  /** Set once it has a channel to serve. */
+  target?: PortTarget;
   readonly listener: Listener;
-  readonly #config: ChannelConfig;
-  readonly #protocol: Protocol;
+  readonly #config: PortConfig;
+  readonly #protocol: Pick<Protocol, 'greet'>;
   readonly #deps: PortDeps;
 
-  constructor(config: ChannelConfig, protocol: Protocol, deps: PortDeps) {
+  constructor(config: PortConfig, protocol: Pick<Protocol, 'greet'>, deps: PortDeps) {
     this.#config = config;
     this.#protocol = protocol;
     this.#deps = deps;
@@ -103,8 +114,7 @@ export class TcpPort {
     const line = await readPreamble(socket, parseTicketLine);
     clearTimeout(handshakeTimer);
     if (!line) return NO_TICKET_LINE;
-    if (!this.admission) return UNAVAILABLE;
-    return this.admission.attach(line.ticket, new TcpConnection(socket, answerLine), line.received);
+    return this.target ? this.target.attach(line, socket) : UNAVAILABLE;
   }
 
   async #admitOpenly(
@@ -115,8 +125,8 @@ export class TcpPort {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
     clearTimeout(handshakeTimer);
-    if (!this.admission) return UNAVAILABLE;
+    if (!this.target?.attachWithoutTicket) return UNAVAILABLE;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
-    return this.admission.attachWithoutTicket(client, connection);
+    return this.target.attachWithoutTicket(client, connection);
   }
 }

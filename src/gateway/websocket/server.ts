@@ -5,14 +5,15 @@ import { UNAVAILABLE } from '../../admission/index.js';
 import { reject, type Caller, type Http } from '../../http/index.js';
 import { TOO_FAST, type AddressLimits, type RateLimit } from '../../net/index.js';
 import { withTimeout, type ThrottledLog } from '../../plugins/index.js';
-import { NO_TICKET_LINE, RealmgateError, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../../wire/index.js';
+import { NO_TICKET_LINE, RealmgateError, ROOMS_PATH, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../../wire/index.js';
 import { writeTicketAnswer, type Refusal } from '../../wire/index.js';
 import type { LobbyDeps } from '../lobby-socket.js';
+import { roomQueryIn } from '../requests.js';
 import { messageLimitOf } from '../settings.js';
 import { SocketLimits } from '../socket-limits.js';
 import { WebSocketConnection } from './connection.js';
 import { GuardedSocket } from './guarded-socket.js';
-import { watchList } from './list-watcher.js';
+import { watchList, watchRooms } from './list-watcher.js';
 
 /** How long clients get to collect their last notice at a stop. */
 const CLOSE_WAIT_MS = 700;
@@ -20,7 +21,7 @@ const GOING_AWAY = 1001;
 /** A watcher sends nothing but its pings. */
 const WATCHER_MESSAGE_BYTES = 128;
 
-/** The gateway's plain WebSockets: one path to play in a channel, and one to watch the server list. */
+/** The gateway's plain WebSockets: one path to play in a channel, and others to watch the lists of servers and rooms. */
 export class PlainWebSockets {
   readonly #sockets = new Set<GuardedSocket>();
   readonly #socketLimits: SocketLimits;
@@ -57,6 +58,16 @@ export class PlainWebSockets {
           if (deps.allow(caller)) watchList(socket, watchers, () => router.directory.listText(caller.name));
           else socket.close(TRY_AGAIN_LATER, TOO_FAST.message);
         }),
+    });
+    http.mount(`/${ROOMS_PATH}`, {
+      upgrade: (request, raw, head, caller) => {
+        const query = roomQueryIn(request.url);
+        if ('status' in query) return reject(raw, new RealmgateError('invalid', query.message));
+        this.#accept(watching, request, raw, head, caller, (socket) => {
+          if (deps.allow(caller)) watchRooms(socket, deps.roomWatchers, query);
+          else socket.close(TRY_AGAIN_LATER, TOO_FAST.message);
+        });
+      },
     });
   }
 

@@ -1,0 +1,5 @@
+export { parseRoomQuery, RoomRouting, type RoomJoins, type RoomQuery } from './joins.js';
+export { roomsModule } from './module.js';
+export { roomOperations } from './operations.js';
+export { Rooms, type Room, type RoomAccess, type RoomOpening } from './rooms.js';
+export { roomLimits, roomSettings, type RoomKindConfig } from './settings.js';
