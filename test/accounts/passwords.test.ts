@@ -108,6 +108,18 @@ test("a new password ends other logins' tokens, tickets and sessions in every pr
   await owner.join({ channel: 'one', hero: 1 });
 });
 
+test('a process with no auth of its own honours accounts, links and resets', async () => {
+  const store = new MemoryStore({ shared: true });
+  const plain = await startGame(undefined, { store, auth: undefined, channels: [channel('two')] });
+  const gate = await startAccounts({ store });
+  const guest = await gate.client().createGuest();
+  const { token } = await gate.register('ann', { guest: guest.token });
+  expect(await plain.ticket({ channel: 'two', token: guest.token })).toMatchObject({ problem: 'already_linked' });
+  const client = await joinIo(plain, { channel: 'two', token });
+  await gate.admin.resetPassword({ name: 'ann' });
+  expect(await closed(client)).toMatchObject({ reason: 'kicked' });
+});
+
 test('what ends old logins is cleared from the store after a day', async () => {
   const store = new MemoryStore();
   const gate = await startAccounts({ store });

@@ -60,7 +60,7 @@ function closeEndedSessions({ channels }: Game, ended: EndedLogins): void {
   }
 }
 
-/** Without settings it adds no route and no check. */
+/** Without settings it takes no passwords, and checks joins only once another process has accounts. */
 export function accountsModule(
   settings: AccountSettings | undefined,
   componentsOf: (context: Context) => Components,
@@ -75,16 +75,16 @@ export function accountsModule(
           throw new RealmgateError('config', 'Accounts are off. Add `auth: { accounts: true }` to the configuration.');
         }),
       async init() {
-        if (!settings) return;
         const components = componentsOf(context);
         const { store, identities, limits } = components;
+        const game = has(Game) ? use(Game) : undefined;
         const ended = new EndedLogins(store);
+        identities.accountChecks = joinChecks(store, ended);
+        await ended.follow(signal, () => game && closeEndedSessions(game, ended));
+        if (!settings) return;
         const guesses = new GuessLimits(use(Cluster), use(AddressLimits), limits, throttledLog(log));
         const accounts = new PasswordAccounts(store, settings, guesses);
-        identities.accounts = joinChecks(store, ended);
         service = serviceOf(components, accounts);
-        const game = has(Game) ? use(Game) : undefined;
-        await ended.follow(signal, () => game && closeEndedSessions(game, ended));
         addAccountRoutes(context, components, accounts, settings);
         handleAccountOperations(use(Operations), components, accounts);
         after(0, () => ended.removeOld());

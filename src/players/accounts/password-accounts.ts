@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { formatRange, parseRange, type ClientAddress } from '../../net/index.js';
+import { subscriberOf, type ClientAddress } from '../../net/index.js';
 import type { CommitWrite, Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { ACCOUNT_PREFIX } from '../login/identities.js';
@@ -17,11 +17,6 @@ import type { Authenticated } from './tokens.js';
 const randomHex = (bytes: number) => randomBytes(bytes).toString('hex');
 const wrongPassword = () => problem('wrong_password', 'The name or the password is wrong.');
 const seenFrom = ({ address }: ClientAddress) => ({ last_login_at: new Date().toISOString(), last_address: address });
-
-function subscriberOf(address: string): string {
-  const range = parseRange(address);
-  return range ? formatRange(range) : address;
-}
 
 /** An account's life, in order: it is made, logged in to, given new passwords and deleted. */
 export class PasswordAccounts {
@@ -123,10 +118,7 @@ export class PasswordAccounts {
     from: ClientAddress,
   ): Promise<boolean> {
     const target = JSON.stringify([key, account?.generation ?? 1, isOwner]);
-    const isRight = () =>
-      account
-        ? isPassword(password, account.password)
-        : hashPassword(password, this.#settings.hash_cost).then(() => false);
+    const isRight = () => isPassword(password, account?.password, this.#settings.hash_cost);
     return this.#inTurn(from, () => this.#guesses.guess(target, from, isRight));
   }
 

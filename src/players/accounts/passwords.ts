@@ -27,8 +27,12 @@ export async function hashPassword(password: string, cost: number): Promise<Pass
   return { cost, salt, hash: (await derive(password, { cost, salt })).toString('base64') };
 }
 
-export const isPassword = async (password: string, stored: PasswordHash): Promise<boolean> =>
-  timingSafeEqual(await derive(password, stored), Buffer.from(stored.hash, 'base64'));
+/** It takes the time of `cost` even with no hash or an older, cheaper one, so that its time gives no account away. */
+export async function isPassword(password: string, stored: PasswordHash | undefined, cost: number): Promise<boolean> {
+  const given = await derive(password, stored ?? { cost, salt: '' });
+  for (let step = stored?.cost ?? cost; step < cost; step++) await derive(password, { cost: step, salt: '' });
+  return stored !== undefined && timingSafeEqual(given, Buffer.from(stored.hash, 'base64'));
+}
 
 /** Throws unless the account with this key may have this password. */
 export function checkNewPassword(password: string, key: string, shortest: number): void {

@@ -38,8 +38,7 @@ interface IdentitiesDeps {
 /** Tells who a client is, and whether the service lets that identity in. */
 export class Identities {
   readonly verifiers = new Set<Verifier>();
-  /** Set only if accounts are on. */
-  accounts?: AccountChecks;
+  accountChecks?: AccountChecks;
   readonly #deps: IdentitiesDeps;
   readonly #verifyJwt: ReturnType<typeof jwtVerifier> | undefined;
 
@@ -56,6 +55,12 @@ export class Identities {
     return this.#deps.auth?.guests !== false && this.#deps.sharedAuth.requirement?.guests !== false;
   }
 
+  /** Another process's accounts count here too, or the token of a linked guest would still open its player. */
+  get #accounts(): AccountChecks | undefined {
+    const { auth, sharedAuth } = this.#deps;
+    return (auth?.accounts ?? sharedAuth.requirement?.accounts) && this.accountChecks;
+  }
+
   /** Whether `identify` could find anything. */
   mayIdentify({ request }: Application): boolean {
     return request.token !== undefined || this.verifiers.size > 0;
@@ -64,7 +69,7 @@ export class Identities {
   /** Gives nothing for a client that claims to be nobody, or whose token nothing here reads. */
   async identify(application: Application): Promise<Identity | Refusal | undefined> {
     const { token } = application.request;
-    const { accounts } = this;
+    const accounts = this.#accounts;
     if (token?.startsWith(GUEST_PREFIX)) {
       const guest = await this.#deps.guests.verify(token);
       return guest ? (accounts?.checkGuest(guest) ?? guest) : BAD_TOKEN;
@@ -78,7 +83,7 @@ export class Identities {
 
   identityOf(credentials: Credentials): Identity | Promise<Identity | Refusal> {
     const { id, claims = {} } = credentials;
-    return this.accounts?.identityOf(credentials) ?? { id, claims };
+    return this.#accounts?.identityOf(credentials) ?? { id, claims };
   }
 
   /** Applies the `auth` requirement, and the bans of the identity and of its player. It makes no query. */
@@ -86,18 +91,18 @@ export class Identities {
     if (!identity) return this.isRequired ? this.#refuseAnonymous() : this.checkBan(player);
     const { id, guest, subject } = identity;
     if (!playerId.safeParse(id).success || !this.#mayHaveId(identity)) {
-      const reserved = this.accounts ? `"${GUEST_PREFIX}" or "${ACCOUNT_PREFIX}"` : `"${GUEST_PREFIX}"`;
+      const reserved = this.#accounts ? `"${GUEST_PREFIX}" or "${ACCOUNT_PREFIX}"` : `"${GUEST_PREFIX}"`;
       this.#deps.warn({}, `Refused an identity. Its id must be text of 1 to 256 characters, not starting ${reserved}`);
       return BAD_TOKEN;
     }
     if (guest && !this.allowsGuests) return NO_GUESTS;
-    return this.checkBan(id) ?? this.checkBan(subject) ?? this.checkBan(player) ?? this.accounts?.checkEnded(identity);
+    return this.checkBan(id) ?? this.checkBan(subject) ?? this.checkBan(player) ?? this.#accounts?.checkEnded(identity);
   }
 
   /** A name that a player has typed into a plugin or a login service must not pass for a guest's or an account's id. */
   #mayHaveId({ id, guest = false, account, subject }: Identity): boolean {
-    if (this.accounts && (account ?? subject)) return true;
-    return id.startsWith(GUEST_PREFIX) === guest && !(this.accounts && id.startsWith(ACCOUNT_PREFIX));
+    if (this.#accounts && (account ?? subject)) return true;
+    return id.startsWith(GUEST_PREFIX) === guest && !(this.#accounts && id.startsWith(ACCOUNT_PREFIX));
   }
 
   checkBan(id: string | undefined): Refusal | undefined {

@@ -4,6 +4,8 @@ const AUTH_ID = 'players.auth';
 
 export interface AuthRequirement {
   guests: boolean;
+  /** Set if there are accounts. */
+  accounts?: object | true;
 }
 
 /** The login that one process's `auth` requires of every process of the service. Reading it makes no query. */
@@ -19,7 +21,7 @@ export class SharedAuth {
   async start(own: AuthRequirement | undefined, signal: AbortSignal): Promise<void> {
     // A row that was left or imported here would bind again after a move to a shared store.
     if (!this.#isStored) await this.waive();
-    else if (own) await this.#put({ id: AUTH_ID, guests: own.guests });
+    else if (own) await this.#put({ id: AUTH_ID, guests: own.guests, ...(own.accounts && { accounts: true }) });
     signal.throwIfAborted();
     await new Promise((resolve) => {
       signal.addEventListener('abort', resolve);
@@ -51,6 +53,7 @@ export class SharedAuth {
   }
 
   #note(key: string, doc: Doc | undefined): void {
-    if (key === AUTH_ID && this.#isStored) this.requirement = doc && { guests: doc.guests === true };
+    if (key === AUTH_ID && this.#isStored)
+      this.requirement = doc && { guests: doc.guests === true, accounts: doc.accounts === true || undefined };
   }
 }
