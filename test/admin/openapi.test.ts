@@ -34,8 +34,9 @@ test('an input is split into path, query and body', async () => {
 });
 
 test('real answers fit their descriptions', async () => {
-  const gate = await startGate();
-  await joinTcp(gate);
+  const gate = await startGate({ auth: { accounts: { hash_cost: 1 } } });
+  const login = await gate.http('POST', '/lobby/accounts/register', { name: 'ann', password: 'correct horse' });
+  await joinTcp(gate, { token: login.body.token });
   await gate.admin.drainChannel({ id: 'one', seconds: 60 });
   const api = await describeApi(gate);
   const lists = entriesOf(api).filter(({ verb, parameters }) => verb === 'get' && !parameters.some((p) => p.required));
