@@ -27,7 +27,13 @@ function admitted(answer) {
   return answer;
 }
 
-const requestFor = (room, extra) => ({ channel: `c${room}`, version: '1.0.0', ...extra });
+/** A room is a channel's number, or the name of a kind that opens on demand. */
+const isKind = (room) => typeof room === 'string';
+const requestFor = (room, extra) => ({
+  ...(isKind(room) ? { room } : { channel: `c${room}` }),
+  version: '1.0.0',
+  ...extra,
+});
 
 /** `request` and `address` are functions of a count of the joins. */
 export function byTicket({ framing = darkrift(), request, address } = {}) {
@@ -78,7 +84,10 @@ const COLYSEUS = { join: 10, data: 13, bytes: 17 };
 export const byColyseus =
   ({ type } = {}) =>
   async (port, room, onPayload) => {
-    const { processId, roomId, sessionId } = await post(port, `/matchmake/joinById/c${room}`);
+    const { processId, roomId, sessionId } = await post(
+      port,
+      `/matchmake/${isKind(room) ? 'joinOrCreate/' : 'joinById/c'}${room}`,
+    );
     const head = type ? Buffer.of(COLYSEUS.data, type) : Buffer.of(COLYSEUS.bytes, 1);
     return new Promise((resolve, reject) => {
       webSocket(port, `/${processId}/${roomId}?sessionId=${sessionId}`, (bytes, start, end, isBinary, socket) => {

@@ -11,9 +11,14 @@ class Relay extends Room {
   }
 }
 
+class Arena extends Room {
+  maxClients = 4;
+}
+
 const transport = new WebSocketTransport({ pingInterval: 0 });
 const server = new Server({ transport, greet: false });
 server.define('relay', Relay);
+server.define('arena', Arena);
 await server.listen(0, '127.0.0.1');
 for (let i = 0; i < Number(process.argv[2]); i++) await matchMaker.createRoom('relay', { id: `c${i}` });
 console.log(`listening on http://127.0.0.1:${transport.server.address().port}`);

@@ -9,11 +9,13 @@ import { clearConsole, Console } from './views/console.js';
 import { Overview } from './views/overview.js';
 import { Players } from './views/players.js';
 import { Server } from './views/server.js';
+import { Rooms } from './views/rooms.js';
 import { Sessions } from './views/sessions.js';
 
 const VIEWS = [
   { id: 'overview', title: 'Overview', View: Overview },
   { id: 'sessions', title: 'Sessions', View: Sessions },
+  { id: 'rooms', title: 'Rooms', View: Rooms },
   { id: 'players', title: 'Players', View: Players },
   { id: 'server', title: 'Server', View: Server },
   { id: 'console', title: 'Console', View: Console },

@@ -5,7 +5,11 @@ import {
   RealmgateError,
   type AccountLogin,
   type JoinRequest,
+  type ListedRoom,
   type Notice,
+  type RoomFields,
+  type RoomList,
+  roomsPath,
   type ServerList,
   type TransferNotice,
 } from '../wire/index.js';
@@ -96,7 +100,27 @@ export class Client {
 
   /** Calls `onList` with the list now and after each change, until the returned function is called. */
   watch(onList: (list: ServerList) => unknown, onLost?: (cause: Refused) => unknown): () => void {
-    const stop = watchList(this.#settings, onList, onLost);
+    return this.#keepWatch(watchList(this.#settings, onList, onLost));
+  }
+
+  /** The public rooms of a kind that have a free seat and these fields, the fullest first. */
+  async listRooms(kind: string, fields: RoomFields = {}): Promise<ListedRoom[]> {
+    return (await askGateway<RoomList>(this.#settings, roomsPath({ room: kind, fields }))).rooms;
+  }
+
+  /** Like `watch`, for such a list of rooms. */
+  watchRooms(
+    kind: string,
+    fields: RoomFields,
+    onList: (rooms: ListedRoom[]) => unknown,
+    onLost?: (cause: Refused) => unknown,
+  ): () => void {
+    return this.#keepWatch(
+      watchList<RoomList>(this.#settings, ({ rooms }) => onList(rooms), onLost, { room: kind, fields }),
+    );
+  }
+
+  #keepWatch(stop: () => void): () => void {
     this.#watches.add(stop);
     return () => void (this.#watches.delete(stop) && stop());
   }
@@ -289,7 +313,8 @@ export class Client {
     if (!signal.aborted) await this.#leaveSession();
     if (signal.aborted) connection.end();
     signal.throwIfAborted();
-    const seat = { session: connection.welcome.session, channel: connection.welcome.channel ?? request.channel };
+    const { session, channel = request.channel, code } = connection.welcome;
+    const seat = { session, channel, ...(code && { code }) };
     this.#session = new ClientSession(
       this.#sessionDeps,
       seat,

@@ -1,4 +1,4 @@
-import type { Directed, JoinRequest, Notice, QueuePosition, Refusal, Seated, ServerList } from '../wire/index.js';
+import type { Directed, JoinRequest, Notice, QueuePosition, Refusal, Seated, RoomQuery } from '../wire/index.js';
 import type { ClientSettings } from './options.js';
 
 /** The cause of a failure, where the platform tells none that a player could read. */
@@ -42,7 +42,7 @@ export interface JoinAttempt {
   /** Gives up the attempt. It has no effect once there is a connection. */
   signal: AbortSignal;
   /** The server has given a ticket. A later attempt presents it again, and so keeps its place. */
-  onTicket(claim: { channel: string; ticket: string }): void;
+  onTicket(claim: { channel: string; ticket: string; code?: string }): void;
   /** With `isPolled`, the next position is due in a few seconds. Otherwise it comes only if it differs. */
   onQueue(place: QueuePosition, isPolled: boolean): void;
 }
@@ -53,9 +53,10 @@ export type Transport = (
   attempt: JoinAttempt,
 ) => Promise<ClientConnection | Directed | Refusal>;
 
-/** Follows the server list on one connection, until the returned function is called. Call that after `onLost` too. */
-export type ListSource = (
+/** Follows the server list, or with `rooms` a list of rooms, on one connection, until the returned function is called. Call that after `onLost` too. */
+export type ListSource = <List>(
   settings: ClientSettings,
-  onList: (list: ServerList) => void,
+  onList: (list: List) => void,
   onLost: (cause: unknown) => void,
+  rooms?: RoomQuery,
 ) => () => void;

@@ -15,6 +15,8 @@ export interface Seat {
   session: number;
   /** Unknown only to a client that is not resumable and did not join by the channel's id. */
   channel: string | undefined;
+  /** Of a private room: what others join it with. */
+  code?: string;
   external?: undefined;
 }
 
@@ -23,6 +25,7 @@ export interface External {
   external: { ip: string; port: number };
   session?: undefined;
   channel?: undefined;
+  code?: undefined;
 }
 
 /** How a session ended. */

@@ -37,13 +37,18 @@ export async function requestSeat(
   let failingSince: number | undefined;
   /** An attempt went unanswered, so the ticket may have been used, and the session may be waiting to be resumed. */
   let mayBeSeated = false;
+  /** A private room's, which comes with the first answer only. */
+  let roomCode: string | undefined;
 
   async function attempt(): ReturnType<typeof transport> {
     const control = new AbortController();
     const abort = () => control.abort();
     const expire = () => control.abort(new DOMException('it did not answer in time', 'TimeoutError'));
     let timer = setTimeout(expire, timeoutMs);
-    const onTicket: JoinAttempt['onTicket'] = ({ channel, ticket }) => (request = { ...request, channel, ticket });
+    const onTicket: JoinAttempt['onTicket'] = ({ channel, ticket, code }) => {
+      request = { ...request, channel, ticket };
+      roomCode ??= code;
+    };
     const onQueue: JoinAttempt['onQueue'] = ({ ticket, ...place }, isPolled) => {
       onTicket({ channel: place.channel, ticket });
       failures = 0;
@@ -66,6 +71,7 @@ export async function requestSeat(
     for (;;) {
       signal.throwIfAborted();
       const answer = await attempt().catch((error: unknown) => unreachable(settings.url, error));
+      if ('welcome' in answer) answer.welcome.code ??= roomCode;
       if ('welcome' in answer || ('status' in answer && answer.status === 1)) return answer;
       signal.throwIfAborted();
       const cause = answer instanceof Refused ? answer : new Refused(answer);

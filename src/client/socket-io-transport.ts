@@ -82,7 +82,7 @@ export const socketIoTransport: Transport = async (settings, attempt) => {
   });
 };
 
-export const socketIoListSource: ListSource = (settings, onList, onLost) => {
+export const socketIoListSource: ListSource = (settings, onList, onLost, rooms) => {
   let socket: LobbySocket | undefined;
   let isStopped = false;
   loadSocketIo().then(
@@ -93,7 +93,11 @@ export const socketIoListSource: ListSource = (settings, onList, onLost) => {
       socket.on('server_error', ({ code, message }) =>
         onLost(code === 429 ? new Refused(refuse('limit', message)) : message),
       );
-      socket.on('get_active_servers', onList).emit('watch_servers');
+      const show = (list: unknown) => void Reflect.apply(onList, undefined, [list]);
+      if (!rooms) return void socket.on('get_active_servers', show).emit('watch_servers');
+      socket
+        .on('get_rooms', show)
+        .emit('watch_rooms', rooms, (first) => 'status' in first && onLost(new Refused(first)));
     },
     (error: unknown) => isStopped || onLost(error),
   );

@@ -22,7 +22,7 @@ export async function takeTicket<Answer extends Directed | DirectedToUrl>(
     answer = await post({ channel: answer.channel, ticket: answer.ticket });
   }
   if (answer.status === 1 && answer.ticket !== undefined && answer.channel !== undefined)
-    attempt.onTicket({ channel: answer.channel, ticket: answer.ticket });
+    attempt.onTicket({ channel: answer.channel, ticket: answer.ticket, code: answer.code });
   return answer;
 }
 

@@ -1,4 +1,4 @@
-import type { ServerList } from '../wire/index.js';
+import type { RoomQuery } from '../wire/index.js';
 import { backoff } from './backoff.js';
 import { callSafely } from './handlers.js';
 import type { ClientSettings } from './options.js';
@@ -6,20 +6,21 @@ import { Refused, unreachable } from './refused.js';
 import { socketIoListSource } from './socket-io-transport.js';
 import { webSocketListSource } from './websocket-transport.js';
 
-/** Follows the server list on a socket of its own, and keeps coming back until the returned function is called. */
-export function watchList(
+/** Follows the server list, or a list of rooms, on a socket of its own, and keeps coming back until the returned function is called. */
+export function watchList<List>(
   settings: ClientSettings,
-  onList: (list: ServerList) => unknown,
+  onList: (list: List) => unknown,
   onLost?: (cause: Refused) => unknown,
+  rooms?: RoomQuery,
 ): () => void {
   const source = settings.transport === 'websocket' ? webSocketListSource : socketIoListSource;
   let failures = 0;
   let stop: () => void;
 
   function connect(): void {
-    stop = source(settings, show, retry);
+    stop = source(settings, show, retry, rooms);
   }
-  function show(list: ServerList): void {
+  function show(list: List): void {
     failures = 0;
     callSafely(onList, [list]);
   }

@@ -1,6 +1,6 @@
 import { playUrl, readTicketAnswer, refuse, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../wire/index.js';
-import { webSocketUrl, writeTicketLine } from '../wire/index.js';
-import type { Directed, DirectedToUrl, Refusal, Seated, ServerList, TicketLine } from '../wire/index.js';
+import { roomsPath, webSocketUrl, writeTicketLine } from '../wire/index.js';
+import type { Directed, DirectedToUrl, Refusal, Seated, TicketLine } from '../wire/index.js';
 import { InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
 import { openWebSocket } from './open-websocket.js';
 import type { ClientSettings } from './options.js';
@@ -83,13 +83,14 @@ function presentTicket(
 }
 
 /** A page cannot see the server's pings, so it asks for a sign of life itself. */
-export const webSocketListSource: ListSource = ({ url, timeoutSeconds }, onList, onLost) => {
+export const webSocketListSource: ListSource = ({ url, timeoutSeconds }, onList, onLost, rooms) => {
   let isWaiting = true;
   let isStopped = false;
-  const socket = openWebSocket(webSocketUrl(url, WEBSOCKET_PATHS.watch), {
+  const socket = openWebSocket(webSocketUrl(url, rooms ? roomsPath(rooms) : WEBSOCKET_PATHS.watch), {
     message(data) {
       isWaiting = false;
-      if (!isStopped && typeof data === 'string' && data.startsWith('{')) onList(JSON.parse(data) as ServerList);
+      if (!isStopped && typeof data === 'string' && data.startsWith('{'))
+        onList(JSON.parse(data) as Parameters<typeof onList>[0]);
     },
     close(code, cause) {
       if (!isStopped) onLost(code === TRY_AGAIN_LATER ? new Refused(refuse('limit', cause)) : cause || CLOSED);

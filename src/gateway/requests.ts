@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
-import { parseRoomQuery, type RoomQuery } from '../rooms/index.js';
-import { refuse, ROOMS_PATH, type JoinRequest, type Refusal } from '../wire/index.js';
+import { parseRoomQuery } from '../rooms/index.js';
+import { refuse, ROOMS_PATH, type JoinRequest, type Refusal, type RoomQuery } from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a client can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;

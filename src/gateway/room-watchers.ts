@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Budget } from '../net/index.js';
-import type { RoomJoins, RoomQuery } from '../rooms/index.js';
+import type { RoomJoins } from '../rooms/index.js';
+import type { RoomQuery } from '../wire/index.js';
 
 /** The pause between two rounds. */
 const ROUND_MS = 1000;

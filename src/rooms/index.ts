@@ -1,4 +1,4 @@
-export { parseRoomQuery, RoomRouting, type RoomJoins, type RoomQuery } from './joins.js';
+export { parseRoomQuery, RoomRouting, type RoomJoins } from './joins.js';
 export { roomsModule } from './module.js';
 export { roomOperations } from './operations.js';
 export { Rooms, type Room, type RoomAccess, type RoomOpening } from './rooms.js';

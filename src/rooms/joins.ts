@@ -3,7 +3,14 @@ import { UNAVAILABLE, type Admission, type Applicant, type Application } from '.
 import { escapeToAscii, type Processes } from '../directory/index.js';
 import { overLimit, type RateLimit } from '../net/index.js';
 import { defineService, faultsOf } from '../plugins/index.js';
-import { RealmgateError, refuse, type ListedRoom, type Refusal, type RoomFields } from '../wire/index.js';
+import {
+  RealmgateError,
+  refuse,
+  type ListedRoom,
+  type Refusal,
+  type RoomFields,
+  type RoomQuery,
+} from '../wire/index.js';
 import { plainCode, roomRow } from './ids.js';
 import { NO_SUCH_KIND, type RoomGrant } from './own-rooms.js';
 import type { RoomOwners } from './owners.js';
@@ -23,9 +30,6 @@ const roomRequest = z
   .partial();
 
 const roomQuery = z.object({ room: z.string().max(100), fields: roomFields.default({}) });
-
-/** Asks for the rooms of a kind that have these fields. */
-export type RoomQuery = z.output<typeof roomQuery>;
 
 const malformed = (error: z.ZodError) => refuse('request', `The request is malformed: ${faultsOf(error)}`);
 
@@ -73,6 +77,11 @@ export class RoomJoins {
       if (error instanceof RealmgateError) return UNAVAILABLE;
       throw error;
     }
+  }
+
+  /** Whether a process in reach has this kind. */
+  has(kind: string): boolean {
+    return this.#deps.owners.of(kind).length > 0;
   }
 
   /** Runs the checks of a kind, in a process that has it, and gives the applicant as they left it. It takes no seat. */

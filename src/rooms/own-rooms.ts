@@ -106,7 +106,12 @@ export class OwnRooms {
     }
   }
 
-  vacanciesOf(kind: string): Vacancies {
+  /** The fullest public rooms with a free seat. A process that is leaving lets its rooms empty. */
+  vacant(kind: string, fields: RoomFields, most: number): LiveRoom[] {
+    return this.#deps.isLeaving() ? [] : (this.#vacancies.get(kind)?.fullest(fields, most) ?? []);
+  }
+
+  #vacanciesOf(kind: string): Vacancies {
     const vacancies = this.#vacancies.get(kind) ?? new Vacancies();
     this.#vacancies.set(kind, vacancies);
     return vacancies;
@@ -123,9 +128,10 @@ export class OwnRooms {
   /** Seats a checked applicant: in the room that holds their seat, in the fullest with these fields, or in a new one. */
   async seat(kind: string, applicant: Applicant, fields: RoomFields, isPrivate: boolean): Promise<RoomGrant | Refusal> {
     const grant = await this.#deps.admission.reserveWhereChosen(applicant, () => {
-      const known = isPrivate
-        ? undefined
-        : (this.heldRoom(kind, applicant.identity?.id, fields) ?? this.vacanciesOf(kind).fullest(fields, 1)[0]);
+      const held = this.heldRoom(kind, applicant.identity?.id, fields);
+      // The seat may be that of another of the identity's characters.
+      const own = held && this.lastSeats.mayComeBack(applicant, held) ? held : undefined;
+      const known = isPrivate ? undefined : (own ?? this.vacant(kind, fields, 1)[0]);
       const room = known ?? this.#openFor(applicant, kind, fields, isPrivate);
       return room instanceof LiveRoom ? room.admission : room;
     });
@@ -190,7 +196,7 @@ export class OwnRooms {
       { ...opening, fields },
       {
         channels,
-        vacancies: this.vacanciesOf(kind.kind),
+        vacancies: this.#vacanciesOf(kind.kind),
         firstSeconds: limits.ticket_seconds,
         onClosed: () => this.#forget(room, opener),
       },

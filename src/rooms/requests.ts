@@ -48,7 +48,7 @@ export function answerRequests(processes: Processes, own: OwnRooms): void {
   OPEN.answer(processes, ({ kind, opening }) => own.open(kind, opening));
 
   VACANCIES.answer(processes, ({ kind, fields, most, identities = [] }) => ({
-    rooms: (own.kinds.has(kind) ? own.vacanciesOf(kind).fullest(fields, most) : []).map((room) => ({
+    rooms: own.vacant(kind, fields, most).map((room) => ({
       id: room.id,
       kind,
       connections: room.connections,

@@ -2,6 +2,7 @@ import { pino } from 'pino';
 import { createRealmgate, type Realmgate, type RealmgateConfig, type RealmgateOptions } from '../app/index.js';
 import type { ClientOptions } from '../client/index.js';
 import { Ticks } from '../plugins/index.js';
+import { RoomRouting } from '../rooms/index.js';
 import { RealmgateError, type JoinRequest } from '../wire/index.js';
 import { TestClient } from './test-client.js';
 
@@ -41,7 +42,7 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
   const store = typeof config.store === 'object' ? config.store : 'memory';
   const listen = { host: '127.0.0.1', port: 0 };
   const gate = createRealmgate(
-    { ...config, listen, store, channels, tls: undefined, cluster: undefined },
+    { ...config, listen, store, channels, room_port: 0, tls: undefined, cluster: undefined },
     { logger, ...options },
   );
   await gate.start();
@@ -57,7 +58,10 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
     async join(request = {}, clientOptions) {
       const client = new TestClient(gate.url, { retrySeconds: 0, ...clientOptions }, errors);
       const fields = typeof request === 'string' ? { channel: request } : request;
-      const isAimed = fields.host_name !== undefined || fields.host !== undefined;
+      // In a game with no such kind, `room` is a field of the game's own.
+      const asksForRoom = ({ room, rejoin }: JoinRequest) =>
+        rejoin === true || (typeof room === 'string' && gate.use(RoomRouting).has(room));
+      const isAimed = [fields.host_name, fields.host].some((one) => one !== undefined) || asksForRoom(fields);
       clients.push(client);
       const seat = await client.join(isAimed ? fields : { channel: channels[0]?.id, ...fields });
       if (seat.external) throw new RealmgateError('invalid', 'An external channel seats no client here.');

@@ -10,6 +10,12 @@ export interface ListedRoom {
   fields: RoomFields;
 }
 
+/** Asks for the rooms of a kind that have these fields. */
+export interface RoomQuery {
+  room: string;
+  fields: RoomFields;
+}
+
 export interface RoomList {
   /** The fullest first. */
   rooms: ListedRoom[];
@@ -18,9 +24,9 @@ export interface RoomList {
 /** Relative to the gateway's URL. A GET gives the list of a kind's rooms, and a WebSocket watches it. */
 export const ROOMS_PATH = 'lobby/rooms/';
 
-export function roomsPath(kind: string, fields: RoomFields): string {
+export function roomsPath({ room, fields }: RoomQuery): string {
   const query = new URLSearchParams(
     Object.entries(fields).map(([name, value]): [string, string] => [name, String(value)]),
   );
-  return `${ROOMS_PATH}${encodeURIComponent(kind)}?${query.toString()}`;
+  return `${ROOMS_PATH}${encodeURIComponent(room)}?${query.toString()}`;
 }

@@ -1,4 +1,4 @@
-import type { RoomQuery } from '../../rooms/index.js';
+import type { RoomQuery } from '../../wire/index.js';
 import type { RoomWatchers } from '../room-watchers.js';
 import type { Watchers } from '../watchers.js';
 import type { GuardedSocket } from './guarded-socket.js';

@@ -22,6 +22,8 @@ const schema = z.object({
   channels: z.array(z.string()).default([]),
   /** Left out, the first host on the list. */
   host: z.string().optional(),
+  /** A kind of room, which each bot asks for in place of a channel. */
+  room: z.string().optional(),
   version: z.string().optional(),
   token: z.string().optional(),
   queue: z.boolean().default(false),
@@ -45,7 +47,7 @@ export type Plan = z.output<typeof schema> & BotHooks;
 
 export function planOf(options: BotOptions): Plan {
   const data = validate(schema, options);
-  if (data.channels.length > 0 && data.host !== undefined)
-    throw new RealmgateError('invalid', 'Name either channels or a host, not both.');
+  if ([data.channels[0], data.host, data.room].filter((target) => target !== undefined).length > 1)
+    throw new RealmgateError('invalid', 'Name either channels, a host or a kind of room, and not several.');
   return { ...options, ...data };
 }
