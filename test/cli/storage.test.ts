@@ -1,19 +1,18 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { r } from 'rethinkdb-ts';
 import { expect, onTestFinished, test } from 'vitest';
+import { MIGRATIONS } from '../../migrations/index.js';
 import { createRealmgate, readConfig } from '../../src/app/index.js';
+import { TABLES } from '../../src/store/schema.js';
+import { MAIN } from '../support/command.js';
 import { reservePorts } from '../support/ports.js';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
 import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 
-const main = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
-const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
 const manual = readFileSync(new URL('../../docs/storage.md', import.meta.url), 'utf8');
 const examples = (language) =>
   [...manual.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
@@ -27,7 +26,7 @@ function project(files) {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   const run = (line) => {
     const words = line.split(' ').slice(1);
-    const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', tsx, main, ...words], { cwd });
+    const { status, stdout, stderr } = spawnSync(process.execPath, [MAIN, ...words], { cwd });
     return `${status} ${stdout}${stderr}`.trim();
   };
   async function start(file = 'realmgate.yaml') {
@@ -42,7 +41,7 @@ function project(files) {
 test("runs the manual's commands and imports its file", () => {
   const { run, runAll } = project({ 'realmgate.yaml': WORLD, 'example.jsonl': examples('jsonl')[0] });
   const [migrate, backup] = examples('sh');
-  expect(runAll(migrate)).toEqual(['0 Migrated from version 0 to 1.']);
+  expect(runAll(migrate)).toEqual([`0 Migrated from version 0 to ${MIGRATIONS.length}.`]);
   expect(run('realmgate import example.jsonl')).toBe('0 Imported 1 document.');
   expect(runAll(backup)).toEqual([
     '0 Exported 1 document to backup.jsonl.',
@@ -108,7 +107,9 @@ test.skipIf(!rethinkdb)("moves to RethinkDB as the manual says, with an operator
   await after.stop();
 
   const oneServer = replicate.replace('replicas: 3', 'replicas: 1');
-  expect(await server.run(new Function('r', `return ${oneServer}`)(r))).toMatchObject({ reconfigured: 5 });
+  expect(await server.run(new Function('r', `return ${oneServer}`)(r))).toMatchObject({
+    reconfigured: TABLES.length + 1,
+  });
 });
 
 test.runIf(hasDatabase)(
@@ -116,7 +117,7 @@ test.runIf(hasDatabase)(
   async () => {
     const { cwd, run, start } = project({ 'realmgate.yaml': `${WORLD}store: ${await emptyStoreOn(storeKind)}` });
     // The server in this process must go on answering meanwhile.
-    const beside = (...words) => promisify(execFile)(process.execPath, ['--import', tsx, main, ...words], { cwd });
+    const beside = (...words) => promisify(execFile)(process.execPath, [MAIN, ...words], { cwd });
     const gate = await start();
     await beside('export', 'live.jsonl');
     await gate.admin.updateChannel({ id: 'aurora-1', max_connections: 77 });

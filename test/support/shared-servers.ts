@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { startPostgres } from './postgres.js';
 
 export const STARTERS = {
-  postgres: () => startPostgres({ max_connections: 400 }),
+  postgres: () => startPostgres({ max_connections: 400, autovacuum: 'off' }),
   served: async () => (await import('./served-store.js')).startServedStores(),
   rethinkdb: async () => (await import('./rethinkdb.js')).startRethinkDb(),
 };
