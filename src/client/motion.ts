@@ -21,10 +21,11 @@ export class Motion {
   #drawnTime: number | undefined;
   #toldTime: number | undefined;
   #serverRewinds = false;
+  /** A new prediction's steps come after all that were given up, since the server may yet confirm those. */
+  #lastForgottenStep = 0;
 
   constructor(send: PredictionDeps['send']) {
-    let steps = 0;
-    this.#deps = { send, jitter: () => this.#clock.jitter, nextStepNumber: () => ++steps };
+    this.#deps = { send, jitter: () => this.#clock.jitter };
   }
 
   /** Takes in a frame, and gives the entities whose prediction was wrong. */
@@ -72,7 +73,7 @@ export class Motion {
     let prediction = this.#predictions.get(entity);
     if (!prediction) {
       this.#tracks.delete(entity);
-      this.#predictions.set(entity, (prediction = new Prediction(values, input, this.#deps)));
+      this.#predictions.set(entity, (prediction = new Prediction(values, input, this.#lastForgottenStep, this.#deps)));
     }
     prediction.press(input, value, performance.now());
   }
@@ -93,7 +94,9 @@ export class Motion {
 
   #forget(entity: SeenEntity): void {
     this.#tracks.delete(entity);
-    this.#predictions.get(entity)?.stop();
+    const prediction = this.#predictions.get(entity);
+    prediction?.stop();
+    this.#lastForgottenStep = Math.max(this.#lastForgottenStep, prediction?.lastNumber ?? 0);
     this.#predictions.delete(entity);
   }
 }

@@ -1,4 +1,4 @@
-import { differenceOf, smoothFieldsOf } from '../packets/index.js';
+import { differenceOf, isRecord, smoothFieldsOf } from '../packets/index.js';
 import type { FieldType, Input, InputSteps, SmoothField } from '../packets/index.js';
 
 /** Steps are gathered for this long, and sent together. */
@@ -33,12 +33,12 @@ export interface PredictionDeps {
   send: (frame: Uint8Array) => void;
   /** The link's jitter, in milliseconds. */
   jitter(): number;
-  /** A number that no step of this session has had. */
-  nextStepNumber(): number;
 }
 
 /** The client's own entity, ahead of the server: its copy with the steps that the server has yet to confirm. */
 export class Prediction {
+  /** The number of its newest step. An entity's steps have no gaps, since a packet names only its last. */
+  lastNumber: number;
   readonly #copy: State;
   readonly #deps: PredictionDeps;
   readonly #smoothFields: SmoothField[];
@@ -61,7 +61,8 @@ export class Prediction {
   #errors: number[] = [];
   #correctedAt = 0;
 
-  constructor(copy: State, { entity }: Input, deps: PredictionDeps) {
+  constructor(copy: State, { entity }: Input, lastNumber: number, deps: PredictionDeps) {
+    this.lastNumber = lastNumber;
     this.#copy = copy;
     this.#deps = deps;
     this.#confirmed = cloneOf(copy);
@@ -105,10 +106,10 @@ export class Prediction {
     let isCorrected = false;
     let state = cloneOf(this.#copy);
     for (const [name, type] of this.#types) {
-      const [ours, theirs] = [this.#confirmed[name], state[name]];
-      // The server counts exactly and sends rounded. Our number is as exact, so it is the better one while they agree.
-      if (typeof ours === 'number' && typeof theirs === 'number' && agree(type, ours, theirs)) state[name] = ours;
-      else isCorrected ||= this.#steered.has(name) && !isSame(ours, theirs);
+      if (!this.#steered.has(name)) continue;
+      // The server counts exactly and sends rounded. Our value is as exact, so it is the better one while they agree.
+      if (agree(type, this.#confirmed[name], state[name])) state[name] = this.#confirmed[name];
+      else isCorrected = true;
     }
     this.#confirmed = state;
     for (const step of this.#unconfirmed) state = step.state = stepped(state, step.pressed);
@@ -160,7 +161,7 @@ export class Prediction {
 
     for (const name of changed) this.#steered.add(name);
     this.#stride = this.#differences(before, state);
-    const last = this.#deps.nextStepNumber();
+    const last = ++this.lastNumber;
     this.#unconfirmed.push({ number: last, pressed, at: now, state });
     const run = isRepeat ? this.#unsent.at(-1)?.steps : undefined;
     if (run) Object.assign(run, { last, count: run.count + 1 });
@@ -201,9 +202,16 @@ function isSame(a: unknown, b: unknown): boolean {
   return left.length === right.length && left.every(([, item], index) => isSame(item, right[index]?.[1]));
 }
 
-/** Whether two numbers are as close as the wire's rounding explains: once where ours began, and once in theirs. */
-function agree(type: FieldType, ours: number, theirs: number): boolean {
+/** Whether two values are as close as the wire's rounding explains: once where ours began, and once in theirs. */
+function agree(type: FieldType, ours: unknown, theirs: unknown): boolean {
   if (type.kind === 'optional') return agree(type.of, ours, theirs);
+  if (type.kind === 'struct' && isRecord(ours) && isRecord(theirs))
+    return type.fields.every((field) => agree(field.type, ours[field.name], theirs[field.name]));
+  if (type.kind === 'array' && Array.isArray(ours) && Array.isArray(theirs))
+    return ours.length === theirs.length && ours.every((item, index) => agree(type.of, item, theirs[index]));
+  if (type.kind === 'map' && ours instanceof Map && theirs instanceof Map)
+    return ours.size === theirs.size && [...ours].every(([key, item]) => agree(type.value.type, item, theirs.get(key)));
+  if (typeof ours !== 'number' || typeof theirs !== 'number') return isSame(ours, theirs);
   const difference = Math.abs(differenceOf({ name: '', isAngle: type.kind === 'angle' }, ours, theirs));
   if (type.kind === 'quantized') return difference <= type.step * 1.001;
   if (type.kind === 'angle') return difference <= Math.PI / 0x7fff;

@@ -163,6 +163,27 @@ describe('on a link with a round trip of 150 ms and 30 ms of jitter', () => {
   });
 });
 
+test('two entities of one player, and a step that moves numbers inside a struct, are never corrected', async () => {
+  const { play, enter, entities, gate } = await meadow();
+  const fields = { aim: t.struct({ turn: t.f32, trail: t.array(place) }), fuel: t.quantized(1) };
+  const Turret = defineEntity({ name: 'Turret', type: 8, global: true, fields });
+  const step = ({ aim }, _, seconds) => (aim.trail[0] = aim.turn += 7 * seconds);
+  const Turn = defineInput({ name: 'Turn', tag: 3, subject: 3, entity: Turret, fields: {}, rate: 50, step });
+  gate.use(Entities).accept(Turn);
+  const ann = await enter();
+  const turret = entities.spawn(Turret, { aim: { turn: 0, trail: [0] }, fuel: 10 }, { owner: ann.session });
+  let corrections = 0;
+  ann.entities.on(Turret, { correct: () => corrections++ });
+  const steer = () => play(1000, () => (ann.press(RIGHT), ann.entities.input(Turn, {})));
+  await steer();
+  // One quantum is also what rounding explains, but no step changes this field.
+  turret.fuel--;
+  await steer();
+  expect(turret.aim.turn).toBeGreaterThan(7);
+  expect([ann.corrections(), corrections]).toEqual([0, 0]);
+  expect(ann.entities.drawn(ann.entities.get(Turret, turret.id)).fuel).toBeCloseTo(9, 2);
+});
+
 test('the delay follows the jitter of the link', async () => {
   const { play, enter } = await meadow();
   const [ann, steady, shaky] = [
