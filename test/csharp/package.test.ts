@@ -2,14 +2,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runtimeFiles } from '../support/mono.js';
-import { assets, PACKAGE } from './unity-meta.js';
+import { assets, isHidden, PACKAGE } from './unity-meta.js';
 
 const read = (path) => readFileSync(path, 'utf8');
 
 test('every file and folder of the Unity package has a .meta with a GUID of its own', () => {
   const guids = assets().map((path) => /^guid: ([\da-f]{32})$/m.exec(read(`${path}.meta`))[1]);
   expect(new Set(guids).size).toBe(guids.length);
-  expect(readdirSync(PACKAGE, { recursive: true })).toHaveLength(guids.length * 2);
+  expect(readdirSync(PACKAGE, { recursive: true }).filter((name) => !isHidden(name))).toHaveLength(guids.length * 2);
 });
 
 test('the Unity package has the version of the server, and no dependencies', () => {
