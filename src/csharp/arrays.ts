@@ -1,5 +1,5 @@
 import type { Length, ResolvedField } from '../packets/index.js';
-import { type FieldCode, withErrorPath } from './code.js';
+import { containerCode, type FieldCode, withErrorPath } from './code.js';
 import { isNative } from './leaves.js';
 import { readCount, writeCount } from './lengths.js';
 import { block, scoped } from './text.js';
@@ -42,5 +42,5 @@ export function arrayCode(length: Length, { field, codec }: ResolvedField, item:
     return [count, ...scoped([`var ${items} = ${origin};`, ...loop(`${index} < ${items}.Length`, label, body)])];
   }
 
-  return { type: `${type}[]`, read, write };
+  return { type: `${type}[]`, read, write, ...containerCode('Array', item, depth) };
 }

@@ -1,5 +1,5 @@
 import { fromHex, type IntType, type LeafType, type Length, stepSizeOf } from '../packets/index.js';
-import { GBK_CLASS, RUNTIME, type FieldCode } from './code.js';
+import { containerCode, GBK_CLASS, RUNTIME, type FieldCode, VALUES } from './code.js';
 import { readCount, intLayoutArgs, writeCount } from './lengths.js';
 import { literal } from './text.js';
 
@@ -14,6 +14,12 @@ const simple = (
   type,
   read: (target, label) => [`${target} = ${get(label)};`],
   write: (origin, label) => [`${put(origin, label)};`],
+});
+
+/** A number that the wire rounds, which the runtime compares by this name. */
+const rounded = (name: string, code: FieldCode, ...more: string[]): FieldCode => ({
+  ...code,
+  same: (ours, theirs, isRounded) => `${VALUES}.Same${name}(${[ours, theirs, ...more, isRounded].join(', ')})`,
 });
 
 const cast = (to: string, from: string, value: string): string => (to === from ? value : `(${to})${value}`);
@@ -103,11 +109,12 @@ function paramCode({ holds, signed = false, replacement }: LeafType & { kind: 'p
     );
   }
   if (holds === 'either') {
-    return simple(
+    const code = simple(
       `${RUNTIME}.Param`,
       (label) => `${GBK}.ReadParam(reader, ${signed}, ${label})`,
       (origin, label) => `${GBK}.WriteParam(writer, ${origin}, ${literal(replacement)}, ${signed}, ${label})`,
     );
+    return { ...code, same: (ours, theirs) => `${ours}.Number == ${theirs}.Number && ${ours}.Text == ${theirs}.Text` };
   }
   const [tag, number] = [fixedCode('64'), intCode({ kind: 'int', bytes: 4, signed })];
   return {
@@ -133,17 +140,19 @@ function heldType(holds: string): string | undefined {
 
 function objectCode(holds = ''): FieldCode {
   const type = heldType(holds);
-  return simple(
+  const code = simple(
     type ?? 'object',
     (label) => `${RUNTIME}.ObjectCodec.Read${type ? `<${type}>` : ''}(reader, ${label})`,
     (origin, label) => `${RUNTIME}.ObjectCodec.Write(writer, ${origin}, ${label})`,
   );
+  return { ...code, same: (ours, theirs) => `object.Equals(${ours}, ${theirs})` };
 }
 
 export const needsGbk = (type: LeafType): boolean =>
   type.kind === 'gbk' || (type.kind === 'param' && type.holds !== 'number');
 
-export function leafCode(type: Exclude<LeafType, { kind: 'enum' }>): FieldCode {
+/** `depth` keeps the locals of nested containers apart. */
+export function leafCode(type: Exclude<LeafType, { kind: 'enum' }>, depth: number): FieldCode {
   switch (type.kind) {
     case 'int':
       return intCode(type);
@@ -152,18 +161,19 @@ export function leafCode(type: Exclude<LeafType, { kind: 'enum' }>): FieldCode {
     case 'varint':
       return named('VarInt', true, 'long');
     case 'quantized':
-      return quantizedCode(type.step);
+      return rounded('Quantized', quantizedCode(type.step), `${type.step}d`);
     case 'angle':
-      return named('Angle', true, 'double');
+      return rounded('Angle', named('Angle', true, 'double'));
     case 'template':
       return intCode({ kind: 'int', bytes: 4, signed: false });
     case 'float': {
       const { bytes, bigEndian = false } = type;
-      return simple(
+      const code = simple(
         bytes === 4 ? 'float' : 'double',
         (label) => `reader.F${bytes * 8}(${bigEndian}, ${label})`,
         (origin) => `writer.F${bytes * 8}(${origin}, ${bigEndian})`,
       );
+      return rounded('Float', code);
     }
     case 'bool':
       return named('Bool', false);
@@ -175,6 +185,7 @@ export function leafCode(type: Exclude<LeafType, { kind: 'enum' }>): FieldCode {
       return named('String', true);
     case 'bytes':
       return {
+        ...containerCode('Array', named('Byte', false), depth),
         type: 'byte[]',
         read: (target, label) => [`${target} = reader.Block<byte>(${readCount(type.length, 1, label)}, 1, ${label});`],
         write: (origin, label) => [writeCount(type.length, origin, label), `writer.Block(${origin}, 1);`],

@@ -1,5 +1,5 @@
 import type { ResolvedField } from '../packets/index.js';
-import { type FieldCode, RUNTIME, withErrorPath } from './code.js';
+import { containerCode, type FieldCode, RUNTIME, withErrorPath } from './code.js';
 import { block, scoped } from './text.js';
 
 /** A `Dictionary`. `depth` keeps the locals of nested containers apart. */
@@ -42,5 +42,5 @@ export function mapCode(
       ]),
     ]);
 
-  return { type, read, write };
+  return { type, read, write, ...containerCode('Map', value, depth) };
 }

@@ -1,6 +1,6 @@
 import type { ResolvedField, ResolvedMember } from '../packets/index.js';
 import { arrayCode } from './arrays.js';
-import { RUNTIME, type FieldCode, withErrorPath } from './code.js';
+import { RUNTIME, type FieldCode, sameCode, withErrorPath } from './code.js';
 import { enumCode, leafCode } from './leaves.js';
 import { mapCode } from './maps.js';
 import { optionalCode } from './optionals.js';
@@ -8,6 +8,8 @@ import { block, literal, NameScope, spaced, summary } from './text.js';
 
 export const READER = `${RUNTIME}.PacketReader reader`;
 export const WRITER = `${RUNTIME}.PacketWriter writer`;
+/** This cannot clash with a user's name, since `NameScope` never puts a letter after an underscore. */
+const CLONE = 'Clone_Into';
 
 /** The names of members that every generated class and struct has. */
 // prettier-ignore
@@ -23,8 +25,8 @@ export class ClassMembers {
   readonly codes: readonly { name: string; label: string; code: FieldCode }[];
   readonly #names: NameScope;
 
-  /** A variant's members follow those of its `base`. */
-  constructor(names: NameScope, members: readonly ResolvedMember[], base?: ClassMembers) {
+  /** A variant's members follow those of its `base`. `depth` counts the containers around a struct. */
+  constructor(names: NameScope, members: readonly ResolvedMember[], base?: ClassMembers, depth = 0) {
     this.#names = names;
     // Fields get their names before any nested type does.
     const named = members.map(({ resolved }) => ({
@@ -32,7 +34,7 @@ export class ClassMembers {
       name: resolved.codec.valueless ? '' : names.add(resolved.field.name, 'Field'),
     }));
     const own = named.map(({ resolved, name }) => {
-      const code = this.#codeOf(resolved, name, 0);
+      const code = this.#codeOf(resolved, name, depth);
       if (code.type) this.fields.push(...summary(resolved.field.doc), `public ${code.type} ${name};`);
       return { name, label: literal(`.${resolved.field.name}`), code };
     });
@@ -59,7 +61,7 @@ export class ClassMembers {
     const partCode = (part: ResolvedField, partRole: typeof role) => this.#codeOf(part, name, depth + 1, partRole);
     switch (resolved.is) {
       case 'struct':
-        return this.#structCode(resolved.members, name + (role ?? 'Data'));
+        return this.#structCode(resolved.members, name + (role ?? 'Data'), depth);
       case 'array':
         return arrayCode(resolved.length, resolved.item, partCode(resolved.item, 'Item'), depth);
       case 'optional':
@@ -68,7 +70,7 @@ export class ClassMembers {
         return mapCode(resolved, partCode(resolved.key, 'Key'), partCode(resolved.value, 'Value'), depth);
       case 'leaf': {
         const { type } = resolved;
-        return type.kind === 'enum' ? this.#enumCode(type.values, name + (role ?? 'Enum')) : leafCode(type);
+        return type.kind === 'enum' ? this.#enumCode(type.values, name + (role ?? 'Enum')) : leafCode(type, depth);
       }
     }
   }
@@ -86,19 +88,31 @@ export class ClassMembers {
   }
 
   /** A C# struct, so that an array of them is one allocation. */
-  #structCode(layout: readonly ResolvedMember[], wanted: string): FieldCode {
+  #structCode(layout: readonly ResolvedMember[], wanted: string, depth: number): FieldCode {
     const type = this.#names.add(wanted, 'Group');
-    const members = new ClassMembers(new NameScope([type, ...INHERITED]), layout);
+    const members = new ClassMembers(new NameScope([type, ...INHERITED]), layout, undefined, depth);
+    const valued = members.codes.filter(({ code }) => code.type);
+    const clones = valued.flatMap(({ name, code }) =>
+      code.clone ? `value.${name} = ${code.clone(`old.${name}`, `this.${name}`)};` : [],
+    );
     const body = spaced([
       members.fields,
       ...members.nestedTypes,
       block(`internal void ReadFrom(${READER})`, members.read('this', layout)),
       block(`internal void WriteTo(${WRITER})`, members.write()),
+      clones.length > 0
+        ? block(`internal ${type} ${CLONE}(${type} old)`, ['var value = this;', ...clones, 'return value;'])
+        : [],
     ]);
     this.nestedTypes.push(block(`public partial struct ${type}`, body));
     const labelled = (label: string, call: string) => (label === '""' ? [call] : withErrorPath(label, [call]));
     return {
       type,
+      clone: clones.length > 0 ? (old, from) => `${from}.${CLONE}(${old})` : undefined,
+      same: (ours, theirs, isRounded) =>
+        valued
+          .map(({ name, code }) => sameCode(code, `${ours}.${name}`, `${theirs}.${name}`, isRounded))
+          .join(' && ') || 'true',
       read: (target, label) => labelled(label, `${target}.ReadFrom(reader);`),
       write: (origin, label) => labelled(label, `${origin}.WriteTo(writer);`),
     };

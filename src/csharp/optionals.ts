@@ -1,4 +1,4 @@
-import type { FieldCode } from './code.js';
+import { cloneCode, type FieldCode, sameCode } from './code.js';
 import { block, scoped } from './text.js';
 
 /** The C# types that can be null as they are. All other generated types are structs. */
@@ -9,6 +9,7 @@ export function optionalCode(inner: FieldCode, depth: number): FieldCode {
   const type = inner.type ?? 'object';
   const isReference = REFERENCE_TYPE.test(type);
   const local = `optional${depth}`;
+  const held = (value: string) => (isReference ? value : `${value}.GetValueOrDefault()`);
   return {
     type: isReference ? type : `${type}?`,
     read: (target, label) => [
@@ -25,5 +26,8 @@ export function optionalCode(inner: FieldCode, depth: number): FieldCode {
         `writer.Bool(${local} != null);`,
         ...block(`if (${local} != null)`, inner.write(isReference ? local : `${local}.Value`, label)),
       ]),
+    clone: inner.clone && ((old, from) => `(${from} == null ? ${from} : ${cloneCode(inner, held(old), held(from))})`),
+    same: (ours, theirs, isRounded) =>
+      `((${ours} == null) == (${theirs} == null) && ${sameCode(inner, held(ours), held(theirs), isRounded)})`,
   };
 }

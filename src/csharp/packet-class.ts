@@ -19,12 +19,15 @@ function mayFitCode({ min, size, members }: StructCodec): string {
   return `reader => reader.Left ${size === 'fixed' ? '==' : '>='} ${min}${comparisons.join('')}`;
 }
 
+export const addressCode = (packet: PacketDescription): string =>
+  packet.framing === 'feather'
+    ? `${RUNTIME}.PacketAddress.Feather(${literal(packet.header)})`
+    : `${RUNTIME}.PacketAddress.DarkRift(${packet.tag}, ${packet.subject})`;
+
 function declarationOf(packet: PacketDescription, name: string, layouts: string[]): string[][] {
   const type = `${RUNTIME}.PacketType<${name}>`;
-  const address =
-    packet.framing === 'feather' ? `Feather(${literal(packet.header)})` : `DarkRift(${packet.tag}, ${packet.subject})`;
   const sentBy = packet.sentBy ? { server: 'Server', client: 'Client' }[packet.sentBy] : 'Either';
-  const head = `${literal(packet.name)}, ${RUNTIME}.PacketAddress.${address}, ${RUNTIME}.SentBy.${sentBy}`;
+  const head = `${literal(packet.name)}, ${addressCode(packet)}, ${RUNTIME}.SentBy.${sentBy}`;
   return [
     [
       `public static readonly ${type} Packet = new ${type}(`,

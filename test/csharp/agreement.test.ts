@@ -94,7 +94,7 @@ describe.skipIf(!hasMono)('generated C# and TypeScript', () => {
       [Every],
       frames.map((frame) => [Every, frame]),
     );
-    const copies = new EntityCopies(() => {});
+    const copies = new EntityCopies({ report() {} });
     const wrong = frames.flatMap((frame, at) => {
       copies.receive(frame);
       const [copy] = copies.all(Every);

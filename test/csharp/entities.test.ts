@@ -193,7 +193,7 @@ describe.skipIf(!hasMono)('entities in C#', () => {
       const lines = await run(await compile(fixture('Replay.cs'), classesOf([Beast])), [file, when]).exited;
       const faults = sessions.flatMap((frames, index) => {
         const [, bytes, outcome] = /^(\d+) (.*)/.exec(lines[index]);
-        const copies = new EntityCopies(() => {});
+        const copies = new EntityCopies({ report() {} });
         if (when === 'early') copies.all(Beast);
         const isTaken = unlessRefused(() => (frames.forEach((frame) => copies.receive(frame)), true));
         const ids = isTaken && unlessRefused(() => copies.all(Beast).map(({ id }) => id));

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { catalogOf, definePacket, gbk, generateCsharp, t } from 'realmgate/packets';
+import { catalogOf, defineEntity, defineInput, definePacket, gbk, generateCsharp, t } from 'realmgate/packets';
 import { compile, hasMono, run } from '../support/mono.js';
 import { packets, project } from '../support/packets-command.js';
 
@@ -45,6 +45,24 @@ describe.skipIf(!hasMono)('generated C#', () => {
     const [frame] = await run(await compile(main, source, generateCsharp(catalogOf(all.slice(4))))).exited;
     const value = all[0].decode(Buffer.from(frame, 'base64'));
     expect(value).toMatchObject({ class: 1, max_hp: 2, maxHp: 3, MaxHp_: 4, '2d': 5, 名字: 6, имя: 7 });
+  });
+
+  test('an input of any names and types compiles, and says so if the game has not written its step', async () => {
+    const more = ['Step', 'Read', 'Declared', 'Hero', 'Clone', 'ours', 'seenAs', 'Field_Access'];
+    const fields = Object.fromEntries(
+      [...names.filter((name) => name !== '__proto__'), ...more].map((name) => [name, t.f32]),
+    );
+    const entities = ['Hero', 'Read', 'Clone'].map((name, type) => defineEntity({ name, type, global: true, fields }));
+    const inputs = ['Step', 'Walk', 'Hero'].map((name, tag) =>
+      defineInput({ name, tag, subject: 0, entity: entities[tag], fields, step() {} }),
+    );
+    const main = `namespace Packets { partial class Walk { static void Main() {
+      try { new Walk().Step(new Read(), 1); } catch (Realmgate.RealmgateException error) { global::System.Console.Write(error.Message); }
+    } } }`;
+    expect(await run(await compile(main, generateCsharp(catalogOf([...entities, ...inputs])))).exited).toEqual([
+      'Walk has no step. In a partial class of it, write: protected override void Step(Read entity, double seconds)',
+    ]);
+    expect(() => generateCsharp(catalogOf(inputs))).toThrow('Step steers Hero, which is not among the declarations');
   });
 
   test('compiles from annotated sources, whose names repeat', async () => {

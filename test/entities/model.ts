@@ -11,7 +11,7 @@ const secrets = { gold: t.varuint, bag: t.map(t.string, t.u8) };
 
 /** What clients are built from. */
 export const TYPES = [
-  defineEntity({ name: 'Unit', type: 1, fields: unit, private: secrets }),
+  defineEntity({ name: 'Unit', type: 1, fields: unit, private: secrets, rewind: true }),
   defineEntity({ name: 'Flag', type: 200, fields: { hp: t.u16, name: t.string }, global: true }),
 ];
 const [Unit, Flag] = TYPES;
@@ -21,6 +21,7 @@ const LATER = defineEntity({
   type: 1,
   fields: { mana: t.f32, ...unit },
   private: { ...secrets, luck: place },
+  rewind: true,
 });
 
 /** An entity as plain JSON, with the fields that a client should have. */
@@ -81,7 +82,8 @@ export async function runModel({ seed, rounds, transport, connect }) {
     [8, () => all().length > 0 && entities.despawn(random.pick(all()))],
     [30, () => ((pickUnit().x += random.int(81) / 4 - 10), (pickUnit().y += random.int(81) / 4 - 10))],
     [3, () => entities.all(Unit).forEach((one) => (one.x += 3))],
-    [6, () => Object.assign(pickUnit(), somewhere())],
+    [3, () => Object.assign(pickUnit(), somewhere())],
+    [3, () => entities.teleport(pickUnit(), somewhere())],
     [8, () => Object.assign(random.pick(all()) ?? spawn(), { hp: random.int(999), name: '名'.repeat(random.int(50)) })],
     [5, () => (pickUnit().isHidden = random.chance(0.5))],
     [6, () => pickUnit().path.splice(random.int(3), random.int(2), random.int(1e6) - 5e5)],
@@ -103,6 +105,7 @@ export async function runModel({ seed, rounds, transport, connect }) {
     return distance <= (view.radius ?? 0) ? true : distance > 1.25 * view.radius ? false : undefined;
   }
 
+  const untaken = new Set(steps);
   let compared = 0;
   async function faultOf(player) {
     const { session, client } = player;
@@ -122,7 +125,11 @@ export async function runModel({ seed, rounds, transport, connect }) {
   for (let round = 0; round < rounds; round++) {
     const isLossy = random.chance(0.15);
     if (isLossy) proxy.swallow(Infinity, random.int(300));
-    for (let count = 0; count < 40; count++) await random.pick(steps)();
+    for (let count = 0; count < 40; count++) {
+      const step = random.pick(steps);
+      untaken.delete(step);
+      await step();
+    }
     if (isLossy) proxy.cut();
     if (random.chance(0.1)) {
       const { client, session } = players.shift();
@@ -132,5 +139,6 @@ export async function runModel({ seed, rounds, transport, connect }) {
     }
     for (const player of players) await expect.poll(() => faultOf(player)).toBeUndefined();
   }
+  expect([...untaken].map(String)).toEqual([]);
   expect(compared).toBeGreaterThan(5 * rounds);
 }

@@ -33,12 +33,13 @@ export function virtualTime(seed = 1) {
     vi.useRealTimers();
   });
 
-  /** Lets so many milliseconds pass, and calls `onFrame` as a screen with that many frames a second would. */
+  /** Lets so many milliseconds pass, and calls `onFrame` as a screen with that many frames a second would. Time
+   * stands still while it waits for `onFrame`. */
   return async function play(milliseconds, onFrame = () => {}, framesPerSecond = 60) {
     isFlowing = false;
     for (let passed = 0, due = 0; passed < milliseconds; passed++) {
       if (passed >= due) {
-        onFrame(passed);
+        await onFrame(passed);
         due += 1000 / framesPerSecond;
       }
       await step();

@@ -40,9 +40,13 @@ namespace Realmgate
             return Sender().Flush();
         }
 
-        PolledSession Sender() =>
-            (Usable().seated?.IsActive == true ? seated : joining) ??
-            throw new RealmgateException("unavailable", "The client is in no channel. Join one before sending.");
+        PolledSession Sender()
+        {
+            if (Usable().seated?.IsActive != true)
+                return joining ?? throw new RealmgateException("unavailable", "The client is in no channel. Join one before sending.");
+            Entities.Motion.BeforeSend();
+            return seated;
+        }
 
         void LeaveSession()
         {
@@ -75,6 +79,7 @@ namespace Realmgate
             if (seated != null) return false;
             PolledSession polled = seated = joining;
             joining = null;
+            Entities.Begin(polled.Session.SendBuffer);
             EmitState();
             Emit(Joined, polled.Seat);
             polled.Joined.TrySetResult(polled.Seat);
@@ -133,7 +138,12 @@ namespace Realmgate
             }
 
             /// <summary>A call times out only after all that has arrived is handled, since its answer may be among that.</summary>
-            public bool Step(int poll) => Session.Inbox.Step(poll, this) || calls.Expire();
+            public bool Step(int poll)
+            {
+                if (Session.Inbox.Step(poll, this)) return true;
+                client.Entities.Motion.SendDue();
+                return calls.Expire();
+            }
 
             public void Abandon()
             {

@@ -7,6 +7,7 @@ namespace Realmgate
     {
         Enter,
         Change,
+        Correct,
         Leave,
     }
 
@@ -28,7 +29,7 @@ namespace Realmgate
     {
         public sealed class Handlers
         {
-            public Action<T> Enter, Change;
+            public Action<T> Enter, Change, Correct;
             public Action<T, LeaveReason> Leave;
             /// <summary>The number of the last update before they were added.</summary>
             public long AddedAfter;
@@ -84,7 +85,11 @@ namespace Realmgate
 
         public override void RemoveAll(List<LeftEntity> left)
         {
-            foreach (T copy in All) left.Add(new LeftEntity { Type = Type, Copy = copy, Reason = LeaveReason.Closed });
+            foreach (T copy in All)
+            {
+                left.Add(new LeftEntity { Type = Type, Copy = copy, Reason = LeaveReason.Closed });
+                copy.seenAs.Copy = null;
+            }
             All.Items.Clear();
             Mine.Items.Clear();
             ById.Clear();
@@ -102,7 +107,7 @@ namespace Realmgate
             try
             {
                 if (what == EntityEvent.Leave) one.Leave?.Invoke(copy, reason);
-                else (what == EntityEvent.Enter ? one.Enter : one.Change)?.Invoke(copy);
+                else (what == EntityEvent.Enter ? one.Enter : what == EntityEvent.Change ? one.Change : one.Correct)?.Invoke(copy);
             }
             catch (Exception error)
             {

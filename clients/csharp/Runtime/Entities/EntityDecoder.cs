@@ -9,8 +9,8 @@ namespace Realmgate
     /// </summary>
     sealed class EntityDecoder
     {
-        const int SummaryFlag = 1, AfterRestFlag = 2;
-        const int TypeOp = 0, EnterOp = 2, WholeOp = 4, HiddenOp = 6, DespawnedOp = 8, JumpOp = 10, SkipOp = 16;
+        const int SummaryFlag = 1, AfterRestFlag = 2, RewindsFlag = 4;
+        const int TypeOp = 0, EnterOp = 2, WholeOp = 4, HiddenOp = 6, DespawnedOp = 8, JumpOp = 10, SteppedOp = 12, SkipOp = 16;
         const int StepsForm = 0, SizedForm = 1, VarintForm = 2, FixedForm = 3;
         const int FirstMaskFields = 6, MaskFields = 7;
 
@@ -36,6 +36,7 @@ namespace Realmgate
                 int flags = reader.U8("");
                 if ((flags & SummaryFlag) != 0) return null;
                 update.Clear();
+                update.Rewinds = (flags & RewindsFlag) != 0;
                 update.Since = update.Time;
                 update.Time += reader.VarUInt("");
                 if ((flags & AfterRestFlag) != 0) update.Since = update.Time - reader.VarUInt("");
@@ -60,7 +61,7 @@ namespace Realmgate
 
         bool TryCopyFromKept(SeenEntity entity, Action<PacketException> onJunk)
         {
-            EntityCopy copy = NewCopy(entity);
+            EntityCopy copy = entity.Type.Declared.NewCopy(entity);
             try
             {
                 for (int index = 0; index < entity.Steps.Length; index++)
@@ -69,7 +70,7 @@ namespace Realmgate
                     if (field.Declared < 0) continue;
                     if (field.Form == StepsForm)
                     {
-                        copy.SetDeclared(field.Declared, entity.Steps[index]);
+                        entity.Type.Declared.Access.SetSteps(copy, field.Declared, entity.Steps[index]);
                         continue;
                     }
                     reader.Reset(entity.Kept[index], 0, entity.Kept[index].Length);
@@ -102,7 +103,8 @@ namespace Realmgate
                 if (op >= SkipOp) next = (int)Math.Min(known, next + (op - SkipOp) / 2 + 1);
                 else if (op == TypeOp) ReadType();
                 else if (op == EnterOp) list.Add(ReadWhole(null));
-                else if (op == JumpOp) update.Jumped.Add(EntityAt(next, known));
+                else if (op == JumpOp) EntityAt(next, known).JumpedIn = update.Number;
+                else if (op == SteppedOp) update.Stepped[reader.VarUInt("")] = reader.VarUInt("");
                 else if (op == WholeOp) ReadWhole(EntityAt(next++, known));
                 else if (op == HiddenOp || op == DespawnedOp)
                 {
@@ -122,6 +124,7 @@ namespace Realmgate
         {
             if (entity.Copy != null) update.Left.Add(new LeftEntity { Type = entity.Type.Declared, Copy = entity.Copy, Reason = reason });
             entity.Copy = null;
+            entity.Track = null;
         }
 
         void ReadType()
@@ -165,23 +168,15 @@ namespace Realmgate
             if (hadCopy)
             {
                 // It may have had another owner, or another declaration.
-                entity.Copy.ClearDeclared();
+                type.Declared.Access.Clear(entity.Copy);
                 entity.Copy.IsMine = entity.IsOwn;
                 update.HasOwnerChanges |= wasOwn != entity.IsOwn;
             }
-            else if (type.Declared != null) entity.Copy = NewCopy(entity);
+            else if (type.Declared != null) entity.Copy = type.Declared.NewCopy(entity);
             entity.Kept = entity.Copy == null ? new byte[count][] : null;
             for (int index = 0; index < count; index++) ReadField(entity, index);
             if (entity.Copy != null) (hadCopy ? update.Changed : update.Entered).Add(entity);
             return entity;
-        }
-
-        static EntityCopy NewCopy(SeenEntity entity)
-        {
-            EntityCopy copy = entity.Type.Declared.NewCopy();
-            copy.Id = entity.Id;
-            copy.IsMine = entity.IsOwn;
-            return copy;
         }
 
         void ReadChange(SeenEntity entity)
@@ -205,7 +200,7 @@ namespace Realmgate
             if (field.Form == StepsForm)
             {
                 long steps = entity.Steps[index] = unchecked(entity.Steps[index] + reader.VarInt(""));
-                copy?.SetDeclared(field.Declared, steps);
+                if (copy != null) entity.Type.Declared.Access.SetSteps(copy, field.Declared, steps);
                 return;
             }
             int size = reader.Claimed(field.Form == SizedForm ? reader.VarUInt("") : field.Form == VarintForm ? VarintSize() : field.Form - FixedForm, 1, "");
@@ -228,7 +223,7 @@ namespace Realmgate
         {
             try
             {
-                copy.ReadDeclared(field.Declared, reader);
+                type.Declared.Access.Read(copy, field.Declared, reader);
                 if (reader.Left > 0) throw new PacketException("." + field.Name, "has " + PacketException.Bytes(reader.Left) + " left over");
             }
             catch (PacketException error)

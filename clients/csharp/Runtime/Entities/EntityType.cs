@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 
 namespace Realmgate
 {
@@ -11,21 +12,8 @@ namespace Realmgate
         /// <summary>This client owns it. Only then do its private fields have values.</summary>
         public bool IsMine { get; internal set; }
 
-        /// <summary>Reads the declared field with this index.</summary>
-        protected abstract void ReadField(int field, PacketReader reader);
-
-        /// <summary>Sets the declared field with this index, which is quantized.</summary>
-        protected abstract void SetSteps(int field, long steps);
-
-        /// <summary>Gives every field its default value.</summary>
-        protected abstract void ClearFields();
-
-        // Not `protected internal`, whose overrides differ by whether the game's code is in this assembly.
-        internal void ReadDeclared(int field, PacketReader reader) => ReadField(field, reader);
-
-        internal void SetDeclared(int field, long steps) => SetSteps(field, steps);
-
-        internal void ClearDeclared() => ClearFields();
+        /// <summary>No generated field has a name in lower case, so none hides this.</summary>
+        internal SeenEntity seenAs;
     }
 
     /// <summary>Why an entity is gone from the client's view.</summary>
@@ -40,23 +28,42 @@ namespace Realmgate
         Closed,
     }
 
+    /// <summary>What the client must know of a declared field, besides its type.</summary>
+    [Flags]
+    public enum FieldTraits
+    {
+        None = 0,
+        /// <summary>Only the owner gets it.</summary>
+        Private = 1,
+        /// <summary>The server may lack it.</summary>
+        Optional = 2,
+        /// <summary>It is drawn between its values at two ticks.</summary>
+        Smooth = 4,
+        Angle = 8,
+        /// <summary>It is or holds a <c>float</c>, which is less exact than the server's number.</summary>
+        HoldsFloat = 16,
+    }
+
     /// <summary>A declared field of an entity type.</summary>
     public sealed class EntityField
     {
         internal readonly string Name, TypeText;
-        internal readonly bool IsPrivate, IsOptional;
+        readonly FieldTraits traits;
 
         /// <param name="name">As declared.</param>
         /// <param name="typeText">Its type as JSON, just as the server describes it.</param>
-        /// <param name="isPrivate">Only the owner gets it.</param>
-        /// <param name="isOptional">The server may lack it.</param>
-        public EntityField(string name, string typeText, bool isPrivate, bool isOptional)
+        /// <param name="traits">All that it has.</param>
+        public EntityField(string name, string typeText, FieldTraits traits)
         {
             Name = name;
             TypeText = typeText;
-            IsPrivate = isPrivate;
-            IsOptional = isOptional;
+            this.traits = traits;
         }
+
+        internal bool Has(FieldTraits trait) => (traits & trait) != 0;
+
+        /// <summary>How far it is from one value to another. An angle goes the short way.</summary>
+        internal double Difference(double from, double to) => Has(FieldTraits.Angle) ? Steps.TurnBetween(from, to) : to - from;
     }
 
     /// <summary>A declared kind of entity. Each generated class has one as its <c>Entity</c>.</summary>
@@ -66,15 +73,30 @@ namespace Realmgate
         /// <summary>The declaration's <c>type</c>.</summary>
         public readonly int Number;
         internal readonly EntityField[] Fields;
+        internal readonly EntityAccess Access;
+        /// <summary>Indexes of <see cref="Fields"/>.</summary>
+        internal readonly int[] SmoothFields;
 
-        internal EntityType(string name, int number, EntityField[] fields)
+        internal EntityType(string name, int number, EntityAccess access, EntityField[] fields)
         {
             Name = name;
             Number = number;
+            Access = access;
             Fields = fields;
+            var smooth = new List<int>();
+            for (int index = 0; index < fields.Length; index++)
+                if (fields[index].Has(FieldTraits.Smooth)) smooth.Add(index);
+            SmoothFields = smooth.ToArray();
         }
 
-        internal abstract EntityCopy NewCopy();
+        internal EntityCopy NewCopy(SeenEntity entity)
+        {
+            EntityCopy copy = Access.New();
+            copy.Id = entity.Id;
+            copy.IsMine = entity.IsOwn;
+            copy.seenAs = entity;
+            return copy;
+        }
 
         /// <summary>Why this cannot read what the server sends, or null. The server may have more fields, in any order.</summary>
         internal string MismatchWith(SentType sent)
@@ -83,10 +105,10 @@ namespace Realmgate
             foreach (EntityField field in Fields)
             {
                 int index = Array.FindIndex(sent.Fields, one => one.Name == field.Name);
-                if (index < 0 && field.IsOptional) continue;
+                if (index < 0 && field.Has(FieldTraits.Optional)) continue;
                 if (index < 0) return "it has no field \"" + field.Name + "\"";
                 if (sent.Fields[index].TypeText != field.TypeText) return "its field \"" + field.Name + "\" has the type " + sent.Fields[index].TypeText;
-                if (!field.IsPrivate && index >= sent.SharedCount) return "its field \"" + field.Name + "\" is private";
+                if (!field.Has(FieldTraits.Private) && index >= sent.SharedCount) return "its field \"" + field.Name + "\" is private";
             }
             return null;
         }
@@ -95,13 +117,6 @@ namespace Realmgate
     /// <summary>A declared kind of entity whose copies are of the class <typeparamref name="T"/>.</summary>
     public sealed class EntityType<T> : EntityType where T : EntityCopy
     {
-        readonly Func<T> newCopy;
-
-        public EntityType(string name, int number, Func<T> newCopy, params EntityField[] fields) : base(name, number, fields)
-        {
-            this.newCopy = newCopy;
-        }
-
-        internal override EntityCopy NewCopy() => newCopy();
+        public EntityType(string name, int number, EntityAccess access, params EntityField[] fields) : base(name, number, access, fields) { }
     }
 }

@@ -30,12 +30,18 @@ namespace Realmgate
         public long Id;
         public SentType Type;
         public bool IsOwn, HasLeft;
-        /// <summary>Null while its type is unread.</summary>
+        /// <summary>Null while its type is unread, and once it has left.</summary>
         public EntityCopy Copy;
         /// <summary>One for each field that this client gets. Only the quantized ones use theirs.</summary>
         public long[] Steps;
         /// <summary>The bytes of the other fields while there is no copy, since a declaration may yet come.</summary>
         public byte[][] Kept;
+        /// <summary>The number of the last update that teleported it.</summary>
+        public long JumpedIn;
+        /// <summary>These are null until the game draws or steers it, so a game that does neither pays nothing.</summary>
+        public EntityCopy Drawn;
+        public Track Track;
+        public Prediction Prediction;
     }
 
     /// <summary>A copy that is gone.</summary>
@@ -49,22 +55,27 @@ namespace Realmgate
     /// <summary>What one frame did to the entities that have copies. The next frame uses it again.</summary>
     sealed class EntityUpdate
     {
+        /// <summary>It counts from 1.</summary>
+        public long Number;
         /// <summary>The server's clock at that tick, in milliseconds.</summary>
         public long Time;
         /// <summary>When the entities last stood as they did before this frame.</summary>
         public long Since;
         public readonly List<SeenEntity> Entered = new List<SeenEntity>(), Changed = new List<SeenEntity>();
-        /// <summary>Those of <see cref="Changed"/> that were teleported.</summary>
-        public readonly List<SeenEntity> Jumped = new List<SeenEntity>();
+        /// <summary>By the id of each entity that this client steers: the last of its steps that the server has taken.</summary>
+        public readonly Dictionary<long, long> Stepped = new Dictionary<long, long>(1);
+        /// <summary>The server wants to hear what time the client is drawing.</summary>
+        public bool Rewinds;
         public readonly List<LeftEntity> Left = new List<LeftEntity>();
         /// <summary>Some of <see cref="Changed"/> have become this client's own, or are so no longer.</summary>
         public bool HasOwnerChanges;
 
         public void Clear()
         {
+            Number++;
             Entered.Clear();
             Changed.Clear();
-            Jumped.Clear();
+            Stepped.Clear();
             Left.Clear();
             HasOwnerChanges = false;
         }

@@ -3,7 +3,7 @@ namespace Realmgate
     /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
     sealed class ClientProtocol
     {
-        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3, EntitiesSubject = 4, CallSubject = 5, ReceiptSubject = 6, AnswerSubject = 8;
+        public const int ServerTag = 255, LeftSubject = 0, NoticeSubject = 2, PingSubject = 3, EntitiesSubject = 4, CallSubject = 5, ReceiptSubject = 6, DrawnTimeSubject = 7, AnswerSubject = 8;
 
         public readonly Framing Framing;
         /// <summary>A frame that the server sends back, so all before it has arrived. Feather has none.</summary>
@@ -37,6 +37,14 @@ namespace Realmgate
             if (!notices.Marks(frame)) return null;
             int at = notices.BodyAt(frame);
             return new Notice(JsonReader.ReadObject(frame.Buffer, at, frame.BodyEnd - at));
+        }
+
+        /// <summary>A frame whose body is one 48-bit integer.</summary>
+        public static byte[] CountFrame(byte subject) => new byte[] { 15, 0, 0, 0, 1, 0, 0, 1, 0, 0, ServerTag, subject, 0, 0, 0, 0, 0, 0, 0 };
+
+        public static void SetCount(byte[] frame, long count)
+        {
+            for (int index = 0; index < 6; index++) frame[Frame.DarkRiftHeader + index] = unchecked((byte)(count >> index * 8));
         }
 
         static byte[] ControlFrame(byte subject) => new byte[] { 9, 0, 0, 0, 1, 0, 0, 1, 0, 0, ServerTag, subject, 0 };

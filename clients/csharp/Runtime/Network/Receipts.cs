@@ -12,7 +12,7 @@ namespace Realmgate
 
         readonly object sync = new object();
         readonly SendBuffer sendBuffer;
-        readonly byte[] frame = { 15, 0, 0, 0, 1, 0, 0, 1, 0, 0, ClientProtocol.ServerTag, ClientProtocol.ReceiptSubject, 0, 0, 0, 0, 0, 0, 0 };
+        readonly byte[] frame = ClientProtocol.CountFrame(ClientProtocol.ReceiptSubject);
         long taken, receipted;
         double sentAt = double.NegativeInfinity;
 
@@ -41,8 +41,8 @@ namespace Realmgate
         {
             receipted = taken;
             sentAt = Background.Now;
-            for (int index = 0; index < 6; index++) frame[Frame.DarkRiftHeader + index] = unchecked((byte)(taken >> index * 8));
-            sendBuffer.SendOwn(frame);
+            ClientProtocol.SetCount(frame, taken);
+            sendBuffer.SendOwn(frame, frame.Length);
         }
     }
 }

@@ -64,10 +64,10 @@ namespace Realmgate
         }
 
         /// <summary>Sends a frame of Realmgate's own, which is never refused and does not count as the game's.</summary>
-        public void SendOwn(byte[] frame)
+        public void SendOwn(byte[] frame, int size)
         {
             lock (sync)
-                if (!isFinished) Append(frame, frame.Length);
+                if (!isFinished) Append(frame, size);
         }
 
         /// <summary><c>onEcho</c> runs on the session's thread once all that was sent before has arrived.</summary>

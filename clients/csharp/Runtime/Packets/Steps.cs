@@ -31,8 +31,11 @@ namespace Realmgate
         /// <summary>Radians from -π up to, but not including, π.</summary>
         public static double ToAngle(ushort steps) => unchecked((short)steps) * (Turn / PerTurn);
 
+        /// <summary>The short way from one angle to another.</summary>
+        internal static double TurnBetween(double from, double to) => to - from - Turn * Round((to - from) / Turn);
+
         /// <summary>JavaScript's rounding, in which a half goes up. Math.Round has no such mode.</summary>
-        static double Round(double value)
+        internal static double Round(double value)
         {
             double floor = Math.Floor(value);
             return value - floor >= 0.5 ? floor + 1 : floor;
