@@ -292,7 +292,8 @@ export class Client {
   #sender(): Sender {
     const sender = (this.#activeSession ?? this.#pendingJoin)?.sender;
     if (!sender) throw new RealmgateError('unavailable', 'The client is in no channel. Join one before sending.');
-    const drawnTime = this.#entities.motion.beforeSend();
+    // A session that is yet to begin has another clock.
+    const drawnTime = this.#activeSession && this.#entities.motion.beforeSend();
     if (drawnTime !== undefined) sender.sendOwn(this.#settings.protocol.drawnTime?.(drawnTime));
     return sender;
   }
