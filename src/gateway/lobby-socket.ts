@@ -207,10 +207,8 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
   }
 
   send(bytes: Uint8Array): void {
-    this.#socket.emit(
-      'packet',
-      Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
-    );
+    const packet = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#monitor.inOneWrite(() => this.#socket.emit('packet', packet));
   }
 
   afterDrain(callback: () => void): void {
