@@ -1,7 +1,7 @@
 // Separate processes on a real database, with the default timing. test/cluster has the quick form of each.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { openStore } from '../../src/store/drivers.js';
 import { startProcess } from '../cluster/processes.js';
 import { listed } from '../cluster/service.js';
@@ -21,9 +21,10 @@ describe.runIf(hasDatabase)('separate processes', { timeout: 300_000 }, () => {
     const [owner, ...gateways] = await Promise.all([startOwner(), startProcess({ store }), startProcess({ store })]);
     const allList = (ids) => Promise.all(gateways.map((gate) => expect.poll(() => listed(gate)).toEqual(ids)));
     await allList(['one']);
-    const reader = await openStore(store, '', { readOnly: true });
-    onTestFinished(() => reader.close());
-    const rows = (table) => reader.list(table);
+    async function rows(table) {
+      const reader = await openStore(store, '', { readOnly: true });
+      return reader.list(table).finally(() => reader.close());
+    }
     const peak = async () =>
       (await gateways[0].http('POST', '/admin/commands', { line: 'peak', process: owner.id })).output;
     return { store, owner, gateways, startOwner, allList, rows, peak };
