@@ -1,86 +1,96 @@
-// The server's side of Fireflies: it moves everyone, decides what is caught, and keeps each player's count.
-import { defineFeature, definePlugin, Game, Players, type Channel, type Module, type Session } from 'realmgate';
-import { addWalker, advance, createMeadow, dash, type Meadow } from './meadow.js';
-import { Caught, Dash, Enter, Roster, Said, Say, Scene, Steer } from './packets.js';
-import { page } from './serve.js';
+// The server's side of Fireflies: it lets players in, judges their catches, and keeps each player's count.
+import { Declined, defineFeature, definePlugin, Entities, Game, Pages, Players } from 'realmgate';
+import type { Channel, Module, Session } from 'realmgate';
+import { between, moveFlies, spawnFly } from './flies.js';
+import { Catch, Enter, Fly, LONGEST_LINE, REACH, Said, Say, Scores, SIGHT, SIZE, Walk, Walker } from './world.js';
 
 /** A player's stored data. Change it in place, and it is saved. */
 const Jar = defineFeature({ name: 'jar', defaults: { caught: 0 } });
 
-/** Only those who have sent `Enter` hear the game, so other clients can share its channels. */
-const PLAYING = { group: 'fireflies' };
-const CHAT_PAUSE_MS = 300;
+/** The group of those who have entered. Nobody else hears the game, so other clients can share its channels. */
+const PLAYING = 'fireflies';
+const FLIES = 800;
+/** A line a second, but ten may come at once, as they do after a drop. */
+const CHAT = { lineMs: 1000, burstMs: 10_000 };
 
-const shorten = (text: string, most: number) =>
-  text
-    .slice(0, most)
-    .replace(/\p{Cc}|\p{Cs}/gu, '')
-    .trim();
-const onGrid = <T extends { x: number; y: number }>(it: T) => ({ ...it, x: Math.round(it.x), y: Math.round(it.y) });
+const printable = (text: string) => text.replace(/\p{Cc}|\p{Cs}/gu, '').trim();
 
-const fireflies: Module = ({ use, every }) => ({
-  init() {
-    const game = use(Game);
-    const players = use(Players);
-    // Each channel has a meadow, and each session a chat timer. Both survive a reload of this plugin.
-    const stateOf = game.state('meadow', (): { meadow?: Meadow; hasNews?: boolean } => ({}));
-    const chatOf = game.state('chat', () => ({ lastSaid: 0 }));
-    const meadowOf = (channel: Channel) => (stateOf(channel).meadow ??= createMeadow(channel.id === 'grove' ? 12 : 2));
-    const walkerOf = ({ channel, id }: Session) => meadowOf(channel).walkers.get(id);
+const fireflies: Module = ({ use, every }) => {
+  const isPlayed = (channel: Channel) => channel.members(PLAYING).size > 0;
+  const meadows = () => [...use(Game).channels.values()].filter(isPlayed).map(meadowOf);
 
-    players.add(Jar);
-    // The Grove's rule in realmgate.yaml uses this name.
-    players.addValue('fireflies', (player) => player.get(Jar).caught);
+  function meadowOf(channel: Channel) {
+    const entities = use(Entities).of(channel);
+    if (entities.all(Scores).length > 0) return entities;
+    entities.spawn(Scores, { best: [] });
+    const golden = channel.id === 'grove' ? 0.4 : 0.1;
+    for (let count = 0; count < FLIES; count++) spawnFly(entities, count < golden * FLIES ? 5 : 1);
+    return entities;
+  }
 
-    game.on(Enter, ({ name }, session) => {
-      addWalker(meadowOf(session.channel), session.id, shorten(name, 16) || 'Stranger');
-      session.join(PLAYING.group);
-      stateOf(session.channel).hasNews = true;
-    });
-    game.onLeave(({ channel, id }) => {
-      if (meadowOf(channel).walkers.delete(id)) stateOf(channel).hasNews = true;
-    });
-    game.on(Steer, (direction, session) => Object.assign(walkerOf(session) ?? {}, direction));
-    game.on(Dash, (_, session) => {
-      const walker = walkerOf(session);
-      if (walker) dash(walker);
-    });
-    game.on(Say, ({ text }, session) => {
-      if (!walkerOf(session) || Date.now() - chatOf(session).lastSaid < CHAT_PAUSE_MS) return;
-      chatOf(session).lastSaid = Date.now();
-      session.channel.broadcast(Said, { id: session.id, text: shorten(text, 120) }, PLAYING);
-    });
+  function walkerOf(session: Session) {
+    const [walker] = use(Entities).of(session.channel).ownedBy(session, Walker);
+    if (!walker) throw new Declined('outside', 'You are not in the meadow.');
+    return walker;
+  }
 
-    function jarOf(channel: Channel, id: number) {
-      const session = channel.sessions.get(id);
-      // A client with no token has no player, so what it catches is not kept.
-      return (session && players.of(session)?.get(Jar)) ?? { caught: 0 };
-    }
+  return {
+    init() {
+      const [game, players] = [use(Game), use(Players)];
+      const chatOf = game.state('chat', () => ({ busyUntil: 0 }));
+      players.add(Jar);
+      // The Grove's rule in realmgate.yaml uses this name.
+      players.addValue('fireflies', (player) => player.get(Jar).caught);
+      use(Entities).accept(Walk);
 
-    function play(channel: Channel, meadow: Meadow) {
-      const state = stateOf(channel);
-      advance(meadow, 0.05, ({ id }, fly) => {
-        const worth = fly.isGolden ? 5 : 1;
-        jarOf(channel, id).caught += worth;
-        state.hasNews = true;
-        channel.broadcast(Caught, { ...onGrid(fly), worth }, PLAYING);
+      game.on(Enter, (request, session) => {
+        const entities = meadowOf(session.channel);
+        if (entities.ownedBy(session, Walker).length > 0) return;
+        // Friends start side by side, and a crowd starts spread out.
+        const spread = Math.min(150 + 15 * entities.all(Walker).length, SIZE / 2);
+        const [x, y] = [SIZE / 2 + between(-spread, spread), SIZE / 2 + between(-spread, spread)];
+        const name = printable(request.name.slice(0, 16)) || 'Stranger';
+        // A client with no token has no player, so what it catches is not kept.
+        const caught = players.of(session)?.get(Jar).caught ?? 0;
+        const walker = entities.spawn(Walker, { x, y, facing: 0, name, caught, rest: 0 }, { owner: session });
+        entities.setView(session, { around: walker, radius: SIGHT });
+        session.join(PLAYING);
       });
-      const walkers = [...meadow.walkers.values()];
-      if (state.hasNews) {
-        const scores = walkers.map(({ id, name }) => ({ id, name, caught: jarOf(channel, id).caught }));
-        channel.broadcast(Roster, { walkers: scores }, PLAYING);
-      }
-      state.hasNews = false;
-      channel.broadcast(Scene, { walkers: walkers.map(onGrid), flies: meadow.flies.map(onGrid) }, PLAYING);
-    }
 
-    every(50, () => {
-      for (const channel of game.channels.values()) {
-        const { meadow } = stateOf(channel);
-        if (meadow?.walkers.size) play(channel, meadow);
-      }
-    });
-  },
-});
+      // A catch is judged by where the player's screen had the two, so a slow link costs nobody a fly.
+      game.on(Catch, (request, session) => {
+        const [entities, walker] = [meadowOf(session.channel), walkerOf(session)];
+        const past = entities.rewind(session);
+        const fly = past.near(past.get(walker), 1.5 * REACH, Fly).find(({ id }) => id === request.fly);
+        if (!fly) throw new Declined('missed', 'It got away.');
+        const jar = players.of(session)?.get(Jar) ?? walker;
+        walker.caught = jar.caught += fly.worth;
+        entities.despawn(fly);
+        spawnFly(entities, fly.worth);
+      });
 
-export default definePlugin({ name: 'realmgate-demo', modules: [fireflies, page] });
+      game.on(Say, ({ text }, session) => {
+        const [{ id, name }, chat] = [walkerOf(session), chatOf(session)];
+        const busyUntil = Math.max(chat.busyUntil, Date.now()) + CHAT.lineMs;
+        if (text.length > LONGEST_LINE) throw new Declined('too_long', 'That line is too long.');
+        if (busyUntil > Date.now() + CHAT.burstMs) throw new Declined('too_fast', 'You are writing too fast.');
+        chat.busyUntil = busyUntil;
+        session.channel.broadcast(Said, { by: id, name, text: printable(text) }, { group: PLAYING, except: session });
+      });
+
+      every(500, () => {
+        for (const entities of meadows()) {
+          const best = entities.all(Walker).toSorted((a, b) => b.caught - a.caught);
+          for (const scores of entities.all(Scores))
+            scores.best = best.slice(0, 6).map(({ name, caught }) => ({ name, caught }));
+        }
+      });
+      return use(Pages).serve('/demo/', new URL('page', import.meta.url));
+    },
+    execute(elapsed) {
+      for (const entities of meadows()) moveFlies(entities, elapsed / 1000);
+    },
+  };
+};
+
+export default definePlugin({ name: 'realmgate-demo', modules: [fireflies] });

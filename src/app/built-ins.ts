@@ -6,7 +6,7 @@ import { entitiesModule } from '../entities/index.js';
 import { externalPlugin } from '../external/index.js';
 import { gameOperations, gamePlugin } from '../game/index.js';
 import { gameDataOperations } from '../game-data/index.js';
-import { gatewayPlugin } from '../gateway/index.js';
+import { gatewayPlugin, pagesModule } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { accountOperations, playerOperations, playersPlugin } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
@@ -34,7 +34,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   statsPlugin,
   withModule(admissionPlugin(config), roomsModule(config)),
   externalPlugin,
-  gatewayPlugin(config),
+  withModule(gatewayPlugin(config), pagesModule),
   adminPlugin(adminToken),
   withModule(playersPlugin(config), rankingsModule(config)),
   withModule(gamePlugin(config), entitiesModule(config.limits)),

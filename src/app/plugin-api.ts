@@ -8,7 +8,7 @@ export { Entities } from '../entities/index.js';
 export type { ChannelEntities, Past, Place, SpawnOptions, ViewOptions } from '../entities/index.js';
 export { Game, type Channel, type Protocol, type Session } from '../game/index.js';
 export { defineTable, GameData, type RowOf, type Table, type TableDeclaration } from '../game-data/index.js';
-export { Lobby } from '../gateway/index.js';
+export { Lobby, Pages } from '../gateway/index.js';
 export { Http } from '../http/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
 export { Accounts, type Account } from '../players/index.js';

@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path';
 import { Admin, LINK_MINUTES, TOKEN_FILE } from '../admin/index.js';
 import type { Realmgate } from '../app/index.js';
 import { Game } from '../game/index.js';
+import { Pages } from '../gateway/index.js';
 import { Http } from '../http/index.js';
 import { Workers } from '../net/index.js';
 import { Plugins } from '../plugins/index.js';
@@ -51,7 +52,7 @@ export function banner(gate: Realmgate, channels: ListedChannel[], isTerminal: b
   return [
     `Realmgate is listening on ${gate.url}${workers ? ` with ${workers.count} worker${workers.count === 1 ? '' : 's'}` : ''}`,
     ...channelLines(channels),
-    ...from('realmgate-demo', () => ['', `Play the demo: ${gate.url}/demo/`]),
+    ...gate.each(Pages).flatMap((pages) => pages.list().flatMap((path) => ['', `Play: ${gate.url}${path}`])),
     ...from('admin', () => dashboardLines(gate, isTerminal)),
     ...(examples.length ? ['', 'Try:', ...examples] : []),
     '',

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Realmgate } from '../app/index.js';
 import { Game } from '../game/index.js';
 import { GameDataFiles } from '../game-data/index.js';
+import { Pages } from '../gateway/index.js';
 import { Plugins } from '../plugins/index.js';
 import type { Lag } from '../wire/index.js';
 import { followGameData } from './data-reloader.js';
@@ -13,9 +14,10 @@ export interface DevMode {
   lag: Lag | undefined;
 }
 
-/** What `realmgate dev` adds to a process that has started: plugins and game data follow their files. */
+/** What `realmgate dev` adds to a process that has started: plugins, pages and game data follow their files. */
 export function enterDevMode(gate: Realmgate, { config, roles }: Launch, { lag }: DevMode, log: Logger): void {
   if (lag) for (const game of gate.each(Game)) game.wrap((connection) => new LaggedConnection(connection, lag));
+  for (const pages of gate.each(Pages)) pages.followSaves();
   // Which role a new file is meant for is up to the list of roles.
   const entries = roles ? [] : config.plugins;
   const reloaders = gate.each(Plugins).map((plugins) => new Reloader(plugins, log, config.root, entries));

@@ -10,7 +10,16 @@ const fields = z.record(z.string(), z.unknown());
 const section = z.record(z.string(), z.string()).default({});
 const sections = z.object({ scripts: section, dependencies: section, devDependencies: section });
 
-const STARTER = packagePath('examples/starter');
+const STARTERS = {
+  terminal: {
+    source: packagePath('examples/starter'),
+    steps: ['npm run dev      # then edit plugins/guess.ts', 'node play.mjs    # in another terminal'],
+  },
+  browser: {
+    source: packagePath('examples/browser-starter'),
+    steps: ['npm run dev      # then open http://127.0.0.1:44500/play/ in two tabs, and edit page/main.ts'],
+  },
+};
 const SCRIPTS = { dev: 'realmgate dev', start: 'realmgate start', test: 'node --test' };
 const EDITOR_SETTINGS = {
   compilerOptions: {
@@ -58,17 +67,19 @@ export function initCommand(): Command {
   return new Command('init')
     .description('Write a small working game with a test. No file is replaced')
     .argument('[folder]', 'where to write it', '.')
-    .action((given: string) => {
+    .option('--browser', 'a game for the browser with a moving player, and not one for the terminal')
+    .action((given: string, { browser }: { browser?: true }) => {
+      const starter = STARTERS[browser ? 'browser' : 'terminal'];
       const folder = resolve(given);
-      const files = readdirSync(STARTER, { recursive: true, encoding: 'utf8' })
-        .filter((file) => statSync(join(STARTER, file)).isFile())
+      const files = readdirSync(starter.source, { recursive: true, encoding: 'utf8' })
+        .filter((file) => statSync(join(starter.source, file)).isFile())
         .sort();
       const taken = files.filter((file) => existsSync(join(folder, file)));
       if (taken.length > 0)
         throw new RealmgateError('conflict', `${folder} already has ${taken.join(', ')}. Nothing was written.`);
       const manifest = manifestFor(folder);
       mkdirSync(folder, { recursive: true });
-      for (const file of files) cpSync(join(STARTER, file), join(folder, file));
+      for (const file of files) cpSync(join(starter.source, file), join(folder, file));
       writeFileSync(join(folder, 'package.json'), json(manifest));
       for (const [file, text] of Object.entries({
         '.gitignore': 'node_modules\ndata\n',
@@ -79,8 +90,7 @@ export function initCommand(): Command {
       const steps = [
         ...(folder === process.cwd() ? [] : [`cd ${/\s/.test(given) ? `"${given}"` : given}`]),
         ...(existsSync(join(folder, 'node_modules/realmgate')) ? [] : ['npm install']),
-        'npm run dev      # then edit plugins/guess.ts',
-        'node play.mjs    # in another terminal',
+        ...starter.steps,
         'npm test',
       ];
       console.log(`Wrote ${files.join(', ')}.\n\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);

@@ -9,6 +9,7 @@ import { RealmgateError } from '../wire/index.js';
 import { JoinRouter, STOPPING } from './join-router.js';
 import { Lobby, type LobbyHandler } from './lobby.js';
 import { RoomWatchers } from './room-watchers.js';
+import { Pages } from './pages.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
@@ -74,7 +75,7 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         };
         server = new SocketServer(http, use(AddressLimits), deps, use(Processes).self);
         webSockets = new PlainWebSockets(http, use(AddressLimits), deps, throttledLog(log));
-        addRoutes(http, router, countConnections);
+        addRoutes(http, router, use(Pages), countConnections);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
         use(Meters).add({

@@ -2,8 +2,9 @@ import type { FastifyReply } from 'fastify';
 import { failureOf, NotServing, reject, type Http, type Route } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
 import { ROOMS_PATH, type Refusal, type RefusalReason } from '../wire/index.js';
-import { FRONT_PAGE } from './front-page.js';
+import { frontPage } from './front-page.js';
 import { directionsTo, positionOf, STOPPING, type JoinRouter } from './join-router.js';
+import type { Pages } from './pages.js';
 import { malformed, parseJoinRequest, REQUEST_BYTES, roomQueryIn } from './requests.js';
 
 const STATUS: Record<RefusalReason, number> = {
@@ -19,7 +20,7 @@ const STATUS: Record<RefusalReason, number> = {
 };
 
 /** The lobby without Socket.IO. */
-export function addRoutes(http: Http, router: JoinRouter, countConnections: () => number): void {
+export function addRoutes(http: Http, router: JoinRouter, pages: Pages, countConnections: () => number): void {
   const { directory, admission } = router;
 
   function sendRefusal(reply: FastifyReply, refusal: Refusal): FastifyReply {
@@ -34,7 +35,7 @@ export function addRoutes(http: Http, router: JoinRouter, countConnections: () =
     handler({ headers }, reply) {
       reply.header('vary', 'Accept, Origin');
       if (!headers.accept?.includes('text/html')) return reply.send({ connections: countConnections() });
-      return reply.type('text/html; charset=utf-8').send(FRONT_PAGE);
+      return reply.type('text/html; charset=utf-8').send(frontPage(pages.list()));
     },
   });
 
