@@ -1,13 +1,11 @@
 import { playUrl, readTicketAnswer, refuse, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../wire/index.js';
 import { roomsPath, webSocketUrl, writeTicketLine } from '../wire/index.js';
 import type { Directed, DirectedToUrl, Refusal, Seated, TicketLine } from '../wire/index.js';
-import { InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
+import { CLOSED, InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
 import { openWebSocket } from './open-websocket.js';
 import type { ClientSettings } from './options.js';
 import { Refused } from './refused.js';
 import { CLOSE_MS, giveUpSeat, takeTicket } from './tickets.js';
-
-const CLOSED = 'the connection failed or was closed';
 
 export const webSocketTransport: Transport = async (settings, attempt) => {
   const { channel, ticket, received } = attempt.request;
