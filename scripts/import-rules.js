@@ -33,6 +33,8 @@ const BUILT_INS = {
   cluster: ['packets', 'store', 'http', 'directory', 'admission'],
   rankings: ['store', 'cluster', 'players'],
   rooms: ['directory', 'stats', 'admission', 'game', 'cluster'],
+  presence: ['packets', 'directory', 'stats', 'admission', 'game', 'cluster', 'players'],
+  parties: ['packets', 'store', 'directory', 'stats', 'cluster', 'rooms', 'presence', 'players'],
   gateway: ['rooms', 'http', 'directory', 'stats', 'admission'],
   admin: ['package', 'store', 'http', 'directory', 'stats'],
 };

@@ -1,0 +1,1 @@
+export { Parties, type Party } from './parties.js';

@@ -1,0 +1,2 @@
+export { GroupTransfers, type GroupMember } from './group-transfers.js';
+export { Presence, type Whereabouts } from './presence.js';
