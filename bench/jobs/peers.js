@@ -9,6 +9,8 @@ import { capacity, measure, mediansOf, peer, realmgate, SERVERS, WITH_GAME } fro
 import { list, relay, requests, roundTrips, rush } from '../load/workloads.js';
 import { benchRules } from '../rules.js';
 
+export { churn } from './rooms.js';
+
 const { tcp, ws, io, colyseus, socketio, floor, tickets } = SERVERS;
 const row = (job, ours, against, theirs, target) => ({ job, ours, against, theirs, ratio: ours / theirs, target });
 

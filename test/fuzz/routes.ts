@@ -152,6 +152,7 @@ export const routeTargets = {
     serverTarget((_, port) => ({
       make: textMutator([
         'GET /lobby/servers HTTP/1.1\r\nHost: localhost:80\r\nOrigin: http://localhost:80\r\nX-Forwarded-For: 2001:db8::1, 127.0.0.1\r\n\r\n',
+        'GET /lobby/rooms/arena?map=ice&level=%32 HTTP/1.1\r\nHost: localhost\r\n\r\n',
         'POST /lobby/tickets HTTP/1.1\r\nHost: [::1]\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n11\r\n{"channel":"one"}\r\n0\r\n\r\n',
         'OPTIONS http://localhost/ HTTP/1.0\r\nOrigin: http://localhost\r\nAccess-Control-Request-Headers: a\r\n\r\n',
         'GET /socket.io/?EIO=4&transport=websocket HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n',

@@ -58,6 +58,7 @@ export async function serverTarget(prepare, config = {}) {
       store: 'memory',
       trust_proxy: ['loopback'],
       channels: CHANNELS,
+      rooms: [{ kind: 'arena', host: 'Aurora', joinable: true, empty_seconds: 0, choices: { map: ['ice'] } }],
       plugins: [{ name: 'fuzzed', modules: [game] }],
       ...config,
     },

@@ -16,6 +16,8 @@ export const REQUESTS = [
   { channel: 'open', via: 'websocket' },
   { host_name: 'Aurora', version: '1.02d', token: 'a.b.c' },
   { host: 'localhost', port: '60006' },
+  { room: 'arena', private: true, fields: { map: 'ice' } },
+  { room: 'arena', code: '7kq4-MXTB', rejoin: false },
   { channel: 'one', ticket: 'none', received: 0 },
 ];
 const WORDS = [...new Set(JSON.stringify(REQUESTS).match(/\w+/g)), 'queue'];
@@ -44,6 +46,7 @@ const MESSAGES = [
   '6',
   '431[1]',
   '42["watch_servers"]',
+  '42["watch_rooms",{"room":"arena","fields":{"map":"ice"}}]',
   JOIN,
   PACKET,
   'bAAAA',

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Admin, Admission, createRealmgate, defineFeature, Game, Health, Players } from 'realmgate';
+import { Admin, Admission, createRealmgate, defineFeature, Game, Health, Players, Rooms } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { service } from '../cluster/service.js';
@@ -93,6 +93,19 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await shows(page.getByRole('status')).toBe('Saved Aurora / one.');
     expect(await gate.row('one')).toMatchObject({ versions: ['1.02d', '^2.1.0'], max_connections: 77 });
     expect(await page.locator(':focus').getAttribute('aria-label')).toBe('Edit Aurora / one');
+  });
+
+  test('lists rooms with their fields as text, also on a phone, and closes one', async () => {
+    const gate = await startGate({ rooms: [{ kind: 'arena', host: 'Aurora', max_connections: 4 }] });
+    const { id } = await gate.use(Rooms).open('arena', { access: 'public', fields: { map: MARKUP } });
+    const player = await joinTcp(gate, { channel: id });
+    const page = await openDashboard(gate, 'Rooms', PHONE);
+    await shows(page.locator('td[data-heading=Seats], td[data-heading=Fields]')).toBe(`1 of 4 map: ${MARKUP}`);
+    expect(await overflowOf(page)).toBe(0);
+    await button(page, `Close ${id}`).click();
+    await submit(page, 'Close the room', { 'Message to the players': 'Enough.' });
+    expect(await player.notices.next()).toMatchObject({ type: 'closed', message: 'Enough.' });
+    await page.getByText('No room is open.').waitFor();
   });
 
   test('a drain asks first, counts down, can be cancelled, and ends the sessions', async () => {

@@ -3,7 +3,8 @@ import { Lobby, Rooms } from 'realmgate';
 import { runBots, startGame } from 'realmgate/testing';
 import { Inbox, lobby } from '../support/clients.js';
 import { startGate } from '../support/gate.js';
-import { arena, ask, client, guest, withRooms } from './support.js';
+import { csharpClient, hasMono } from '../support/mono.js';
+import { arena, ask, askAsGuest, client, guest, withRooms } from './support.js';
 
 const choices = { map: ['desert', 'ice & 雪'] };
 const [, ICE] = choices.map;
@@ -59,4 +60,26 @@ test('the test kit joins rooms', async () => {
   const { seat } = await game.join({ room: 'arena' }, { transport: 'tcp' });
   expect(await game.command('rooms arena')).toContain(seat.channel);
   expect((await game.join({ room: 'of my own' })).seat.channel).toBe('test');
+});
+
+test.skipIf(!hasMono)('the C# client opens, lists and joins rooms, and comes back after a relaunch', async () => {
+  const gate = await startGate({ rooms: [arena({ choices })], auth: { guests: true } });
+  const { token } = await guest(gate);
+  const first = await csharpClient(gate.url);
+  const fields = { map: ICE };
+  const open = await first.ask('join', { room: 'arena', fields, token });
+  const listed = [{ id: open.channel, kind: 'arena', connections: 1, max_connections: 4, fields }];
+  expect(await first.ask('rooms', { room: 'arena', fields })).toEqual(listed);
+  await first.ask('watchRooms', { room: 'arena' });
+  expect((await first.next('rooms')).rooms).toEqual(listed);
+
+  const friends = await askAsGuest(gate, { room: 'arena', private: true });
+  expect(await first.ask('join', { room: 'arena', code: friends.code, token })).toMatchObject({
+    channel: friends.channel,
+  });
+  const { channel, code } = await first.ask('join', { room: 'arena', private: true, token });
+  expect(code).toHaveLength(8);
+  first.exited.catch(() => {});
+  first.child.kill('SIGKILL');
+  expect(await (await csharpClient(gate.url)).ask('join', { rejoin: true, token })).toMatchObject({ channel, code });
 });

@@ -19,6 +19,8 @@ namespace Realmgate
         /// <summary>Its number in the channel, by which other clients know it.</summary>
         public int Session { get; internal set; }
         public string Channel { get; internal set; }
+        /// <summary>Of a private room: what others join it with.</summary>
+        public string Code { get; internal set; }
         /// <summary>The channel is someone else's server, and the game connects to its address by its own means.</summary>
         public bool IsExternal { get; internal set; }
         public string Ip { get; internal set; }

@@ -69,7 +69,15 @@ namespace Realmgate
 
         /// <summary>Calls <c>onList</c> with the list now and after each change, until the result is disposed.</summary>
         public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost = null) =>
-            Usable().lobby.Watch(list => Emit(onList, list), cause => Emit(onLost, cause));
+            Usable().lobby.Watch("lobby/servers", hosts => new ServerList(hosts), list => Emit(onList, list), cause => Emit(onLost, cause));
+
+        /// <summary>The public rooms of a kind that have a free seat and these fields, the fullest first.</summary>
+        public Task<List<ListedRoom>> ListRooms(string kind, Dictionary<string, object> fields = null) =>
+            Usable().lobby.Ask(ListedRoom.PathOf(kind, fields), null, ListedRoom.AllIn);
+
+        /// <summary>Like <see cref="Watch"/>, for such a list of rooms.</summary>
+        public IDisposable WatchRooms(string kind, Dictionary<string, object> fields, Action<List<ListedRoom>> onList, Action<RefusedException> onLost = null) =>
+            Usable().lobby.Watch(ListedRoom.PathOf(kind, fields), ListedRoom.AllIn, rooms => Emit(onList, rooms), cause => Emit(onLost, cause));
 
         /// <summary>Makes a new guest. Its token is all that identifies it, so keep that.</summary>
         public Task<Guest> CreateGuest() => Usable().lobby.CreateGuest();

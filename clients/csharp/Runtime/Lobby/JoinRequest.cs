@@ -2,7 +2,7 @@ using System.Collections.Generic;
 
 namespace Realmgate
 {
-    /// <summary>Asks for a seat. Name the channel by <c>Channel</c>, by <c>Host</c> and <c>Port</c>, or by <c>HostName</c>.</summary>
+    /// <summary>Asks for a seat. Name the channel by <c>Channel</c>, by <c>Host</c> and <c>Port</c>, by <c>HostName</c>, or by <c>Room</c>.</summary>
     public sealed class JoinRequest
     {
         /// <summary>A channel's id.</summary>
@@ -12,6 +12,16 @@ namespace Realmgate
         public int Port;
         /// <summary>A host's name. The gateway picks one of its channels.</summary>
         public string HostName;
+        /// <summary>A kind of room. The seat is in the fullest room of that kind, or in a new one.</summary>
+        public string Room;
+        /// <summary>With <see cref="Room"/>: open a room that only its <see cref="Seat.Code"/> leads to.</summary>
+        public bool Private;
+        /// <summary>With <see cref="Room"/>: the code of a private room.</summary>
+        public string Code;
+        /// <summary>With <see cref="Room"/>: what the room must have, such as its map.</summary>
+        public readonly Dictionary<string, object> Fields = new Dictionary<string, object>();
+        /// <summary>Go back to the room that the token's player was in, as after a relaunch.</summary>
+        public bool Rejoin;
         /// <summary>In place of the client's <see cref="ClientOptions.Version"/>.</summary>
         public string Version;
         /// <summary>In place of the client's <see cref="RealmgateClient.Token"/>.</summary>
@@ -25,8 +35,20 @@ namespace Realmgate
 
         public static implicit operator JoinRequest(string channel) => new JoinRequest { Channel = channel };
 
+        /// <summary>Only what is set goes in, since <see cref="Extra"/> may have the game's own fields of these names.</summary>
+        Dictionary<string, object> ExtraWithRoom()
+        {
+            var fields = new Dictionary<string, object>(Extra);
+            if (Room != null) fields["room"] = Room;
+            if (Private) fields["private"] = true;
+            if (Code != null) fields["code"] = Code;
+            if (Fields.Count > 0) fields["fields"] = Fields;
+            if (Rejoin) fields["rejoin"] = true;
+            return fields;
+        }
+
         internal string ToJson(ClientSettings settings) =>
-            JsonWriter.Write(new Dictionary<string, object>(Extra)
+            JsonWriter.Write(new Dictionary<string, object>(ExtraWithRoom())
             {
                 ["channel"] = Channel,
                 ["host"] = Host,

@@ -42,11 +42,11 @@ namespace Realmgate
 
         public Task<Guest> CreateGuest() => Ask("lobby/guests", "{}", guest => new Guest { Id = guest.Text("id"), Token = guest.Text("token") });
 
-        public IDisposable Watch(Action<ServerList> onList, Action<RefusedException> onLost)
+        public IDisposable Watch<T>(string path, Func<Dictionary<string, object>, T> read, Action<T> onList, Action<RefusedException> onLost)
         {
             var watch = CancellationTokenSource.CreateLinkedTokenSource(lifetime.Token);
             CancellationToken stop = watch.Token;
-            Background.Start("watch", () => Follow(onList, onLost, stop));
+            Background.Start("watch", () => Follow(path, read, onList, onLost, stop));
             return new Subscription(() =>
             {
                 watch.Cancel();
@@ -56,7 +56,7 @@ namespace Realmgate
 
         public void Dispose() => lifetime.Cancel();
 
-        void Follow(Action<ServerList> onList, Action<RefusedException> onLost, CancellationToken stop)
+        void Follow<T>(string path, Func<Dictionary<string, object>, T> read, Action<T> onList, Action<RefusedException> onLost, CancellationToken stop)
         {
             var delivered = new SemaphoreSlim(0);
             // Waiting for delivery keeps lists from piling up while the game does not poll.
@@ -74,9 +74,9 @@ namespace Realmgate
             {
                 try
                 {
-                    Dictionary<string, object> hosts = Http.Ask(settings, "lobby/servers", null, settings.TimeoutMs, stop);
-                    string text = JsonWriter.Write(hosts);
-                    var list = new ServerList(hosts);
+                    Dictionary<string, object> answer = Http.Ask(settings, path, null, settings.TimeoutMs, stop);
+                    string text = JsonWriter.Write(answer);
+                    T list = read(answer);
                     if (text != last || failures > 0) tell(() => onList(list));
                     last = text;
                     failures = 0;

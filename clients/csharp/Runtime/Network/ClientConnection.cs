@@ -13,7 +13,7 @@ namespace Realmgate
     /// <summary>Where a seat waits, and the ticket to it.</summary>
     sealed class SeatAddress
     {
-        public readonly string Channel, Ticket, Ip;
+        public readonly string Channel, Ticket, Code, Ip;
         public readonly int Port;
         public readonly bool Tls;
 
@@ -22,6 +22,7 @@ namespace Realmgate
         {
             Channel = fields.Text("channel");
             Ticket = fields.Text("ticket");
+            Code = fields.Text("code");
             Ip = (fields.Text("ip") ?? gateway.DnsSafeHost).Trim('[', ']');
             Port = fields.Int("port");
             Tls = true.Equals(fields.Get("tls"));

@@ -153,7 +153,7 @@ namespace Realmgate
             {
                 ClientConnection first = requester.Join(Inbox, lifetime.Token);
                 SeatAddress to = requester.Address;
-                var seat = new Seat { Session = first?.Session ?? 0, Channel = to.Channel, IsExternal = first == null, Ip = to.Ip, Port = to.Port };
+                var seat = new Seat { Session = first?.Session ?? 0, Channel = to.Channel, Code = to.Code, IsExternal = first == null, Ip = to.Ip, Port = to.Port };
                 // The writer starts before the game hears of its seat, since Mono can crash if a thread starts as the game quits.
                 if (first != null && !Attach(first)) return;
                 Inbox.Post(listener => listener.OnSeat(seat));
