@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { RoleLinks, type RoleLinker } from '../cluster/index.js';
 import { httpPlugin } from '../http/index.js';
 import { Workers } from '../net/index.js';
-// eslint-disable-next-line realmgate/imports
-import { WORKER_FOLDER } from '../players/saving/unsaved-file.js';
+import { WORKER_FOLDER } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
 import { Data, storePlugin, type Store } from '../store/index.js';
 import type { Config } from './config.js';

@@ -2,8 +2,7 @@
 // them. A runtime of its own holds these.
 import type { Logger } from 'pino';
 import { findToken } from '../admin/index.js';
-// eslint-disable-next-line realmgate/imports
-import { replayUnsaved } from '../players/saving/unsaved-file.js';
+import { replayUnsaved } from '../players/index.js';
 import { Plugins, Runtime, type PluginSource, type StopDeadlines } from '../plugins/index.js';
 import { Data, dataPlugin, PROCESSES_TABLE, Store, storePlugin } from '../store/index.js';
 import type { Config } from './config.js';

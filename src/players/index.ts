@@ -12,3 +12,4 @@ export { defineRecord, Records, type RecordType } from './records/records.js';
 export { foldName } from './transactions/characters.js';
 export { Character, type CharacterDetails, type Party } from './transactions/parties.js';
 export type { TransactionOptions } from './transactions/transactions.js';
+export { replayUnsaved, WORKER_FOLDER } from './saving/unsaved-file.js';

@@ -11,7 +11,7 @@ export class ReloadCheck {
   readonly #registry: Registry;
   readonly #ruleCompiler: RuleCompiler;
   readonly #loaded: LoadedPlayers;
-  readonly #withdrawals = new WeakMap<Scope, () => void>();
+  readonly #checked = new WeakSet<Scope>();
 
   constructor(registry: Registry, ruleCompiler: RuleCompiler, loaded: LoadedPlayers) {
     this.#registry = registry;
@@ -19,18 +19,11 @@ export class ReloadCheck {
     this.#loaded = loaded;
   }
 
-  /** A reload installs a plugin's additions in order, so each addition moves the check to the end. Returns `added`. */
+  /** Has new code checked, once it has added something. Returns `added`. */
   after<Added>(scope: Scope, added: Added): Added {
-    if (scope.isActive) return added;
-    let isDue = true;
-    this.#withdrawals.get(scope)?.();
-    const withdraw = scope.register(() => {
-      // It must not run again when a later reload fails and this code is put back.
-      if (isDue) this.#check(scope);
-      isDue = false;
-      return () => undefined;
-    });
-    this.#withdrawals.set(scope, withdraw);
+    if (scope.isActive || this.#checked.has(scope)) return added;
+    this.#checked.add(scope);
+    scope.checkAtSwap(() => this.#check(scope));
     return added;
   }
 

@@ -30,6 +30,7 @@ export class Scope {
   readonly #registrations = new Set<Registration>();
   readonly #logError: ThrottledLog;
   readonly #kept = new Set<() => void>();
+  readonly #checks = new Set<() => void>();
   #active = false;
   /** The promises of its callbacks that have not settled. */
   #unfinished = 0;
@@ -76,6 +77,16 @@ export class Scope {
   activate(): void {
     this.#active = true;
     for (const registration of this.#registrations) registration.undo ??= registration.install();
+  }
+
+  /** Adds a check of new code. It runs once, when all that a reload swaps in is installed, and undoes that by throwing. */
+  checkAtSwap(check: () => void): void {
+    this.#checks.add(check);
+  }
+
+  runChecks(): void {
+    for (const check of this.#checks) check();
+    this.#checks.clear();
   }
 
   /** Removes everything registered, newest first. */

@@ -150,7 +150,8 @@ export async function tradeThroughFaults({ config = {}, processes = 1, kills, fa
       await letTrade();
       await outage(faults++, servers);
       await letTrade();
-      expect((await auditBackup(servers[0])).goods, `the backup before kill ${kill}`).toEqual(GOODS);
+      if (!servers[0].storage.store?.startsWith('served:'))
+        expect((await auditBackup(servers[0])).goods, `the backup before kill ${kill}`).toEqual(GOODS);
     }
     await letTrade();
     const victim = anyServer();

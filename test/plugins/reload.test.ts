@@ -148,3 +148,26 @@ test('a plugin is loaded and unloaded at run time, and a built-in is neither', a
 test('reloads leave a flat heap and one handler', async () => {
   expect(await reloadMany(40)).toBeLessThan(8);
 });
+
+test('"reload all" swaps the changed plugins in one step, or none of them', async () => {
+  const service = `const Prices = rg.defineService('prices');`;
+  const prices = (method, more = '') =>
+    source('prices', `awake() { c.provide(Prices, { ${method}: () => '${method}' }); }, init() { ${more} }`, service);
+  const shop = (method, more = '') => source('shop', `init() { const by = c.use(Prices).${method}(); ${answer('by')} ${more} }`, service);
+  const sale = `c.command('sale', { help: '', run: () => 'on' });`;
+  const game = await playProject({ 'prices.ts': prices('old'), 'shop.ts': shop('old', sale), 'idle.ts': source('idle', '') });
+  const run = async (line) => (await game.gate.admin.runCommand({ line })).output;
+  const reloads = () => Promise.all(['prices', 'shop', 'idle'].map(async (name) => (await game.info(name)).reloads));
+  const client = await game.join();
+
+  // Neither can be reloaded alone: a command moves from one to the other, and a method gets another name.
+  game.write('prices.ts', prices('fresh', sale));
+  game.write('shop.ts', shop('fresh', `c.command('help', { help: '', run() {} });`));
+  await expect(run('reload all')).rejects.toThrow('help');
+  expect([await whoAnswers(client), await run('sale'), await reloads()]).toEqual(['old', 'on', [0, 0, 0]]);
+
+  game.write('shop.ts', shop('fresh'));
+  expect(await run('reload all')).toMatch(/prices.*shop/);
+  expect([await whoAnswers(client), await run('sale'), await reloads()]).toEqual(['fresh', 'on', [1, 1, 0]]);
+  expect(await game.gate.admin.reloadChangedPlugins()).toMatchObject({ reloaded: [] });
+});

@@ -39,6 +39,14 @@ export const consoleOperations = {
     chosen: true,
     commands: { reload: { usage: '<name>', columns: ['name', 'source', 'reloads'] } },
   }),
+  reloadChangedPlugins: defineOperation({
+    route: 'POST /admin/plugins/reload',
+    summary: 'Reloads every plugin whose files have changed: in each process all in one step, or none',
+    input: z.strictObject({ process: z.string().default('all').describe("A process's id. Left out: every process.") }),
+    output: withAnswers(z.object({ reloaded: z.array(z.string()) })),
+    chosen: true,
+    commands: { 'reload-all': { help: 'The same as "reload all": reloads the changed plugins in one step', yields: true } },
+  }),
   loadPlugin: defineOperation({
     route: 'POST /admin/plugins',
     summary: 'Loads a file, a folder or a package that is on the server, until the process stops',
@@ -79,11 +87,13 @@ export const consoleOperations = {
 /** `self` is this process's id. */
 export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: string, events: Events): void {
   const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
-  const { listPlugins, reloadPlugin, loadPlugin, unloadPlugin, runCommand, stop } = consoleOperations;
+  const { listPlugins, reloadPlugin, reloadChangedPlugins, loadPlugin, unloadPlugin, runCommand, stop } = consoleOperations;
   const view = (info: PluginInfo) => ({ ...info, process: self });
 
   /** A line that begins with `@all` or `@<process>` runs there. */
-  async function runLine(line: string, process: string | undefined): Promise<string> {
+  async function runLine(typed: string, process: string | undefined): Promise<string> {
+    const isAllAName = plugins.list().some(({ name }) => name === 'all');
+    const line = isAllAName ? typed : typed.replace(/^\s*reload\s+all(?!\S)/i, 'reload-all');
     if (process !== undefined) return commands.run(line);
     const [, target, rest = line] = /^\s*@(\S+)(.*)/s.exec(line) ?? [];
     const name = wordsOf(rest)[0]?.toLowerCase();
@@ -98,6 +108,9 @@ export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: str
 
   operations.handle(listPlugins, () => plugins.list().map(view));
   operations.handle(reloadPlugin, async ({ name }) => view(await plugins.reload(name)));
+  operations.handle(reloadChangedPlugins, async () => ({
+    reloaded: (await plugins.reloadChanged()).map(({ name }) => name),
+  }));
   operations.handle(unloadPlugin, async ({ name }) => view(await plugins.unload(name)));
   operations.handle(loadPlugin, async ({ source, options }) => {
     const loaded = (await plugins.load(source, options)).map(({ name }) => name);

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { RealmgateError } from '../../wire/index.js';
 import type { AnyPlugin, Plugin } from '../plugin.js';
@@ -29,6 +31,13 @@ export const sourceOf = (plugin: Plugin, label: string, entry = {}): PluginSourc
   files: [],
   load: () => Promise.resolve(plugin),
 });
+
+/** Differs once one of a plugin's files has other content, or is gone. */
+export async function digestOf({ files }: PluginSource): Promise<string> {
+  const hash = createHash('sha256');
+  for (const file of files.toSorted()) hash.update(file).update(await readFile(file).catch(() => 'gone'));
+  return hash.digest('hex');
+}
 
 /** The options that an entry gives, as the plugin's own schema reads them. */
 export async function optionsFor({ name, options: schema }: Plugin, entry: PluginSource['entry']): Promise<unknown> {

@@ -5,11 +5,19 @@ import type { LoadedPlugin } from './loaded-plugin.js';
 import { START_PHASES } from '../plugin.js';
 import type { PluginList } from './plugin-list.js';
 import type { Services } from '../services/services.js';
-import type { PluginSource } from '../code/source.js';
+import { digestOf, type PluginSource } from '../code/source.js';
 import { StopDeadlines } from './stop-deadlines.js';
 
 /** How long new code may take to start. Every later change waits for it. */
 const START_SECONDS = 30;
+
+/** New code, the code that it replaces, or both. */
+interface Swap {
+  fresh?: LoadedPlugin;
+  old?: LoadedPlugin;
+}
+
+const namesOf = (plugins: LoadedPlugin[]) => plugins.map(({ name }) => name).join('", "');
 
 /** Loads, reloads and unloads plugins while the process runs, one change at a time. */
 export class PluginSwapper {
@@ -29,23 +37,18 @@ export class PluginSwapper {
     this.#onSwap = onSwap;
   }
 
-  reload(name: string): Promise<LoadedPlugin> {
+  reload(name: string): Promise<LoadedPlugin[]> {
+    return this.#enqueue(() => this.#reload([this.#changeable(name)]));
+  }
+
+  reloadChanged(): Promise<LoadedPlugin[]> {
     return this.#enqueue(async () => {
-      const old = this.#changeable(name);
-      const { source, state, reloads } = old.version;
-      const fresh = await this.#list.read(source, { state, reloads: reloads + 1 });
-      if (fresh.name !== name) {
-        const message = `${source.label} now names its plugin "${fresh.name}". Unload "${name}", then load that.`;
-        throw new RealmgateError('plugin', message);
+      const changed: LoadedPlugin[] = [];
+      for (const plugin of this.#list.all()) {
+        const { isFixed, source, digest } = plugin.version;
+        if (!isFixed && (await digestOf(source)) !== digest) changed.push(plugin);
       }
-      await this.#startAndSwap(fresh, old);
-      const { isBusy } = old.scope;
-      const retired = this.#retire(old);
-      // Work under way may take seconds, and may be the very handler that waits for this reload.
-      if (!isBusy) await retired;
-      fresh.scope.time += old.scope.time;
-      fresh.scope.errors += old.scope.errors;
-      return fresh;
+      return this.#reload(changed);
     });
   }
 
@@ -56,7 +59,7 @@ export class PluginSwapper {
         if (this.#list.all().some(({ version }) => version.source.label === source.label)) continue;
         const fresh = await this.#list.read(source);
         this.#list.checkName(fresh.name, source);
-        await this.#startAndSwap(fresh);
+        await this.#startAndSwap([{ fresh }]);
         loaded.push(fresh);
       }
       return loaded;
@@ -66,7 +69,7 @@ export class PluginSwapper {
   unload(name: string): Promise<LoadedPlugin> {
     return this.#enqueue(async () => {
       const old = this.#changeable(name);
-      this.#swap(undefined, old);
+      this.#swap([{ old }]);
       await this.#retire(old);
       return old;
     });
@@ -97,17 +100,46 @@ export class PluginSwapper {
     );
   }
 
-  async #startAndSwap(fresh: LoadedPlugin, old?: LoadedPlugin): Promise<void> {
+  async #reload(olds: LoadedPlugin[]): Promise<LoadedPlugin[]> {
+    const swaps: Required<Swap>[] = [];
+    for (const old of olds) {
+      const { source, state, reloads } = old.version;
+      const fresh = await this.#list.read(source, { state, reloads: reloads + 1 });
+      if (fresh.name !== old.name) {
+        const message = `${source.label} now names its plugin "${fresh.name}". Unload "${old.name}", then load that.`;
+        throw new RealmgateError('plugin', message);
+      }
+      swaps.push({ fresh, old });
+    }
+    await this.#startAndSwap(swaps);
+    for (const { fresh, old } of swaps.toReversed()) {
+      const { isBusy } = old.scope;
+      const retired = this.#retire(old);
+      // Work under way may take seconds, and may be the very handler that waits for this reload.
+      if (!isBusy) await retired;
+      fresh.scope.time += old.scope.time;
+      fresh.scope.errors += old.scope.errors;
+    }
+    return swaps.map(({ fresh }) => fresh);
+  }
+
+  /** The new plugins go through each phase together, as at a start. */
+  async #startAndSwap(swaps: Swap[]): Promise<void> {
     const { signal } = this.#stopping;
+    const plugins = swaps.flatMap(({ fresh }) => fresh ?? []);
+    const part = this.#services.startTogether(plugins.map(({ scope }) => scope));
     try {
       for (const phase of START_PHASES)
-        await limitStart(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
+        for (const fresh of plugins) await limitStart(fresh.start(phase), `Plugin "${fresh.name}"'s ${phase}`, signal);
       signal.throwIfAborted();
-      this.#swap(fresh, old);
+      this.#swap(swaps);
     } catch (error) {
-      await this.#retire(fresh);
+      for (const fresh of plugins.toReversed()) await this.#retire(fresh);
       if (error instanceof RealmgateError && (error.code === 'plugin' || signal.aborted)) throw error;
-      throw new RealmgateError('plugin', `Plugin "${fresh.name}" cannot start: ${messageOf(error)}`, { cause: error });
+      const message = `Plugin "${namesOf(plugins)}" cannot start: ${messageOf(error)}`;
+      throw new RealmgateError('plugin', message, { cause: error });
+    } finally {
+      part();
     }
   }
 
@@ -120,22 +152,29 @@ export class PluginSwapper {
   }
 
   /** Synchronous, so every frame meets either the old code or the new. */
-  #swap(fresh: LoadedPlugin | undefined, old: LoadedPlugin | undefined): void {
-    const all = this.#list.all();
-    old?.scope.deactivate();
+  #swap(swaps: Swap[]): void {
+    const before = this.#list.all();
+    const [olds, news] = [swaps.flatMap(({ old }) => old ?? []), swaps.flatMap(({ fresh }) => fresh ?? [])];
+    const keepOrder = (plugins: LoadedPlugin[]) => {
+      for (const { scope } of olds[0] ? plugins.slice(before.indexOf(olds[0])) : []) scope.moveBack();
+    };
+    for (const { scope } of olds.toReversed()) scope.deactivate();
     try {
-      fresh?.scope.activate();
-      const users = [...all.filter((one) => one !== old), ...(fresh ? [fresh] : [])].map(({ scope }) => scope);
-      if (old) this.#services.checkUsers(users, old.name);
+      for (const { scope } of news) scope.activate();
+      for (const { scope } of news) scope.runChecks();
+      const users = [...before.filter((one) => !olds.includes(one)), ...news].map(({ scope }) => scope);
+      if (olds.length > 0) this.#services.checkUsers(users, namesOf(olds));
     } catch (error) {
-      fresh?.scope.deactivate();
-      old?.scope.activate();
+      for (const { scope } of news.toReversed()) scope.deactivate();
+      for (const { scope } of olds) scope.activate();
+      keepOrder(before);
       throw error;
-    } finally {
-      if (old) for (const later of all.slice(all.indexOf(old) + 1)) later.scope.moveBack();
     }
-    if (fresh) this.#list.set(fresh);
-    else if (old) this.#list.delete(old);
+    for (const { fresh, old } of swaps) {
+      if (fresh) this.#list.set(fresh);
+      else if (old) this.#list.delete(old);
+    }
+    keepOrder(this.#list.all());
     this.#onSwap();
   }
 }

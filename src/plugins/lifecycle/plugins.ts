@@ -19,6 +19,8 @@ export interface Plugins {
   filesOf(name: string): readonly string[];
   /** Starts a plugin's code afresh, swaps it in at one stroke, and then shuts the old code. */
   reload(name: string): Promise<PluginInfo>;
+  /** Reloads every plugin whose files have changed, all at one stroke or none. */
+  reloadChanged(): Promise<PluginInfo[]>;
   /** Loads a file, a package or each plugin of a folder in turn, until the process stops. It skips those it has. */
   load(source: string, options?: unknown): Promise<PluginInfo[]>;
   unload(name: string): Promise<PluginInfo>;

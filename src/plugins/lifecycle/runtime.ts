@@ -213,15 +213,17 @@ export class Runtime {
         throw error;
       }
     };
+    const reload = async (work: () => Promise<LoadedPlugin[]>) => {
+      const plugins = await change(work);
+      for (const { version } of plugins) this.#maps.prune(version.source.files[0]);
+      return plugins.map(infoOf);
+    };
     const { find } = this.#options;
     return {
       list: () => this.#list.all().map(infoOf),
       filesOf: (name) => this.#list.get(name).version.source.files,
-      reload: async (name) => {
-        const fresh = await change(() => this.#swapper.reload(name));
-        this.#maps.prune(fresh.version.source.files[0]);
-        return infoOf(fresh);
-      },
+      reload: (name) => reload(() => this.#swapper.reload(name)).then(() => infoOf(this.#list.get(name))),
+      reloadChanged: () => reload(() => this.#swapper.reloadChanged()),
       unload: (name) => change(() => this.#swapper.unload(name)).then(infoOf),
       load: (plugin, options) =>
         change(async () => (await this.#swapper.load(await find({ plugin, options }))).map(infoOf)),

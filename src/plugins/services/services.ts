@@ -14,6 +14,8 @@ export class Services {
   /** What each scope provides, active or not: a plugin's modules always meet their own version of each other. */
   readonly #own = new WeakMap<Scope, Map<string, Provider>>();
   readonly #proxies = new WeakMap<Scope, Map<string, object>>();
+  /** For new code that is starting: the scopes that will be swapped in with it. */
+  readonly #arriving = new WeakMap<Scope, Scope[]>();
 
   provide(scope: Scope, { name }: Service<object>, implementation: object, isReloadable = false): void {
     const viewFor = isFactory(implementation) ? oncePerScope(implementation) : () => implementation;
@@ -38,6 +40,12 @@ export class Services {
     return proxy;
   }
 
+  /** Lets these scopes use each other's services before they are active, until the returned function is called. */
+  startTogether(scopes: Scope[]): () => void {
+    for (const scope of scopes) this.#arriving.set(scope, scopes);
+    return () => scopes.forEach((scope) => this.#arriving.delete(scope));
+  }
+
   has({ name }: Service<object>): boolean {
     return this.#providers.has(name);
   }
@@ -52,8 +60,10 @@ export class Services {
     }
   }
 
-  #providerFor({ plugin }: Scope, name: string): Provider {
-    const provider = this.#providers.get(name);
+  #providerFor(scope: Scope, name: string): Provider {
+    const { plugin } = scope;
+    const [arriving] = this.#arriving.get(scope)?.flatMap((other) => this.#own.get(other)?.get(name) ?? []) ?? [];
+    const provider = arriving ?? this.#providers.get(name);
     if (provider) return provider;
     const hint = suggest(name, [...this.#providers.keys()]);
     throw new RealmgateError(
