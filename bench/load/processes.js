@@ -18,13 +18,18 @@ export function installPeers() {
   execFileSync('npm', ['install', '--silent', '--prefer-offline'], { cwd: PEERS, stdio: 'inherit' });
 }
 
-export const cpuSeconds = (pid) =>
-  readdirSync(`/proc/${pid}/task`).reduce(
-    (sum, task) => sum + Number(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]) / 1e9,
-    0,
-  );
+/** Of a process, or of several together. */
+export const cpuSeconds = (pids) =>
+  [pids]
+    .flat()
+    .flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((task) => `/proc/${pid}/task/${task}/schedstat`))
+    .reduce((sum, path) => sum + Number(readFileSync(path, 'utf8').split(' ')[0]) / 1e9, 0);
 
-export const residentKiB = (pid) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+/** Memory that processes share counts in part for each, so these add up. */
+export const proportionalKiB = (pid) => Number(/Pss:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]);
+
+export const residentKiB = (pids) =>
+  [pids].flat().reduce((sum, pid) => sum + Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]), 0);
 
 /** Resolves when the program says where it listens. BENCH_FLAGS gives Node more flags, such as `--cpu-prof`. */
 async function start(args, { core = 0, ...options }) {
@@ -46,7 +51,7 @@ async function start(args, { core = 0, ...options }) {
     }
     void exited.then(() => reject(new Error(`${args[0]} did not start:\n${output}`)));
   });
-  const stop = () => (child.kill(flags.length ? 'SIGTERM' : 'SIGKILL'), exited);
+  const stop = (signal = flags.length ? 'SIGTERM' : 'SIGKILL') => (child.kill(signal), exited);
   /** The next output that matches. */
   const printed = (pattern) =>
     new Promise((resolve) => {
@@ -80,7 +85,7 @@ export async function startRealmgate(config, core) {
     cwd,
     env: { ...process.env, REALMGATE_ADMIN_TOKEN: ADMIN_TOKEN },
   });
-  return { ...server, stop: () => server.stop().then(() => rmSync(cwd, { recursive: true })) };
+  return { ...server, stop: (signal) => server.stop(signal).then(() => rmSync(cwd, { recursive: true })) };
 }
 
 /** Runs a workload on a fresh server. */

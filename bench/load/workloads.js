@@ -29,7 +29,7 @@ export async function timed(pid, task) {
 }
 
 /** Every player sends a payload to the others in its room, 20 times a second, evenly spread over the tick. */
-export async function relay({ pid, port }, join, { rooms, size, bytes = 32, hertz = 20, seconds = 3 }) {
+export async function relay({ pid, port, parts = [] }, join, { rooms, size, bytes = 32, hertz = 20, seconds = 3 }) {
   const offered = rooms * size * hertz * (size - 1);
   const sampleEvery = offered > 100_000 ? 61 : 1;
   const delays = [];
@@ -54,12 +54,12 @@ export async function relay({ pid, port }, join, { rooms, size, bytes = 32, hert
   }, 1);
   await sleep(1500);
   delivered = 0;
-  const time = await timed(pid, () => sleep(seconds * 1000));
+  const [time, ...ofParts] = await Promise.all([pid, ...parts].map((one) => timed(one, () => sleep(seconds * 1000))));
   const [share, p50, p99] = [delivered / time.seconds / offered, percentile(delays, 0.5), percentile(delays, 0.99)];
   clearInterval(timer);
   leave(players);
   const load = { cpu: time.cpu / time.seconds, generator: time.own / time.seconds };
-  return { players: players.length, held: share >= 0.98 && p99 <= 100, share, p50, p99, ...load };
+  return { players: players.length, held: share >= 0.98 && p99 <= 100, share, p50, p99, ...load, parts: ofParts.map((part) => part.cpu / part.seconds) };
 }
 
 /** A login rush, 50 at a time, after a thousand to warm up. It also gives the memory of a seated player. */
