@@ -11,7 +11,18 @@ import * as workers from './jobs/workers.js';
 import { zone, zoneCapacity, zoneClient } from './jobs/zone.js';
 import { installPeers } from './load/processes.js';
 
-const jobs = { zone, zoneCapacity, zoneClient, ...peers, ...cluster, ...workers, ...economy, ...wide, ...tools, csharp };
+const jobs = {
+  zone,
+  zoneCapacity,
+  zoneClient,
+  ...peers,
+  ...cluster,
+  ...workers,
+  ...economy,
+  ...wide,
+  ...tools,
+  csharp,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(jobs);
 const unknown = names.find((name) => !Object.hasOwn(jobs, name));
 if (unknown) throw new Error(`There is no job "${unknown}". There are ${Object.keys(jobs).join(', ')}.`);

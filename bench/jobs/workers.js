@@ -23,9 +23,19 @@ const play = (workers, { join }, rooms) =>
 export async function workerCosts() {
   const rows = [];
   for (const [job, server] of Object.entries({ TCP: SERVERS.tcp, WebSocket: SERVERS.ws })) {
-    const [quarter, whole, four] = [await play(undefined, server, 3), await play(undefined, server, 12), await play(4, server, 12)];
+    const [quarter, whole, four] = [
+      await play(undefined, server, 1),
+      await play(undefined, server, 4),
+      await play(4, server, 4),
+    ];
     rows.push({ job, workers: 'none', ...quarter }, { job, workers: 'none', ...whole });
-    rows.push({ job, workers: 4, ...four, 'to the same in all': four.µs / whole.µs, 'to the same in each': four.µs / quarter.µs });
+    rows.push({
+      job,
+      workers: 4,
+      ...four,
+      'to the same in all': four.µs / whole.µs,
+      'to the same in each': four.µs / quarter.µs,
+    });
   }
   return rows;
 }

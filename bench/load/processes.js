@@ -26,10 +26,13 @@ export const cpuSeconds = (pids) =>
     .reduce((sum, path) => sum + Number(readFileSync(path, 'utf8').split(' ')[0]) / 1e9, 0);
 
 /** Memory that processes share counts in part for each, so these add up. */
-export const proportionalKiB = (pid) => Number(/Pss:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]);
+export const proportionalKiB = (pid) =>
+  Number(/Pss:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]);
 
 export const residentKiB = (pids) =>
-  [pids].flat().reduce((sum, pid) => sum + Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]), 0);
+  [pids]
+    .flat()
+    .reduce((sum, pid) => sum + Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]), 0);
 
 /** Resolves when the program says where it listens. BENCH_FLAGS gives Node more flags, such as `--cpu-prof`. */
 async function start(args, { core = 0, ...options }) {

@@ -59,7 +59,15 @@ export async function relay({ pid, port, parts = [] }, join, { rooms, size, byte
   clearInterval(timer);
   leave(players);
   const load = { cpu: time.cpu / time.seconds, generator: time.own / time.seconds };
-  return { players: players.length, held: share >= 0.98 && p99 <= 100, share, p50, p99, ...load, parts: ofParts.map((part) => part.cpu / part.seconds) };
+  return {
+    players: players.length,
+    held: share >= 0.98 && p99 <= 100,
+    share,
+    p50,
+    p99,
+    ...load,
+    parts: ofParts.map((part) => part.cpu / part.seconds),
+  };
 }
 
 /** A login rush, 50 at a time, after a thousand to warm up. It also gives the memory of a seated player. */

@@ -40,6 +40,8 @@ export interface Admission extends SeatProvider {
   setProvider(kind: 'remote' | 'external', provider: SeatProvider): void;
   /** Starts giving out the seats of a channel that this process owns. */
   open(lease: ChannelLease, sessions: SessionHost): ChannelAdmission;
+  /** From now on, whoever finds this channel unavailable waits for its next owner, and is passed on to that. */
+  redirect(lease: ChannelLease, replaced: Promise<void>): void;
   /** Stops giving out its seats. */
   close(lease: ChannelLease): void;
   /** The provider for this process's own channels and no others. */

@@ -91,6 +91,8 @@ export class ChannelAdmission {
   isClosing = false;
   /** It applies to those who ask for this channel themselves, and not to transfers and groups. */
   entryRule?: EntryRule;
+  /** The passes of transfers from this channel's last owner, until they are prepared. */
+  readonly #handed: Pass[] = [];
   readonly #lease: ChannelLease;
   readonly #sessions: SessionHost;
   readonly #deps: AdmissionDeps;
@@ -225,6 +227,20 @@ export class ChannelAdmission {
     const pass = this.seats.find(ticket);
     if (pass?.state === 'waiting' || pass?.state === 'reserved') pass.end('left');
     else if (evenIfHeld) pass?.waiveHold();
+  }
+
+  /** Makes again the passes that the channel's last owner had. Their checks have been run there. */
+  takeHandedPasses(passes: { ticket: string; applicant: Omit<Applicant, 'channel'> }[]): void {
+    const channel = this.#deps.directory.channel(this.#lease.id);
+    if (!channel) return;
+    for (const { ticket, applicant } of passes) {
+      if (applicant.from === undefined) this.seats.issue({ ...applicant, channel }, ticket);
+      else this.#handed.push(this.seats.keepSeat({ ...applicant, channel }, ticket));
+    }
+  }
+
+  prepareHandedPasses(): Promise<unknown> {
+    return Promise.all(this.#handed.splice(0).map((pass) => this.#prepareTransfer(pass)));
   }
 
   /** Applies a change to the channel's row. */

@@ -32,9 +32,9 @@ export class Pass {
   #fixedEnding?: Parameters<EndListener>;
   readonly #moved: (pass: Pass, from: PassState | undefined) => void;
 
-  constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void) {
+  constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void, ticket?: string) {
     const { id, kind } = applicant.channel;
-    this.ticket = kind === undefined ? randomUUID() : `${id}.${randomUUID()}`;
+    this.ticket = ticket ?? (kind === undefined ? randomUUID() : `${id}.${randomUUID()}`);
     this.applicant = applicant;
     this.#moved = moved;
   }

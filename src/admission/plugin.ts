@@ -18,6 +18,8 @@ const GROUP = defineRequest<{ id: string; applications: Application[] }, GroupGr
 export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin {
   const module: Module = ({ provide, use, signal }) => {
     const channels = new Map<string, ChannelAdmission>();
+    /** The channels that are passing to another process, each with the promise that they have. */
+    const redirected = new Map<string, Promise<void>>();
     const providers = { remote: NO_SEATS, external: NO_SEATS };
     const refusals = new Map<RefusalReason, number>();
     const hooks = new Hooks(limits.check_seconds);
@@ -47,22 +49,40 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
 
     const unavailable = Promise.resolve(UNAVAILABLE);
     const local: SeatProvider = {
-      reserve: ({ id }, application) => channels.get(id)?.reserve(application) ?? unavailable,
-      wait: ({ id }, ticket) => channels.get(id)?.wait(ticket) ?? unavailable,
-      attach: ({ id }, ticket, connection, received) =>
-        channels.get(id)?.attach(ticket, connection, received) ?? unavailable,
+      reserve: ({ id }, application) =>
+        orNextOwner(id, channels.get(id)?.reserve(application), (row) => providers.remote.reserve(row, application)),
+      wait: ({ id }, ticket) =>
+        orNextOwner(id, channels.get(id)?.wait(ticket), (row) => providers.remote.wait(row, ticket)),
+      attach: ({ id }, ...client) =>
+        channels.get(id)?.attach(...client) ??
+        orNextOwner(id, undefined, (row) => providers.remote.attach(row, ...client)),
       release: ({ id }, ticket, evenIfHeld) => channels.get(id)?.release(ticket, evenIfHeld),
     };
+
+    async function orNextOwner<Answer>(
+      id: string,
+      asked: Promise<Answer | Refusal> | undefined,
+      askAgain: (channel: ChannelRow) => Promise<Answer | Refusal>,
+    ): Promise<Answer | Refusal> {
+      const answer = asked ? await asked : UNAVAILABLE;
+      if (answer !== UNAVAILABLE || !redirected.has(id)) return answer;
+      await redirected.get(id);
+      const channel = use(Directory).channel(id);
+      return channel ? askAgain(channel) : UNAVAILABLE;
+    }
+
     const providerOf = ({ id, owner }: ChannelRow) =>
-      channels.has(id) ? local : providers[owner === null ? 'external' : 'remote'];
+      channels.has(id) || redirected.has(id) ? local : providers[owner === null ? 'external' : 'remote'];
+    /** A channel may have changed hands while its client waited. */
+    const current = (channel: ChannelRow) => use(Directory).channel(channel.id) ?? channel;
 
     const service = (scope: Scope): Admission => ({
       reserve: (channel, application) =>
         use(Directory).isOpen(channel) ? providerOf(channel).reserve(channel, application) : unavailable,
-      wait: (channel, ticket) => providerOf(channel).wait(channel, ticket),
+      wait: (channel, ticket) => providerOf(channel).wait(current(channel), ticket),
       attach: (channel, ticket, connection, received) =>
-        providerOf(channel).attach(channel, ticket, connection, received),
-      release: (channel, ticket, evenIfHeld) => providerOf(channel).release(channel, ticket, evenIfHeld),
+        providerOf(channel).attach(current(channel), ticket, connection, received),
+      release: (channel, ticket, evenIfHeld) => providerOf(channel).release(current(channel), ticket, evenIfHeld),
       check: (hook) => hooks.addCheck(scope, hook),
       enter: (hook) => hooks.addEntry(scope, hook),
       setLogin: (steps) => hooks.setLogin(scope, steps),
@@ -95,6 +115,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         admission.refresh();
         return admission;
       },
+      redirect: ({ id }, replaced) => void redirected.set(id, replaced),
       close: ({ id }) => void channels.delete(id),
       local,
       countRefusal({ reason, limit }) {

@@ -68,8 +68,8 @@ export class Seats {
   }
 
   /** Takes a seat if there is one, and else a place in the queue. */
-  issue(applicant: Applicant): Pass {
-    const pass = new Pass(applicant, this.#moved);
+  issue(applicant: Applicant, ticket?: string): Pass {
+    const pass = new Pass(applicant, this.#moved, ticket);
     if (this.hasSeatFor(applicant)) pass.move('reserved', this.#limits.ticket_seconds);
     else pass.move('waiting', this.#limits.queue_grace_seconds);
     return pass;
@@ -78,6 +78,13 @@ export class Seats {
   /** A client that has dropped keeps the grace period that it had while it waited. */
   reserveAfterWait(pass: Pass): void {
     pass.move('reserved', Math.max(this.#limits.ticket_seconds, this.#limits.queue_grace_seconds));
+  }
+
+  /** Takes a seat for one who had it under the channel's last owner, even above a limit that has been lowered since. */
+  keepSeat(applicant: Applicant, ticket: string): Pass {
+    const pass = new Pass(applicant, this.#moved, ticket);
+    pass.move('entering');
+    return pass;
   }
 
   /** Ends the sessions of the same player, whose seat this pass shares. */

@@ -8,6 +8,10 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Command>]> 
   dev: ['Run the server, and reload plugins on save', async () => (await import('./dev.js')).devCommand()],
   start: ['Run the server', async () => (await import('./start.js')).startCommand()],
   stop: ['Stop a server that was started with -d', async () => (await import('./stop.js')).stopCommand()],
+  restart: [
+    "Replace a running server's workers one at a time",
+    async () => (await import('./restart.js')).restartCommand(),
+  ],
   console: ['Give commands to a running server', async () => (await import('./console.js')).consoleCommand()],
   roles: ['List the roles of a Plugin.xml', async () => (await import('./roles.js')).rolesCommand()],
   migrate: ["Bring the store's schema up to date", async () => (await import('./storage.js')).migrateCommand()],

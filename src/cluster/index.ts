@@ -4,3 +4,4 @@ export { clusterOperations } from './operations.js';
 export { clusterPlugin } from './plugin.js';
 export { clusterSettings } from './settings.js';
 export { RoleLinker, RoleLinks } from './link/role-links.js';
+export { Bridges } from './remote/remote-seats.js';

@@ -9,7 +9,7 @@ import { addressesOf } from './link/addresses.js';
 import { RoleLinks } from './link/role-links.js';
 import { Cluster } from './cluster.js';
 import { serveSeats } from './remote/serve-seats.js';
-import { RemoteSeats } from './remote/remote-seats.js';
+import { Bridges, RemoteSeats } from './remote/remote-seats.js';
 import { createMembership, type Membership } from './membership.js';
 import { clusterOperations, forwardOperations, viewProcesses } from './operations.js';
 import { Questions } from './questions.js';
@@ -31,6 +31,7 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
     const listeners = new Set<() => void>();
     const beatMs = config.cluster.heartbeat_seconds * 1000;
     let membership: Membership | undefined;
+    let remoteSeats: RemoteSeats | undefined;
     let ownSingletons: Singletons | undefined;
 
     const isAlone = () => !use(Store).shared && !has(Workers) && !has(RoleLinks);
@@ -75,6 +76,11 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
       awake() {
         provide(Processes, processes);
         provide(Cluster, cluster);
+        provide(Bridges, {
+          get clients() {
+            return remoteSeats?.clients ?? 0;
+          },
+        });
       },
       async init() {
         const operations = use(Operations);
@@ -97,7 +103,7 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         topics.useMesh(mesh);
         forwardOperations(operations, mesh, workers);
         const [admission, directory] = [use(Admission), use(Directory)];
-        const remote = new RemoteSeats(mesh, config.limits);
+        const remote = (remoteSeats = new RemoteSeats(mesh, config.limits));
         admission.setProvider('remote', remote);
         directory.onChange((change) => change === 'rows' && remote.follow(directory));
         serveSeats(mesh, admission.local, directory, config.limits);

@@ -102,7 +102,8 @@ export class ChannelLeases {
     const taken = (by: string) => new RealmgateError('conflict', `The channel id "${id}" is taken by ${by}.`);
     if (row && (row.parent ?? null) === null) throw taken('a host');
     if (row && temporary && row.temporary !== true) throw taken('a permanent channel');
-    if (typeof row?.owner === 'string' && row.owner !== self && !(await this.#processes.isGone(row.owner))) {
+    const isOthers = row?.owner !== self && row?.owner !== declaration.takenFrom;
+    if (typeof row?.owner === 'string' && isOthers && !(await this.#processes.isGone(row.owner))) {
       throw taken(`another process that is running (${row.owner})`);
     }
 

@@ -27,7 +27,10 @@ export const declarationKeys = {
   tls: z.boolean().default(false),
 };
 
-export type Declaration = z.output<z.ZodObject<typeof declarationKeys>>;
+export type Declaration = z.output<z.ZodObject<typeof declarationKeys>> & {
+  /** A running process that is handing the channel over. */
+  takenFrom?: string | undefined;
+};
 
 /** The fields of the row that only the configuration decides, and no operator can change. */
 export const placeOf = ({ id, host, name = id, ip, port, tls }: Declaration): Fields => ({

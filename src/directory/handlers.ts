@@ -5,10 +5,11 @@ import { RealmgateError } from '../wire/index.js';
 import type { RowEditor } from './row-editor.js';
 import type { Listing } from './listing.js';
 import { directoryOperations as operation, type ChannelView, type HostView } from './operations.js';
-import type { ChannelRow, Row } from './rows.js';
+import type { ChannelRow, Drain, Row } from './rows.js';
 import { byHostAndName } from './server-list.js';
 
 type RuleCheck = (rule: string, channels: ChannelRow[]) => Promise<void>;
+type DrainRequest = Omit<Drain, 'id' | 'was_offline'>;
 type Switches = Pick<Row, 'is_offline' | 'drain'>;
 
 const given = (changes: Record<string, Json | undefined>): Fields =>
@@ -18,9 +19,9 @@ const given = (changes: Record<string, Json | undefined>): Fields =>
 const switched = (is_offline: boolean | undefined): Fields =>
   is_offline === undefined ? {} : { is_offline, offline_by_stop: false, ...(!is_offline && { drain: null }) };
 
-const draining = (row: Switches | undefined, request: { seconds: number; message: string }): Fields => {
+const draining = (row: Switches | undefined, request: DrainRequest): Fields => {
   const was_offline = row?.is_offline ? (row.drain?.was_offline ?? true) : false;
-  return { ...switched(true), drain: { id: randomUUID(), ...request, was_offline } };
+  return { ...switched(true), drain: { id: randomUUID(), ...given(request), was_offline } };
 };
 
 function undrained(row: Switches | undefined, name: string): Fields {
@@ -47,6 +48,18 @@ export function handleOperations(
     const members = [...channels.values()].filter(({ parent }) => parent === name);
     if (members.length === 0 && !hosts.has(name)) throw new RealmgateError('not_found', `There is no host "${name}".`);
     return members;
+  }
+
+  /** Throws unless a drain that moves its players has somewhere to move them. */
+  function checked(request: DrainRequest, isDrained: (row: ChannelRow) => boolean): DrainRequest {
+    const { to, to_host } = request;
+    if (to !== undefined && to_host !== undefined) throw new RealmgateError('invalid', 'Give to or to_host, not both.');
+    const targets = to === undefined ? to_host !== undefined && channelsOfHost(to_host) : [channelNamed(to)];
+    if (!targets || targets.some((row) => row.owner !== null && !isDrained(row))) return request;
+    throw new RealmgateError(
+      'invalid',
+      `Moving the players to "${to ?? to_host ?? ''}" leaves them no channel of this service that stays open.`,
+    );
   }
 
   const viewChannel = (row: ChannelRow): ChannelView => ({
@@ -125,7 +138,13 @@ export function handleOperations(
   });
 
   operations.handle(operation.drainChannel, ({ id, ...request }) =>
-    changeChannel(id, draining(channelNamed(id), request)),
+    changeChannel(
+      id,
+      draining(
+        channelNamed(id),
+        checked(request, (row) => row.id === id),
+      ),
+    ),
   );
   operations.handle(operation.cancelChannelDrain, ({ id }) => changeChannel(id, undrained(channelNamed(id), id)));
 
@@ -143,7 +162,13 @@ export function handleOperations(
   });
 
   operations.handle(operation.drainHost, ({ name, ...request }) =>
-    changeHost(name, draining(hosts.get(name), request)),
+    changeHost(
+      name,
+      draining(
+        hosts.get(name),
+        checked(request, (row) => row.parent === name),
+      ),
+    ),
   );
   operations.handle(operation.cancelHostDrain, ({ name }) => changeHost(name, undrained(hosts.get(name), name)));
 }

@@ -40,7 +40,12 @@ const switches = {
 };
 
 const message = z.string().max(2000);
-const drain = { seconds: z.number().min(0).max(86_400), message: message.default('This channel is closing.') };
+const drain = {
+  seconds: z.number().min(0).max(86_400),
+  message: message.default('This channel is closing.'),
+  to: z.string().optional().describe('A channel to move the players to, in place of putting them out.'),
+  to_host: z.string().optional().describe('The same, for any listed channel of this host.'),
+};
 const id = z.string();
 const name = z.string();
 

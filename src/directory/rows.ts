@@ -15,6 +15,10 @@ const drain = z.object({
   id: z.string(),
   seconds: z.number(),
   message: z.string(),
+  /** The channel that its players are moved to. */
+  to: z.string().optional(),
+  /** Or the host, to any of whose channels they are. */
+  to_host: z.string().optional(),
   /** What a cancellation goes back to. */
   was_offline: z.boolean(),
 });

@@ -5,7 +5,9 @@ import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js'
 import { LiveChannel } from './channel.js';
 import type { GameDeps } from './deps.js';
 import { DrainCountdown } from './drain-countdown.js';
+import { moveDrained } from './drain-move.js';
 import type { Session } from './game.js';
+import type { HandedChannel } from './hand-over.js';
 import type { ProtocolPair } from './protocols/protocols.js';
 import type { LiveSession } from './session.js';
 import type { ChannelConfig, GameConfig } from './settings.js';
@@ -42,6 +44,8 @@ export class ChannelRunner {
   #open?: { lease: ChannelLease; admission: ChannelAdmission; countdown: DrainCountdown };
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
+  /** It is passing to another process, so its row no longer speaks of this one. */
+  #isPassingOn = false;
 
   constructor(config: ChannelConfig, protocol: ProtocolPair, deps: RunnerDeps, onStopped: () => void) {
     this.#config = config;
@@ -51,13 +55,30 @@ export class ChannelRunner {
     this.channel = new LiveChannel(config, protocol, deps.game, close);
   }
 
-  start(temporary: boolean): Promise<void> {
-    return (this.#starting ??= this.#start(temporary));
+  get admission(): ChannelAdmission | undefined {
+    return this.#open?.admission;
+  }
+
+  start(temporary: boolean, handed?: HandedChannel): Promise<void> {
+    return (this.#starting ??= this.#start(temporary, handed));
+  }
+
+  /** Gives out no more seats. Those who ask wait until `replaced`, and are then passed on to the next owner. */
+  holdJoins(replaced: Promise<void>): void {
+    if (!this.#open) return;
+    this.#isPassingOn = this.#open.admission.isClosing = true;
+    this.#deps.admission.redirect(this.#open.lease, replaced);
+  }
+
+  /** Frees the port for the next owner. The sessions go on. */
+  vacate(): void {
+    this.port?.listener.stopListening();
+    if (this.#open) this.#deps.admission.close(this.#open.lease);
   }
 
   /** Starts giving out seats. */
   admit(lease: ChannelLease): ChannelAdmission {
-    const finish = (message: string) => this.endAll('drained', message);
+    const finish = (drain: Drain) => this.#finishDrain(drain);
     const countdown = new DrainCountdown(this.#drains(), (notice) => this.notifyAll(notice), finish);
     const admission = this.#deps.admission.open(lease, this.channel);
     this.#open = { lease, countdown, admission };
@@ -66,7 +87,7 @@ export class ChannelRunner {
 
   /** Applies a change to the channel's row, such as a new size, a drain or a new owner. */
   refresh(): void {
-    if (!this.#open || this.#stopping) return;
+    if (!this.#open || this.#stopping || this.#isPassingOn) return;
     const { lease, admission, countdown } = this.#open;
     if (lease.isLost()) {
       this.#deps.game.log.error({ channel: lease.id }, 'Another process has taken or removed this channel');
@@ -120,7 +141,7 @@ export class ChannelRunner {
       await sleep(POLL_MS);
   }
 
-  async #start(temporary: boolean): Promise<void> {
+  async #start(temporary: boolean, handed?: HandedChannel): Promise<void> {
     const { config, directory, ports } = this.#deps;
     const { id, bind, port } = this.#config;
     checkPort(`Channel "${id}"`, this.#config, config);
@@ -131,7 +152,9 @@ export class ChannelRunner {
       bind?.port ?? port,
     );
     this.channel.port = port || bound;
-    const admission = this.admit(await directory.claim({ ...this.#config, port: this.channel.port }, temporary));
+    const declaration = { ...this.#config, port: this.channel.port, takenFrom: handed?.owner };
+    const admission = this.admit(await directory.claim(declaration, temporary));
+    if (handed) admission.takeHandedPasses(handed.passes);
     this.port.target = {
       attach: ({ ticket, received }, socket) => admission.attach(ticket, connectionOver(socket), received),
       attachWithoutTicket: (client, connection) => admission.attachWithoutTicket(client, connection),
@@ -147,6 +170,13 @@ export class ChannelRunner {
     countdown?.follow([]);
     if (lease) this.#deps.admission.close(lease);
     await Promise.all([released, this.port?.listener.close()]);
+  }
+
+  #finishDrain(drain: Drain): void {
+    if ((drain.to ?? drain.to_host) === undefined) return this.endAll('drained', drain.message);
+    for (const pass of this.admission?.seats.passes ?? [])
+      if (pass.state !== 'seated' && pass.state !== 'held') pass.end('drained', drain.message);
+    void moveDrained([...this.channel.sessions.values()], drain, this.#deps.directory);
   }
 
   #drains(): Drain[] {

@@ -2,6 +2,7 @@ import type { ChannelAdmission } from '../admission/index.js';
 import type { ChannelLease } from '../directory/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { LiveChannel } from './channel.js';
+import type { HandedChannel } from './hand-over.js';
 import { Protocols } from './protocols/protocols.js';
 import { ChannelRunner, type RunnerDeps } from './channel-runner.js';
 import type { ChannelConfig } from './settings.js';
@@ -22,10 +23,10 @@ export class Channels {
     this.deps = deps;
   }
 
-  async open(config: ChannelConfig, temporary: boolean): Promise<LiveChannel> {
+  async open(config: ChannelConfig, temporary: boolean, handed?: HandedChannel): Promise<LiveChannel> {
     const runner = this.#add(config);
     try {
-      await runner.start(temporary);
+      await runner.start(temporary, handed);
       return runner.channel;
     } catch (error) {
       await runner.channel.close();

@@ -7,12 +7,12 @@ const REMINDERS = [600, 300, 60, 30, 10];
 /** Counts down a channel's drain. It starts when this process sees the drain, so no two clocks need agree. */
 export class DrainCountdown {
   readonly #notify: (notice: Notice) => void;
-  readonly #finish: (message: string) => void;
+  readonly #finish: (drain: Drain) => void;
   /** A drain runs once, however often its row is seen. */
   readonly #seen = new Set<string>();
   readonly #running = new Map<string, { timers: NodeJS.Timeout[]; endsAt: number; message: string }>();
 
-  constructor(past: Drain[], notify: (notice: Notice) => void, finish: (message: string) => void) {
+  constructor(past: Drain[], notify: (notice: Notice) => void, finish: (drain: Drain) => void) {
     for (const { id } of past) this.#seen.add(id);
     this.#notify = notify;
     this.#finish = finish;
@@ -40,14 +40,15 @@ export class DrainCountdown {
     }));
   }
 
-  #start({ id, seconds, message }: Drain): void {
+  #start(drain: Drain): void {
+    const { id, seconds, message } = drain;
     const warn = (left: number) => this.#notify({ type: 'drain', seconds: left, message });
     const reminders = REMINDERS.filter((left) => left < seconds).map((left) =>
       setTimeout(warn, (seconds - left) * 1000, left),
     );
     const deadline = setTimeout(() => {
       this.#stop(id);
-      this.#finish(message);
+      this.#finish(drain);
     }, seconds * 1000);
     this.#seen.add(id);
     this.#running.set(id, { timers: [...reminders, deadline], endsAt: performance.now() + seconds * 1000, message });

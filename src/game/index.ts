@@ -4,3 +4,4 @@ export { gamePlugin } from './plugin.js';
 export type { Protocol } from './protocols/protocol.js';
 export { RoomChannels } from './room-channels.js';
 export { channelConfig, gameLimits, gameSettings, type ChannelConfig } from './settings.js';
+export { HandOver, type HandedChannel } from './hand-over.js';

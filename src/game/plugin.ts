@@ -7,6 +7,7 @@ import { Calls } from './calls.js';
 import { Channels } from './channels.js';
 import type { GameDeps } from './deps.js';
 import { Game } from './game.js';
+import { ChannelHandOver, HandOver } from './hand-over.js';
 import { Handlers } from './handlers.js';
 import { KnownPackets } from './known-packets.js';
 import { gameMeters } from './meters.js';
@@ -61,11 +62,14 @@ export function gamePlugin(config: GameConfig): Plugin {
   const module: Module = (context) => {
     const states: States = new WeakMap();
     let channels: Channels | undefined;
+    let handOver: ChannelHandOver | undefined;
+    const getHandOver = () => (handOver ??= new ChannelHandOver(getChannels(), context.use(Processes).self));
     const getChannels = () => (channels ??= new Channels(createDeps(config, context)));
 
     return {
       awake() {
         context.provide(Game, (scope) => gameFor(scope, getChannels(), states));
+        context.provide(HandOver, getHandOver);
         context.provide(RoomChannels, () => roomChannelsOf(getChannels(), context));
       },
       async init() {
@@ -83,7 +87,7 @@ export function gamePlugin(config: GameConfig): Plugin {
         if (config.tls) await followCertificate(config.tls, context, (pem) => (ports.secureContext = pem.context));
       },
       // By now every plugin has added its protocols and handlers.
-      readyExecute: () => Promise.all(config.channels.map((channel) => getChannels().open(channel, false))),
+      readyExecute: () => Promise.all(config.channels.map((channel) => getHandOver().open(channel))),
       // Sessions end while the other plugins are still there to hear it.
       beforeShut: () => channels && context.use(Stop).waitFor('work', channels.stop()),
     };

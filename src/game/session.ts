@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { compact, type Connection, type Identity, type Pass, type Receiver } from '../admission/index.js';
+import type { ChannelRow } from '../directory/index.js';
 import { Budget } from '../net/index.js';
 import { darkrift, DARKRIFT_HEADER_BYTES, FrameCutter, type Packet } from '../packets/index.js';
 import { messageOf, refuse, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
@@ -158,6 +159,16 @@ export class LiveSession implements Session, Receiver {
     const refusal = await (this.activeTransfer = new Transfer(this, this.#pass, this.#deps)).start(channel);
     if (refusal) this.activeTransfer = undefined;
     return refusal;
+  }
+
+  /** Whether its client can follow a transfer now. */
+  get canMove(): boolean {
+    return this.hearsNotices && !this.#pass.applicant.isOpenAdmission && !this.activeTransfer;
+  }
+
+  /** Like `transfer`, to a seat that is reserved already. */
+  moveTo(channel: ChannelRow, ticket: string): void {
+    if (this.canMove) (this.activeTransfer = new Transfer(this, this.#pass, this.#deps)).follow(channel, ticket);
   }
 
   /** Remembers a handler's promise, so that a transfer can wait for its answer. The promise must not reject. */

@@ -64,10 +64,15 @@ export class Transfer {
       admission.release(channel, ticket);
       return UNAVAILABLE;
     }
-    const { ip, port, tls } = channel;
-    this.#reserved = { channel, notice: { type: 'transfer', channel: to, ticket, ip, port, ...(tls && { tls }) } };
-    this.#scheduleEnd(channel.name);
+    this.follow(channel, ticket);
     return undefined;
+  }
+
+  /** The second step, for a seat that is reserved. */
+  follow(channel: ChannelRow, ticket: string): void {
+    const { id, ip, port, tls } = channel;
+    this.#reserved = { channel, notice: { type: 'transfer', channel: id, ticket, ip, port, ...(tls && { tls }) } };
+    this.#scheduleEnd(channel.name);
   }
 
   /** Sends the ticket, unless it has been sent. The session calls this before it closes. */

@@ -17,4 +17,4 @@ export { Pacer } from './pacer.js';
 export { Quota, type RateLimit } from './per-address.js';
 export { formatRange, parseRange, RangeTree } from './ranges.js';
 export { netLimits, netSettings, portNumber, type NetConfig } from './settings.js';
-export { Workers, type SocketTaker, type UsageTeller } from './workers.js';
+export { Workers, type RestartStatus, type SocketTaker, type UsageTeller } from './workers.js';

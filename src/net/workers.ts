@@ -40,6 +40,17 @@ export interface Workers {
   take(kind: string, taker: SocketTaker): void;
   /** Joins a limit on addresses to those of its name in the others. What is `held` is given back if its worker ends. */
   shareLimit(name: string, use: 'held' | 'spent', hear: UsageTeller): UsageTeller;
+  /** Asks the parent to replace every worker, and to give rooms this long to finish. */
+  restart(seconds: number): Promise<RestartStatus>;
+  restartStatus(): Promise<RestartStatus>;
+}
+
+/** How the last restart of the workers stands. */
+export interface RestartStatus {
+  state: 'none' | 'running' | 'done' | 'failed';
+  replaced: number;
+  workers: number;
+  error: string | null;
 }
 
 /** Its name is one that no game's own service has. */

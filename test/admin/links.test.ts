@@ -1,5 +1,6 @@
 import { Admin, createRealmgate } from 'realmgate';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { service } from '../cluster/service.js';
 import { startGate, TOKEN } from '../support/gate.js';
 
 afterEach(() => vi.useRealTimers());
@@ -55,4 +56,12 @@ test('a credential outlasts a restart, and ends with the token', async () => {
   onTestFinished(() => other.stop());
   await other.start();
   expect(await statusWith(other, credential)).toBe(401);
+});
+
+test('a link works once at whichever process the browser reaches', async () => {
+  const { start } = service();
+  const [issuer, other] = [await start(), await start()];
+  const secret = secretOf(issuer);
+  const signIn = async (gate) => (await gate.http('POST', '/dashboard/sign-in', { secret })).status;
+  expect([await signIn(other), await signIn(other), await signIn(issuer)]).toEqual([200, 401, 401]);
 });

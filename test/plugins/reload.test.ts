@@ -153,9 +153,14 @@ test('"reload all" swaps the changed plugins in one step, or none of them', asyn
   const service = `const Prices = rg.defineService('prices');`;
   const prices = (method, more = '') =>
     source('prices', `awake() { c.provide(Prices, { ${method}: () => '${method}' }); }, init() { ${more} }`, service);
-  const shop = (method, more = '') => source('shop', `init() { const by = c.use(Prices).${method}(); ${answer('by')} ${more} }`, service);
+  const shop = (method, more = '') =>
+    source('shop', `init() { const by = c.use(Prices).${method}(); ${answer('by')} ${more} }`, service);
   const sale = `c.command('sale', { help: '', run: () => 'on' });`;
-  const game = await playProject({ 'prices.ts': prices('old'), 'shop.ts': shop('old', sale), 'idle.ts': source('idle', '') });
+  const game = await playProject({
+    'prices.ts': prices('old'),
+    'shop.ts': shop('old', sale),
+    'idle.ts': source('idle', ''),
+  });
   const run = async (line) => (await game.gate.admin.runCommand({ line })).output;
   const reloads = () => Promise.all(['prices', 'shop', 'idle'].map(async (name) => (await game.info(name)).reloads));
   const client = await game.join();

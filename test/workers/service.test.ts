@@ -10,6 +10,7 @@ import { Earn, Pay, Where } from './fixtures/game.js';
 import { isRunning, prepare, TRANSPORTS } from './support.js';
 
 const server = prepare({
+  rooms: [{ kind: 'arena', host: 'Aurora', max_connections: 1, joinable: true }],
   trust_proxy: ['127.0.0.1'],
   limits: { reservations_per_address: 4, guests_per_hour: 6 },
   channels: [
@@ -80,6 +81,18 @@ test.each([[['polling']], [['polling', 'websocket']]])('a stock Socket.IO client
     ann.send(frame(text));
     expect(textOf(await bob.frames.next((bytes) => textOf(bytes).length === 1))).toBe(text);
   }
+});
+
+test('rooms of every worker are reached at one port', async () => {
+  const clients = [];
+  for (let n = 0; n < 6; n++) clients.push(await server.join({ room: 'arena' }));
+  const answers = await Promise.all(clients.map((client) => client.call(Where, {})));
+  expect(pids).toEqual(expect.arrayContaining(answers.map(({ pid }) => pid)));
+  const tickets = await times(4, async () =>
+    server.ticket({ channel: undefined, room: 'arena', ...(await server.guest()) }),
+  );
+  expect(new Set(tickets.map(({ port }) => port)).size).toBe(1);
+  for (const ticket of tickets) expect((await redeem(ticket)).answer).toMatch(/^OK/);
 });
 
 test('a cap and a queue are exact', async () => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Workers } from '../../net/index.js';
 import { Commands, defineOperation, describeUnreachable, Operations, Plugins, wordsOf } from '../../plugins/index.js';
 import type { Context, PluginInfo } from '../../plugins/index.js';
 import { RealmgateError } from '../../wire/index.js';
@@ -12,6 +13,13 @@ const plugin = z.object({
   time_ms: z.number().describe('Spent in its handlers, hooks, timers, commands and routes since it was first loaded.'),
   errors: z.int(),
   reloads: z.int(),
+});
+
+const restartStatus = z.object({
+  state: z.enum(['none', 'running', 'done', 'failed']),
+  replaced: z.int(),
+  workers: z.int(),
+  error: z.string().nullable(),
 });
 
 const here = z.string().optional().describe("A process's id, or `all`. Left out: this process.");
@@ -45,7 +53,9 @@ export const consoleOperations = {
     input: z.strictObject({ process: z.string().default('all').describe("A process's id. Left out: every process.") }),
     output: withAnswers(z.object({ reloaded: z.array(z.string()) })),
     chosen: true,
-    commands: { 'reload-all': { help: 'The same as "reload all": reloads the changed plugins in one step', yields: true } },
+    commands: {
+      'reload-all': { help: 'The same as "reload all": reloads the changed plugins in one step', yields: true },
+    },
   }),
   loadPlugin: defineOperation({
     route: 'POST /admin/plugins',
@@ -74,6 +84,21 @@ export const consoleOperations = {
     // Any word after its name may be a password. A command that stands for an operation has that one's line too.
     audit: ({ line, process }) => ({ command: /^\s*(@\S+\s+)?\S*/.exec(line)?.[0].trim(), process }),
   }),
+  restart: defineOperation({
+    route: 'POST /admin/restart',
+    summary: 'Begins to replace the workers one at a time, with the code and the configuration as they are now',
+    input: z.strictObject({
+      seconds: z.number().min(0).max(86_400).default(300).describe('How long rooms get to finish.'),
+    }),
+    output: restartStatus,
+    commands: { restart: { usage: '[seconds]', help: 'Replaces the workers one at a time', yields: true } },
+  }),
+  getRestart: defineOperation({
+    route: 'GET /admin/restart',
+    summary: 'Says how the last restart of the workers stands',
+    input: z.strictObject({}),
+    output: restartStatus,
+  }),
   stop: defineOperation({
     route: 'POST /admin/stop',
     summary: 'Asks a process to save and stop. A program that embeds Realmgate may decline',
@@ -85,9 +110,14 @@ export const consoleOperations = {
 };
 
 /** `self` is this process's id. */
-export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: string, events: Events): void {
+export function handleConsoleOperations(
+  { use, has }: Pick<Context, 'use' | 'has'>,
+  self: string,
+  events: Events,
+): void {
   const [operations, plugins, commands] = [use(Operations), use(Plugins), use(Commands)];
-  const { listPlugins, reloadPlugin, reloadChangedPlugins, loadPlugin, unloadPlugin, runCommand, stop } = consoleOperations;
+  const { listPlugins, reloadPlugin, reloadChangedPlugins, loadPlugin, unloadPlugin, runCommand, stop } =
+    consoleOperations;
   const view = (info: PluginInfo) => ({ ...info, process: self });
 
   /** A line that begins with `@all` or `@<process>` runs there. */
@@ -117,6 +147,15 @@ export function handleConsoleOperations({ use }: Pick<Context, 'use'>, self: str
     if (loaded.length === 0) throw new RealmgateError('conflict', `${source} is loaded already.`);
     return { loaded };
   });
+  function workers(): Workers {
+    if (has(Workers)) return use(Workers);
+    throw new RealmgateError(
+      'conflict',
+      'A restart needs workers. Set "workers", if only to 1, and start Realmgate again.',
+    );
+  }
+  operations.handle(consoleOperations.restart, ({ seconds }) => workers().restart(seconds));
+  operations.handle(consoleOperations.getRestart, () => workers().restartStatus());
   operations.handle(stop, () => {
     if (!events.has('stopRequest'))
       throw new RealmgateError('forbidden', 'The program that embeds this Realmgate decides when it stops.');

@@ -1,4 +1,6 @@
 // Everything that a parent and its workers say to each other, apart from the store's calls and the log.
+import type { HandedChannel } from '../../game/index.js';
+import type { RestartStatus } from '../../net/index.js';
 import type { ErrorCode } from '../../wire/index.js';
 import type { ListedChannel } from '../banner.js';
 import type { DevMode } from '../dev-mode.js';
@@ -49,11 +51,15 @@ export interface ParentCalls {
   announce(own: { process: string; url: string | undefined }): void;
   give(socket: GivenSocket): void;
   usage(entries: Usage[]): void;
+  /** Its plugins have had their `init`. The answer comes when its channels are free, with who is in them. */
+  prepared(): HandedChannel[];
   ready(channels: ListedChannel[]): void;
   failed(error: { code: ErrorCode; message: string; cause: string | undefined }): void;
   /** Its sessions have ended. In a stop, the answer comes when those of all workers have. */
   woundDown(): void;
   stop(): void;
+  restart(seconds: number): RestartStatus;
+  restartStatus(): RestartStatus;
 }
 
 /** What a parent asks of a worker. */
@@ -68,5 +74,9 @@ export interface WorkerCalls {
   command(line: string): string;
   commandNames(): string[];
   banner(about: { channels: ListedChannel[]; isTerminal: boolean }): string;
+  /** Frees these channels for its replacement, and plays on meanwhile. */
+  handOver(channels: string[]): HandedChannel[];
+  /** Sends its players to the replacement, and waits for its rooms. Says whether it still bridges others' players. */
+  retire(seconds: number): boolean;
   stop(): void;
 }

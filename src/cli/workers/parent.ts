@@ -1,12 +1,15 @@
 import { availableParallelism } from 'node:os';
+import type { Logger } from 'pino';
 import { channelsFor, libraries, StoreHolder, type Config, type HeldStore } from '../../app/index.js';
+import type { RestartStatus } from '../../net/index.js';
 import { manifest } from '../../package/index.js';
-import { RealmgateError } from '../../wire/index.js';
+import { messageOf, RealmgateError } from '../../wire/index.js';
 import type { Launch } from '../launch.js';
 import type { Server, ServerDeps } from '../serve.js';
 import { catchUncaught } from '../uncaught.js';
 import type { Assignment } from './messages.js';
 import { placeChannels } from './placement.js';
+import { replaceWorkers } from './replace-workers.js';
 import { Supervisor } from './supervisor.js';
 
 const countOf = ({ workers = 1 }: Config) => (workers === 'auto' ? availableParallelism() : workers);
@@ -30,8 +33,8 @@ export class Parent implements Server {
   readonly #holder: StoreHolder;
   readonly #count: number;
   #running?: { supervisor: Supervisor; held: HeldStore };
-  #placed?: Map<string, number>;
   #names: string[] = [];
+  #restart: RestartStatus;
   #isStopping = false;
 
   constructor(launch: Launch, deps: ServerDeps) {
@@ -40,18 +43,21 @@ export class Parent implements Server {
     this.crashed = catchUncaught(undefined, deps.log, deps.over);
     this.#count = countOf(launch.config);
     this.#holder = new StoreHolder(launch.config, launch, deps.log, libraries);
+    this.#restart = { state: 'none', replaced: 0, workers: this.#count, error: null };
   }
 
   async start(): Promise<string> {
     const { log, printLine, onStopRequest } = this.#deps;
     const held = await this.#holder.start(process.env.REALMGATE_ADMIN_TOKEN);
     if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.');
-    const supervisor = new Supervisor(this.#launch.config, this.#count, {
+    const supervisor: Supervisor = new Supervisor(this.#launch.config, this.#count, {
       store: held.store,
       log,
       printLine,
       requests: {
         stop: onStopRequest,
+        restart: (seconds) => this.#beginRestart(supervisor, held, seconds),
+        restartStatus: () => this.#restart,
       },
     });
     this.#running = { supervisor, held };
@@ -83,8 +89,9 @@ export class Parent implements Server {
   }
 
   #assign(launch: Launch, { adminToken, isDatabase, hasFolder }: HeldStore): Assignment[] {
-    const placed = placeChannels(channelsFor(launch.config, launch), this.#count, this.#placed);
-    this.#placed = new Map([...(this.#placed ?? []), ...placed]);
+    const workers = [...(this.#running?.supervisor.places.values() ?? [])];
+    const running = new Map(workers.flatMap(({ assignment, number }) => assignment.channels.map((id) => [id, number])));
+    const placed = placeChannels(channelsFor(launch.config, launch), this.#count, running);
     return Array.from({ length: this.#count }, (_, index) => ({
       launch: sendable(launch),
       number: index + 1,
@@ -96,5 +103,36 @@ export class Parent implements Server {
       dev: this.#deps.dev,
       version: manifest.version,
     }));
+  }
+
+  /** Throws for what is wrong at first sight. The rest shows in the status. */
+  #beginRestart(supervisor: Supervisor, held: HeldStore, seconds: number): RestartStatus {
+    if (this.#restart.state === 'running') throw new RealmgateError('conflict', 'The workers are being restarted.');
+    if (supervisor.places.size === 0) throw new RealmgateError('unavailable', 'The workers are starting.');
+    const launch = this.#deps.readAgain();
+    const changed = (['workers', 'store', 'data'] as const).find(
+      (key) => launch.config[key] !== this.#launch.config[key],
+    );
+    if (changed)
+      throw new RealmgateError('config', `A restart cannot change "${changed}". Stop Realmgate and start it.`);
+    const assignments = this.#assign(launch, held);
+    this.#restart = { state: 'running', replaced: 0, workers: this.#count, error: null };
+    void this.#replaceAll(supervisor, assignments, seconds, this.#deps.log);
+    return this.#restart;
+  }
+
+  async #replaceAll(supervisor: Supervisor, assignments: Assignment[], seconds: number, log: Logger): Promise<void> {
+    const status = this.#restart;
+    try {
+      await replaceWorkers(supervisor, log, { assignments, seconds, onReplaced: () => void status.replaced++ });
+      await supervisor.ports.closeUnused();
+      status.state = 'done';
+      log.info('Restarted the workers');
+    } catch (error) {
+      [status.state, status.error] = ['failed', messageOf(error)];
+      const err = error instanceof RealmgateError ? error.cause : error;
+      if (!this.#isStopping)
+        log.error({ cause: status.error, err, replaced: status.replaced }, 'The restart has failed');
+    }
   }
 }

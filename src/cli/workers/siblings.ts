@@ -1,7 +1,7 @@
 import type { SendHandle } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import type { SocketTaker, UsageTeller, Workers } from '../../net/index.js';
+import type { RestartStatus, SocketTaker, UsageTeller, Workers } from '../../net/index.js';
 import type { Ipc } from './ipc.js';
 import type { Assignment, GivenSocket, ParentCalls, Roster, Usage, WorkerCalls } from './messages.js';
 import { portKey } from './shared-ports.js';
@@ -67,6 +67,14 @@ export class Siblings implements Workers {
       const key = `${limit} ${address}`;
       this.#untold.set(key, { limit, use, address, amount: amount + (this.#untold.get(key)?.amount ?? 0) });
     };
+  }
+
+  restart(seconds: number): Promise<RestartStatus> {
+    return this.#parent.ask('restart', seconds);
+  }
+
+  restartStatus(): Promise<RestartStatus> {
+    return this.#parent.ask('restartStatus');
   }
 
   onConnection(port: string, handle: SendHandle): boolean {

@@ -1,6 +1,7 @@
 import type { SendHandle } from 'node:child_process';
 import type { Logger } from 'pino';
 import type { Config } from '../../app/index.js';
+import type { HandedChannel } from '../../game/index.js';
 import { throttledLog } from '../../plugins/index.js';
 import { pause, PROCESSES_TABLE, type Store } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
@@ -19,7 +20,7 @@ export interface SupervisorDeps {
   log: Logger;
   printLine: (line: string) => void;
   /** What an operator asks for through any worker. */
-  requests: Pick<SupervisorCalls, 'stop'>;
+  requests: Pick<SupervisorCalls, 'stop' | 'restart' | 'restartStatus'>;
 }
 
 /** Keeps one worker running in each place, and passes sockets and news between them. */
@@ -50,7 +51,8 @@ export class Supervisor {
     return channels.flat();
   }
 
-  spawn(assignment: Assignment): WorkerProcess {
+  /** `freeChannels` is called when the worker is about to open its channels. */
+  spawn(assignment: Assignment, freeChannels = (): Promise<HandedChannel[]> => Promise.resolve([])): WorkerProcess {
     if (this.#stopping.signal.aborted) throw new RealmgateError('unavailable', 'Realmgate is stopping.');
     const worker = new WorkerProcess(assignment, {
       ...this.#deps,
@@ -66,6 +68,7 @@ export class Supervisor {
         },
         give: (socket, handle) => this.#passOn(socket, handle),
         usage: (entries) => this.#usage.pass(from, entries),
+        prepared: freeChannels,
         woundDown: () => this.#awaitOthers(from),
       }),
     });

@@ -2,6 +2,8 @@
 import { Socket } from 'node:net';
 import { inspect } from 'node:util';
 import { createRealmgate, type Realmgate } from '../../app/index.js';
+import { Bridges } from '../../cluster/index.js';
+import { HandOver, type HandedChannel } from '../../game/index.js';
 import { manifest } from '../../package/index.js';
 import { Health, type Module } from '../../plugins/index.js';
 import { ServedStore } from '../../store/index.js';
@@ -31,6 +33,12 @@ const parent = new Ipc<ParentCalls, WorkerCalls>(process, {
   command: (line) => runCommand(gate, line),
   commandNames: () => commandNames(gate),
   banner: ({ channels, isTerminal }) => banner(gate, channels, isTerminal),
+  handOver: async (ids) => (await Promise.all(gate.each(HandOver).map((game) => game.vacate(ids)))).flat(),
+  async retire(seconds) {
+    siblings.isRetiring = true;
+    await Promise.all(gate.each(HandOver).map((game) => game.finish(seconds)));
+    return gate.each(Bridges).some(({ clients }) => clients > 0);
+  },
   stop: () => askToStop(),
 });
 onStopRequest(askToStop, never);
@@ -40,9 +48,15 @@ const assignment = await parent.ask('assignment').catch(() => process.exit(1));
 const siblings: Siblings = new Siblings(parent, assignment);
 const { config, roles, role, id } = assignment.launch;
 const log = loggerTo(config.log_level, new Terminal().print).child({ worker: assignment.number });
+let handedOver: Promise<HandedChannel[]> | undefined;
 
-const awaitChannels: Module = ({ use }) => ({
+/** The first module of each role. So a replacement gets its channels only once every plugin has had its `init`. */
+const awaitChannels: Module = ({ use, has }) => ({
   init: () => use(Health).check(() => (isServing ? undefined : 'The workers are starting.')),
+  async readyExecute() {
+    const channels = await Promise.race([(handedOver ??= parent.ask('prepared')), asked]);
+    if (channels && has(HandOver)) use(HandOver).expect(channels);
+  },
 });
 
 const gate: Realmgate = createRealmgate(
@@ -76,6 +90,7 @@ async function start(): Promise<void> {
     throw new RealmgateError('conflict', `${versions} To upgrade Realmgate itself, stop it and start it.`);
   }
   await gate.start();
+  await Promise.all(gate.each(HandOver).map((game) => game.prepareSeats()));
   if (assignment.dev) enterDevMode(gate, assignment.launch, assignment.dev, log);
   parent.tell('ready', channelsOf(gate));
 }

@@ -7,6 +7,7 @@ import {
 } from '../../admission/index.js';
 import type { ChannelRow, Directory } from '../../directory/index.js';
 import { Pacer } from '../../net/index.js';
+import { defineService } from '../../plugins/index.js';
 import type { Refusal } from '../../wire/index.js';
 import type { CallTimeout } from '../link/calls.js';
 import type { ProcessLink } from '../link/link.js';
@@ -21,6 +22,9 @@ const JOINING: CallTimeout = { seconds: 300 };
 /** A place in a queue outlasts a pause of its owner, as a session does. */
 const QUEUEING: CallTimeout = { ...JOINING, throughSilence: true };
 
+/** For the program of a worker, which outlasts the clients that it bridges if it can. */
+export const Bridges = defineService<{ readonly clients: number }>('realmgate.bridges');
+
 /** Asks other processes for seats in their channels. A client that is seated there is bridged over the link. */
 export class RemoteSeats implements SeatProvider {
   readonly #mesh: Mesh;
@@ -34,6 +38,11 @@ export class RemoteSeats implements SeatProvider {
       this.#bridges.set(link, bridge);
       link.on('close', () => void this.#onLinkClosed(bridge));
     });
+  }
+
+  /** How many clients play through this process. */
+  get clients(): number {
+    return [...this.#bridges.values()].reduce((sum, { clients }) => sum + clients.size, 0);
   }
 
   reserve(channel: ChannelRow, application: Application): Promise<Grant | Refusal> {

@@ -51,8 +51,9 @@ export class TcpPort {
     this.#config = config;
     this.#protocol = protocol;
     this.#deps = deps;
-    const keepAliveInitialDelay = deps.limits.dead_peer_seconds * 1000;
-    const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay }, (socket) => {
+    const server = createServer({ noDelay: true }, (socket) => {
+      // Not an option of the server, since a worker's parent may have accepted it.
+      socket.setKeepAlive(true, deps.limits.dead_peer_seconds * 1000);
       this.#accept(ignoreErrors(socket)).catch((err: unknown) => {
         deps.warn({ err, channel: config.id }, 'A protocol or a wrapper failed while seating a client');
         socket.destroy();
