@@ -1,4 +1,4 @@
-# A gateway, two game servers and their database. docs/clustering.md has the steps.
+# A gateway, two game servers and their database. docs/guides/clustering.md has the steps.
 x-realmgate: &realmgate
   build: .
   restart: unless-stopped

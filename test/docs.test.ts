@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { readConfig } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
@@ -29,7 +29,9 @@ const table = (text) =>
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  ...readdirSync(join(root, 'docs'), { recursive: true }).flatMap((name) =>
+    name.endsWith('.md') ? `docs/${name}` : [],
+  ),
 ];
 
 function writeScratch(name, text) {
@@ -61,22 +63,24 @@ test.each(pages)('the links of %s lead somewhere', (page) => {
   expect(broken).toEqual([]);
 });
 
-test('the README leads to every page', () => {
-  expect(pages.slice(1).filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+test('the index leads to every page', () => {
+  const index = 'docs/README.md';
+  const others = pages.filter((page) => page !== index);
+  expect(others.filter((page) => !read(index).includes(`(${relative('docs', page)})`))).toEqual([]);
 });
 
 test('the limits page has every limit, with its default', () => {
   const { limits } = configSchema.parse({});
   const defaults = Object.fromEntries(Object.entries(limits).map(([key, value]) => [key, String(value)]));
-  expect(table(section('docs/limits.md', 'Those that you can set'))).toEqual(defaults);
+  expect(table(section('docs/reference/limits.md', 'Those that you can set'))).toEqual(defaults);
 });
 
 test('the configuration page has every key, and each default that it names is right', () => {
   const defaults = configSchema.parse({ channels: [{ id: 'one', host: 'Aurora' }] });
   const { listen, ...others } = configSchema.shape;
   const keys = [...Object.keys(listen.unwrap().shape).map((key) => `listen.${key}`), ...Object.keys(others)];
-  const listed = table(section('docs/configuration.md', 'Keys').split('| Variable')[0]);
-  const listedOfChannel = table(section('docs/configuration.md', 'Channels'));
+  const listed = table(section('docs/reference/configuration.md', 'Keys').split('| Variable')[0]);
+  const listedOfChannel = table(section('docs/reference/configuration.md', 'Channels'));
   expect(Object.keys(listed).sort()).toEqual(keys.sort());
   expect(Object.keys(listedOfChannel).sort()).toEqual(Object.keys(others.channels.unwrap().element.shape).sort());
   for (const [rows, values] of [
@@ -92,10 +96,10 @@ test('the configuration page has every key, and each default that it names is ri
 
 test('the protocol page has every error code, with its status', () => {
   const statuses = Object.fromEntries(Object.entries(ERROR_STATUS).map(([code, status]) => [code, String(status)]));
-  expect(table(section('docs/protocol.md', 'Errors'))).toEqual(statuses);
+  expect(table(section('docs/reference/protocol.md', 'Errors'))).toEqual(statuses);
 });
 
-test.each(['docs/configuration.md', 'docs/limits.md', 'docs/clustering.md'])(
+test.each(['docs/reference/configuration.md', 'docs/reference/limits.md', 'docs/guides/clustering.md'])(
   'the example of %s is a valid configuration',
   (page) => {
     vi.stubEnv('DB_PASSWORD', 'secret');
@@ -108,14 +112,14 @@ test.each(['docs/configuration.md', 'docs/limits.md', 'docs/clustering.md'])(
 
 test("the protocol page's client is admitted", async () => {
   const gate = await startGate();
-  const code = examples('docs/protocol.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
+  const code = examples('docs/reference/protocol.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
   const client = run(process.execPath, ['--input-type=module', '-e', code], { cwd: root, env: { FORCE_COLOR: '0' } });
   await expect.poll(() => client.output).toContain('{ status: 1, session: 1 }');
 });
 
 test("the WebSocket page's client prints what it shows", async () => {
   const gate = await startGate({ channels: [channel('aurora-1')] });
-  const code = examples('docs/websocket.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
+  const code = examples('docs/reference/websocket.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
   const program = `import { WebSocket } from 'ws';\n${code}`;
   const client = run(process.execPath, ['--input-type=module', '-e', program], { cwd: root });
   const shown = Array.from(code.matchAll(/\/\/ → (.*)/g), ([, line]) => line);
@@ -124,7 +128,7 @@ test("the WebSocket page's client prints what it shows", async () => {
 
 test.skipIf(!findProgram('python3'))("the protocol page's Python client prints what it shows", async () => {
   const gate = await startGate({ channels: [channel('aurora-1')] });
-  const code = examples('docs/protocol.md', 'python')[0].replace('http://127.0.0.1:44500', gate.url);
+  const code = examples('docs/reference/protocol.md', 'python')[0].replace('http://127.0.0.1:44500', gate.url);
   const { stdout } = await promisify(execFile)('python3', ['-c', code]);
   expect(stdout.trim().split('\n')).toEqual(Array.from(code.matchAll(/# → (.*)/g), ([, line]) => line));
 });

@@ -11,7 +11,9 @@ const read = (path) => readFileSync(join(root, path), 'utf8');
 const entries = Object.values(JSON.parse(read('package.json')).exports).flatMap(
   ({ types }) => types?.replace(/^\.\/dist\/(.*)\.d\.ts$/, '$1.ts') ?? [],
 );
-const pages = readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? read(`docs/${name}`) : []));
+const pages = readdirSync(join(root, 'docs'), { recursive: true }).flatMap((name) =>
+  name.endsWith('.md') ? read(`docs/${name}`) : [],
+);
 /** Only words that are set as code count, since many names are plain English too. */
 const documented = new Set(
   pages.flatMap((page) =>

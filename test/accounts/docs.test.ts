@@ -13,7 +13,7 @@ import { project } from '../support/packets-command.ts';
 import { typeErrorsIn } from '../support/type-check.ts';
 import { PASSWORD, startAccounts } from './support.ts';
 
-const page = readFileSync('docs/accounts.md', 'utf8');
+const page = readFileSync('docs/guides/accounts.md', 'utf8');
 const blocks = (language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 const files = {

@@ -12,7 +12,7 @@ import { channel, plugin, startGate, TOKEN } from '../support/gate.js';
 import { findProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 
-const page = readFileSync(new URL('../../docs/operations.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/operations.md', import.meta.url), 'utf8');
 const blocks = (language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 

@@ -9,7 +9,7 @@ import { startGate } from '../support/gate.ts';
 import { compile, fixture, hasMono, run } from '../support/mono.ts';
 import { project } from '../support/packets-command.ts';
 
-const blocks = (language, page = 'calls') =>
+const blocks = (language, page = 'guides/calls') =>
   Array.from(
     readFileSync(`docs/${page}.md`, 'utf8').matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')),
     ([, code]) => code,
@@ -38,7 +38,7 @@ test("the protocol page's bytes are what the shop reads and writes", async () =>
   const gate = await startShop();
   const { token } = (await gate.http('POST', '/lobby/guests', {})).body;
   const client = await joinTcp(gate, { token });
-  const [request, reply] = blocks('text', 'protocol')
+  const [request, reply] = blocks('text', 'reference/protocol')
     .find((text) => text.includes('sword'))
     .trim()
     .split('\n')

@@ -12,7 +12,7 @@ import { install, seat } from './plugins-support.js';
 // Each test starts the command several times.
 vi.setConfig({ testTimeout: 180_000 });
 
-const page = readFileSync(new URL('../../docs/plugins.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/plugins.md', import.meta.url), 'utf8');
 
 async function starter(files) {
   const { root, write } = project(files);

@@ -197,8 +197,8 @@ test('packets site writes over its own files, and over no others', async () => {
   }
 });
 
-test('the examples in docs/inspector.md print what it shows', async () => {
-  const page = readFileSync(new URL('../../docs/inspector.md', import.meta.url), 'utf8');
+test('the examples in docs/guides/inspector.md print what it shows', async () => {
+  const page = readFileSync(new URL('../../docs/guides/inspector.md', import.meta.url), 'utf8');
   const files = [...page.matchAll(/`([\w/.]+)`:\n\n```\w+\n(.*?)```/gs)].map(([, name, text]) => [name, text]);
   const folder = project(Object.fromEntries(files));
   const runs = [...page.matchAll(/^\$ realmgate packets (.*)\n((?:(?!\$ |```).*\n)*)/gm)];

@@ -13,7 +13,7 @@ import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
 import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 
-const manual = readFileSync(new URL('../../docs/storage.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
 const examples = (language) =>
   [...manual.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
 

@@ -10,7 +10,7 @@ import { scratch } from '../support/scratch.js';
 import { typeErrorsIn } from '../support/type-check.js';
 import { allPlay, playUntil } from './support.js';
 
-const read = (name) => readFileSync(`docs/${name}.md`, 'utf8');
+const read = (name) => readFileSync(`docs/guides/${name}.md`, 'utf8');
 const [clients, embedding] = [read('clients'), read('embedding')];
 const blocks = (page, language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);

@@ -18,7 +18,7 @@ const read = (path) => readFileSync(join(root, path), 'utf8');
 const nginx = findProgram('nginx');
 
 test('the page shows the example as it is', () => {
-  const page = read('docs/clustering.md');
+  const page = read('docs/guides/clustering.md');
   const lines = /```ts\n(.*?)```/s.exec(page)[1].trim().split('\n');
   for (const line of lines) expect(read('examples/cluster/world-chat.ts')).toContain(line);
 });

@@ -129,7 +129,7 @@ describe('a singleton', () => {
 });
 
 test("the clustering page's requests and singleton run, and follow a reload", async () => {
-  const page = readFileSync(new URL('../../docs/clustering.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/guides/clustering.md', import.meta.url), 'utf8');
   const blocks = Array.from(page.matchAll(/^### (?:Requests|Singletons)\n.*?```ts\n(.*?)```/gms), ([, code]) => code);
   const file = join(scratch(), 'page.ts');
   const init = `const [game, cluster] = [use(Game), use(Cluster)]; ${blocks.join('')}`;

@@ -6,11 +6,11 @@ import { startGate } from '../support/gate.js';
 import { compile, fixture, hasMono, run } from '../support/mono.js';
 import { packets, project } from '../support/packets-command.js';
 
-const page = readFileSync(new URL('../../docs/csharp.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/csharp.md', import.meta.url), 'utf8');
 const blocks = (language) =>
   [...page.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, 'g'))].map(([, code]) => code);
 
-test.skipIf(!hasMono)('the examples in docs/csharp.md compile and do what they say', async () => {
+test.skipIf(!hasMono)('the examples in docs/guides/csharp.md compile and do what they say', async () => {
   const folder = project({ 'chat.packets.ts': blocks('ts')[0] });
   await packets(folder, blocks('sh')[0].trim().split(' ').slice(2));
   const [game, , , , pinning, coding] = blocks('csharp');
@@ -31,8 +31,8 @@ test.skipIf(!hasMono)('the examples in docs/csharp.md compile and do what they s
   expect(await run(program, [gate.url]).exited).toEqual(['1 says hello', ...promised]);
 });
 
-test.skipIf(!hasMono)('its example of entities plays in the forest of docs/entities.md', async () => {
-  const examples = readFileSync('docs/entities.md', 'utf8').matchAll(/```ts\n(\/\/ (\w+\.ts).*?)```/gs);
+test.skipIf(!hasMono)('its example of entities plays in the forest of docs/guides/entities.md', async () => {
+  const examples = readFileSync('docs/guides/entities.md', 'utf8').matchAll(/```ts\n(\/\/ (\w+\.ts).*?)```/gs);
   const root = project(Object.fromEntries(Array.from(examples, ([, code, name]) => [name, code])));
   const { out: generated } = await packets(root, ['csharp', 'world.ts']);
   const main =
@@ -45,20 +45,23 @@ test.skipIf(!hasMono)('its example of entities plays in the forest of docs/entit
   expect(lines.slice(0, 2)).toEqual(['Hero 1 appears with a torch', expect.stringMatching(/^Wolf 2 is at [\d.]+, 0$/)]);
 });
 
-test.skipIf(!hasMono)('its example of smooth play walks and shoots in the arena of docs/smooth-play.md', async () => {
-  const examples = readFileSync('docs/smooth-play.md', 'utf8').matchAll(/```ts\n(\/\/ (\w+\.ts).*?)```/gs);
-  const root = project(Object.fromEntries(Array.from(examples, ([, code, name]) => [name, code])));
-  const { out: generated } = await packets(root, ['csharp', 'world.ts']);
-  const main = `class Program { public static string Url; static void Main(string[] words) {
+test.skipIf(!hasMono)(
+  'its example of smooth play walks and shoots in the arena of docs/guides/smooth-play.md',
+  async () => {
+    const examples = readFileSync('docs/guides/smooth-play.md', 'utf8').matchAll(/```ts\n(\/\/ (\w+\.ts).*?)```/gs);
+    const root = project(Object.fromEntries(Array.from(examples, ([, code, name]) => [name, code])));
+    const { out: generated } = await packets(root, ['csharp', 'world.ts']);
+    const main = `class Program { public static string Url; static void Main(string[] words) {
     Url = words[0]; new Arena().Play(until: "Hit"); } }`;
-  const [, , step, game] = blocks('csharp');
-  const local = game.replace('"http://127.0.0.1:44500"', 'Program.Url');
-  expect(local).not.toContain('http');
-  const program = await compile(main, step, local, generated, fixture('Engine.cs'));
-  const gate = await startGate({ root, plugins: ['./arena.ts'] });
-  const { lines, exited } = run(program, [gate.url]);
-  await Promise.race([lines.next((line) => /^Hero 1 is drawn at [1-9]\d+\b.*, 100$/.test(line)), exited]);
-  // Hero 2 starts 100 away, and hero 1 shoots it.
-  await joined(gate.url);
-  expect(await exited).toContain('Hit');
-});
+    const [, , step, game] = blocks('csharp');
+    const local = game.replace('"http://127.0.0.1:44500"', 'Program.Url');
+    expect(local).not.toContain('http');
+    const program = await compile(main, step, local, generated, fixture('Engine.cs'));
+    const gate = await startGate({ root, plugins: ['./arena.ts'] });
+    const { lines, exited } = run(program, [gate.url]);
+    await Promise.race([lines.next((line) => /^Hero 1 is drawn at [1-9]\d+\b.*, 100$/.test(line)), exited]);
+    // Hero 2 starts 100 away, and hero 1 shoots it.
+    await joined(gate.url);
+    expect(await exited).toContain('Hit');
+  },
+);

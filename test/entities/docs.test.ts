@@ -12,8 +12,8 @@ const filesOf = (page) =>
       code,
     ]),
   );
-const files = filesOf('docs/entities.md');
-const smooth = filesOf('docs/smooth-play.md');
+const files = filesOf('docs/guides/entities.md');
+const smooth = filesOf('docs/guides/smooth-play.md');
 
 test('the example of the entities page plays', async () => {
   const { root } = project(files);

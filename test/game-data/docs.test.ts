@@ -9,7 +9,7 @@ import { plugin } from '../support/gate.ts';
 import { typeErrorsIn } from '../support/type-check.ts';
 import { tableOf } from './support.ts';
 
-const page = readFileSync('docs/game-data.md', 'utf8');
+const page = readFileSync('docs/guides/game-data.md', 'utf8');
 const files = Object.fromEntries(
   [/`(\S+)`:\n\n```csv\n(.*?)```/gs, /```ts\n\/\/ (\S+)\n(.*?)```/gs].flatMap((block) =>
     Array.from(page.matchAll(block), ([, name, text]) => [name, text]),

@@ -87,7 +87,7 @@ test('importing it loads no library that only a file, a plugin or the admin rout
 
 test('a launcher can be bundled as the docs say', async () => {
   writeFileSync(join(project, 'main.cjs'), LAUNCHER);
-  const [, external] = /--external:(\S+)/.exec(readFileSync('docs/embedding.md', 'utf8'));
+  const [, external] = /--external:(\S+)/.exec(readFileSync('docs/guides/embedding.md', 'utf8'));
   const options = { bundle: true, platform: 'node', external: [external], outfile: 'out/main.cjs' };
   await bundle({ absWorkingDir: project, entryPoints: ['main.cjs'], ...options });
   expect(await node('out/main.cjs')).toEqual({ code: 0, output: '1\n' });

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import * as packets from 'realmgate/packets';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const page = readFileSync(pathOf('../../docs/packets.md'), 'utf8');
+const page = readFileSync(pathOf('../../docs/reference/packets.md'), 'utf8');
 const examples = Array.from(page.matchAll(/^```ts\n(.*?)^```$/gms), ([, code]) => code);
 
 test.each(examples)('example %# gives what it says', (example) => {

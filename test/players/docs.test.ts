@@ -13,8 +13,8 @@ import { Bag, SECRET } from './support.ts';
 import { typeFaultsOf } from './type-faults.ts';
 
 const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8');
-const page = read('players.md');
-const guards = /^## Guards$(.*?)^## /ms.exec(read('rules.md'))[1];
+const page = read('guides/players.md');
+const guards = /^## Guards$(.*?)^## /ms.exec(read('reference/rules.md'))[1];
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 

@@ -7,7 +7,7 @@ import { scratch } from '../support/scratch.ts';
 import { Bag } from './support.ts';
 import { typeFaultsOf } from './type-faults.ts';
 
-const page = readFileSync(new URL('../../docs/transactions.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/transactions.md', import.meta.url), 'utf8');
 const [first, ...rest] = Array.from(page.matchAll(/```ts\n(.*?)```/gs), ([, code]) => code);
 const source = (more = '') => first.replace('// The examples below go here.', () => rest.join('') + more);
 

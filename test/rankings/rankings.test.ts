@@ -150,7 +150,7 @@ test('a game keeps its own plugin and service called "rankings"', async () => {
 });
 
 test("the page's examples run as one plugin", async () => {
-  const page = readFileSync(new URL('../../docs/rankings.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/guides/rankings.md', import.meta.url), 'utf8');
   const [first, ...rest] = Array.from(page.matchAll(/```ts\n(.*?)```/gs), ([, code]) => code);
   const file = join(scratch(), 'arena.ts');
   writeFileSync(file, first.replace('// The examples below go here.', rest.join('')));

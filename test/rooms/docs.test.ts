@@ -11,7 +11,7 @@ import { startGate } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
 import { ask, client, guest, roomsOf } from './support.js';
 
-const page = readFileSync(new URL('../../docs/rooms.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/guides/rooms.md', import.meta.url), 'utf8');
 const examples = (language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 const [joining, watching, locking, comingBack] = examples('js');

@@ -3,7 +3,7 @@ import { compileRule, RULE_LIMITS } from 'realmgate/rules';
 import { expect, test } from 'vitest';
 import { runRules } from './command.js';
 
-const page = readFileSync(new URL('../../docs/rules.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/reference/rules.md', import.meta.url), 'utf8');
 const blocks = (language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 

@@ -74,7 +74,7 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
     });
 
     test("the manual's user is enough, and nothing is put where other users can read it", async () => {
-      const manual = readFileSync(new URL('../../docs/storage.md', import.meta.url), 'utf8');
+      const manual = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
       const [setUp, query] = Array.from(manual.matchAll(/```sql\n(.*?)```/gs), ([, text]) => text.trim());
       for (const line of setUp.split('\n')) await sql(url, line);
       const admin = withParts(url, { pathname: 'realmgate', search: '' });

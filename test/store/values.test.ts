@@ -42,7 +42,7 @@ test('pages of entries hold every key once, whatever its characters', async () =
 });
 
 test("the storage page's commit and range run", async () => {
-  const page = readFileSync(new URL('../../docs/storage.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
   const code = Array.from(page.matchAll(/^### (?:Commits|Ranges)\n\n```js\n(.*?)```/gms), ([, block]) => block).join(
     '',
   );

@@ -1,4 +1,4 @@
-// The wire format of entity frames, which docs/protocol.md describes. The server and the client each keep the same list
+// The wire format of entity frames, which docs/reference/protocol.md describes. The server and the client each keep the same list
 // of the entities in a view. A frame walks that list in order, so a change needs no id.
 import { isRecord } from '../codecs/containers.js';
 import type { FieldType } from '../description.js';

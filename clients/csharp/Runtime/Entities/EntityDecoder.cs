@@ -4,7 +4,7 @@ using System.Collections.Generic;
 namespace Realmgate
 {
     /// <summary>
-    /// Follows one session's entity frames, which docs/protocol.md describes. It needs no declaration to keep in step,
+    /// Follows one session's entity frames, which docs/reference/protocol.md describes. It needs no declaration to keep in step,
     /// only to make copies.
     /// </summary>
     sealed class EntityDecoder
