@@ -6,6 +6,7 @@ const PORTABLE = {
   wire: [],
   packets: [],
   sheets: [],
+  'text-files': [],
   inspection: ['packets', 'sheets'],
   csharp: ['packets'],
   rules: [],
@@ -15,7 +16,6 @@ const LIBRARIES = {
   annotations: ['packets'],
   client: ['packets'],
   package: [],
-  'text-files': ['package'],
   plugins: [],
   net: ['plugins'],
 };
@@ -26,7 +26,7 @@ const BUILT_INS = {
   stats: ['directory'],
   admission: ['store', 'directory', 'stats'],
   game: ['packets', 'directory', 'stats', 'admission'],
-  'game-data': ['sheets', 'text-files'],
+  'game-data': ['sheets'],
   entities: ['packets', 'game'],
   players: ['packets', 'rules', 'store', 'http', 'directory', 'admission', 'game', 'stats', 'cluster'],
   external: ['directory', 'admission'],
@@ -50,6 +50,8 @@ const ALLOWED = {
   'index.ts': [...everything, 'app'],
 };
 
+const FOR_ALL = ['wire', 'text-files'];
+
 const src = resolve(import.meta.dirname, '../src');
 const partsOf = (path) => relative(src, path).split(sep);
 
@@ -59,7 +61,7 @@ function fault(file, specifier) {
   if (!specifier.startsWith('.')) return;
   const [to, ...rest] = partsOf(resolve(dirname(file), specifier.replace(/\.js$/, '.ts')));
   if (to === from || to === '..') return;
-  if (to !== 'wire' && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
+  if (!FOR_ALL.includes(to) && !ALLOWED[from]?.includes(to)) return `${from}/ may not import ${to}/.`;
   // The package's entry is the plugins' API and more.
   if (from === 'index.ts' && rest.join('/') === 'plugin-api.ts') return;
   if (rest.length > 0 && rest.join('/') !== 'index.ts') return `Import ${to}/ through its index.`;

@@ -1,5 +1,6 @@
 import { bytesOfFile, Legend, parseTable } from '../../src/inspection/index.js';
 import { type Catalog, parseCatalog } from '../../src/packets/index.js';
+import { decodeText, type TextFile } from '../../src/text-files/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { savedToken } from '../admin-api.js';
 import { CatalogPage } from './catalog-page.js';
@@ -81,9 +82,14 @@ async function openFile(file: File): Promise<void> {
     location.hash = 'frames';
     return;
   }
-  const text = await file.text();
-  if (/\.json$/i.test(name) && /"packets"\s*:\s*\[/.test(text)) useCatalog(name, parseCatalog(text));
-  else useTable(name, name, text);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const read = (how: Partial<TextFile>) => decodeText(bytes, { file: name, ...how });
+  // A catalog is written as UTF-8, and is often opened together with tables that are not.
+  if (/\.json$/i.test(name) && /"packets"\s*:\s*\[/.test(read({ isLenient: true }))) {
+    return useCatalog(name, parseCatalog(read({})));
+  }
+  const advice = 'Choose its encoding beside "Open files…", and open it again.';
+  useTable(name, name, read({ encoding: byId('encoding', HTMLSelectElement).value || undefined, advice }));
 }
 
 /** Runs each job, and shows why any failed. */

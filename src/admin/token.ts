@@ -2,6 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { META_TABLE, writeDurably, type Store } from '../store/index.js';
+import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 export const TOKEN_FILE = 'admin-token';
@@ -21,7 +22,7 @@ function checked(token: string, source: string): string {
 /** A file that cannot be read is not replaced, since the operator's tools hold its token. */
 function readToken(file: string): string {
   try {
-    return checked(readFileSync(file, 'utf8'), file);
+    return checked(decodeText(readFileSync(file), { file, isLenient: true }), file);
   } catch (error) {
     throw error instanceof RealmgateError
       ? error

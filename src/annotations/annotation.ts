@@ -57,7 +57,8 @@ export function annotationIn(comment: BlockComment): Annotation | undefined {
     return { kind: 'mark', name, jump: jumpOf(new Tags(comment, rest, ['Jump'])) };
   }
   if (!isOurs) return undefined;
-  if (text.includes('\uFFFD')) throw annotationError(comment, 'This annotation is not UTF-8. Save the file as UTF-8.');
+  if (text.includes('\uFFFD'))
+    throw annotationError(comment, 'This annotation is in another encoding. Name it, as in --encoding gbk.');
   switch (oneOf(comment, 'a kind of annotation', name, ['JS', 'JS_D', 'JS_SC', 'JS_F'])) {
     case 'JS':
       return fieldNote(comment, rest);

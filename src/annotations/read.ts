@@ -13,12 +13,6 @@ import { isVariant, PacketWalk } from './walk.js';
  */
 export function readAnnotations(sources: readonly SourceFile[]): PacketDescription[] {
   const errors = new AnnotationErrors();
-  for (const source of sources) {
-    // Read as UTF-8, such a file would seem to have no annotations.
-    if (source.text.includes('J\0S\0'))
-      errors.add(annotationError({ source, line: 1 }, 'This file is UTF-16. Save it as UTF-8.'));
-  }
-  errors.throwIfAny();
   if (!sources.some(({ text }) => /\/\*[\s*]*JS/i.test(text))) return [];
   const codes = sources.map(stripSource);
   const files = codes.map((code) => (code.comments.size > 0 ? stepsOf(code, errors) : []));

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Document } from 'yaml';
 import { load } from '../package/index.js';
+import { decodeText, type TextFile } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { Locate } from './config-faults.js';
 
@@ -38,12 +39,14 @@ function pasteHint(text: string, offset: number): string {
   return line.startsWith('```') ? '. Remove the ``` lines around the file.' : '';
 }
 
-export function readText(file: string): string {
+/** `namedIn` finds the encoding that the file's own start declares. */
+export function readText(file: string, namedIn?: (bytes: Buffer) => Partial<TextFile>): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
+    const bytes = readFileSync(file);
+    return decodeText(bytes, { file, ...namedIn?.(bytes) }).replace(/\r\n?/g, '\n');
   } catch (error) {
-    const cause = error instanceof TypeError ? 'it is not UTF-8. Save it with that encoding.' : messageOf(error);
-    throw new RealmgateError('config', `Cannot read ${file}: ${cause}`);
+    const prefix = error instanceof RealmgateError ? '' : `Cannot read ${file}: `;
+    throw new RealmgateError('config', prefix + messageOf(error));
   }
 }
 

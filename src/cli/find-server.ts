@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { TOKEN_FILE } from '../admin/index.js';
 import { readAdminAddress, readConfigKeys } from '../app/index.js';
 import { localUrl } from '../net/index.js';
+import { decodeText } from '../text-files/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { configFileOf, type LaunchFlags } from './launch.js';
 
@@ -19,6 +20,6 @@ export function findToken(flags: LaunchFlags): string {
   const { data } = readConfigKeys(['data'], ...configFileOf(flags));
   const folders = ['.', ...(existsSync(data) ? readdirSync(data) : [])];
   const file = folders.map((folder) => join(data, folder, TOKEN_FILE)).find((path) => existsSync(path));
-  if (file) return readFileSync(file, 'utf8');
+  if (file) return decodeText(readFileSync(file), { file });
   throw new RealmgateError('unauthorized', `There is no admin token in ${data}. Set REALMGATE_ADMIN_TOKEN.`);
 }

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { z } from 'zod';
 import { packagePath } from '../package/index.js';
 import { validate } from '../plugins/index.js';
+import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 const fields = z.record(z.string(), z.unknown());
@@ -36,7 +37,7 @@ const json = (value: object) => `${JSON.stringify(value, undefined, 2)}\n`;
 
 function readManifest(path: string) {
   try {
-    const all = validate(fields, existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {});
+    const all = validate(fields, existsSync(path) ? JSON.parse(decodeText(readFileSync(path), { file: path })) : {});
     return { all, ...validate(sections, all) };
   } catch (error) {
     throw new RealmgateError('invalid', `Cannot read ${path}: ${messageOf(error)}`);

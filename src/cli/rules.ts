@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
 import { parse } from 'yaml';
 import { compileRule, MISSING, type RuleSet, type RuleValue, type Vocabulary } from '../rules/index.js';
+import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 type Subject = Map<string, unknown>;
@@ -37,9 +38,7 @@ async function readSubject(given: string): Promise<Subject> {
   try {
     const text = /^\s*[{[]/.test(given)
       ? given
-      : new TextDecoder('utf-8', { fatal: true }).decode(
-          await (given === '-' ? buffer(process.stdin) : readFile(given)),
-        );
+      : decodeText(await (given === '-' ? buffer(process.stdin) : readFile(given)), { file: given });
     // JSON.parse rounds integers past 2^53. The YAML reader takes JSON too, and keeps them.
     const subject: unknown = parse(text.replaceAll('\r', '\n'), {
       schema: 'json',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isEncoding } from '../text-files/index.js';
+import { faultOfEncoding } from '../text-files/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
 
 export interface TableDeclaration<Schema extends z.ZodObject = z.ZodObject, Key extends string = string> {
@@ -41,8 +41,8 @@ export function defineTable(declaration: Omit<TableDeclaration, 'key'> & { key?:
     if (!columns.includes(column)) throw fault(`has no column "${column}" to refer from.${suggest(column, columns)}`);
     if (!target) throw fault(`refers to no table in "${column}". For one that is declared later, give () => Table.`);
   }
-  if (encoding !== undefined && !isEncoding(encoding))
-    throw fault(`names the unknown encoding "${encoding}". Some known ones are gbk, big5, euc-kr and windows-1252.`);
+  const unknown = encoding === undefined ? undefined : faultOfEncoding(encoding);
+  if (unknown) throw fault(unknown);
   if (!['.', ','].includes(decimal)) throw fault("takes '.' or ',' as its `decimal`.");
   return Object.freeze({ ...declaration, key });
 }

@@ -1,3 +1,4 @@
+import { decodeText, hasByteOrderMark } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import {
   type Catalog,
@@ -11,13 +12,15 @@ import { parseHex } from './hex.js';
 
 const FRAMINGS = { feather: featherFraming, darkrift: darkriftFraming };
 const PCAP = /^(?:d4c3b2a1|a1b2c3d4|4d3cb2a1|a1b23c4d|0a0d0d0a)/;
-const UTF16 = /^fffe(?:[0-7].00){3}/;
+/** A DarkRift frame of 65,279 or 65,534 bytes starts like a byte-order mark. */
+const LIKE_A_MARK = /^(?:fffe|feff)0000/;
 
-/** The bytes in a file that holds them raw or as hex. Frames of either framing hold a 00, and text never does. */
+/** The bytes in a file that holds them raw or as hex. Frames of either framing hold a 00, as does no text but UTF-16. */
 export function bytesOfFile(file: Uint8Array): Uint8Array {
-  if (!file.includes(0)) return parseHex(new TextDecoder().decode(file));
   const head = toHex(file.subarray(0, 8));
-  if (UTF16.test(head)) throw new RealmgateError('invalid', 'This text is UTF-16. Save it as UTF-8.');
+  const isText = !file.includes(0) || (hasByteOrderMark(file) && !LIKE_A_MARK.test(head));
+  // Hex is ASCII in every code page, so only comments and a dump's column of text can be misread.
+  if (isText) return parseHex(decodeText(file, { file: 'The hex', isLenient: true }));
   if (!PCAP.test(head)) return file;
   throw new RealmgateError(
     'invalid',

@@ -73,11 +73,9 @@ function csvTable(text: string): Table {
   return table;
 }
 
-/** Reads a table from a UTF-8 file: JSON if its name ends in `.json`, else CSV. */
-export function parseTable(fileName: string, content: Uint8Array | string): Table {
-  const text = typeof content === 'string' ? content : new TextDecoder().decode(content);
+/** Reads a table from its file's text: JSON if its name ends in `.json`, else CSV. */
+export function parseTable(fileName: string, text: string): Table {
   try {
-    if (/[\0\uFFFD]/.test(text)) throw new Error('It is not UTF-8. Save it as UTF-8.');
     return isJsonFile(fileName) ? jsonTable(text) : csvTable(text);
   } catch (error) {
     throw new RealmgateError('invalid', `Cannot read the table ${fileName}. ${messageOf(error)}`, { cause: error });

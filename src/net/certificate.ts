@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Context } from '../plugins/index.js';
+import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import type { NetConfig } from './settings.js';
 
@@ -12,6 +13,8 @@ export interface Certificate {
   context: SecureContext;
 }
 
+const readPem = async (file: string) => decodeText(await readFile(file), { file, isLenient: true });
+
 /** Calls `use` with the certificate, and again whenever its files are renewed. A broken renewal changes nothing. */
 export async function followCertificate(
   files: NonNullable<NetConfig['tls']>,
@@ -21,7 +24,7 @@ export async function followCertificate(
   let inUse = '';
   async function read() {
     try {
-      const [cert, key] = await Promise.all([readFile(files.cert, 'utf8'), readFile(files.key, 'utf8')]);
+      const [cert, key] = await Promise.all([readPem(files.cert), readPem(files.key)]);
       if (cert + key !== inUse) use({ cert, key, context: createSecureContext({ cert, key }) });
       inUse = cert + key;
     } catch (error) {

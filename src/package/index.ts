@@ -9,7 +9,6 @@ const MANIFEST = 'realmgate/package.json';
 export const packagePath = (path: string): string => join(require.resolve(MANIFEST), '..', path);
 
 interface Loadable {
-  '@exodus/bytes/encoding.js': typeof import('@exodus/bytes/encoding.js');
   'fast-xml-parser': typeof import('fast-xml-parser');
   yaml: typeof import('yaml');
   [MANIFEST]: { version: string; description: string };

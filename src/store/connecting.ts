@@ -1,5 +1,6 @@
 // What the connections to all databases have in common.
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 /** In milliseconds. */
@@ -43,7 +44,7 @@ export const failureOfAll = (failures: RealmgateError[]): RealmgateError =>
 /** Reads the file that an option of the URL names. Call it for every connection, so that a renewal needs no restart. */
 export async function readPem(option: string, path: string | undefined): Promise<string | undefined> {
   try {
-    return path && (await readFile(path, 'utf8'));
+    return path && decodeText(await readFile(path), { file: path, isLenient: true });
   } catch (error) {
     throw new RealmgateError('config', `The store's "${option}" cannot be read: ${messageOf(error)}`, { cause: error });
   }

@@ -1,6 +1,7 @@
 // An export is lines of JSON: a header, one { table, doc } a document, and a last line that counts them.
 import { createReadStream } from 'node:fs';
 import { z } from 'zod';
+import { decodeChunks } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { writeDurably } from './durable-file.js';
 import { parseDoc, putEdit } from './edits.js';
@@ -91,18 +92,16 @@ function parseLine(line: string): unknown {
 
 /** Not `readline`, which has no limit on a line, and in some versions also breaks one at U+2028. */
 async function* linesOf(path: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
   let rest = '';
   try {
-    const chunks: AsyncIterable<Buffer> = createReadStream(path);
-    for await (const chunk of chunks) {
-      const [first = '', ...others] = decoder.decode(chunk, { stream: true }).split('\n');
+    for await (const text of decodeChunks(createReadStream(path))) {
+      const [first = '', ...others] = text.split('\n');
       const lines = [rest + first, ...others];
       rest = lines.pop() ?? '';
       if (rest.length > MAX_LINE) throw new Error('it has a line that is longer than any document');
       yield* lines;
     }
-    yield rest + decoder.decode();
+    yield rest;
   } catch (error) {
     throw new RealmgateError('invalid', `${path} cannot be read: ${messageOf(error)}`, { cause: error });
   }

@@ -1,4 +1,5 @@
-import { load } from '../package/index.js';
+// A file's bytes as text. Its byte-order mark says how it is encoded. With none, it is UTF-8 or what the user names.
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding-browser.js';
 import { RealmgateError } from '../wire/index.js';
 
 export interface TextFile {
@@ -7,17 +8,39 @@ export interface TextFile {
   /** Counts only if the file has no byte-order mark. Left out: UTF-8. */
   encoding?: string;
   /** Ends a refusal, and says how to name this kind of file's encoding. */
-  advice: string;
+  advice?: string;
+  /** Keeps U+FFFD for bytes that the encoding lacks. It is for files with parts that nobody reads, such as comments. */
+  isLenient?: boolean;
 }
 
-export function decodeText(bytes: Uint8Array, { file, encoding, advice }: TextFile): string {
-  const text = load('@exodus/bytes/encoding.js').legacyHookDecode(bytes, encoding);
-  // Bytes that the encoding lacks become U+FFFD, and no text file holds a zero.
-  const at = text.search(/[\0\uFFFD]/);
+export function decodeText(bytes: Uint8Array, { file, encoding, advice, isLenient }: TextFile): string {
+  const text = legacyHookDecode(bytes, encoding);
+  // No text file holds a zero.
+  const at = text.search(isLenient ? /\0/ : /[\0\uFFFD]/);
   if (at < 0) return text;
-  const line = text.slice(0, at).split('\n').length;
-  throw new RealmgateError('invalid', `${file}, line ${line}: It is not ${encoding ?? 'UTF-8'} text. ${advice}`);
+  const line = text.slice(0, at).split(/\r\n?|\n/).length;
+  const marked = getBOMEncoding(bytes)?.toUpperCase();
+  const remedy = (marked ? undefined : advice) ?? 'Save it as UTF-8.';
+  throw new RealmgateError(
+    'invalid',
+    `${file}, line ${line}: It is not ${marked ?? encoding ?? 'UTF-8'} text. ${remedy}`,
+  );
 }
 
-/** Whether `decodeText` knows an encoding by this name, such as `gbk` or `windows-1252`. */
-export const isEncoding = (name: string): boolean => load('@exodus/bytes/encoding.js').normalizeEncoding(name) !== null;
+/** For a file too large to hold at once. Unlike `decodeText`, it lets through a U+FFFD that the file really holds. */
+export async function* decodeChunks(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  let decoder;
+  for await (const chunk of chunks) {
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8', { fatal: true });
+    yield decoder.decode(chunk, { stream: true });
+  }
+  yield decoder?.decode() ?? '';
+}
+
+export const hasByteOrderMark = (bytes: Uint8Array): boolean => getBOMEncoding(bytes) !== null;
+
+/** What is wrong with the name of an encoding, if `decodeText` does not know it. */
+export const faultOfEncoding = (name: string): string | undefined =>
+  (normalizeEncoding(name) ?? 'replacement') === 'replacement'
+    ? `names the unknown encoding "${name}". Some known ones are gbk, big5, euc-kr, shift_jis and windows-1252.`
+    : undefined;

@@ -254,7 +254,7 @@ describe('a bad annotation is reported with its file and line', () => {
     [on('Mark[REPEAT_START]'), 'no Mark[REPEAT_END]'],
     [on('Mark[REPEAT_END]'), 'no Mark[REPEAT_START]'],
     [on('Mark[REPEAT_START] Mark[REPEAT_END]', 'writePadding(0)'), 'repeat'],
-    ['/* JS: Desc[\uFFFD] */ s.writeByte(0);', 'not UTF-8'],
+    ['/* JS: Desc[\uFFFD] */ s.writeByte(0);', '--encoding gbk'],
     ['/* JS_SC: 1 Desc[V] */', 'two hex digits'],
     ['/* JS_SC: 01 Jump[A,B] Desc[V] */', 'names the mark /* A */'],
     ['/* JS_SC: 01 Jump[A,B] Desc[V] */ /* A */ /* B */', 'never closed by /* A_END */'],
@@ -279,12 +279,6 @@ describe('a bad annotation is reported with its file and line', () => {
       'over 4,096 signatures',
     ],
   ])('for %s', (_, body, message) => expect(() => read(packet(body))).toThrow(message));
-
-  test('for a file in UTF-16', () => {
-    expect(() => read(edited((text) => Buffer.from(text, 'utf16le').toString()))).toThrow(
-      'Pet.cs:1: This file is UTF-16',
-    );
-  });
 });
 
 test.each([

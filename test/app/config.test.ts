@@ -74,6 +74,10 @@ test('a part of the file needs only its own variables, and a misspelt key is sti
   expect(() => readConfigKeys(['listen'], file)).toThrow(':1: listen.port: The environment variable UNSET');
 });
 
+test('a file may be UTF-16', () => {
+  expect(read(Buffer.from(`\ufeff${FILE}    name: 盾`, 'utf16le')).channels).toMatchObject([{ name: '盾' }]);
+});
+
 test("a variable's text is only ever a value", () => {
   vi.stubEnv('PORT', '7000');
   vi.stubEnv('NAME', 'a"\nrelay: true # $& ${PORT}');
@@ -98,7 +102,7 @@ test.each([
   [`${FILE}trust_proxy: [everyone]`, ':6: trust_proxy[0]: Expected an IP address'],
   [`${FILE}origins: [example.org]`, ':6: origins[0]: Expected an origin'],
   ['listen: { port: 99999 }', ':1: listen.port: '],
-  [Buffer.from(`\ufeff${FILE}`, 'utf16le'), 'it is not UTF-8'],
+  [Buffer.from(`${FILE}    name: \xb6\xdc`, 'latin1'), 'line 6: It is not UTF-8 text. Save it as UTF-8.'],
 ])('a wrong file is refused with its key and line (%#)', (text, message) => {
   expect(() => read(text)).toThrow(
     expect.objectContaining({ code: 'config', message: expect.stringContaining(message) }),

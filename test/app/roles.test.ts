@@ -58,6 +58,13 @@ describe('Plugin.xml', () => {
     return JSON.parse(JSON.stringify(roles).replaceAll(root, ''));
   };
 
+  const declaring = (encoding) => XML.replace(/^.*/, `<?xml version="1.0" encoding="${encoding}"?>`);
+
+  test('is in the encoding that it declares', () => {
+    const gbk = Buffer.from(declaring('GB2312').replaceAll('Town', '\xb6\xdc'), 'latin1');
+    expect(read(gbk)[0].name).toBe('盾');
+  });
+
   test('lists each role with its plugins and its game data', () => {
     expect(read(XML)).toEqual([
       { name: 'Town', plugins: ['game', './plugins/a.ts'], root: '', configPath: '/town' },
@@ -68,6 +75,8 @@ describe('Plugin.xml', () => {
 
   test.each([
     ['a BOM and CRLF', `\uFEFF${XML.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', Buffer.from(`\uFEFF${XML}`, 'utf16le')],
+    ['UTF-16 declared, but not used', declaring('utf-16')],
     ['a blank first line', `\n${XML}`],
     ['no declaration', XML.replace(/^.*\n/, '')],
     ['single quotes and spaces', XML.replace(/Name="(.*?)"/g, "Name = ' $1 '")],
@@ -89,7 +98,8 @@ describe('Plugin.xml', () => {
     [XML.replace('Name="admin"', ''), /<Plugin> needs a Name/],
     [XML.replaceAll('Arena', 'TOWN'), /<TOWN> is listed twice/],
     ['<Town><Plugin Name="game"/></Town>', /Expected <XML>/],
-    [Buffer.from(`\uFEFF${XML}`, 'utf16le'), /not UTF-8/],
+    [Buffer.from(XML.replace('Town', '\xb6\xdc'), 'latin1'), /line \d+: It is not .* encoding="gbk"/],
+    [declaring('klingon'), /unknown encoding "klingon"/],
   ])('a wrong one is refused with its cause (%#)', (xml, message) => expect(() => read(xml)).toThrow(message));
 });
 

@@ -14,6 +14,33 @@ const declaration = (name, subject) => `import { definePacket, t } from 'realmga
   export const ${name} = definePacket({ name: '${name}', tag: 1, subject: ${subject}, fields: { id: t.u32 } });`;
 const BUILD = ['catalog', 'src', '--out', 'catalog.json'];
 
+describe('encodings', () => {
+  const gbk = (text) => Buffer.from(text.replaceAll('盾', '\xb6\xdc'), 'latin1');
+  const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+  const source = `/* JS_D: Desc[盾] */ s.setDelimeter(new byte[] { 0x51 })
+    /* JS: Desc[Item] R[ITEM] */ .writeByte(1).pack();`;
+  const decode = ['decode', '-c', 'catalog.json', '-t', 'ITEM.csv', '-f', 'hex.txt'];
+
+  test('GBK is read once it is named, and the catalog made of it stays UTF-8', async () => {
+    const folder = project({ 'src/a.cs': gbk(source), 'ITEM.csv': gbk('id,name\n1,盾盾'), 'hex.txt': '03510100' });
+    expect((await packets(folder, BUILD)).err).toMatch(/a.cs:1: .*--encoding gbk/);
+    await packets(folder, [...BUILD, '--encoding', 'gbk']);
+    expect((await packets(folder, decode)).err).toMatch(/ITEM.csv, line 2: .*--encoding gbk/);
+    const { out } = await packets(folder, [...decode, '--encoding', 'gbk']);
+    expect(out).toMatch(/^盾\s[^]*盾盾/);
+
+    writeFileSync(join(folder, 'catalog.json'), gbk(read(folder, 'catalog.json')));
+    expect((await packets(folder, [...decode, '-e', 'gbk'])).err).toContain('--encoding catalog.json=gbk');
+    expect(await packets(folder, [...decode, '-e', 'gbk', '-e', 'catalog.json=gbk'])).toMatchObject({ out });
+  });
+
+  test('a byte-order mark needs no name, and outranks one', async () => {
+    const folder = project({ 'src/a.cs': utf16(source), 'ITEM.csv': utf16('1,盾盾'), 'hex.txt': utf16('03510100') });
+    writeFileSync(join(folder, 'catalog.json'), utf16((await packets(folder, ['catalog', 'src'])).out));
+    expect((await packets(folder, [...decode, '-e', 'big5'])).out).toMatch(/^盾\s[^]*盾盾/);
+  });
+});
+
 describe('packets catalog', () => {
   test('joins annotated sources and declarations, and runs no other file', async () => {
     const runs = "throw new Error('was run');";

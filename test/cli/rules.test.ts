@@ -44,7 +44,7 @@ test('eval reads a file with any line end, and refuses one that is not UTF-8', a
     expect(await evaluate("job == '法师'", file)).toBe('1');
   }
   writeFileSync(file, Buffer.from('{"job": "\xb7\xa8"}', 'latin1'));
-  await expect(evaluate('job', file)).rejects.toThrow('utf-8');
+  await expect(evaluate('job', file)).rejects.toThrow('not UTF-8');
 });
 
 test('eval reads standard input', async () => {

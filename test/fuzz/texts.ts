@@ -187,7 +187,7 @@ export const textTargets = {
     const mutators = Object.entries(TABLES).map(([name, text]) => (random) => [name, textMutator([text])(random)]);
     return {
       make: (random) => random.pick(mutators)(random),
-      run: ([name, text]) => inspection.parseTable(name, Buffer.from(text)),
+      run: ([name, text]) => inspection.parseTable(name, text),
     };
   },
 

@@ -9,10 +9,10 @@ test.each([
   ['a.csv', '\uFEFFItems\r\n\r\n Name ; ID \r\nSword, long;1.000\r\n;\r\n盾;007\r\n'],
   ['a.csv', 'sep=;\nitem;name;\n0x3E8;Sword, long;\n7.0;盾;'],
   ['a.tsv', '1000\tSword, long\n7\t盾'],
-  ['a.json', '\uFEFF{"1000": "Sword, long", "7": {"Name": "盾", "dec": null}}'],
+  ['a.json', '{"1000": "Sword, long", "7": {"Name": "盾", "dec": null}}'],
   ['a.JSON', '[{"name": "Sword, long", "id": 1000}, {"id": "7", "name": "盾"}]'],
 ])('reads %s: %j', (name, text) => {
-  expect(Object.fromEntries(rowsOf(parseTable(name, Buffer.from(text))))).toEqual({
+  expect(Object.fromEntries(rowsOf(parseTable(name, text)))).toEqual({
     1000: { name: 'Sword, long' },
     7: { name: '盾' },
   });
@@ -23,7 +23,6 @@ test.each([
   ['a.csv', 'id,name\n1,a, b', 'Row 2 has more cells'],
   ['a.csv', 'id,name\n1,"a\n2,b', 'Row 2'],
   ['a.csv', 'id,name\n1.2E+11,a', 'rounded'],
-  ['a.csv', fromHex('312cb6dc'), 'not UTF-8'],
   ['a.csv', '', 'needs a column'],
   ['a.json', '{"items": [{"id": 1}]}', 'holds a list of rows'],
   ['a.json', '{', 'Cannot read the table a.json'],

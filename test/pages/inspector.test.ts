@@ -64,6 +64,17 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     await shown(page, '#frame-count').toEqual(['2 of 9 frames, 0 problems']);
   });
 
+  test('reads a table in the encoding that is chosen, beside a catalog in UTF-16', async () => {
+    const page = await inspect(PET);
+    const table = { 'NPC.csv': Buffer.from('id,name\n311010,\xb6\xdc', 'latin1') };
+    await choose(page, table);
+    await expect.poll(() => page.innerText('#error')).toMatch(/NPC.csv, line 2: .*Choose its encoding/);
+    await page.selectOption('#encoding', 'gbk');
+    await choose(page, { ...table, 'wide.json': Buffer.from(`\uFEFF${JSON.stringify(catalog)}`, 'utf16le') });
+    await page.getByText('wide.json').waitFor();
+    await expect.poll(() => page.locator('.row', { hasText: 'Kind' }).innerText()).toContain('盾');
+  });
+
   test('highlights the bytes of a field, and the field of a byte', async () => {
     const page = await inspect(PET);
     await page.locator('.row', { hasText: 'Kind' }).hover();

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { load } from '../../package/index.js';
+import { faultOfEncoding, type TextFile } from '../../text-files/index.js';
 import { messageOf, RealmgateError, suggest } from '../../wire/index.js';
 import { readText } from '../yaml-file.js';
 
@@ -31,11 +32,21 @@ function elementsOf(nodes: unknown): Element[] {
   });
 }
 
+function declaredEncoding(bytes: Buffer): Partial<TextFile> {
+  const [, name] = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)/i.exec(bytes.toString('latin1', 0, 1024)) ?? [];
+  const advice = 'Save it as UTF-8, or declare its encoding in its first line: <?xml version="1.0" encoding="gbk"?>';
+  // .NET declares UTF-16 in files that it saves as UTF-8. In real UTF-16, the pattern above matches nothing.
+  if (name === undefined || /^(?:utf-?16|unicode)/i.test(name)) return { advice };
+  const unknown = faultOfEncoding(name);
+  if (unknown) throw new Error(`It ${unknown}`);
+  return { encoding: name, advice };
+}
+
 function documentOf(file: string): Element[] {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- The parser alone lets unclosed elements through.
   const { XMLParser, XMLValidator } = load('fast-xml-parser');
   // An editor may leave a blank line above the declaration, where XML allows none.
-  const text = readText(file).replace(/^(\s*)<\?xml[^>]*\?>/i, '$1');
+  const text = readText(file, declaredEncoding).replace(/^(\s*)<\?xml[^>]*\?>/i, '$1');
   const verdict = XMLValidator.validate(text);
   if (verdict !== true) throw new RealmgateError('config', `${file}:${verdict.err.line}: ${verdict.err.msg}`);
   const options = {

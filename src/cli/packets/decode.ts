@@ -32,7 +32,7 @@ async function decode(words: string[], options: DecodeFlags): Promise<void> {
   if (bytes.length === 0) {
     throw new RealmgateError('invalid', 'There is nothing to decode. Give hex, --file FILE or standard input.');
   }
-  const catalog = await loadCatalog(options.catalog);
+  const catalog = await loadCatalog(options.catalog, options);
   const legend = await loadLegend(options);
   const capture = Capture.of(bytes, catalog, options.framing);
   const inspector = new CaptureInspector(capture, catalog);

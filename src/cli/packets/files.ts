@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { decodeText } from '../../text-files/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/i;
@@ -30,7 +31,7 @@ export function onPath<T>(verb: 'read' | 'write', path: string, call: (path: str
 }
 
 export const readBytes = (path: string): Uint8Array => onPath('read', path, () => readFileSync(path));
-export const readText = (path: string): string => new TextDecoder().decode(readBytes(path));
+export const readText = (path: string): string => decodeText(readBytes(path), { file: path, isLenient: true });
 export const isFolder = (path: string): boolean => onPath('read', path, () => statSync(path).isDirectory());
 
 /** The text of an earlier output, if there is one. */

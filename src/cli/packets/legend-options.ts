@@ -1,13 +1,13 @@
-// --table and --functions, which `decode` and `site` share.
+// --table, --functions and --encoding, which `decode` and `site` share.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Command } from 'commander';
 import { Legend, parseTable } from '../../inspection/index.js';
-import { decodeText } from '../../text-files/index.js';
-import { isFolder, readBytes } from './files.js';
+import { encodingOption, type EncodingOptions, readInput } from './encodings.js';
+import { isFolder } from './files.js';
 import { runScript } from './load-catalog.js';
 
-export interface LegendOptions {
+export interface LegendOptions extends EncodingOptions {
   table?: string[];
   functions?: string;
 }
@@ -18,7 +18,8 @@ export const collect = (value: string, earlier: string[] = []): string[] => [...
 export const withLegendOptions = (command: Command): Command =>
   command
     .option('-t, --table <[name=]file>', 'a CSV or JSON lookup table, or a folder of them (repeatable)', collect)
-    .option('--functions <file>', 'a TypeScript or JavaScript module that exports display functions');
+    .option('--functions <file>', 'a TypeScript or JavaScript module that exports display functions')
+    .addOption(encodingOption());
 
 /** Each table's file, and its name, which is the file's unless given. */
 export function tableFiles({ table = [] }: LegendOptions): { name: string; path: string }[] {
@@ -30,12 +31,10 @@ export function tableFiles({ table = [] }: LegendOptions): { name: string; path:
   });
 }
 
-export const readTableText = (path: string): string =>
-  decodeText(readBytes(path), { file: path, advice: 'Save it as UTF-8.' });
-
 export async function loadLegend(options: LegendOptions): Promise<Legend> {
   const legend = new Legend();
-  for (const { name, path } of tableFiles(options)) legend.addTable(name, parseTable(path, readTableText(path)));
+  for (const { name, path } of tableFiles(options))
+    legend.addTable(name, parseTable(path, readInput(path, 'table', options)));
   if (options.functions !== undefined) legend.addFunctions(await runScript(options.functions));
   return legend;
 }

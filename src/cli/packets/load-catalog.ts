@@ -11,7 +11,8 @@ import {
 import * as packets from '../../packets-entry.js';
 import { loadModule } from '../../plugins/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { findSources, readText, SCRIPT } from './files.js';
+import { type EncodingOptions, readInput } from './encodings.js';
+import { findSources, SCRIPT } from './files.js';
 
 /** Runs a script and gives its exports, with `libraries` standing for the packages of those names. */
 export async function runScript(
@@ -45,8 +46,8 @@ async function declaredIn(path: string): Promise<Description[]> {
   ].map(({ description }) => description);
 }
 
-export function readCatalogFile(path: string): packets.Catalog {
-  const text = readText(path);
+export function readCatalogFile(path: string, options: EncodingOptions = {}): packets.Catalog {
+  const text = readInput(path, 'catalog', options);
   try {
     return packets.parseCatalog(text);
   } catch (cause) {
@@ -66,14 +67,15 @@ function rootOf([first = '', ...others]: string[]): string {
  * One catalog from files and folders: annotated C# or TypeScript, scripts that declare packets, calls or
  * entities, and catalogs. Only those scripts are run.
  */
-export async function loadCatalog(paths: readonly string[]): Promise<packets.Catalog> {
+export async function loadCatalog(paths: readonly string[], options: EncodingOptions = {}): Promise<packets.Catalog> {
   const { files, folders } = findSources(paths);
   const root = rootOf(folders);
   const sources: SourceFile[] = [];
   const found: Description[][] = [];
   for (const path of files) {
-    const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readText(path) };
-    if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text)) found.push(descriptionsIn(readCatalogFile(path)));
+    const source = { path, name: relative(root, path).replaceAll(sep, '/'), text: readInput(path, 'source', options) };
+    if (/\.json$/i.test(path) || /^\s*\{\s*"/.test(source.text))
+      found.push(descriptionsIn(readCatalogFile(path, options)));
     else sources.push(source);
   }
   found.push(readAnnotations(sources));

@@ -2,11 +2,12 @@
 import { type Command, Option } from 'commander';
 import type { Catalog } from '../../packets/index.js';
 import { RealmgateError } from '../../wire/index.js';
+import { encodingOption, type EncodingOptions } from './encodings.js';
 import { savedText, writeWhole } from './files.js';
 import { loadCatalog } from './load-catalog.js';
 import { watchSources } from './watch.js';
 
-export interface OutputOptions {
+export interface OutputOptions extends EncodingOptions {
   out?: string;
   check?: true;
   watch?: true;
@@ -25,6 +26,7 @@ export interface Output {
 export const withOutputOptions = (command: Command): Command =>
   command
     .option('-o, --out <file>', 'where to write (default: standard output)')
+    .addOption(encodingOption())
     .option('--check', 'write nothing, and fail if the file is stale')
     .addOption(new Option('-w, --watch', 'write again whenever a source changes').conflicts('check'));
 
@@ -47,14 +49,14 @@ function save(catalog: Catalog, output: Output, out: string, isCheck: boolean): 
 
 export async function writeOutput(
   paths: string[],
-  { out, check, watch }: OutputOptions,
+  { out, check, watch, encoding }: OutputOptions,
   output: Output,
 ): Promise<void> {
   if (out === undefined) {
     if (check ?? watch) throw new RealmgateError('invalid', '--check and --watch need --out FILE.');
-    process.stdout.write(output.textOf(await loadCatalog(paths)));
+    process.stdout.write(output.textOf(await loadCatalog(paths, { encoding })));
     return;
   }
-  const build = async () => save(await loadCatalog(paths), output, out, check ?? false);
+  const build = async () => save(await loadCatalog(paths, { encoding }), output, out, check ?? false);
   await (watch ? watchSources(paths, build) : build());
 }

@@ -4,8 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { parseTable } from '../../inspection/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
+import { readInput } from './encodings.js';
 import { onPath, readText } from './files.js';
-import { collect, type LegendOptions, readTableText, tableFiles, withLegendOptions } from './legend-options.js';
+import { collect, type LegendOptions, tableFiles, withLegendOptions } from './legend-options.js';
 import { loadCatalog, summaryOf } from './load-catalog.js';
 
 interface SiteFlags extends LegendOptions {
@@ -45,9 +46,9 @@ async function writeSite(paths: string[], options: SiteFlags): Promise<void> {
     throw new RealmgateError('conflict', `${out} has its own ${taken}. Choose another folder for --out.`);
   }
 
-  const catalog = await loadCatalog(sources);
+  const catalog = await loadCatalog(sources, options);
   const tables = tableFiles(options).map(({ name, path }) => {
-    const text = readTableText(path);
+    const text = readInput(path, 'table', options);
     // A bad table fails the build, not the published page.
     parseTable(path, text);
     return { name, file: basename(path), text };
