@@ -1,6 +1,7 @@
 import type { Route } from '../http/index.js';
 import { defineService } from '../plugins/index.js';
 
+/** Routes for operators, behind the admin token. */
 export interface Admin {
   /** What admin requests must carry. Never log it. */
   readonly token: string;

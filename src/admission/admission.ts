@@ -7,7 +7,7 @@ import type { LoginSteps } from './login-steps.js';
 import type { Applicant, Pass } from './pass.js';
 import type { Application, Grant, Identity, SeatProvider } from './seat-provider.js';
 
-/** Lets clients into channels. It passes each call of `SeatProvider` on to the provider of that channel. */
+/** Decides who is let into channels. Plugins add checks of their own here, and reserve seats for groups. */
 export interface Admission extends SeatProvider {
   /** Adds a check, which runs before a seat is taken. It may be slow, and must change nothing. Hooks run in load order. */
   check(hook: Hook<Applicant>): void;
@@ -21,32 +21,40 @@ export interface Admission extends SeatProvider {
    * process. They enter a room that is locked or private too, and no limit on their addresses applies.
    */
   reserveGroup(channel: string, applications: Application[]): Promise<GroupGrant>;
-  /** Makes joins into logins. The players plugin calls this. */
+  /** @internal Makes joins into logins. The players plugin calls this. */
   setLogin(steps: LoginSteps): void;
-  /** Runs the checks alone, for a provider that has no seats of its own to give. */
+  /** @internal Runs the checks alone, for a provider that has no seats of its own to give. */
   runChecks(channel: ChannelRow, application: Application): Promise<Refusal | undefined>;
-  /** The same, and gives the applicant as the checks left it. */
+  /** @internal The same, and gives the applicant as the checks left it. */
   checkApplicant(channel: ChannelRow, application: Application): Promise<Applicant | Refusal>;
-  /** Who an application's token says that the client is. */
+  /** @internal Who an application's token says that the client is. */
   identify(channel: ChannelRow, application: Application): Promise<Identity | Refusal | undefined>;
-  /** Gives a checked applicant a seat in the channel of this process that `choose` gives, in the step that chooses. */
+  /**
+   * @internal Gives a checked applicant a seat in the channel of this process that `choose` gives, in the step that
+   * chooses.
+   */
   reserveWhereChosen(
     applicant: Applicant,
     choose: () => ChannelAdmission | Refusal,
   ): Promise<(Grant & { channel: string }) | Refusal>;
-  /** The refusal for an address that is banned. Whoever takes a client's request or connection asks this first. */
+  /**
+   * @internal The refusal for an address that is banned. Whoever takes a client's request or connection asks this
+   * first.
+   */
   checkAddress(address: string): Refusal | undefined;
-  /** Sets the provider for other processes' channels, or for other people's. */
+  /** @internal Sets the provider for other processes' channels, or for other people's. */
   setProvider(kind: 'remote' | 'external', provider: SeatProvider): void;
-  /** Starts giving out the seats of a channel that this process owns. */
+  /** @internal Starts giving out the seats of a channel that this process owns. */
   open(lease: ChannelLease, sessions: SessionHost): ChannelAdmission;
-  /** From now on, whoever finds this channel unavailable waits for its next owner, and is passed on to that. */
+  /**
+   * @internal From now on, whoever finds this channel unavailable waits for its next owner, and is passed on to that.
+   */
   redirect(lease: ChannelLease, replaced: Promise<void>): void;
-  /** Stops giving out its seats. */
+  /** @internal Stops giving out its seats. */
   close(lease: ChannelLease): void;
-  /** The provider for this process's own channels and no others. */
+  /** @internal The provider for this process's own channels and no others. */
   readonly local: SeatProvider;
-  /** Counts a refusal that a client was given. */
+  /** @internal Counts a refusal that a client was given. */
   countRefusal(refusal: Refusal): void;
 }
 

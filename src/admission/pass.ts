@@ -10,9 +10,9 @@ export interface Applicant extends Application {
   readonly isOpenAdmission: boolean;
   /** The stored player that it will play. Passes of one player share a seat, so a new login inherits the old one's. */
   player?: string;
-  /** A check has taken charge of the channel's and the host's rule. Without that, a rule refuses everyone. */
+  /** @internal A check has taken charge of the channel's and the host's rule. Without that, a rule refuses everyone. */
   ruled?: boolean;
-  /** Nothing is relayed to or from its session until the session is let in. */
+  /** @internal Nothing is relayed to or from its session until the session is let in. */
   restricted?: boolean;
 }
 
@@ -23,7 +23,7 @@ export type EndListener = (reason: CloseReason, message: string) => void;
 export class Pass {
   readonly ticket: string;
   readonly applicant: Applicant;
-  /** When its client dropped, by `performance.now()`, unless it has resumed since. */
+  /** @internal When its client dropped, by `performance.now()`, unless it has resumed since. */
   heldAt?: number;
   #state?: PassState;
   #deadline?: NodeJS.Timeout;
@@ -32,6 +32,7 @@ export class Pass {
   #fixedEnding?: Parameters<EndListener>;
   readonly #moved: (pass: Pass, from: PassState | undefined) => void;
 
+  /** @internal */
   constructor(applicant: Applicant, moved: (pass: Pass, from: PassState | undefined) => void, ticket?: string) {
     const { id, kind } = applicant.channel;
     this.ticket = ticket ?? (kind === undefined ? randomUUID() : `${id}.${randomUUID()}`);
@@ -51,7 +52,7 @@ export class Pass {
     return this.applicant.from !== undefined;
   }
 
-  /** Changes the state. With `seconds`, the pass ends unless it moves again within that time. */
+  /** @internal Changes the state. With `seconds`, the pass ends unless it moves again within that time. */
   move(state: PassState, seconds?: number): void {
     const from = this.#state;
     if (from === 'ended') return;
@@ -62,20 +63,20 @@ export class Pass {
     if (from !== state) this.#moved(this, from);
   }
 
-  /** Keeps the seat of a client that has dropped, for a while. */
+  /** @internal Keeps the seat of a client that has dropped, for a while. */
   hold(seconds: number): void {
     this.heldAt = performance.now();
     if (this.#mayBeHeld) this.move('held', seconds);
     else this.end('left');
   }
 
-  /** The client will not be back. It may say so before its drop is noticed. */
+  /** @internal The client will not be back. It may say so before its drop is noticed. */
   waiveHold(): void {
     this.#mayBeHeld = false;
     if (this.#state === 'held') this.end('left');
   }
 
-  /** Whatever ends the pass from now on, listeners hear this reason. */
+  /** @internal Whatever ends the pass from now on, listeners hear this reason. */
   fixEnding(reason: CloseReason, message: string): void {
     this.#fixedEnding = [reason, message];
   }

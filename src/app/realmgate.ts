@@ -12,15 +12,17 @@ import { readRoles } from './roles/roles-file.js';
 import { Run } from './run.js';
 import type { WorkerSetup } from './stand-ins.js';
 
+/** The second argument of `createRealmgate`. */
 export interface RealmgateOptions extends RoleChoice {
   /** A pino logger. Left out, nothing is logged, unless `log_level` is set: then JSON lines go to standard output. */
   logger?: Logger;
   /** In place of `REALMGATE_ADMIN_TOKEN`. */
   adminToken?: string;
-  /** For Realmgate's own use: it makes this one a worker of `realmgate start`. */
+  /** @internal For Realmgate's own use: it makes this one a worker of `realmgate start`. */
   worker?: WorkerSetup;
 }
 
+/** A server that runs inside your own program. */
 export interface Realmgate {
   /** Resolves when it is serving. If it rejects, nothing is left running. It may be started again after a stop. */
   start(): Promise<void>;
@@ -28,6 +30,7 @@ export interface Realmgate {
   stop(): Promise<void>;
   /** Where the gateway listens, with the real port. */
   readonly url: string;
+  /** The REST operations as typed calls, which need no token. */
   readonly admin: AdminCalls;
   /** A service, such as `Game`, as a plugin would get it. Of several roles, the first that has it answers. */
   use<T extends object>(service: Service<T>): T;

@@ -4,6 +4,7 @@ import { Declined, messageOf } from '../wire/index.js';
 /** `setTimeout` takes a longer delay for none at all. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** The last argument of `client.call`. */
 export interface CallOptions {
   /** How long to wait for the answer, not counting time spent joining or resuming. Twice `timeoutSeconds` by default. */
   seconds?: number;

@@ -4,6 +4,7 @@ import type { Refused } from './refused.js';
 /** `joining` and `queued` are without a seat. A client that changes channel is `seated` until it is admitted. */
 export type ClientState = 'lobby' | 'joining' | 'queued' | 'seated' | 'resuming';
 
+/** A player with no account. The token is the only way back to them, so keep it. */
 export interface Guest {
   id: string;
   token: string;

@@ -1,6 +1,7 @@
 import { checkLag, RealmgateError, type Lag } from '../wire/index.js';
 import { darkriftChannel, type ClientProtocol } from './protocols.js';
 
+/** The second argument of `new Client`. */
 export interface ClientOptions {
   /** The game's version, sent with every join. */
   version?: string;

@@ -11,27 +11,27 @@ export interface Directory {
   /** Every channel but the rooms. */
   channels(): ChannelRow[];
   host(name: string): HostRow | undefined;
-  /** The listed channel that a client was told is at this address. */
+  /** @internal The listed channel that a client was told is at this address. */
   find(address: string, port: number, gatewayName: string): ChannelRow | undefined;
   /** Whether it takes new players: it and its host are online, and its owner, if it has one, is running. */
   isOpen(channel: ChannelRow): boolean;
   /** The seats taken: exact for this process's channels, as last published for the rest. */
   countOf(id: string): number;
-  /** The server list as JSON, for a client that reached the gateway by this name. */
+  /** @internal The server list as JSON, for a client that reached the gateway by this name. */
   listText(gatewayName: string): string;
-  /** Changes when the list does in more than its counts. */
+  /** @internal Changes when the list does in more than its counts. */
   readonly outline: string;
   /** Rows that change together make one call. `ids` names them, if nothing but channels has changed. */
   onChange(listener: (change: DirectoryChange, ids?: ReadonlySet<string>) => void): void;
-  /** Adds a test, which throws, that a rule must pass before an operator's change is stored. */
+  /** @internal Adds a test, which throws, that a rule must pass before an operator's change is stored. */
   vetRules(check: (rule: string, channels: ChannelRow[]) => void | Promise<void>): void;
-  /** Runs those tests on a rule for these channels. */
+  /** @internal Runs those tests on a rule for these channels. */
   checkRule(rule: string, channels: ChannelRow[]): Promise<void>;
-  /** Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
+  /** @internal Makes this process the channel's owner. A `temporary` channel leaves no row behind. */
   claim(declaration: Declaration, temporary: boolean): Promise<ChannelLease>;
-  /** Gives a host its row, if it has none, so that an operator can switch it. */
+  /** @internal Gives a host its row, if it has none, so that an operator can switch it. */
   addHost(name: string): Promise<void>;
-  /** Sets where `channel` looks for an id that has no stored row. The rooms module calls this. */
+  /** @internal Sets where `channel` looks for an id that has no stored row. The rooms module calls this. */
   setRooms(rowOf: (id: string) => ChannelRow | undefined): void;
 }
 

@@ -5,6 +5,7 @@ import { defineService } from '../plugins/index.js';
 /** An entity, or any object with the fields of a position, such as `{ x, y }`. */
 export type Place = Entity | Readonly<Record<string, unknown>>;
 
+/** The options of `spawn`. */
 export interface SpawnOptions {
   /** It gets the private fields, and always sees the entity. */
   owner?: Session;
@@ -25,8 +26,9 @@ export interface Past {
 
 /** The entities of one channel. What changes here reaches the clients at the end of the tick. */
 export interface ChannelEntities {
+  /** Makes an entity. It throws if a value does not fit its field. */
   spawn<T extends EntityType>(type: T, values: NoInfer<SpawnValues<T>>, options?: SpawnOptions): Entity<T>;
-  /** Its fields can still be read, and writes to them are ignored. */
+  /** Removes an entity. Its fields can still be read, and writes to them are ignored. */
   despawn(entity: Entity): void;
   /** Whether it is in this channel and has not been despawned. */
   has(entity: Entity): boolean;
@@ -41,11 +43,14 @@ export interface ChannelEntities {
   rewind(session: Session): Past;
 
   ownerOf(entity: Entity): Session | undefined;
+  /** The entities of a type that a session owns, such as its hero. */
   ownedBy<T extends EntityType>(session: Session, type: T): Entity<T>[];
+  /** Gives an entity to a session, or to nobody. */
   setOwner(entity: Entity, owner: Session | undefined): void;
 
   /** A session sees nothing until it has a view. The view follows `around` as that moves. */
   setView(session: Session, view?: ViewOptions): void;
+  /** Takes a session's view away, so that it sees nothing. */
   clearView(session: Session): void;
   /** What a session's client has been sent, as of the last tick. */
   seenBy<T extends EntityType>(session: Session, type: T): Entity<T>[];
@@ -55,6 +60,7 @@ export interface ChannelEntities {
 
 /** Things in a channel whose fields reach the clients by themselves. They outlast a plugin's reload. */
 export interface Entities {
+  /** The entities of one channel. It throws if the channel does not write DarkRift frames. */
   of(channel: Channel): ChannelEntities;
   /**
    * Hides each entity of a type from a session unless the filter gives `true`. It runs at each tick for each entity in

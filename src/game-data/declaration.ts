@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { faultOfEncoding } from '../text-files/index.js';
 import { RealmgateError, suggest } from '../wire/index.js';
 
+/** A declared file of game data, as `defineTable` gives it. */
 export interface TableDeclaration<Schema extends z.ZodObject = z.ZodObject, Key extends string = string> {
   /** Its path from `config_path`. It is JSON if its name ends in `.json`, and otherwise CSV. */
   file: string;

@@ -13,10 +13,12 @@ export interface Session {
   /** Its id in admin operations, which is never reused. */
   readonly key: string;
   readonly channel: Channel;
+  /** The client's IP address. */
   readonly address: string;
   readonly transport: string;
   /** What the client sent to join. */
   readonly request: JoinRequest;
+  /** Who the client is, if it joined with a token or has logged in since. */
   readonly identity: Identity | undefined;
   /** The ticket of its pass, by which `enter` hooks know it. It is a secret. */
   readonly ticket: string;
@@ -27,19 +29,26 @@ export interface Session {
   readonly isHeld: boolean;
   /** It is held, or its link is not keeping up. Skip what a later packet will make out of date. */
   readonly isBehind: boolean;
-  /** The moment of its channel's entities that its client last said it was drawing. It is a claim, which `rewind` bounds. */
+  /**
+   * @internal The moment of its channel's entities that its client last said it was drawing. It is a claim, which
+   * `rewind` bounds.
+   */
   readonly drawnTime: number | undefined;
-  /** Someone is watching its frames through `trace`. */
+  /** @internal Someone is watching its frames through `trace`. */
   readonly isTraced: boolean;
   /** Nothing is relayed to or from it, and no broadcast reaches it. */
   readonly isRestricted: boolean;
+  /** Sends a packet to this client. */
   send<In>(packet: Packet<In>, value: NoInfer<In>): void;
   /** Sends whole frames as they are. */
   sendFrame(frame: Uint8Array): void;
   /** The same with no copy, for bytes that nobody will change afterwards. */
   post(frame: Uint8Array): void;
+  /** Sends one of Realmgate's own messages, such as an announcement. */
   notify(notice: Notice): void;
+  /** Adds it to a group of its channel, which a broadcast can name. */
   join(group: string): void;
+  /** Takes it out of a group. */
   leave(group: string): void;
   /** Ends its restriction, if it has one, and records who it turned out to be. */
   letIn(identity?: Identity): void;
@@ -68,10 +77,13 @@ export interface Channel {
   readonly port: number;
   /** The names of the framings that it reads and writes. */
   readonly framings: { in: string; out: string };
+  /** Its sessions by their numbers, held ones too. */
   readonly sessions: ReadonlyMap<number, Session>;
+  /** The sessions that have joined a group. */
   members(group: string): ReadonlySet<Session>;
-  /** Encodes once, for everyone. */
+  /** Sends a packet to every session, or to the `audience`. It is encoded only once. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>, audience?: Audience): void;
+  /** The same for whole frames. */
   broadcastFrame(frame: Uint8Array, audience?: Audience): void;
   /** Gives a packet's frame as a broadcast here would send it. */
   encode<In>(packet: Packet<In>, value: NoInfer<In>): Uint8Array;
@@ -108,7 +120,7 @@ export interface Game {
   on<Out>(packet: Packet<never, Out>, handler: (value: Out, session: Session) => unknown): Off;
   /** Answers a call. Each call has one handler. */
   on<Request, Reply>(call: Call<never, Request, Reply>, handler: CallHandler<Request, NoInfer<Reply>, Session>): Off;
-  /** The same for a service that runs other plugins' handlers when it chooses, as `Players` does. */
+  /** Takes a call for a service that runs other plugins' handlers when it chooses, as `Players` does. */
   onCall<Request, Reply>(call: Call<never, Request, Reply>, receiver: CallReceiver<Request, NoInfer<Reply>>): Off;
   /** Handles each line, as text without its line end, on channels that read `lines`. */
   onLine(handler: (line: string, session: Session) => unknown): Off;
@@ -116,7 +128,9 @@ export interface Game {
   onServerFrame(handler: (frame: Uint8Array, session: Session) => unknown): Off;
   /** Sees every frame before it is relayed or handled. Returning `false`, or throwing, drops it. */
   onFrame(hook: (frame: Uint8Array, session: Session) => boolean | undefined | void): Off;
+  /** Runs when a session has begun. A resume begins no new session. */
   onJoin(hook: (session: Session) => unknown): Off;
+  /** Runs when a session has ended. After a drop, that is when it can no longer resume. */
   onLeave(hook: (session: Session, reason: CloseReason) => unknown): Off;
   /** Wraps each new connection, as a cipher does. Give the connection back to leave it as it is. */
   wrap(wrapper: (connection: Connection, channel: Channel) => Connection): Off;
@@ -124,10 +138,11 @@ export interface Game {
   addProtocol(name: string, create: ProtocolFactory): Off;
   /** Makes packets, calls and entity types known that have no handler, for the catalog and so that a `sentBy: 'server'` one is never relayed. */
   declare(...packets: (Packet | Call | EntityType)[]): Off;
-  /** To everyone in this process's channels that write the packet's framing. */
+  /** Sends a packet to everyone in those of this process's channels that write the packet's framing. */
   broadcast<In>(packet: Packet<In>, value: NoInfer<In>): void;
   /** Gives a function from a channel, a session or an entity to this plugin's value of that name there. It survives a reload. */
   state<T>(name: string, create: () => T): (owner: Channel | Session | Entity) => T;
+  /** The channels and rooms of this process, by their ids. */
   readonly channels: ReadonlyMap<string, Channel>;
   /** Opens a channel that lasts until it is closed or the process stops. It takes a configured channel's keys. */
   open(channel: z.input<typeof channelConfig>): Promise<Channel>;

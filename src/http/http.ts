@@ -21,22 +21,25 @@ export interface Mount {
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer, caller: Caller): void;
 }
 
+/** The gateway's web server, to which a plugin can add routes and files. */
 export interface Http {
   /** Where the server listens, with the real port. */
   readonly url: string;
   /** The same as `url`, unless `listen.admin` is set. */
   readonly adminUrl: string;
-  /** In a worker: the address on loopback at which the other workers reach this one. */
+  /** @internal In a worker: the address on loopback at which the other workers reach this one. */
   readonly privateUrl: string | undefined;
   /** Adds a route. The returned function takes it away before the plugin unloads. */
   route(route: Route): () => void;
   /** Serves a folder's files under a path such as `/demo/`. Its pages may load nothing from other sites. */
   files(prefix: string, folder: string, options?: Pick<Route, 'forAdmin'>): void;
+  /** Takes over every request and upgrade under a path. */
   mount(prefix: string, mount: Mount): void;
-  /** Gives an upgrade to the worker in which a process runs, as `Workers.give` does. Says whether it has. */
+  /** @internal Gives an upgrade to the worker in which a process runs, as `Workers.give` does. Says whether it has. */
   giveUpgrade(process: string, request: IncomingMessage, head: Buffer): boolean;
-  /** If a process runs in another worker, passes a request or an upgrade on to it. Says whether it has. */
+  /** @internal If a process runs in another worker, passes a request or an upgrade on to it. Says whether it has. */
   forward(process: string, request: IncomingMessage, answer: ServerResponse | Duplex): boolean;
+  /** Who sent a request, through any trusted proxy. */
   callerOf(request: IncomingMessage): Caller;
   /** The URL by which this request's client reached the gateway, through any trusted proxy. It ends in a slash. */
   gatewayUrlOf(request: IncomingMessage): string;

@@ -33,11 +33,13 @@ type Presence<T> =
         ? 'optional'
         : 'always';
 type Having<F extends Fields, P> = { -readonly [K in keyof F as Presence<F[K]> extends P ? K : never]: F[K] };
+/** The object from which these fields are written. */
 export type FieldsIn<F extends Fields> = Flat<
   { [K in keyof Having<F, 'always'>]: InOf<Having<F, 'always'>[K]> } & {
     [K in keyof Having<F, 'optional'>]?: InOf<Having<F, 'optional'>[K]>;
   }
 >;
+/** The object as which these fields are read. */
 export type FieldsOut<F extends Fields> = Flat<
   { [K in keyof Having<F, 'always'>]: OutOf<Having<F, 'always'>[K]> } & {
     [K in keyof Having<F, 'optional'>]?: OutOf<Having<F, 'optional'>[K]>;

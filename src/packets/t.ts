@@ -106,7 +106,7 @@ export const t = {
   /** Items of one type, after an `i32` count unless `length` says otherwise. */
   array,
   /** A group of fields that repeats while the body has room for a whole one. */
-  repeat: <F extends Fields>(group: F) => array(struct(group), 'rest'),
+  repeat: <F extends Fields>(group: F): Field<ArrayLike<FieldsIn<F>>, FieldsOut<F>[]> => array(struct(group), 'rest'),
   /** Raw bytes, after an `i32` count unless `length` says otherwise. */
   bytes(length: FieldLength = littleEndian.i32): Field<Uint8Array> {
     const declared = lengthOf(length);

@@ -89,6 +89,7 @@ export interface Players {
     guard: Guard<Request>,
     handler: CallHandler<Request, NoInfer<Reply>, Player>,
   ): Off;
+  /** Listens to what `player.emit` says. */
   onEvent<Payload>(event: PlayerEvent<Payload>, listener: PlayerHandler<Payload>): Off;
   /** Runs after every feature's `login`. */
   onLogin(listener: (player: Player) => unknown): Off;
@@ -135,7 +136,9 @@ export interface Players {
 
   /** Adds a name that rules can use. */
   addValue(name: string, read: RuleReader<Player>): Off;
+  /** Adds a list, such as a bag, whose rows rules can count. */
   addSet<Row>(name: string, set: RuleSet<Player, Row>): Off;
+  /** Adds a function that rules can call. */
   addFunction(name: string, call: RuleFunction<Player>): Off;
   /** Adds templates with which failed rules explain themselves. */
   addMessages(messages: NonNullable<Wording['messages']>): Off;
@@ -146,7 +149,7 @@ export interface Players {
   rule(source: string, owner?: Scope): PlayerRule;
 }
 
-/** Its `explain` is fit for the player to read. */
+/** A compiled rule about a player. Its `explain` is fit for the player to read. */
 export interface PlayerRule extends Pick<Rule<Player>, 'source' | 'test' | 'evaluate'> {
   readonly explain: (player: Player) => string | undefined;
 }

@@ -38,8 +38,10 @@ export interface Context<Options = unknown> {
   signal: AbortSignal;
 }
 
+/** One part of a plugin. It is given a context, and returns the methods that Realmgate calls in each phase. */
 export type Module<Options = unknown> = (context: Context<Options>) => Lifecycle;
 
+/** A named list of modules that is loaded, reloaded and unloaded as one. It is the default export of its file. */
 export interface Plugin<Options = unknown> {
   name: string;
   /** Validates the options that the configuration gives it: a schema of zod or of any Standard Schema library. */
@@ -59,5 +61,5 @@ export function isPlugin(value: unknown): value is Plugin {
   return typeof name === 'string' && name !== '' && hasModules;
 }
 
-/** Only adds types. */
+/** Declares a plugin. It returns its argument, and is there for the types. */
 export const definePlugin = <Options = unknown>(plugin: Plugin<Options>): Plugin<Options> => plugin;

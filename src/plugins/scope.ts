@@ -17,15 +17,21 @@ const isRefusal = (error: unknown) =>
   error instanceof RealmgateError ||
   (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500);
 
-/** One loaded plugin as services see it: what it registers is undone with it, and its errors and time are its own. */
+/**
+ * One loaded plugin, as a service that it uses sees it. What the service registers here is undone when that plugin
+ * unloads, and what it wraps with `guard` or `meter` is charged to that plugin.
+ */
 export class Scope {
+  /** The plugin's name. */
   readonly plugin: string;
   readonly log: Logger;
-  /** Milliseconds spent in the plugin's guarded callbacks. */
+  /** @internal Milliseconds spent in the plugin's guarded callbacks. */
   time = 0;
+  /** @internal */
   errors = 0;
+  /** @internal */
   readonly isBuiltIn: boolean;
-  /** The plugin is about to be shut, and is given no more requests. */
+  /** @internal The plugin is about to be shut, and is given no more requests. */
   isFinishing = false;
   readonly #registrations = new Set<Registration>();
   readonly #logError: ThrottledLog;
@@ -37,6 +43,7 @@ export class Scope {
   #isWorkGivenUp = false;
   readonly #onIdle: (() => void)[] = [];
 
+  /** @internal */
   constructor(plugin: string, log: Logger, isBuiltIn = false) {
     this.isBuiltIn = isBuiltIn;
     this.plugin = plugin;
@@ -49,7 +56,10 @@ export class Scope {
     return this.#active;
   }
 
-  /** Keeps something installed while the scope is active. The returned function removes it sooner. */
+  /**
+   * Calls `install` when the plugin's code goes live, and the function which that returns when the code is unloaded or
+   * replaced. The returned function undoes it sooner.
+   */
   register(install: () => Undo): Undo {
     const registration: Registration = { install, undo: this.#active ? install() : undefined };
     this.#registrations.add(registration);
@@ -58,7 +68,7 @@ export class Scope {
     };
   }
 
-  /** Keeps a member in a set while the scope is active. */
+  /** Keeps a member in a set for as long as the plugin's code is live. The returned function removes it sooner. */
   keep<T>(set: Set<T>, member: T): Undo {
     const moveBack = () => set.delete(member) && set.add(member);
     return this.register(() => {
@@ -68,12 +78,15 @@ export class Scope {
     });
   }
 
-  /** Moves what it keeps to the end of each set, so that hooks stay in load order when an earlier plugin reloads. */
+  /**
+   * @internal Moves what it keeps to the end of each set, so that hooks stay in load order when an earlier plugin
+   * reloads.
+   */
   moveBack(): void {
     for (const move of this.#kept) move();
   }
 
-  /** Installs everything registered so far, at one stroke. */
+  /** @internal Installs everything registered so far, at one stroke. */
   activate(): void {
     this.#active = true;
     for (const registration of this.#registrations) registration.undo ??= registration.install();
@@ -84,12 +97,13 @@ export class Scope {
     this.#checks.add(check);
   }
 
+  /** @internal */
   runChecks(): void {
     for (const check of this.#checks) check();
     this.#checks.clear();
   }
 
-  /** Removes everything registered, newest first. */
+  /** @internal Removes everything registered, newest first. */
   deactivate(): void {
     this.#active = false;
     for (const registration of [...this.#registrations].reverse()) {
@@ -151,16 +165,17 @@ export class Scope {
     return work;
   }
 
+  /** @internal */
   get isBusy(): boolean {
     return this.#unfinished > 0 && !this.#isWorkGivenUp;
   }
 
-  /** Resolves when it is next not busy. */
+  /** @internal Resolves when it is next not busy. */
   async idle(): Promise<void> {
     if (this.isBusy) await new Promise<void>((resolve) => this.#onIdle.push(resolve));
   }
 
-  /** Logs that its work is overdue, if it has any, and waits for none from now on. */
+  /** @internal Logs that its work is overdue, if it has any, and waits for none from now on. */
   giveUpWork(): void {
     if (!this.isBusy) return;
     const message = `Plugin "${this.plugin}" has not finished its work within limits.stop_seconds, and is shut anyway`;

@@ -14,6 +14,7 @@ export const rankingSchema = z.strictObject({
   players: z.boolean().default(true),
 });
 
+/** A declared ranking, as `defineRanking` gives it. */
 export type Ranking = Readonly<z.output<typeof rankingSchema>>;
 
 /**
@@ -31,6 +32,7 @@ export interface Score {
   rank: number;
 }
 
+/** Which season of a ranking a call is about. */
 export interface SeasonChoice {
   /** Left out, the current one. */
   season?: 'current' | 'last';
@@ -41,6 +43,7 @@ export interface SeasonChoice {
  * for an id keep their order. A write that rejects with `unavailable` may or may not have been made.
  */
 export interface Rankings {
+  /** Sets a score, and gives the new place. */
   set(ranking: Ranking, id: string, score: number): Promise<Score>;
   /** Adds to a score, which starts at 0. */
   add(ranking: Ranking, id: string, amount: number): Promise<Score>;
@@ -49,6 +52,7 @@ export interface Rankings {
   remove(ranking: Ranking, id: string, options?: SeasonChoice): Promise<void>;
   /** The first `count` places (10 if left out), after skipping `offset`. */
   top(ranking: Ranking, count?: number, options?: SeasonChoice & { offset?: number }): Promise<Score[]>;
+  /** An id's place, or nothing if it has no score. */
   rank(ranking: Ranking, id: string, options?: SeasonChoice): Promise<Score | undefined>;
   /** An id's place, with up to `count` places (5 if left out) on each side. It is empty if the id has no score. */
   around(ranking: Ranking, id: string, count?: number, options?: SeasonChoice): Promise<Score[]>;

@@ -32,6 +32,7 @@ export interface Room {
   close(message?: string): Promise<void>;
 }
 
+/** The options of `rooms.open`. */
 export interface RoomOpening {
   /** JSON for `room.options`. No client sees it. */
   options?: unknown;

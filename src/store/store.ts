@@ -1,7 +1,9 @@
 import { defineService } from '../plugins/index.js';
 
+/** Any value that JSON can hold. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type Fields = Record<string, Json>;
+/** A stored document: a JSON object with an `id`. */
 export type Doc = Fields & { id: string };
 
 /**

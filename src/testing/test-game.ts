@@ -14,8 +14,11 @@ export interface LogLine {
   err?: { stack?: string };
 }
 
+/** A running server for a test, as `startGame` gives it. */
 export interface TestGame {
+  /** The server itself, for its `url`, its services and its `admin` calls. */
   readonly gate: Realmgate;
+  /** Every line that the server has logged. */
   readonly logs: readonly LogLine[];
   /** A new client, seated in the first channel unless the request names another. */
   join: (request?: string | JoinRequest, options?: ClientOptions) => Promise<TestClient>;

@@ -46,6 +46,7 @@ export interface JoinRequest {
   [field: string]: unknown;
 }
 
+/** Why a request for a seat was refused. */
 export type RefusalReason =
   'version' | 'full' | 'auth' | 'banned' | 'rule' | 'limit' | 'request' | 'ticket' | 'unavailable';
 
@@ -63,6 +64,7 @@ export interface AccountLogin {
   expires: string;
 }
 
+/** Why a client is not let in. Its `message` is fit to show to a player. */
 export interface Refusal {
   status: 0;
   reason: RefusalReason;
@@ -81,7 +83,7 @@ export interface Refusal {
   closed?: Omit<ClosedNotice, 'type'>;
 }
 
-/** Builds a refusal. */
+/** Builds a refusal, for an admission check or a verifier to return. */
 export const refuse = (reason: RefusalReason, message: string): Refusal => ({ status: 0, reason, message });
 
 /** This socket is now in the channel. */
@@ -119,6 +121,7 @@ export interface DirectedToUrl {
   code?: string;
 }
 
+/** What a request for a seat is answered with: a seat, an address to connect to, or a refusal. */
 export type JoinAnswer = Seated | Directed | Refusal;
 
 /** A place in a channel's queue. `channel` and `ticket` take it up again after a drop. */

@@ -15,6 +15,7 @@ import { openWhileAwaited } from './transaction-promise.js';
 const FEWEST_TRIES = 20;
 const LONGEST_PAUSE_MS = 50;
 
+/** The last argument of `transact` and `update`. */
 export interface TransactionOptions {
   /** A later transaction with the same key, within a week, changes nothing and gives this one's result. */
   key?: string;

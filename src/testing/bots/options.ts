@@ -42,6 +42,7 @@ interface BotHooks {
   signal?: AbortSignal;
 }
 
+/** What `runBots` takes: the options of `realmgate bots`, and these hooks. */
 export type BotOptions = z.input<typeof schema> & BotHooks;
 export type Plan = z.output<typeof schema> & BotHooks;
 

@@ -19,6 +19,7 @@ export interface Latency {
 /** How often each thing happened. */
 type Counts = Record<string, number>;
 
+/** What the bots did and measured. */
 export interface BotReport {
   seconds: number;
   bots: { asked: number; started: number; joined: number; playing: number };
