@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { answerOf, type Operation } from '../plugins/index.js';
+import { answerOf, type Access, type Operation } from '../plugins/index.js';
 import { ERROR_STATUS } from '../wire/index.js';
 
 const FAILURE = z.object({ code: z.enum([...Object.keys(ERROR_STATUS), 'internal']), message: z.string() });
@@ -46,12 +46,12 @@ function describe(operation: Operation, method: string, path: string): object {
 }
 
 /** The operations as an OpenAPI 3.1 document. */
-export function openApiOf(operations: Iterable<Operation>, version: string): object {
+export function openApiOf(operations: Map<Operation, Access>, version: string): object {
   const paths: Record<string, Record<string, object>> = {};
-  for (const operation of operations) {
+  for (const [operation, access] of operations) {
     const [method = '', path = ''] = operation.route.split(' ');
     const verb = method.toLowerCase();
-    (paths[path.replace(PARAMETER, '{$1}')] ??= {})[verb] = describe(operation, verb, path);
+    (paths[path.replace(PARAMETER, '{$1}')] ??= {})[verb] = { ...describe(operation, verb, path), 'x-access': access };
   }
   return {
     openapi: '3.1.0',

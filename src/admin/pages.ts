@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Http } from '../http/index.js';
+import type { Http, Route } from '../http/index.js';
 import { manifest, packagePath } from '../package/index.js';
-import type { Operation, Operations } from '../plugins/index.js';
+import type { Access, Operation, Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
+import { bearerOf, type Guard } from './guard.js';
 import type { SignInLinks } from './sign-in-links.js';
 import { openApiOf } from './openapi.js';
 
@@ -13,7 +14,7 @@ const PAGES = packagePath('dist/public');
 const signIn = z.object({ secret: z.string() });
 
 /** The dashboard and the inspector. They hold no data, so they need no token. */
-export function servePages(http: Http, links: SignInLinks, log: Logger): void {
+export function servePages(http: Http): void {
   for (const page of ['dashboard', 'inspector']) http.files(`/${page}/`, join(PAGES, page), { forAdmin: true });
   http.route({
     method: 'GET',
@@ -22,6 +23,10 @@ export function servePages(http: Http, links: SignInLinks, log: Logger): void {
     unlimited: true,
     handler: (_, reply) => reply.sendFile('theme.css', PAGES),
   });
+}
+
+/** How the dashboard signs in by a link, learns what it may do, and signs out. */
+export function serveSignIn(http: Http, guard: Guard, links: SignInLinks, log: Logger): void {
   http.route({
     method: 'POST',
     url: '/dashboard/sign-in',
@@ -33,15 +38,26 @@ export function servePages(http: Http, links: SignInLinks, log: Logger): void {
       return reply.header('cache-control', 'no-store').send({ credential });
     },
   });
+  const whoAmI: Route = {
+    method: 'GET',
+    url: '/dashboard/operator',
+    handler: ({ raw }, reply) => reply.header('cache-control', 'no-store').send(guard.operatorOf(raw)),
+  };
+  const signOut: Route = {
+    method: 'POST',
+    url: '/dashboard/sign-out',
+    handler: ({ raw }) => links.signOut(bearerOf(raw) ?? '').then(() => ({})),
+  };
+  for (const route of [whoAmI, signOut]) guard.route(route, 'look');
 }
 
 /** `/openapi.json`, which follows the operations as plugins come and go. It is open, so it is written only once. */
 export function serveDescription(http: Http, operations: Operations): void {
   const { version } = manifest;
-  const offered = new Set<Operation>();
+  const offered = new Map<Operation, Access>();
   let text: string | undefined;
-  operations.each((operation) => {
-    offered.add(operation);
+  operations.each((operation, access) => {
+    offered.set(operation, access);
     text = undefined;
     return () => {
       offered.delete(operation);

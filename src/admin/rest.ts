@@ -1,9 +1,10 @@
-import type { Http, Route } from '../http/index.js';
+import type { Route } from '../http/index.js';
 import { coverageOf, type Operation, type Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
+import type { Guard } from './guard.js';
 
 /** An operation as a REST route: its input is the query, the body and the path's parameters together. */
-export function routeOf(operation: Operation, operations: Operations, callerOf: Http['callerOf']): Route {
+export function routeOf(operation: Operation, operations: Operations, guard: Guard): Route {
   const [method = '', url = ''] = operation.route.split(' ');
   return {
     method,
@@ -11,7 +12,7 @@ export function routeOf(operation: Operation, operations: Operations, callerOf: 
     async handler({ query, body = {}, params, raw }, reply) {
       if (typeof body !== 'object' || Array.isArray(body))
         throw new RealmgateError('invalid', 'The body is not a JSON object.');
-      const output = await operations.run(operation, Object.assign({}, query, body, params), callerOf(raw).address);
+      const output = await operations.run(operation, Object.assign({}, query, body, params), guard.nameOf(raw));
       // JSON has no place for this in a list.
       const { unreachable } = coverageOf(output);
       if (unreachable) reply.header('realmgate-unreachable', unreachable.join(', '));

@@ -1,10 +1,12 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Processes } from '../directory/index.js';
-import { isSameToken } from './token.js';
+import { followRows, META_TABLE, type Store } from '../store/index.js';
+import { hashOf, isSameToken } from './token.js';
 
 export const LINK_MINUTES = 10;
 const CREDENTIAL_HOURS = 12;
 const TOPIC = 'realmgate.sign-in';
+const SIGNED_OUT = 'admin.signed_out:';
 
 /**
  * Single-use links to the dashboard. One is traded for a credential that expires, so the browser never gets the admin
@@ -15,11 +17,21 @@ export class SignInLinks {
   readonly #processes: Processes;
   /** When each unused secret expires. */
   readonly #unused = new Map<string, number>();
+  /** When each credential that was signed out would have expired, by its hash. */
+  readonly #signedOut = new Map<string, number>();
+  readonly #store: Store;
 
-  constructor(token: string, processes: Processes) {
+  constructor(token: string, processes: Processes, store: Store) {
+    this.#store = store;
     this.#token = token;
     this.#processes = processes;
     processes.answer(TOPIC, (secret) => this.#useUp(String(secret)));
+  }
+
+  /** Resolves once it knows of every sign-out so far. */
+  follow(signal: AbortSignal): Promise<void> {
+    const rows = { prefix: SIGNED_OUT, into: this.#signedOut };
+    return followRows(this.#store, signal, { ...rows, read: (_, { expiry }) => Number(expiry) });
   }
 
   /** The secret of a new link. It names this process, since the browser may reach another. */
@@ -39,7 +51,18 @@ export class SignInLinks {
 
   accepts(credential: string): boolean {
     const expiry = Number.parseInt(credential, 10);
-    return expiry > Date.now() && isSameToken(credential, this.#signed(expiry));
+    const isGenuine = expiry > Date.now() && isSameToken(credential, this.#signed(expiry));
+    return isGenuine && !this.#signedOut.has(hashOf(credential));
+  }
+
+  /** Ends a credential in every process. Any other text is left alone. */
+  async signOut(credential: string): Promise<void> {
+    if (!this.accepts(credential)) return;
+    const [hash, expiry] = [hashOf(credential), Number.parseInt(credential, 10)];
+    await this.#store.put(META_TABLE, [{ doc: { id: SIGNED_OUT + hash, expiry } }]);
+    this.#signedOut.set(hash, expiry);
+    const expired = [...this.#signedOut].flatMap(([old, end]) => (end < Date.now() ? { id: SIGNED_OUT + old } : []));
+    if (expired.length > 0) await this.#store.remove(META_TABLE, expired);
   }
 
   #useUp(secret: string): boolean {

@@ -8,8 +8,11 @@ import { messageOf, RealmgateError } from '../wire/index.js';
 export const TOKEN_FILE = 'admin-token';
 const SHARED_ID = 'admin_token';
 
-const randomToken = () => randomBytes(32).toString('base64url');
+export const randomToken = (): string => randomBytes(32).toString('base64url');
 const digest = (text: string) => createHash('sha256').update(text).digest();
+
+/** What is stored in place of a random secret. */
+export const hashOf = (secret: string): string => digest(secret).toString('base64url');
 
 /** Takes the same time wherever the two differ. */
 export const isSameToken = (a: string, b: string): boolean => timingSafeEqual(digest(a), digest(b));

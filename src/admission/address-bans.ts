@@ -19,6 +19,7 @@ const shown = ({ id, ...terms }: Ban) => ({ address: id, ...terms });
 export const addressBanOperations = {
   banAddress: defineOperation({
     route: 'POST /admin/address-bans',
+    access: 'moderate',
     commands: {
       banip: { usage: '<address> [message...]', help: 'Bans an address or a range, for good or for seconds=<n>' },
     },
@@ -28,6 +29,7 @@ export const addressBanOperations = {
   }),
   unbanAddress: defineOperation({
     route: 'DELETE /admin/address-bans/:address',
+    access: 'moderate',
     commands: { unbanip: { usage: '<address>' } },
     summary: 'Lifts the ban on an address or a range',
     input: z.strictObject({ address }),

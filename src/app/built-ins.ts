@@ -1,4 +1,4 @@
-import { adminPlugin } from '../admin/index.js';
+import { adminPlugin, auditOperations, tokenOperations } from '../admin/index.js';
 import { addressBanOperations, admissionPlugin } from '../admission/index.js';
 import { clusterOperations, clusterPlugin } from '../cluster/index.js';
 import { directoryOperations, directoryPlugin } from '../directory/index.js';
@@ -50,5 +50,7 @@ export const builtInOperations = {
   ...addressBanOperations,
   ...clusterOperations,
   ...consoleOperations,
+  ...auditOperations,
+  ...tokenOperations,
   ...gameDataOperations,
 };

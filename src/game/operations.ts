@@ -51,6 +51,7 @@ export const gameOperations = {
   }),
   kick: defineOperation({
     route: 'DELETE /admin/sessions/:id',
+    access: 'moderate',
     summary: 'Ends a session',
     input: z.strictObject({ id: z.string(), message: message.optional() }),
     output: session,
@@ -66,6 +67,7 @@ export const gameOperations = {
   }),
   announce: defineOperation({
     route: 'POST /admin/announcements',
+    access: 'moderate',
     commands: {
       announce: { usage: '<message...>', help: 'Sends a notice to everyone, or with channel=<id> to one channel' },
     },

@@ -32,6 +32,7 @@ export const traceOperations = {
   }),
   readTrace: defineOperation({
     route: 'GET /admin/traces/:id',
+    access: 'admin',
     summary: `Gives a trace's frames past the number \`after\`. A trace ends when unread for ${UNREAD_SECONDS} s`,
     input: z.strictObject({ id, after: z.coerce.number().int().min(0).default(0) }),
     output: z.object({

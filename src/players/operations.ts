@@ -26,6 +26,7 @@ export const playerOperations = {
   }),
   ban: defineOperation({
     route: 'POST /admin/players/:id/ban',
+    access: 'moderate',
     commands: {
       ban: { usage: '<id> [message...]', help: 'Bans a player or an identity, for good or for seconds=<n>' },
     },
@@ -35,6 +36,7 @@ export const playerOperations = {
   }),
   unban: defineOperation({
     route: 'DELETE /admin/players/:id/ban',
+    access: 'moderate',
     commands: { unban: { usage: '<id>' } },
     summary: 'Lifts a ban',
     input: z.strictObject({ id }),

@@ -8,8 +8,8 @@ export interface Command {
   usage?: string;
   /** Another plugin's command of the same name takes its place, where that would otherwise be an error. */
   yields?: boolean;
-  /** Gets the words after the command's name. Text that it returns is the output. */
-  run: (words: string[]) => unknown;
+  /** Gets the words after the command's name, and who typed them. Text that it returns is the output. */
+  run: (words: string[], by: string) => unknown;
 }
 
 /** The console's commands. Their names ignore letter case. */
@@ -17,7 +17,8 @@ export interface Commands {
   /** The returned function takes it away before its plugin unloads. */
   add(name: string, command: Command): () => void;
   list(): { name: string; usage: string; help: string; plugin: string }[];
-  run(line: string): Promise<string>;
+  /** `by` names the caller in audit lines. */
+  run(line: string, by?: string): Promise<string>;
 }
 
 export const Commands = defineService<Commands>('commands');
@@ -41,7 +42,7 @@ export function createCommands(): (scope: Scope) => Commands {
   const yielding: typeof firm = new Map();
   const all = () => new Map([...yielding, ...firm]);
 
-  async function run(line: string): Promise<string> {
+  async function run(line: string, by = 'console'): Promise<string> {
     const [name, ...words] = wordsOf(line);
     if (name === undefined) return '';
     const commands = all();
@@ -51,7 +52,7 @@ export function createCommands(): (scope: Scope) => Commands {
       throw new RealmgateError('not_found', `Unknown command "${name}".${hint}`);
     }
     try {
-      const output = await command.run(words);
+      const output = await command.run(words, by);
       return typeof output === 'string' ? output : '';
     } catch (error) {
       if (error instanceof RealmgateError) throw error;
@@ -66,7 +67,8 @@ export function createCommands(): (scope: Scope) => Commands {
       const key = name.toLowerCase();
       if (!/^[^\s"'@]\S*$/.test(key))
         throw new RealmgateError('plugin', `A command's name is one word, not "${name}".`);
-      const entry = { ...command, run: scope.meter((words: string[]) => command.run(words)), plugin: scope.plugin };
+      const metered = scope.meter((words: string[], by: string) => command.run(words, by));
+      const entry = { ...command, run: metered, plugin: scope.plugin };
       const commands = command.yields ? yielding : firm;
       return scope.register(() => {
         const rival = commands.get(key)?.plugin;

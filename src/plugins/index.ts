@@ -11,6 +11,8 @@ export { Runtime, type RuntimeOptions } from './lifecycle/runtime.js';
 export { DEFAULT_STOP_SECONDS, Stop, StopDeadlines } from './lifecycle/stop-deadlines.js';
 export { answerOf, coverageOf, describeUnreachable, type Coverage } from './operations/coverage.js';
 export { alone } from './operations/forwarding.js';
+export type { AuditEvent } from './operations/audit.js';
+export { ACCESS_LEVELS, allows, type Access } from './operations/operation.js';
 export { defineOperation, type Operation, type OperationCommand } from './operations/operation.js';
 export { Operations } from './operations/operations.js';
 export { definePlugin, isPlugin } from './plugin.js';

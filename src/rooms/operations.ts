@@ -43,6 +43,7 @@ export const roomOperations = {
   }),
   closeRoom: defineOperation({
     route: 'DELETE /admin/open-rooms/:id',
+    access: 'moderate',
     commands: { 'close-room': { usage: '<id> [message...]', yields: true } },
     summary: 'Ends the sessions of a room, and closes it',
     input: z.strictObject({ id: z.string(), message: z.string().max(2000).optional() }),

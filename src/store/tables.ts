@@ -16,5 +16,7 @@ export const SCORES_TABLE = 'realmgate_scores';
 export const RECORDS_TABLE = 'realmgate_records';
 /** Accounts, and the links from identities to guests. */
 export const ACCOUNTS_TABLE = 'realmgate_accounts';
+/** The latest audit lines. */
+export const AUDIT_TABLE = 'realmgate_audit';
 /** What is kept beside players: the indexes of their names and owners, large players' edits, and transactions' keys. */
 export const PLAYER_META_TABLE = 'realmgate_player_meta';

@@ -48,8 +48,8 @@ function commandOf(name: string, command: OperationCommand, operation: Operation
     usage,
     help,
     yields,
-    async run(words) {
-      const output = await operations.run(operation, inputOf(words, name, command, operation), 'console');
+    async run(words, by) {
+      const output = await operations.run(operation, inputOf(words, name, command, operation), by);
       return [shown(output, operation, columns), describeUnreachable(coverageOf(output))].filter(Boolean).join('\n');
     },
   };

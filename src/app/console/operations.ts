@@ -15,6 +15,15 @@ const plugin = z.object({
   reloads: z.int(),
 });
 
+const loggedError = z.object({
+  at: z.iso.datetime().describe('When it was last logged.'),
+  plugin: z.string(),
+  process: z.string(),
+  message: z.string(),
+  stack: z.string().nullable(),
+  count: z.int().describe('How often it was logged. The log skips most of a flood.'),
+});
+
 const restartStatus = z.object({
   state: z.enum(['none', 'running', 'done', 'failed']),
   replaced: z.int(),
@@ -38,6 +47,14 @@ export const consoleOperations = {
     output: z.array(plugin),
     everywhere: (lists) => lists.flat(),
     commands: { plugins: { help: 'Lists the plugins', columns: ['name', 'source', 'reloads', 'errors', 'process'] } },
+  }),
+  listErrors: defineOperation({
+    route: 'GET /admin/log/errors',
+    summary: 'Lists the last errors that the running processes have logged, newest first',
+    input: z.strictObject({ plugin: z.string().optional() }),
+    output: z.array(loggedError),
+    everywhere: (lists) => lists.flat().sort((a, b) => Date.parse(b.at) - Date.parse(a.at)),
+    commands: { errors: { usage: '[plugin]', columns: ['at', 'plugin', 'count', 'message'], yields: true } },
   }),
   reloadPlugin: defineOperation({
     route: 'POST /admin/plugins/:name/reload',
@@ -121,15 +138,16 @@ export function handleConsoleOperations(
   const view = (info: PluginInfo) => ({ ...info, process: self });
 
   /** A line that begins with `@all` or `@<process>` runs there. */
-  async function runLine(typed: string, process: string | undefined): Promise<string> {
+  async function runLine(typed: string, process: string | undefined, by: string): Promise<string> {
     const isAllAName = plugins.list().some(({ name }) => name === 'all');
     const line = isAllAName ? typed : typed.replace(/^\s*reload\s+all(?!\S)/i, 'reload-all');
-    if (process !== undefined) return commands.run(line);
+    const runHere = () => commands.run(line, `${by} in the console`);
+    if (process !== undefined) return runHere();
     const [, target, rest = line] = /^\s*@(\S+)(.*)/s.exec(line) ?? [];
     const name = wordsOf(rest)[0]?.toLowerCase();
     const isKnown = name === undefined || commands.list().some((command) => command.name === name);
-    if (target === undefined && isKnown) return commands.run(line);
-    const answer = await operations.run(runCommand, { line: rest, process: target ?? 'all' }, 'console');
+    if (target === undefined && isKnown) return runHere();
+    const answer = await operations.run(runCommand, { line: rest, process: target ?? 'all' }, by);
     const { output, processes = [] } = answer;
     const outputs =
       processes.length > 1 ? processes.map((one) => `[${one.process}]\n${one.output.output}`.trimEnd()) : [output];
@@ -137,6 +155,12 @@ export function handleConsoleOperations(
   }
 
   operations.handle(listPlugins, () => plugins.list().map(view));
+  operations.handle(consoleOperations.listErrors, ({ plugin }) =>
+    plugins
+      .errors()
+      .flatMap((error) => ((plugin ?? error.plugin) === error.plugin ? { ...error, process: self } : []))
+      .reverse(),
+  );
   operations.handle(reloadPlugin, async ({ name }) => view(await plugins.reload(name)));
   operations.handle(reloadChangedPlugins, async () => ({
     reloaded: (await plugins.reloadChanged()).map(({ name }) => name),
@@ -163,5 +187,5 @@ export function handleConsoleOperations(
     setImmediate(() => events.emit('stopRequest'));
     return { stopping: self };
   });
-  operations.handle(runCommand, async ({ line, process }) => ({ output: await runLine(line, process) }));
+  operations.handle(runCommand, async ({ line, process }, by) => ({ output: await runLine(line, process, by) }));
 }

@@ -50,9 +50,10 @@ export function ownCommands({ use }: Pick<Context, 'use'>): Record<string, Comma
     kick: {
       usage: '<session> [message...]',
       help: 'Ends a session, named by its id, its number or <channel>:<number>',
-      async run([word, ...words]) {
+      async run([word, ...words], by) {
         if (word === undefined) throw new RealmgateError('invalid', 'Usage: kick <session> [message...]');
-        const kicked = await admin.kick({ id: await sessionNamed(word), message: words.join(' ') || undefined });
+        const input = { id: await sessionNamed(word), message: words.join(' ') || undefined };
+        const kicked = await adminCalls(() => use(Operations), by).kick(input);
         return formatOutput([kicked], ['id', 'channel', 'session', 'address', 'identity']);
       },
     },

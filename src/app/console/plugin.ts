@@ -1,3 +1,4 @@
+import { auditLogModule } from '../../admin/index.js';
 import { Processes } from '../../directory/index.js';
 import { gameDataModule } from '../../game-data/index.js';
 import { Commands, Operations, type Module, type Plugin } from '../../plugins/index.js';
@@ -21,5 +22,5 @@ export function consolePlugin(events: Events): Plugin {
     },
   });
   // Every role has this plugin, and a built-in of its own would take a name that a game's plugin may have.
-  return { name: 'console', modules: [module, gameDataModule] };
+  return { name: 'console', modules: [module, gameDataModule, auditLogModule] };
 }

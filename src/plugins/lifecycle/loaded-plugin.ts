@@ -12,7 +12,7 @@ const METHODS: string[] = [...START_PHASES, 'execute', ...STOP_PHASES];
 
 export interface PluginDeps {
   services: Services;
-  log: Logger;
+  loggerFor: (plugin: string) => Logger;
   configPath: string;
 }
 
@@ -42,9 +42,9 @@ export class LoadedPlugin {
   readonly #modules: Lifecycle[] = [];
   #isAwake = false;
 
-  constructor(version: PluginVersion, { services, log, configPath }: PluginDeps) {
+  constructor(version: PluginVersion, { services, loggerFor, configPath }: PluginDeps) {
     const { name } = version.plugin;
-    const scope = new Scope(name, log.child({ plugin: name }), version.isFixed && !version.replacesBuiltIn);
+    const scope = new Scope(name, loggerFor(name), version.isFixed && !version.replacesBuiltIn);
     const misuse = (what: string) => new RealmgateError('plugin', `Plugin "${name}" ${what}.`);
     this.name = name;
     this.scope = scope;

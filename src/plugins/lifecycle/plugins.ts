@@ -1,4 +1,5 @@
 import { defineService } from '../services/service.js';
+import type { LoggedError } from './recent-errors.js';
 
 export interface PluginInfo {
   name: string;
@@ -15,6 +16,8 @@ export interface PluginInfo {
 /** The plugins of this process. Changes happen one at a time, and one that fails leaves everything as it was. */
 export interface Plugins {
   list(): PluginInfo[];
+  /** The last different errors that they have logged or been charged with, oldest first. */
+  errors(): LoggedError[];
   /** The files that a plugin's code was read from. */
   filesOf(name: string): readonly string[];
   /** Starts a plugin's code afresh, swaps it in at one stroke, and then shuts the old code. */

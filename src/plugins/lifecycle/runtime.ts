@@ -9,6 +9,7 @@ import { finishWork } from './stop-deadlines.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { Plugins } from './plugins.js';
 import { infoOf, PluginList } from './plugin-list.js';
+import { RecentErrors } from './recent-errors.js';
 import { Scope } from '../scope.js';
 import type { Service } from '../services/service.js';
 import { Services } from '../services/services.js';
@@ -37,6 +38,7 @@ const stoppedWhileStarting = () => new RealmgateError('unavailable', 'Realmgate 
 export class Runtime {
   readonly #services = new Services();
   readonly #maps = new SourceMaps();
+  readonly #errors = new RecentErrors(this.#maps);
   readonly #builtIns: Plugin[];
   readonly #options: Required<RuntimeOptions>;
   readonly #scope: Scope;
@@ -67,9 +69,10 @@ export class Runtime {
     this.#builtIns = builtIns;
     this.#options = { configPath, tickRate, stopSeconds, sources, accept, find };
     this.#ticker = new Ticker(tickRate);
-    this.#list = new PluginList({ services, log, configPath }, this.#maps);
+    const loggerFor = (plugin: string) => this.#errors.loggerFor(plugin, log);
+    this.#list = new PluginList({ services, loggerFor, configPath }, this.#maps);
     this.#swapper = new PluginSwapper(this.#list, services, stopSeconds, () => this.#updateTicker());
-    this.#scope = new Scope('realmgate', log);
+    this.#scope = new Scope('realmgate', loggerFor('realmgate'));
     this.#scope.activate();
     services.provide(this.#scope, Health, createHealth(new Promise((resolve) => (this.#markStarted = resolve))));
     services.provide(this.#scope, Commands, createCommands());
@@ -221,6 +224,7 @@ export class Runtime {
     const { find } = this.#options;
     return {
       list: () => this.#list.all().map(infoOf),
+      errors: () => this.#errors.list(),
       filesOf: (name) => this.#list.get(name).version.source.files,
       reload: (name) => reload(() => this.#swapper.reload(name)).then(() => infoOf(this.#list.get(name))),
       reloadChanged: () => reload(() => this.#swapper.reloadChanged()),

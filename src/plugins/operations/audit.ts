@@ -1,3 +1,17 @@
+import type { Operation } from './operation.js';
+
+/** One audited operation, as the process that was asked for it saw it. */
+export interface AuditEvent {
+  route: string;
+  /** Without its secrets. */
+  input: unknown;
+  by: string;
+  /** The code of its error, if it failed in any process. */
+  failure: string | null;
+}
+
+export const isAudited = (operation: Operation): boolean => !operation.route.startsWith('GET') || 'audit' in operation;
+
 const SECRET_NAME = /token|ticket|passw|passphrase|secret|credential|authorization|(api|private)[_-]?key/i;
 const HIDDEN = '[hidden]';
 const DEEPEST = 8;

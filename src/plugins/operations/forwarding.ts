@@ -51,11 +51,17 @@ export interface OperationRun {
 
 /** Runs it once, in the first process that has a handler for it. */
 export async function runOnce({ operation, peers, runIn }: OperationRun): Promise<unknown> {
+  let notFound: unknown;
   for (const process of [peers.self, ...peers.others()]) {
-    const outcome = await runIn(process);
-    if (outcome.code === 'done') return outcome.output;
+    try {
+      const outcome = await runIn(process);
+      if (outcome.code === 'done') return outcome.output;
+    } catch (error) {
+      if (!operation.anywhere || !isNotFound({ process, error })) throw error;
+      notFound ??= error;
+    }
   }
-  throw missing(unhandled(operation), peers.unreachable());
+  throw missing(notFound ?? unhandled(operation), peers.unreachable());
 }
 
 /** Runs it in the process of that id, in `all`, or in this parent's `workers`, and joins their answers. */

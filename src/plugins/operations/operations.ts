@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
+import { RealmgateError } from '../../wire/index.js';
 import { validate } from '../schemas.js';
 import type { Scope } from '../scope.js';
 import { defineService } from '../services/service.js';
-import { withoutSecrets } from './audit.js';
+import { isAudited, withoutSecrets, type AuditEvent } from './audit.js';
 import type { Coverage } from './coverage.js';
 import { alone, runInEach, runOnce, type Outcome, type Peers } from './forwarding.js';
 import type { Operation } from './operation.js';
@@ -12,7 +13,7 @@ import { Routes, type OperationListener } from './routes.js';
 export interface Operations {
   handle<Input extends z.ZodObject, Output extends z.ZodType>(
     operation: Operation<Input, Output>,
-    run: (input: z.output<Input>) => z.output<Output> | Promise<z.output<Output>>,
+    run: (input: z.output<Input>, by: string) => z.output<Output> | Promise<z.output<Output>>,
   ): void;
   /** Offers an operation that other processes handle, for as long as this one does not. */
   declare(operation: Operation): void;
@@ -28,14 +29,24 @@ export interface Operations {
   reach(peers: Peers): void;
   /** Calls `listener` for every operation, now and later, and what it returns when that operation goes. */
   each(listener: OperationListener): void;
+  /** Hears once of each audited operation that this process was asked for, wherever it ran. */
+  onAudit(listener: (event: AuditEvent) => unknown): void;
 }
 
 export const Operations = defineService<Operations>('operations');
 
 const NO_PEERS = alone('this');
 
+/** A plugin's own GET may give secrets, so only its author can open it to lesser tokens. */
+const entryOf = (operation: Operation, { plugin, isBuiltIn }: Scope) => ({
+  operation,
+  plugin,
+  access: operation.access ?? (isBuiltIn && operation.route.startsWith('GET') ? 'look' : 'admin'),
+});
+
 export function createOperations(log: Logger): (scope: Scope) => Operations {
   const routes = new Routes();
+  const auditListeners = new Set<(event: AuditEvent) => unknown>();
   let peers = NO_PEERS;
 
   async function runHere(route: string, input: unknown, by: string): Promise<Outcome> {
@@ -55,9 +66,17 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     const runIn = (id: string) => (id === peers.self ? runHere(route, given, by) : peers.call(id, route, given, by));
     const operationRun = { operation, input, peers, runIn };
     const choice = operation.chosen && (input.process ?? (operation.inEachWorker && peers.isWorker && 'workers'));
-    return operation.everywhere || choice !== undefined
-      ? runInEach(operationRun, choice ?? 'all')
-      : runOnce(operationRun);
+    const isSpread = operation.everywhere !== undefined || choice !== undefined;
+    const shown = isAudited(operation) && withoutSecrets(operation.audit?.(input) ?? given);
+    let failure: string | null = null;
+    try {
+      return await (isSpread ? runInEach(operationRun, choice ?? 'all') : runOnce(operationRun));
+    } catch (error) {
+      failure = error instanceof RealmgateError ? error.code : 'internal';
+      throw error;
+    } finally {
+      if (shown) for (const listener of auditListeners) listener({ route, input: shown, by, failure });
+    }
   }
 
   return (scope) => ({
@@ -67,15 +86,15 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
       const metered = scope.meter(act);
       async function handler(given: unknown, by: string) {
         const input = validate(operation.input, given);
-        if (operation.route.startsWith('GET')) return metered(input);
+        if (!isAudited(operation)) return metered(input, by);
         const shown = withoutSecrets(operation.audit?.(input) ?? given);
-        const output = await metered(input);
+        const output = await metered(input, by);
         log.info({ audit: operation.route, input: shown, by }, 'Admin change');
         return output;
       }
-      scope.register(() => routes.add({ operation, plugin: scope.plugin, handler }));
+      scope.register(() => routes.add({ ...entryOf(operation, scope), handler }));
     },
-    declare: (operation) => void scope.register(() => routes.add({ operation, plugin: scope.plugin })),
+    declare: (operation) => void scope.register(() => routes.add(entryOf(operation, scope))),
     reach(others) {
       scope.register(() => {
         peers = others;
@@ -83,5 +102,6 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
       });
     },
     each: (listener) => routes.each(scope, listener),
+    onAudit: (listener) => void scope.keep(auditListeners, scope.guard(listener)),
   });
 }

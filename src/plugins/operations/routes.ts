@@ -1,13 +1,14 @@
 import { RealmgateError } from '../../wire/index.js';
 import type { Scope } from '../scope.js';
-import type { Operation } from './operation.js';
+import type { Access, Operation } from './operation.js';
 
 /** Exposes an operation, for example as a REST route or a command. The returned function undoes that. */
-export type OperationListener = (operation: Operation) => () => void;
+export type OperationListener = (operation: Operation, access: Access) => () => void;
 
 interface RouteEntry {
   operation: Operation;
   plugin: string;
+  access: Access;
   /** Left out if another process handles the operation. */
   handler?: (input: unknown, by: string) => Promise<unknown>;
 }
@@ -43,7 +44,7 @@ export class Routes {
 
   each(scope: Scope, listener: OperationListener): void {
     scope.keep(this.#listeners, listener);
-    for (const { entry, removals } of this.#active.values()) removals.push(listener(entry.operation));
+    for (const { entry, removals } of this.#active.values()) removals.push(listener(entry.operation, entry.access));
   }
 
   #settle(route: string): void {
@@ -56,6 +57,6 @@ export class Routes {
     if (!entry) return;
     const removals: (() => void)[] = [];
     this.#active.set(route, { entry, removals });
-    for (const listener of this.#listeners) removals.push(listener(entry.operation));
+    for (const listener of this.#listeners) removals.push(listener(entry.operation, entry.access));
   }
 }
