@@ -10,7 +10,7 @@ COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY --from=build /app/examples /app/examples
-RUN chmod +x /app/dist/src/cli/main.js && ln -s /app/dist/src/cli/main.js /usr/local/bin/realmgate \
+RUN chmod +x /app/dist/node/main.js && ln -s /app/dist/node/main.js /usr/local/bin/realmgate \
   && install -d -o node -g node /realmgate /realmgate/data
 
 # Mount realmgate.yaml and the game's plugins here. With none, the image runs the example world.

@@ -8,7 +8,7 @@ import { PacketStream, toHex } from 'realmgate/packets';
 import { readAnnotations } from '../../dist/src/annotations/index.js';
 import { findProgram } from '../../test/support/programs.ts';
 
-const MAIN = join(import.meta.dirname, '../../dist/src/cli/main.js');
+const MAIN = join(import.meta.dirname, '../../dist/node/main.js');
 const PACKETS_A_FILE = 10;
 
 const range = (length, make) => Array.from({ length }, (_, n) => make(n));

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 
 export const ADMIN_TOKEN = 'a-token-for-the-benchmarks';
 export const PEERS = join(homedir(), '.cache/realmgate-bench');
-const MAIN = join(import.meta.dirname, '../../dist/src/cli/main.js');
+const MAIN = join(import.meta.dirname, '../../dist/node/main.js');
 
 const children = new Set();
 process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));

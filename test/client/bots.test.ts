@@ -83,7 +83,7 @@ test('they stop by themselves, also when nobody gets in', async () => {
 describe('the command', () => {
   const bots = (...args) =>
     new Promise((resolve) =>
-      execFile(process.execPath, ['dist/src/cli/main.js', 'bots', ...args], (error, stdout, stderr) =>
+      execFile(process.execPath, ['dist/node/main.js', 'bots', ...args], (error, stdout, stderr) =>
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       ),
     );

@@ -97,7 +97,7 @@ test('with no configuration it serves the demo, and keeps its data in the workin
   const world = join(project, 'node_modules/realmgate/examples/realmgate.yaml');
   writeFileSync(world, `listen: { port: 0 }\n${readFileSync(world, 'utf8').replace(/port: \d+/g, 'port: 0')}`);
   const cwd = mkdtempSync(join(folder, 'empty-'));
-  const server = spawn(process.execPath, [join(project, 'node_modules/realmgate/dist/src/cli/main.js'), 'start'], {
+  const server = spawn(process.execPath, [join(project, 'node_modules/realmgate/dist/node/main.js'), 'start'], {
     cwd,
   });
   onTestFinished(async () => void (server.kill() && (await once(server, 'exit'))));

@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freeze } from '../support/freeze.ts';
 
-const MAIN = join(import.meta.dirname, '../../dist/src/cli/main.js');
+const MAIN = join(import.meta.dirname, '../../dist/node/main.js');
 const SHOP = join(import.meta.dirname, 'fixtures/shop.js');
 const TOKEN = 'a-token-for-the-soak';
 

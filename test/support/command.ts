@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 
-export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/node/main.js', import.meta.url));
 
 /** Runs a program until the test ends. `url()` waits for the start, and `exited` gives the exit code. */
 export function run(file, args, { env, ...options } = {}) {

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { parseTable } from '../../inspection/index.js';
+import { packagePath } from '../../package/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { readInput } from './encodings.js';
 import { onPath, readText } from './files.js';
@@ -14,7 +14,7 @@ interface SiteFlags extends LegendOptions {
   out: string;
 }
 
-const PAGES = fileURLToPath(new URL('../../../public/', import.meta.url));
+const PAGES = packagePath('dist/public');
 const OUR_TITLE = '<title>Realmgate inspector</title>';
 
 /** The script that hands the page its data. Unlike a fetch, a script also loads when the page is opened from disk. */

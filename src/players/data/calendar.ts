@@ -19,7 +19,7 @@ const clockIn = (timeZone: string) =>
 
 export function isTimeZone(name: string): boolean {
   try {
-    return Boolean(clockIn(name));
+    return name === 'UTC' || Boolean(clockIn(name));
   } catch {
     return false;
   }
@@ -27,13 +27,15 @@ export function isTimeZone(name: string): boolean {
 
 /** The game's days, each written `2027-01-31`. A day starts at the reset hour by the zone's wall clock. */
 export class Calendar {
-  readonly #clock: Intl.DateTimeFormat;
+  readonly #timeZone: string;
+  /** Made when first asked, since the first of a process loads the time zones' tables. */
+  #clock?: Intl.DateTimeFormat;
   readonly #hour: number;
   readonly #weekday: number;
   #known = { minute: NaN, day: '' };
 
   constructor({ time_zone, hour, weekday }: { time_zone: string; hour: number; weekday: (typeof WEEKDAYS)[number] }) {
-    this.#clock = clockIn(time_zone);
+    this.#timeZone = time_zone;
     this.#hour = hour;
     this.#weekday = WEEKDAYS.indexOf(weekday);
   }
@@ -63,7 +65,7 @@ export class Calendar {
   }
 
   #dayAt(time: number): string {
-    const parts = this.#clock.formatToParts(time);
+    const parts = (this.#clock ??= clockIn(this.#timeZone)).formatToParts(time);
     const part = (name: string) => Number(parts.find(({ type }) => type === name)?.value);
     const wallClock = Date.UTC(part('year'), part('month') - 1, part('day'), part('hour') - this.#hour);
     return new Date(wallClock).toISOString().slice(0, 10);
