@@ -47,6 +47,10 @@ function array<In, Out>(item: Field<In, Out>, length: FieldLength = littleEndian
   return field({ kind: 'array', of: type, length: declared }, arrayCodec(codec, declared), notes);
 }
 
+function repeat<F extends Fields>(group: F): Field<ArrayLike<FieldsIn<F>>, FieldsOut<F>[]> {
+  return array(struct(group), 'rest');
+}
+
 function optional<In, Out>(inner: Field<In, Out>): Field<In | null | undefined, Out | undefined> {
   const { type, codec, notes } = checkedField(inner, 'What is optional');
   return field({ kind: 'optional', of: type }, optionalCodec(codec), notes);
@@ -106,7 +110,7 @@ export const t = {
   /** Items of one type, after an `i32` count unless `length` says otherwise. */
   array,
   /** A group of fields that repeats while the body has room for a whole one. */
-  repeat: <F extends Fields>(group: F): Field<ArrayLike<FieldsIn<F>>, FieldsOut<F>[]> => array(struct(group), 'rest'),
+  repeat,
   /** Raw bytes, after an `i32` count unless `length` says otherwise. */
   bytes(length: FieldLength = littleEndian.i32): Field<Uint8Array> {
     const declared = lengthOf(length);
