@@ -35,7 +35,8 @@ const BUILT_INS = {
   rooms: ['directory', 'stats', 'admission', 'game', 'cluster'],
   presence: ['packets', 'directory', 'stats', 'admission', 'game', 'cluster', 'players'],
   parties: ['packets', 'store', 'directory', 'stats', 'cluster', 'rooms', 'presence', 'players'],
-  gateway: ['rooms', 'http', 'directory', 'stats', 'admission'],
+  matchmaker: ['rules', 'store', 'directory', 'stats', 'admission', 'game', 'cluster', 'rooms', 'presence', 'parties'],
+  gateway: ['rooms', 'matchmaker', 'http', 'directory', 'stats', 'admission'],
   admin: ['package', 'store', 'http', 'directory', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });

@@ -39,6 +39,7 @@ export function botsCommand(): Command {
     .option('--channel <id>', 'a channel to join; repeat it to spread the bots', collect)
     .option('--host <name>', "let the gateway pick among this host's channels (default: the first host)")
     .option('--room <kind>', 'fill rooms of this kind')
+    .option('--match <mode>', 'wait for matches of this mode')
     .option('--game-version <version>', 'the client version to claim')
     .option('--token <token>', 'a login token for all of them; a script can give each its own')
     .option('--queue', 'wait in line at a full channel')

@@ -39,6 +39,8 @@ export async function requestSeat(
   let mayBeSeated = false;
   /** A private room's, which comes with the first answer only. */
   let roomCode: string | undefined;
+  const isForMatch = request.match !== undefined && (request.channel ?? request.host ?? request.host_name) === undefined;
+  let hasLostPlace = false;
 
   async function attempt(): ReturnType<typeof transport> {
     const control = new AbortController();
@@ -80,7 +82,13 @@ export async function requestSeat(
       else if (cause.reason === 'ticket' && mayBeSeated && request.resumable && !isResume) {
         request = { ...request, received: 0 };
         continue;
-      } else if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && (isResume || isTransfer))) throw cause;
+      } else if (cause.reason === 'ticket' && isForMatch && request.ticket !== undefined) {
+        // The matchmaker has started again, or the seat has expired.
+        [request, mayBeSeated, hasLostPlace] = [seatRequest.request, false, true];
+      } else {
+        const outlastsOutage = isResume || isTransfer || (hasLostPlace && request.ticket === undefined);
+        if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && outlastsOutage)) throw cause;
+      }
 
       const delay = backoff(++failures);
       failingSince ??= performance.now();

@@ -38,6 +38,10 @@ export const roomRow = (id: string, owner: string, kind: RowSettings, address: R
   temporary: true,
 });
 
+/** For the steps of a join that come before any room is known. */
+export const standInRow = (id: string): ChannelRow =>
+  roomRow(id, '', { kind: '', host: '', max_connections: 0 }, { ip: null, port: 0, tls: false });
+
 /** No vowels, so that a code spells no word, and none of 0, 1, 2, 5, 8 and L, which pass for other characters. */
 const CODE_CHARACTERS = '34679BCDFGHJKMNPQRSTVWXZ';
 const CODE_LENGTH = 8;

@@ -66,6 +66,17 @@ export class SortedList<T> {
     }
   }
 
+  /** The items after the one for which `probe` gives 0, or with -1, those before it backwards. Change nothing meanwhile. */
+  *outwards(probe: (item: T) => number, step: 1 | -1): Generator<T, undefined> {
+    const { chunkIndex, offset, isThere } = this.#locate(probe);
+    let next = step === 1 && !isThere ? offset : offset + step;
+    for (let index = chunkIndex, chunk; index >= 0 && (chunk = this.#chunks[index]); index += step) {
+      if (index !== chunkIndex) next = step === 1 ? 0 : chunk.length - 1;
+      for (let item; next >= 0 && (item = chunk[next]) !== undefined; next += step) yield item;
+    }
+    return undefined;
+  }
+
   /** Where an item is, or would go. */
   #locate(probe: (item: T) => number) {
     const isNotBefore = (item: T | undefined) => item !== undefined && probe(item) >= 0;

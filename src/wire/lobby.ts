@@ -40,8 +40,8 @@ export interface JoinRequest {
   ticket?: string;
   /** With `ticket`, to resume: how many bytes of the session have arrived. */
   received?: number;
-  // With no channel or host, `room`, `private`, `code`, `fields` and `rejoin` ask for a room. They are not typed here,
-  // since a request for a channel may have its own fields of those names.
+  // With no channel or host, `room`, `private`, `code`, `fields`, `rejoin` and `match` ask for a room. They are not
+  // typed here, since a request for a channel may have its own fields of those names.
   /** Anything else is for the admission checks of plugins, such as a password. */
   [field: string]: unknown;
 }

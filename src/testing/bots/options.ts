@@ -24,6 +24,8 @@ const schema = z.object({
   host: z.string().optional(),
   /** A kind of room, which each bot asks for in place of a channel. */
   room: z.string().optional(),
+  /** A mode of the matchmaker, which each bot waits for in place of a channel. */
+  match: z.string().optional(),
   version: z.string().optional(),
   token: z.string().optional(),
   queue: z.boolean().default(false),
@@ -48,7 +50,7 @@ export type Plan = z.output<typeof schema> & BotHooks;
 
 export function planOf(options: BotOptions): Plan {
   const data = validate(schema, options);
-  if ([data.channels[0], data.host, data.room].filter((target) => target !== undefined).length > 1)
-    throw new RealmgateError('invalid', 'Name either channels, a host or a kind of room, and not several.');
+  if ([data.channels[0], data.host, data.room, data.match].filter((target) => target !== undefined).length > 1)
+    throw new RealmgateError('invalid', 'Name either channels, a host, a kind of room or a mode of match, and not several.');
   return { ...options, ...data };
 }

@@ -55,9 +55,9 @@ function clientOptionsOf({ url, transport, version, protocol, lag }: Plan): Clie
 }
 
 /** Asking for the list also shows at once whether the server is there. */
-async function requestsOf({ url, channels, host, room, token, queue, resumable }: Plan) {
+async function requestsOf({ url, channels, host, room, match, token, queue, resumable }: Plan) {
   const [firstHost] = Object.keys(await new Client(url).list());
-  if (room !== undefined) return (): JoinRequest => ({ room, token, resumable });
+  if ((room ?? match) !== undefined) return (): JoinRequest => ({ room, match, token, resumable });
   const host_name = channels.length > 0 ? undefined : (host ?? firstHost);
   if (channels.length === 0 && host_name === undefined)
     throw new RealmgateError('not_found', `${url} lists no channels. Name one to join.`);

@@ -2,7 +2,7 @@ using System.Collections.Generic;
 
 namespace Realmgate
 {
-    /// <summary>Asks for a seat. Name the channel by <c>Channel</c>, by <c>Host</c> and <c>Port</c>, by <c>HostName</c>, or by <c>Room</c>.</summary>
+    /// <summary>Asks for a seat. Name the channel by <c>Channel</c>, by <c>Host</c> and <c>Port</c>, by <c>HostName</c>, by <c>Room</c>, or by <c>Match</c>.</summary>
     public sealed class JoinRequest
     {
         /// <summary>A channel's id.</summary>
@@ -20,6 +20,8 @@ namespace Realmgate
         public string Code;
         /// <summary>With <see cref="Room"/>: what the room must have, such as its map.</summary>
         public readonly Dictionary<string, object> Fields = new Dictionary<string, object>();
+        /// <summary>A mode of the matchmaker. The join waits, as in a queue, and gives a seat in the match's room.</summary>
+        public string Match;
         /// <summary>Go back to the room that the token's player was in, as after a relaunch.</summary>
         public bool Rejoin;
         /// <summary>In place of the client's <see cref="ClientOptions.Version"/>.</summary>
@@ -43,6 +45,7 @@ namespace Realmgate
             if (Private) fields["private"] = true;
             if (Code != null) fields["code"] = Code;
             if (Fields.Count > 0) fields["fields"] = Fields;
+            if (Match != null) fields["match"] = Match;
             if (Rejoin) fields["rejoin"] = true;
             return fields;
         }

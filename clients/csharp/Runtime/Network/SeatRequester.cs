@@ -17,6 +17,9 @@ namespace Realmgate
         public SeatAddress Address;
         readonly ClientSettings settings;
         readonly bool isTransfer;
+        /// <summary>The first request, if it is for a match. It is made again when the matchmaker has lost the place.</summary>
+        readonly string matchRequest;
+        bool hasLostPlace;
         string request;
         /// <summary>Names the ticket or the place in a queue that the gateway has given.</summary>
         string claim;
@@ -25,6 +28,7 @@ namespace Realmgate
         {
             this.settings = settings;
             this.request = request.ToJson(settings);
+            if (request.Match != null && (request.Channel ?? request.Host ?? request.HostName) == null) matchRequest = this.request;
             IsResumable = request.Resumable;
         }
 
@@ -43,7 +47,7 @@ namespace Realmgate
         {
             try
             {
-                return Request(inbox, stop);
+                return RequestUntilAnswered(inbox, stop);
             }
             catch (Exception error) when (claim != null && (error is RefusedException || error is OperationCanceledException))
             {
@@ -53,12 +57,32 @@ namespace Realmgate
             }
         }
 
+        ClientConnection RequestUntilAnswered(Inbox inbox, CancellationToken stop)
+        {
+            while (true)
+            {
+                try
+                {
+                    return Request(inbox, stop);
+                }
+                catch (RefusedException cause) when (cause.Reason == RefusalReason.Ticket && matchRequest != null && claim != null && settings.RetryMs > 0)
+                {
+                    // The matchmaker has started again, or the seat has expired.
+                    request = matchRequest;
+                    claim = null;
+                    Address = null;
+                    hasLostPlace = true;
+                    WaitToRetry(Backoff.Delay(1), cause, inbox, stop);
+                }
+            }
+        }
+
         ClientConnection Request(Inbox inbox, CancellationToken stop)
         {
             int timeoutMs = settings.TimeoutMs * TimeoutsPerJoin;
             while (Address == null)
             {
-                Dictionary<string, object> answer = WithRetries(() => Http.Ask(settings, "lobby/tickets", request, timeoutMs + LongPollMs, stop), false, inbox, stop);
+                Dictionary<string, object> answer = WithRetries(() => Http.Ask(settings, "lobby/tickets", request, timeoutMs + LongPollMs, stop), hasLostPlace && claim == null, inbox, stop);
                 if (answer.Int("status") == 2) Queue(answer, inbox);
                 else if (answer.Int("status") == 1) Address = new SeatAddress(answer, settings.Url);
                 else throw new RefusedException("unavailable", settings.Url + " does not answer as a Realmgate does.");
@@ -107,8 +131,8 @@ namespace Realmgate
             }
         }
 
-        /// <summary>A seat that is held for a resume or a transfer outlasts an outage, so then <c>unavailable</c> is retried too.</summary>
-        T WithRetries<T>(Func<T> attempt, bool isSeatHeld, Inbox inbox, CancellationToken stop)
+        /// <summary>A held seat and a wait for a match outlast an outage, so then <c>unavailable</c> is retried too.</summary>
+        T WithRetries<T>(Func<T> attempt, bool outlastsOutage, Inbox inbox, CancellationToken stop)
         {
             double failingSince = 0;
             for (int failures = 1; ; failures++)
@@ -118,16 +142,21 @@ namespace Realmgate
                     stop.ThrowIfCancellationRequested();
                     return attempt();
                 }
-                catch (RefusedException cause) when (cause.IsUnanswered || cause.Reason == RefusalReason.Limit || isSeatHeld && cause.Reason == RefusalReason.Unavailable)
+                catch (RefusedException cause) when (cause.IsUnanswered || cause.Reason == RefusalReason.Limit || outlastsOutage && cause.Reason == RefusalReason.Unavailable)
                 {
                     int delay = Backoff.Delay(failures);
                     if (failures == 1) failingSince = Background.Now;
                     if (Background.Now + delay - failingSince >= settings.RetryMs) throw;
-                    var retry = new Retry { Delay = TimeSpan.FromMilliseconds(delay), Cause = cause };
-                    inbox.Post(listener => listener.OnRetry(retry));
-                    Background.Sleep(delay, stop);
+                    WaitToRetry(delay, cause, inbox, stop);
                 }
             }
+        }
+
+        static void WaitToRetry(int delay, RefusedException cause, Inbox inbox, CancellationToken stop)
+        {
+            var retry = new Retry { Delay = TimeSpan.FromMilliseconds(delay), Cause = cause };
+            inbox.Post(listener => listener.OnRetry(retry));
+            Background.Sleep(delay, stop);
         }
     }
 }
