@@ -7,6 +7,7 @@ import { gameLimits, gameSettings } from '../game/index.js';
 import { gatewayLimits } from '../gateway/index.js';
 import { httpSettings } from '../http/index.js';
 import { netLimits, netSettings } from '../net/index.js';
+import { partyLimits } from '../parties/index.js';
 import { playersLimits, playersSettings } from '../players/index.js';
 import { roomLimits, roomSettings } from '../rooms/index.js';
 import { storeSettings } from '../store/index.js';
@@ -41,6 +42,7 @@ export const configSchema = z.strictObject({
       ...roomLimits,
       ...entityLimits,
       ...playersLimits,
+      ...partyLimits,
       ...pluginLimits,
     })
     .prefault({}),

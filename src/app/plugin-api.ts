@@ -10,10 +10,11 @@ export { Game, type Channel, type Protocol, type Session } from '../game/index.j
 export { defineTable, GameData, type RowOf, type Table, type TableDeclaration } from '../game-data/index.js';
 export { Lobby, Pages } from '../gateway/index.js';
 export { Http } from '../http/index.js';
+export { Parties, type Party } from '../parties/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
 export { Accounts, type Account } from '../players/index.js';
 export { Character, defineRecord, Records } from '../players/index.js';
-export type { CharacterDetails, Party, RecordType, TransactionOptions } from '../players/index.js';
+export type { CharacterDetails, Party as TransactionParty, RecordType, TransactionOptions } from '../players/index.js';
 export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from '../players/index.js';
 export {
   Commands,
@@ -25,6 +26,7 @@ export {
   Plugins,
 } from '../plugins/index.js';
 export type { Context, Module, Plugin, Scope, Service } from '../plugins/index.js';
+export { Presence, type Whereabouts } from '../presence/index.js';
 export { defineRanking, Rankings, type Ranking, type Score, type SeasonChoice } from '../rankings/index.js';
 export { Rooms, type Room, type RoomAccess, type RoomKindConfig, type RoomOpening } from '../rooms/index.js';
 export { Meters, type Meter } from '../stats/index.js';

@@ -76,6 +76,8 @@ export const EVENT_NAMES = Object.keys({
   drain_cancelled: 0,
   transfer: 0,
   red_points: 0,
+  party: 0,
+  party_invitation: 0,
 } satisfies Record<keyof ClientEventMap, 0>);
 
 export type Emit = <Event extends keyof ClientEventMap>(event: Event, ...values: ClientEventMap[Event]) => void;

@@ -8,5 +8,14 @@ export type { LeaveReason } from '../packets/index.js';
 export { Refused } from './refused.js';
 export { Declined, RealmgateError } from '../wire/index.js';
 export type { AccountLogin, AccountProblem } from '../wire/index.js';
-export type { CloseReason, JoinRequest, Lag, ListedChannel, Notice, RefusalReason, ServerList } from '../wire/index.js';
+export type {
+  CloseReason,
+  JoinRequest,
+  Lag,
+  ListedChannel,
+  Notice,
+  Party,
+  RefusalReason,
+  ServerList,
+} from '../wire/index.js';
 export type { ListedRoom, RoomFields } from '../wire/index.js';

@@ -5,3 +5,4 @@ export type { Protocol } from './protocols/protocol.js';
 export { RoomChannels } from './room-channels.js';
 export { channelConfig, gameLimits, gameSettings, type ChannelConfig } from './settings.js';
 export { HandOver, type HandedChannel } from './hand-over.js';
+export { LiveSession } from './session.js';

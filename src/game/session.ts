@@ -1,15 +1,22 @@
 import { performance } from 'node:perf_hooks';
-import { compact, type Connection, type Identity, type Pass, type Receiver } from '../admission/index.js';
+import {
+  compact,
+  type Application,
+  type Connection,
+  type Identity,
+  type Pass,
+  type Receiver,
+} from '../admission/index.js';
 import type { ChannelRow } from '../directory/index.js';
 import { Budget } from '../net/index.js';
 import { darkrift, DARKRIFT_HEADER_BYTES, FrameCutter, type Packet } from '../packets/index.js';
-import { messageOf, refuse, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
+import { messageOf, type CloseReason, type JoinRequest, type Notice, type Refusal } from '../wire/index.js';
 import type { LiveChannel } from './channel.js';
 import type { GameDeps } from './deps.js';
 import type { Session } from './game.js';
 import { Mailbox } from './outbox.js';
 import type { Resumable } from './resumable.js';
-import { Transfer } from './transfer.js';
+import { Transfer, transferApplication } from './transfer.js';
 
 type FrameListener = Parameters<Session['trace']>[0];
 
@@ -130,6 +137,15 @@ export class LiveSession implements Session, Receiver {
     this.post(Buffer.from(frame));
   }
 
+  /** Sends a packet that was encoded elsewhere, and says whether this channel writes its framing. */
+  sendEncoded(framing: string, encoded: Uint8Array): boolean {
+    if (framing !== this.channel.framings.out) return false;
+    const frame = Buffer.from(encoded);
+    this.channel.protocol.out.address?.(frame, this.id);
+    this.post(frame);
+    return true;
+  }
+
   /** Queues a frame that nobody will change. */
   post(frame: Uint8Array): void {
     if (!this.hasEnded) this.channel.outbox.send(frame, this.mailbox);
@@ -155,10 +171,20 @@ export class LiveSession implements Session, Receiver {
   }
 
   async transfer(channel: string): Promise<Refusal | undefined> {
-    if (this.activeTransfer) return refuse('request', 'This session is being transferred already.');
-    const refusal = await (this.activeTransfer = new Transfer(this, this.#pass, this.#deps)).start(channel);
+    const application = this.applicationFor(channel);
+    if ('status' in application) return application;
+    const refusal = await this.beginTransfer().start(channel, application);
     if (refusal) this.activeTransfer = undefined;
     return refusal;
+  }
+
+  applicationFor(channel: string | undefined): Application | Refusal {
+    return transferApplication(this, this.#pass, channel);
+  }
+
+  /** Keeps any other transfer from starting, until `activeTransfer` is cleared. */
+  beginTransfer(): Transfer {
+    return (this.activeTransfer = new Transfer(this, this.#pass, this.#deps));
   }
 
   /** Whether its client can follow a transfer now. */
@@ -168,7 +194,7 @@ export class LiveSession implements Session, Receiver {
 
   /** Like `transfer`, to a seat that is reserved already. */
   moveTo(channel: ChannelRow, ticket: string): void {
-    if (this.canMove) (this.activeTransfer = new Transfer(this, this.#pass, this.#deps)).follow(channel, ticket);
+    if (this.canMove) this.beginTransfer().follow(channel, ticket);
   }
 
   /** Remembers a handler's promise, so that a transfer can wait for its answer. The promise must not reject. */

@@ -1,4 +1,4 @@
-import { UNAVAILABLE, type Admission, type Pass } from '../admission/index.js';
+import { UNAVAILABLE, type Admission, type Application, type Pass } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import { playUrl, refuse, type Refusal, type TransferNotice } from '../wire/index.js';
 import type { LiveSession } from './session.js';
@@ -9,6 +9,30 @@ const GRACE_MS = 2000;
 export interface TransferDeps {
   directory: Directory;
   admission: Admission;
+}
+
+/** What a session's client applies to another channel with, or why it cannot move. */
+export function transferApplication(session: LiveSession, pass: Pass, to: string | undefined): Application | Refusal {
+  const { address, exempt, identity, request, isOpenAdmission } = pass.applicant;
+  if (session.activeTransfer) return refuse('request', 'This session is being transferred already.');
+  if (isOpenAdmission) return refuse('request', 'A client that joined with no ticket cannot follow a transfer.');
+  if (!session.hearsNotices)
+    return refuse(
+      'request',
+      "This channel's protocol has no notices to carry a ticket. Feather needs a notice_header.",
+    );
+  if (session.hasEnded) return UNAVAILABLE;
+
+  const oldTarget = { host: undefined, port: undefined, host_name: undefined };
+  const { transport } = session;
+  const via = transport === 'tcp' || transport === 'websocket' ? transport : undefined;
+  return {
+    address,
+    exempt,
+    identity,
+    from: session.channel.id,
+    request: { ...request, ...oldTarget, channel: to, via, queue: false },
+  };
 }
 
 /**
@@ -34,29 +58,12 @@ export class Transfer {
     return this.#reserved !== undefined;
   }
 
-  async start(to: string): Promise<Refusal | undefined> {
+  async start(to: string, application: Application): Promise<Refusal | undefined> {
     const { directory, admission } = this.#deps;
-    const session = this.#session;
-    const { address, exempt, identity, request, isOpenAdmission } = this.#pass.applicant;
-    if (isOpenAdmission) return refuse('request', 'A client that joined with no ticket cannot follow a transfer.');
-    if (!session.hearsNotices)
-      return refuse(
-        'request',
-        "This channel's protocol has no notices to carry a ticket. Feather needs a notice_header.",
-      );
     const channel = directory.channel(to);
-    if (!channel?.owner || session.hasEnded) return UNAVAILABLE;
+    if (!channel?.owner) return UNAVAILABLE;
 
-    const oldTarget = { host: undefined, port: undefined, host_name: undefined };
-    const { transport } = session;
-    const via = transport === 'tcp' || transport === 'websocket' ? transport : undefined;
-    const grant = await admission.reserve(channel, {
-      address,
-      exempt,
-      identity,
-      from: session.channel.id,
-      request: { ...request, ...oldTarget, channel: to, via, queue: false },
-    });
+    const grant = await admission.reserve(channel, application);
     if (grant.status === 0) return grant;
     const { ticket } = grant;
     if (ticket === undefined) return refuse('request', "That channel's port is open, and takes no tickets.");

@@ -1,1 +1,3 @@
+export { partiesModule } from './module.js';
 export { Parties, type Party } from './parties.js';
+export { partyLimits } from './settings.js';

@@ -1,14 +1,9 @@
 import type { Packet } from '../packets/index.js';
 import { defineService } from '../plugins/index.js';
 import type { RoomOpening } from '../rooms/index.js';
+import type { Party } from '../wire/index.js';
 
-/** Two or more players who move and queue together. */
-export interface Party {
-  readonly id: string;
-  readonly leader: string;
-  /** Players' ids, the leader's among them, in the order in which they joined. */
-  readonly members: readonly string[];
-}
+export type { Party };
 
 type Off = () => void;
 

@@ -1,7 +1,7 @@
 import type { Packet } from '../packets/index.js';
 import type { Feature, Player } from '../players/index.js';
 import { defineService } from '../plugins/index.js';
-import type { Refusal } from '../wire/index.js';
+import type { Notice, Refusal } from '../wire/index.js';
 
 /** Where an online player is. */
 export interface Whereabouts {
@@ -23,6 +23,8 @@ export interface Presence {
   where(player: string): Promise<Whereabouts | undefined>;
   /** Sends a packet to one player or several, and gives how many of them were online. */
   send<In>(players: string | Iterable<string>, packet: Packet<In>, value: NoInfer<In>): Promise<number>;
+  /** The same for a notice, such as an announcement. */
+  notify(players: string | Iterable<string>, notice: Notice): Promise<number>;
   /**
    * Lets each player of this process watch the players that `pick` finds in one of their features. The listener is told
    * of each at the login or when the feature gains them, and again when they come, move or go.

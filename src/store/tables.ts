@@ -12,6 +12,8 @@ export const VALUES_TABLE = 'realmgate_values';
 export const LEASES_TABLE = 'realmgate_leases';
 /** The scores of every ranking. */
 export const SCORES_TABLE = 'realmgate_scores';
+/** The parties, for the process that takes them over. */
+export const PARTIES_TABLE = 'realmgate_parties';
 /** Records, such as guilds. */
 export const RECORDS_TABLE = 'realmgate_records';
 /** Accounts, and the links from identities to guests. */

@@ -31,6 +31,22 @@ export interface TransferNotice {
   url?: string;
 }
 
+/** Two or more players who move and queue together. */
+export interface Party {
+  readonly id: string;
+  readonly leader: string;
+  /** Players' ids, the leader's among them, in the order in which they joined. */
+  readonly members: readonly string[];
+}
+
+/** An invitation to a party has begun, and lasts for `seconds`. With 0, it has ended. Both players are told. */
+export interface InvitationNotice {
+  type: 'party_invitation';
+  from: string;
+  to: string;
+  seconds: number;
+}
+
 /** Realmgate's own messages to a seated client. */
 export type Notice =
   | ClosedNotice
@@ -38,4 +54,6 @@ export type Notice =
   | { type: 'drain'; seconds: number; message: string }
   | { type: 'drain_cancelled' }
   | TransferNotice
+  | { type: 'party'; party: Party | null }
+  | InvitationNotice
   | { type: 'red_points'; points: Record<string, number> };

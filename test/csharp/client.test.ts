@@ -148,9 +148,15 @@ describe.skipIf(!hasMono)('the C# client', () => {
     const client = await joinCsharp(gate);
     await gate.admin.announce({ message: '维护 "soon"' });
     sessionIn(gate).notify({ type: 'red_points', points: { mail: 2 } });
+    sessionIn(gate).notify({ type: 'party_invitation', from: 'ann', to: 'bob', seconds: 60 });
+    for (const party of [{ id: '1', leader: 'ann', members: ['ann', 'bob'] }, null])
+      sessionIn(gate).notify({ type: 'party', party });
     sessionIn(gate).close('kicked', 'Out.');
     expect(await client.next('notice')).toMatchObject({ type: 'announcement', message: '维护 "soon"' });
     expect(await client.next('notice')).toMatchObject({ points: { mail: 2 } });
+    expect(await client.next('notice')).toMatchObject({ from: 'ann', to: 'bob', seconds: 60 });
+    expect(await client.next('notice')).toMatchObject({ leader: 'ann', members: ['ann', 'bob'] });
+    expect((await client.next('notice')).members ?? null).toBeNull();
     expect(await client.next('closed')).toMatchObject({ reason: 'kicked', message: 'Out.' });
     expect(story(client)).not.toContain('Resuming');
   });

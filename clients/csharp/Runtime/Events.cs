@@ -55,6 +55,15 @@ namespace Realmgate
         public long Unconfirmed { get; internal set; }
     }
 
+    /// <summary>Two or more players who move and queue together.</summary>
+    public sealed class Party
+    {
+        public string Id { get; internal set; }
+        public string Leader { get; internal set; }
+        /// <summary>Players' ids, the leader's among them, in the order in which they joined.</summary>
+        public IReadOnlyList<string> Members { get; internal set; }
+    }
+
     /// <summary>One of Realmgate's own messages.</summary>
     public sealed class Notice
     {
@@ -69,10 +78,19 @@ namespace Realmgate
         /// <summary>Such as <c>announcement</c>, <c>drain</c>, <c>transfer</c> or <c>red_points</c>.</summary>
         public string Type => Fields.Text("type");
         public string Message => Fields.Text("message");
-        /// <summary>With <c>drain</c>: how soon the channel closes.</summary>
+        /// <summary>With <c>drain</c>: how soon the channel closes. With <c>party_invitation</c>: how long it lasts, or 0 once it has ended.</summary>
         public double Seconds => Fields.Number("seconds") ?? 0;
         /// <summary>With <c>transfer</c>: where the client is going.</summary>
         public string Channel => Fields.Text("channel");
+        /// <summary>With <c>party_invitation</c>: the id of the player who invites.</summary>
+        public string From => Fields.Text("from");
+        /// <summary>With <c>party_invitation</c>: the id of the player who is invited.</summary>
+        public string To => Fields.Text("to");
+
+        /// <summary>With <c>party</c>: the player's party, or null if they are in none now.</summary>
+        public Party Party => Fields.Get("party") is Dictionary<string, object> party && party.Get("members") is List<object> members
+            ? new Party { Id = party.Text("id"), Leader = party.Text("leader"), Members = members.ConvertAll(member => member as string) }
+            : null;
 
         /// <summary>With <c>red_points</c>: the player's badges.</summary>
         public Dictionary<string, int> Points

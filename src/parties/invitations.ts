@@ -1,0 +1,64 @@
+import { Budget } from '../net/index.js';
+import type { Context } from '../plugins/index.js';
+import { Declined, type InvitationNotice } from '../wire/index.js';
+import type { PartyLimits } from './settings.js';
+
+const MINUTE_MS = 60_000;
+
+interface InvitationsDeps {
+  limits: PartyLimits;
+  after: Context['after'];
+  notify(players: string[], notice: InvitationNotice): void;
+}
+
+/** The invitations that are open. Both players hear when one begins and when it ends. */
+export class Invitations {
+  /** By inviter, and then by the one invited: the function that cancels its expiry. */
+  readonly #open = new Map<string, Map<string, () => void>>();
+  /** Of those who have invited anyone in the last minute. */
+  readonly #budgets = new Map<string, { budget: Budget; cancelExpiry(): void }>();
+  readonly #deps: InvitationsDeps;
+
+  constructor(deps: InvitationsDeps) {
+    this.#deps = deps;
+  }
+
+  has(from: string, to: string): boolean {
+    return this.#open.get(from)?.has(to) === true;
+  }
+
+  /** Repeating an open invitation does nothing, so it cannot be used to pester anyone. */
+  add(from: string, to: string): void {
+    if (this.has(from, to)) return;
+    this.#spend(from);
+    const seconds = this.#deps.limits.invitation_seconds;
+    const cancelExpiry = this.#deps.after(seconds * 1000, () => this.end(from, to));
+    this.#open.set(from, (this.#open.get(from) ?? new Map<string, () => void>()).set(to, cancelExpiry));
+    this.#deps.notify([from, to], { type: 'party_invitation', from, to, seconds });
+  }
+
+  /** Says whether there was one. */
+  end(from: string, to: string): boolean {
+    const sent = this.#open.get(from);
+    sent?.get(to)?.();
+    if (!sent?.delete(to)) return false;
+    if (sent.size === 0) this.#open.delete(from);
+    this.#deps.notify([from, to], { type: 'party_invitation', from, to, seconds: 0 });
+    return true;
+  }
+
+  endAllFrom(from: string): void {
+    for (const to of this.#open.get(from)?.keys() ?? []) this.end(from, to);
+  }
+
+  #spend(from: string): void {
+    const perMinute = this.#deps.limits.invitations_per_minute;
+    const kept = this.#budgets.get(from);
+    const budget = kept?.budget ?? new Budget(perMinute / 60, perMinute);
+    const now = performance.now();
+    if (budget.balance(now) < 1) throw new Declined('limit', 'You have sent too many invitations. Wait a moment.');
+    budget.spend(1, now);
+    kept?.cancelExpiry();
+    this.#budgets.set(from, { budget, cancelExpiry: this.#deps.after(MINUTE_MS, () => this.#budgets.delete(from)) });
+  }
+}
