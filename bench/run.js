@@ -8,13 +8,14 @@ import * as peers from './jobs/peers.js';
 import * as tools from './jobs/tools.js';
 import * as wide from './jobs/wide.js';
 import * as workers from './jobs/workers.js';
-import { zone, zoneCapacity, zoneClient } from './jobs/zone.js';
+import { zone, zoneCapacity, zoneClient, zoneShapes } from './jobs/zone.js';
 import { installPeers } from './load/processes.js';
 
 const jobs = {
   zone,
   zoneCapacity,
   zoneClient,
+  zoneShapes,
   ...peers,
   ...cluster,
   ...workers,

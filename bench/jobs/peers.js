@@ -3,8 +3,9 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Distribution } from 'realmgate/packets';
 import { benchCodecs } from '../codecs.js';
-import { bare, byColyseus, bySocketIo, byTicket, darkrift } from '../load/players.js';
+import { bare, byColyseus, bySocketIo, byTicket, callFraming, darkrift } from '../load/players.js';
 import { PEERS, using } from '../load/processes.js';
+import { rateRow, row } from '../load/rows.js';
 import { capacity, measure, mediansOf, peer, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
 import { list, relay, requests, roundTrips, rush } from '../load/workloads.js';
 import { benchRules } from '../rules.js';
@@ -12,10 +13,8 @@ import { benchRules } from '../rules.js';
 export { churn } from './rooms.js';
 
 const { tcp, ws, io, colyseus, socketio, floor, tickets } = SERVERS;
-const row = (job, ours, against, theirs, target) => ({ job, ours, against, theirs, ratio: ours / theirs, target });
 
-const ratesOf = async (servers, run) =>
-  (await mediansOf(3, 'perCpuSecond', servers, run)).map((one) => one.perCpuSecond);
+const ratesOf = (servers, run) => mediansOf(3, 'perCpuSecond', servers, run);
 
 export async function rooms50() {
   const theirs = (await capacity(colyseus, 50, 100)).players;
@@ -26,14 +25,14 @@ export async function rooms50() {
   ];
   const overWs = await capacity(ws, 50, overTcp.players * 0.7);
   const [ourDelay, theirDelay] = await mediansOf(3, 'p99', [tcp, colyseus], (server) =>
-    measure(server, relay, { rooms: theirs / 50, size: 50 }),
+    measure(server, relay, { rooms: 2, size: 50 }),
   );
   return [
     row('Players held, rooms of 50, TCP', overTcp.players, 'Colyseus', theirs, '10 times'),
     row('Players held, rooms of 50, TCP', overTcp.players, 'bare Node', bareNode.players),
     row('Players held, rooms of 50, WebSocket', overWs.players, 'TCP', overTcp.players, '70%'),
     row('Players held, rooms of 50, Socket.IO', overIo.players, 'Colyseus', theirs, '5 times'),
-    row(`p99 with ${theirs} players, ms`, ourDelay.p99, 'Colyseus', theirDelay.p99, 'under 15 ms'),
+    row('p99 with 100 players, ms', ourDelay.p99, 'Colyseus', theirDelay.p99, 'under 15 ms'),
   ];
 }
 
@@ -67,10 +66,10 @@ export async function joins() {
   const rushOn = (server) => measure(server, rush, { rooms: 20 });
   const [byTcp, byIo, theirs, handWritten, bareFastify] = await mediansOf(5, 'perCpuSecond', servers, rushOn);
   return [
-    row('Joins per CPU-second, ticket and TCP', byTcp.perCpuSecond, 'Colyseus', theirs.perCpuSecond, '2 times'),
-    row('Joins per CPU-second, ticket and TCP', byTcp.perCpuSecond, 'bare Fastify', bareFastify.perCpuSecond),
-    row('Joins per CPU-second, Socket.IO', byIo.perCpuSecond, 'hand-written', handWritten.perCpuSecond, '90%'),
-    row('Joins per CPU-second, Socket.IO', byIo.perCpuSecond, 'Colyseus', theirs.perCpuSecond, 'ahead'),
+    rateRow('Joins per CPU-second, ticket and TCP', byTcp, 'Colyseus', theirs, '2 times'),
+    rateRow('Joins per CPU-second, ticket and TCP', byTcp, 'bare Fastify', bareFastify),
+    rateRow('Joins per CPU-second, Socket.IO', byIo, 'hand-written', handWritten, '90%'),
+    rateRow('Joins per CPU-second, Socket.IO', byIo, 'Colyseus', theirs, 'ahead'),
     row('KiB a seated player, TCP', byTcp.kibPerPlayer, 'Colyseus', theirs.kibPerPlayer, 'a third'),
   ];
 }
@@ -82,7 +81,7 @@ export async function lists() {
     [20, 'ahead'],
   ]) {
     const [ours, theirs] = await ratesOf([io, socketio], ({ start }) => using(start(channels), list));
-    rows.push(row(`Lists per CPU-second, ${channels} channels`, ours, 'hand-written', theirs, target));
+    rows.push(rateRow(`Lists per CPU-second, ${channels} channels`, ours, 'hand-written', theirs, target));
   }
   return rows;
 }
@@ -93,6 +92,11 @@ export async function handlers() {
     start: realmgate(WITH_GAME),
     join: byTicket({ framing: darkrift({ tag: 2, subject: 1 }) }),
     payload: Buffer.alloc(12, 1),
+  };
+  const calls = {
+    ...ours,
+    join: byTicket({ framing: callFraming }),
+    payload: Buffer.concat([Buffer.of(2, 1, 0, 1, 0, 0, 0), ours.payload]),
   };
   const theirs = {
     start: peer('colyseus'),
@@ -106,8 +110,12 @@ export async function handlers() {
     [4, 'Answers per CPU-second, 4 to a write'],
   ]) {
     const ask = (server) => measure(server, requests, { rooms: 20, burst, payload: server.payload });
-    const [rate, theirRate, echoRate] = await ratesOf([ours, theirs, echo], ask);
-    rows.push(row(job, rate, 'Colyseus', theirRate, '2 times'), row(job, rate, 'a bare echo', echoRate));
+    const [rate, callRate, theirRate, echoRate] = await ratesOf([ours, calls, theirs, echo], ask);
+    rows.push(
+      rateRow(job, rate, 'Colyseus', theirRate, '2 times'),
+      rateRow(job, rate, 'a bare echo', echoRate),
+      rateRow(`${job}, to calls`, callRate, 'Colyseus', theirRate),
+    );
   }
   return rows;
 }

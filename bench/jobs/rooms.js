@@ -1,5 +1,6 @@
 // Rooms that open on demand.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { rateRow } from '../load/rows.js';
 import { measure, mediansOf, realmgate, SERVERS } from '../load/servers.js';
 import { inParallel, timed } from '../load/workloads.js';
 
@@ -18,9 +19,9 @@ async function openAndClose({ pid, port }, join, { alive, rounds = 20 }) {
   }
   const staying = await fill(alive);
   await play(5);
-  const { cpu } = await timed(pid, () => play(rounds));
+  const { cpu, seconds } = await timed(pid, () => play(rounds));
   for (const { socket } of staying) socket.destroy();
-  return { perCpuSecond: (rounds * ROOMS_A_ROUND) / cpu };
+  return { perCpuSecond: (rounds * ROOMS_A_ROUND) / cpu, perSecond: (rounds * ROOMS_A_ROUND) / seconds };
 }
 
 export async function churn() {
@@ -28,10 +29,10 @@ export async function churn() {
   const rows = [];
   for (const alive of [0, 2000, 4000]) {
     const run = (server) => measure(server, openAndClose, { rooms: 1, alive });
-    const [ours, theirs] = (await mediansOf(3, 'perCpuSecond', servers, run)).map((one) => one.perCpuSecond);
+    const [ours, theirs] = await mediansOf(3, 'perCpuSecond', servers, run);
     const job = `Rooms of 4 per CPU-second, beside ${alive} others`;
     const target = alive ? 'within 20% of the first row' : '2 times';
-    rows.push({ job, ours, against: 'Colyseus', theirs, ratio: ours / theirs, target });
+    rows.push(rateRow(job, ours, 'Colyseus', theirs, target));
   }
   return rows;
 }

@@ -5,12 +5,16 @@ import { Client } from 'realmgate/client';
 import { benchEntityDecoding } from '../entity-decoding.js';
 import { byColyseus, bySocketIo, byTicket, byWebSocket, darkrift } from '../load/players.js';
 import { channelsOf, cpuSeconds, PEERS, startPeer, startRealmgate, using } from '../load/processes.js';
+import { row } from '../load/rows.js';
 import { mediansOf } from '../load/servers.js';
 import { inParallel } from '../load/workloads.js';
 
 const plugins = [join(import.meta.dirname, '../zone.js')];
 const resumable = { framing: darkrift({ tag: 1, subject: 1 }), request: () => ({ resumable: true }) };
-const ours = (join) => ({ start: () => startRealmgate({ channels: channelsOf(1, { relay: false }), plugins }), join });
+const ours = (join) => ({
+  start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
+  join,
+});
 
 export const ZONES = {
   TCP: ours(byTicket(resumable)),
@@ -19,11 +23,13 @@ export const ZONES = {
   Colyseus: { start: () => startPeer('colyseus-zone', 1), join: byColyseus() },
 };
 
-/** Each player steers five times a second. */
+/** Each player steers five times a second. One in `slowOneIn` reads nothing. */
 export function playZone(name, zone, seconds = 4) {
   process.env.ZONE = JSON.stringify(zone);
-  return using(ZONES[name].start(), async ({ pid, port, printed }) => {
-    const players = await inParallel(zone.players, 20, () => ZONES[name].join(port, 0, () => {}));
+  const { rooms = 1, slowOneIn } = zone;
+  return using(ZONES[name].start(rooms), async ({ pid, port, printed }) => {
+    const players = await inParallel(zone.players, 20, (i) => ZONES[name].join(port, i % rooms, () => {}));
+    players.forEach(({ socket }, i) => i % slowOneIn === 0 && socket.pause());
     let turn = 0;
     const timer = setInterval(() => {
       for (let i = turn++ % 10; i < players.length; i += 10)
@@ -54,7 +60,6 @@ export function playZone(name, zone, seconds = 4) {
   });
 }
 
-const row = (job, ours, against, theirs, target) => ({ job, ours, against, theirs, ratio: ours / theirs, target });
 const compare = (...zones) => mediansOf(3, 'ms', zones, (zone) => playZone(...zone));
 
 export async function zone() {
@@ -77,6 +82,26 @@ export async function zone() {
   ];
 }
 
+/** Other worlds than the one that was tuned for. They have no peer, and look for a slow corner. */
+export function zoneShapes() {
+  const shapes = Object.entries({
+    'The usual zone': {},
+    '60 fields, of which 6 more change': { stats: 56 },
+    'Text and an array of 20 that change': { bags: true },
+    'A filter on every entity': { filter: true },
+    'Views of 10': { seen: 10 },
+    'Views of 2,000': { players: 50, monstersEach: 100, seen: 2000 },
+    'Everything jumps at once, every second': { jumps: true },
+    'A third of the clients read nothing': { slowOneIn: 3 },
+    '1,000 rooms of one player and 10 monsters': { players: 1000, rooms: 1000, monstersEach: 10, allSee: true },
+  });
+  return inParallel(shapes.length, 1, async (i) => {
+    const [job, { players = 400, ...shape }] = shapes[i];
+    const { ms, bytes, held } = await playZone('TCP', { players, ...shape }, 3);
+    return { job, players, 'CPU ms a tick': ms, 'bytes a player and tick': bytes, held: held ? 'yes' : 'NO' };
+  });
+}
+
 export async function zoneClient() {
   const rows = [];
   for (const count of [100, 2000]) {
@@ -85,7 +110,7 @@ export async function zoneClient() {
   }
   const players = 50;
   process.env.ZONE = JSON.stringify({ players });
-  const kib = await using(ZONES.TCP.start(), async ({ pid, port, printed }) => {
+  const kib = await using(ZONES.TCP.start(1), async ({ pid, port, printed }) => {
     const buffers = async () => Number((await [printed(/buffers (\d+);/), process.kill(pid, 'SIGURG')][0])[1]);
     const before = await buffers();
     const clients = Array.from(

@@ -3,15 +3,19 @@
 import { darkriftFrame, Distribution } from 'realmgate/packets';
 import { post, socketIo, tcp, ticketedWebSocket, webSocket, webSocketFrame } from './transports.js';
 
+/** Of Realmgate's own frames, which have the tag 255, only the answers to calls count. */
 export const darkrift = (header = { distribution: Distribution.others, tag: 1, subject: 1 }) => ({
   frame: (payload) => darkriftFrame(header, payload),
   cut: (onPayload) => (bytes, at, end) => {
     for (let next; at + 4 <= end && (next = at + 4 + bytes.readUInt32LE(at)) <= end; at = next) {
-      if (bytes[at + 10] !== 255) onPayload(bytes, at + 13);
+      if (bytes[at + 10] !== 255 || bytes[at + 11] === 8) onPayload(bytes, at + 13);
     }
     return at;
   },
 });
+
+/** A payload is the call's address, an id and its fields. */
+export const callFraming = darkrift({ tag: 255, subject: 5 });
 
 /** Short frames only. */
 export const feather = {

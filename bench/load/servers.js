@@ -33,22 +33,24 @@ export async function mediansOf(runs, figure, servers, run) {
 export const medianOf = async (runs, figure, run) => (await mediansOf(runs, figure, [undefined], run))[0];
 
 /**
- * The largest load held, to within a twentieth or one room. It steps from `from` players by half as many again until a
- * load fails twice, and then halves the gap.
+ * The largest load held, to within a twentieth. It steps from `from` players by half as many again until a load fails
+ * twice, and then halves the gap. A load of 2.7 rooms is 3 that send at nine tenths of the rate.
  */
 export async function capacity(server, size, from) {
-  async function attempt(rooms) {
-    const result = await measure(server, relay, { rooms, size });
+  async function attempt(load) {
+    const rooms = Math.ceil(load);
+    const measured = await measure(server, relay, { rooms, size, hertz: (20 * load) / rooms });
+    const result = { ...measured, players: Math.round(load * size) };
     console.error(`  ${JSON.stringify(result, (_, value) => (typeof value === 'number' ? +value.toFixed(2) : value))}`);
     return result.held && result;
   }
   let best = { players: 0 };
   let [low, high] = [0, Infinity];
-  for (let rooms = Math.ceil(from / size); high - low > Math.max(1, low / 20) && rooms < 2000;) {
+  for (let rooms = from / size; high - low > low / 20 && rooms > 0.1 && rooms < 2000;) {
     const held = (await attempt(rooms)) || (await attempt(rooms));
     if (held) [low, best] = [rooms, held];
     else high = rooms;
-    rooms = high === Infinity ? Math.ceil(low * 1.5) : Math.ceil((Math.max(low, high / 2) + high) / 2 - 0.5);
+    rooms = high === Infinity ? low * 1.5 : (Math.max(low, high / 2) + high) / 2;
   }
   return best;
 }

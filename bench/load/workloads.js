@@ -77,11 +77,11 @@ export async function rush({ pid, port }, join, { rooms, players = 5000 }) {
   await sleep(1000);
   const before = residentKiB(pid);
   let seated;
-  const { cpu } = await timed(pid, async () => (seated = await seat(players)));
+  const { cpu, seconds } = await timed(pid, async () => (seated = await seat(players)));
   await sleep(1000);
   const kibPerPlayer = (residentKiB(pid) - before) / players;
   leave(seated);
-  return { perCpuSecond: players / cpu, kibPerPlayer };
+  return { perCpuSecond: players / cpu, perSecond: players / seconds, kibPerPlayer };
 }
 
 /** 200 lobby connections ask for the server list, each waiting for its answer before it asks again. */
@@ -92,9 +92,9 @@ export async function list({ pid, port }, requests = 30_000) {
       peers.map((peer) => inParallel(count / peers.length, 1, () => peer.ask('get_active_servers', {}, false))),
     );
   await ask(requests / 5);
-  const { cpu } = await timed(pid, () => ask(requests));
+  const { cpu, seconds } = await timed(pid, () => ask(requests));
   leave(peers);
-  return { perCpuSecond: requests / cpu };
+  return { perCpuSecond: requests / cpu, perSecond: requests / seconds };
 }
 
 /** Each player sends `burst` requests every 50 ms, and the server answers each. */
@@ -113,7 +113,7 @@ export async function requests({ pid, port }, join, { rooms, payload, burst = 1,
   const { cpu } = await timed(pid, () => sleep(seconds * 1000));
   clearInterval(timer);
   leave(seated);
-  return { perCpuSecond: answers / cpu };
+  return { perCpuSecond: answers / cpu, perSecond: answers / seconds };
 }
 
 /** One player alone sends a frame that comes back, and waits a moment before the next. */

@@ -1,10 +1,14 @@
 // The measured zone, the same for every server. Players and monsters walk, and each player sees about 100 of them.
 const STEP = 5;
 
-/** `idle` entities stand outside every view. With `allSee`, there are no views by distance. */
-export const zone = { monstersEach: 4, seen: 100, idle: 0, allSee: false, ...JSON.parse(process.env.ZONE) };
+/**
+ * `idle` entities stand outside every view. With `allSee`, there are no views by distance. The players are shared among
+ * `rooms`. With `jumps`, every walker goes to a new place once a second, all in the same tick.
+ */
+export const zone = { monstersEach: 4, seen: 100, idle: 0, stats: 0, rooms: 1, ...JSON.parse(process.env.ZONE) };
+const PLAYERS_A_ROOM = zone.players / zone.rooms;
 export const RADIUS = 500;
-export const SIDE = Math.sqrt((zone.players * (1 + zone.monstersEach) * Math.PI * RADIUS ** 2) / zone.seen);
+export const SIDE = Math.sqrt((PLAYERS_A_ROOM * (1 + zone.monstersEach) * Math.PI * RADIUS ** 2) / zone.seen);
 
 const walkers = [];
 let seed = 1;
@@ -28,15 +32,17 @@ export function addWalker(spawn) {
 }
 
 export function addMonsters(spawn) {
-  for (let i = 0; i < zone.players * zone.monstersEach; i++) addWalker(spawn);
+  for (let i = 0; i < PLAYERS_A_ROOM * zone.monstersEach; i++) addWalker(spawn);
   for (let i = 0; i < zone.idle; i++)
     spawn({ x: -2 * RADIUS - random() * 50_000, y: random() * 50_000, hp: 1, name: 'Tree' });
 }
 
-export function moveWalkers() {
+export function moveWalkers(changeMore) {
   ticks++;
   for (let i = 0; i < walkers.length; i++) {
     const walker = walkers[i];
+    if (zone.jumps && ticks % 20 === 0) [walker.x, walker.y] = [random() * SIDE, random() * SIDE];
+    if (changeMore && (i + ticks) % 10 === 0) changeMore(walker.entity, ticks);
     if (walker.x + walker.dx < 0 || walker.x + walker.dx > SIDE) walker.dx = -walker.dx;
     if (walker.y + walker.dy < 0 || walker.y + walker.dy > SIDE) walker.dy = -walker.dy;
     walker.entity.x = walker.x += walker.dx;
