@@ -14,8 +14,23 @@ type ConfigValues = Record<string, unknown>;
 const isFields = (value: unknown): value is ConfigValues =>
   value instanceof Object && Object.getPrototypeOf(value) === Object.prototype;
 
+/** A key that a spread copies, and that JSON and the schema pass over. */
+const FILE_PORTS = Symbol('ports of the file');
+
 /** Reads a YAML or JSON configuration. Its paths are relative to the file, or to `folder` if that is given. */
-export const readConfig = (file = DEFAULT_CONFIG_FILE, folder?: string): Config => read(file, folder, (all) => all);
+export function readConfig(file = DEFAULT_CONFIG_FILE, folder?: string): Config {
+  const config = read(file, folder, (all) => all);
+  const { listen, channels, room_port } = config;
+  const others = [...channels, room_port].flatMap((one) =>
+    typeof one === 'object' ? [one.port, one.bind?.port] : one,
+  );
+  const ports = [listen.port, listen.admin?.port, ...others];
+  return Object.assign(config, { [FILE_PORTS]: ports });
+}
+
+/** Whether a port came from `readConfig`, and so is the real server's and no test's own choice. */
+export const isPortOfFile = (config: object, port: number): boolean =>
+  FILE_PORTS in config && Array.isArray(config[FILE_PORTS]) && config[FILE_PORTS].includes(port);
 
 /** Reads only these keys, so that the others' variables need not be set. A misspelt key is still refused. */
 export function readConfigKeys<Key extends keyof Config>(

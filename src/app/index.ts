@@ -1,5 +1,5 @@
 export type { AdminCalls } from './admin-calls.js';
-export { DEFAULT_CONFIG_FILE, readAdminAddress, readConfig, readConfigKeys } from './config-file.js';
+export { DEFAULT_CONFIG_FILE, isPortOfFile, readAdminAddress, readConfig, readConfigKeys } from './config-file.js';
 export { workerCount, type Config, type RealmgateConfig } from './config.js';
 export { consoleOperations } from './console/operations.js';
 export type { RealmgateEvents } from './events.js';

@@ -3,6 +3,7 @@ import { Game } from '../game/index.js';
 import type { CallDeclaration } from '../packets/index.js';
 import * as packets from '../packets-entry.js';
 import {
+  CodeFiles,
   isPlugin,
   loadModule,
   type Context,
@@ -55,30 +56,43 @@ function declaring(): { library: object; module: Module } {
 export class PluginFile implements PluginSource {
   readonly label: string;
   readonly entry: PluginSource['entry'];
-  files: string[];
+  #newest: CodeFiles;
+  readonly #versions = new WeakMap<Plugin, CodeFiles>();
   readonly #path: string;
   readonly #libraries: Libraries;
 
   constructor(path: string, label: string, entry: PluginSource['entry'], libraries: Libraries) {
     this.#libraries = libraries;
     this.#path = path;
-    this.files = [path];
+    this.#newest = new CodeFiles(path);
     this.label = label;
     this.entry = entry;
+  }
+
+  get files(): string[] {
+    return this.#newest.paths;
+  }
+
+  async hasChanged(plugin: Plugin): Promise<boolean> {
+    return (await this.#versions.get(plugin)?.haveChanged()) ?? true;
   }
 
   async load(maps: SourceMaps): Promise<Plugin> {
     const { library, module } = declaring();
     const provided = { ...this.#libraries, 'realmgate/packets': library };
-    const files = new Set([this.#path]);
+    const files = new CodeFiles(this.#path);
     const exports = await loadModule(this.#path, provided, { maps, files })
       .catch((error: unknown) => {
         if (error instanceof RealmgateError && error.code === 'plugin') throw error;
         throw new RealmgateError('plugin', `${this.label} failed as it loaded: ${messageOf(error)}`, { cause: error });
       })
-      .finally(() => (this.files = [...files]));
-    const plugin = [exports.default, exports].find(isPlugin);
-    if (plugin) return { ...plugin, modules: [module, ...plugin.modules] };
+      .finally(() => (this.#newest = files));
+    const found = [exports.default, exports].find(isPlugin);
+    if (found) {
+      const plugin = { ...found, modules: [module, ...found.modules] };
+      this.#versions.set(plugin, files);
+      return plugin;
+    }
     const message = `${this.label} is no plugin. It needs: export default definePlugin({ name: '…', modules: [ … ] })`;
     throw new RealmgateError('plugin', message);
   }

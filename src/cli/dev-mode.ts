@@ -4,11 +4,11 @@ import { Game } from '../game/index.js';
 import { GameDataFiles } from '../game-data/index.js';
 import { Pages } from '../gateway/index.js';
 import { Plugins } from '../plugins/index.js';
-import type { Lag } from '../wire/index.js';
-import { followGameData } from './data-reloader.js';
+import { messageOf, type Lag } from '../wire/index.js';
 import { LaggedConnection } from './lag.js';
 import type { Launch } from './launch.js';
 import { Reloader } from './reloader.js';
+import { followSaves } from './saves.js';
 
 export interface DevMode {
   lag: Lag | undefined;
@@ -21,10 +21,24 @@ export function enterDevMode(gate: Realmgate, { config, roles }: Launch, { lag }
   // Which role a new file is meant for is up to the list of roles.
   const entries = roles ? [] : config.plugins;
   const reloaders = gate.each(Plugins).map((plugins) => new Reloader(plugins, log, config.root, entries));
-  for (const reloader of reloaders) {
-    reloader.follow();
-    gate.on('stop', () => reloader.close());
+  for (const reloader of reloaders) gate.on('stop', () => reloader.close());
+  for (const files of gate.each(GameDataFiles)) {
+    const reload = async () => {
+      try {
+        const changed = await files.reload();
+        if (changed.length > 0) log.info(`Reloaded ${changed.join(', ')}`);
+      } catch (error) {
+        log.error(messageOf(error));
+      }
+      // A plugin may have failed for want of this file.
+      for (const reloader of reloaders) reloader.retry();
+    };
+    gate.on(
+      'stop',
+      followSaves(
+        () => files.paths(),
+        () => void reload(),
+      ),
+    );
   }
-  const onSave = () => reloaders.forEach((reloader) => reloader.catchUpSoon());
-  for (const files of gate.each(GameDataFiles)) gate.on('stop', followGameData(files, log, onSave));
 }

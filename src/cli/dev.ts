@@ -1,32 +1,30 @@
-import { statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { messageOf } from '../wire/index.js';
 import { lagOf, withLagFlags, type LagFlags } from './lag.js';
 import { readLaunch, withLaunchFlags, type Launch, type LaunchFlags } from './launch.js';
+import { followSaves, stampOfAll } from './saves.js';
 import { serve } from './serve.js';
 
-const LOOK_MS = 200;
-
-const stampOf = ({ files }: Launch) => files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();
-
 /** Waits for a save of the configuration that can be read. One that cannot is reported, and changes nothing. */
-async function nextSave(launch: Launch, read: () => Launch): Promise<Launch> {
-  let tried = stampOf(launch);
-  for (;;) {
-    const before = stampOf(launch);
-    await sleep(LOOK_MS);
-    // Only once it is at rest, since an editor may empty a file before it writes it.
-    if (before === tried || before !== stampOf(launch)) continue;
-    tried = before;
-    try {
-      const next = read();
-      // A deleted file must not start the example world.
-      if (!next.example || launch.example) return next;
-    } catch (error) {
-      console.error(`${messageOf(error)}\nThis save changes nothing.`);
-    }
-  }
+function nextSave(launch: Launch, read: () => Launch): Promise<Launch> {
+  const first = stampOfAll(launch.files);
+  return new Promise((resolve) => {
+    const stop = followSaves(
+      () => launch.files,
+      () => {
+        if (stampOfAll(launch.files) === first) return;
+        try {
+          const next = read();
+          // A deleted file must not start the example world.
+          if (next.example && !launch.example) return;
+          stop();
+          resolve(next);
+        } catch (error) {
+          console.error(`${messageOf(error)}\nThis save changes nothing.`);
+        }
+      },
+    );
+  });
 }
 
 export function devCommand(): Command {

@@ -1,103 +1,139 @@
-import { existsSync, statSync, watch, type FSWatcher } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { Config } from '../app/index.js';
-import type { Plugins } from '../plugins/index.js';
+import { throughLinks, type Plugins } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { followSaves, stampOf, stampOfAll } from './saves.js';
 
-/** An editor's save is several events, and "save all" several files. */
-const SETTLE_MS = 40;
-const SOURCE = /\.([cm]?[jt]s|json)$/;
+const SOURCE = /\.([cm]?[jt]sx?|json)$/;
+/** A project may hold a whole game client's assets. */
+const MOST_FOLDERS = 300;
+
+/** The scripts in a folder and below it, the nearest first. A `node_modules` stands for all that is in it. */
+function sourcesIn(top: string): string[] {
+  const folders = [top];
+  const files: string[] = [];
+  for (const folder of folders) {
+    try {
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        const path = join(folder, entry.name);
+        if (entry.name.startsWith('.')) continue;
+        if (entry.name === 'node_modules' || entry.isSymbolicLink() || SOURCE.test(entry.name)) files.push(path);
+        else if (entry.isDirectory() && folders.length < MOST_FOLDERS) folders.push(path);
+      }
+    } catch {
+      // It is gone, as in the middle of a build, and the next look will tell.
+    }
+  }
+  return files;
+}
 
 /** Keeps the running plugins in step with their files, until it is closed. */
 export class Reloader {
   readonly #plugins: Plugins;
   readonly #log: Logger;
+  readonly #root: string;
   /** The configured folders of plugins, each with its options. */
   readonly #folders = new Map<string, unknown>();
-  /** By folder, since many editors save by replacing the file. */
-  readonly #watchers = new Map<string, FSWatcher>();
-  readonly #changed = new Set<string>();
-  /** These are tried again after any change, which may be the file that they lacked. */
+  /** The plugins' files as they were before the last reload. */
+  #stamps = new Map<string, string>();
+  #stampedAt = Date.now();
+  /** Plugins and folders that failed. They are tried again after any save, which may be of the file that they lacked. */
   readonly #broken = new Set<string>();
-  #timer?: NodeJS.Timeout;
+  /** The project's scripts as they were at the last try. */
+  #tried = '';
   #isClosed = false;
-  #last = Promise.resolve();
+  #last: Promise<unknown>;
+  readonly #stopLooking: () => void;
 
   constructor(plugins: Plugins, log: Logger, root: string, entries: Config['plugins']) {
     this.#plugins = plugins;
     this.#log = log;
+    this.#root = root;
     for (const entry of entries) {
       if (typeof entry === 'string' || 'modules' in entry || typeof entry.plugin !== 'string') continue;
-      const path = resolve(root, entry.plugin);
+      const path = throughLinks(resolve(root, entry.plugin));
       if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) this.#folders.set(path, entry.options);
     }
+    this.#restamp();
+    // A file may have been saved while the server started.
+    this.#last = this.#try('Reloaded', () => plugins.reloadChanged());
+    this.#stopLooking = followSaves(
+      () => this.#watched(),
+      () => this.#catchUpSoon(),
+    );
   }
 
-  /** Watches every folder that a plugin's code is read from. */
-  follow(): void {
-    if (this.#isClosed) return;
-    const files = this.#reloadable().flatMap((name) => this.#plugins.filesOf(name));
-    for (const folder of [...this.#folders.keys(), ...files.map((file) => dirname(file))]) {
-      if (this.#watchers.has(folder) || !existsSync(folder)) continue;
-      const watcher = watch(folder, (_, name) => name && this.#noticed(join(folder, name)));
-      this.#watchers.set(
-        folder,
-        watcher.on('error', () => this.#watchers.delete(folder)),
-      );
-    }
+  /** Tries what has failed again, though no script has changed. */
+  retry(): void {
+    this.#tried = '';
+    this.#catchUpSoon();
   }
 
-  /** Reloads what has changed, and tries each plugin that failed again: it may have lacked the file just saved. */
-  catchUpSoon(): void {
-    if (this.#isClosed) return;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => void (this.#last = this.#last.then(() => this.#catchUp())), SETTLE_MS);
+  #catchUpSoon(): void {
+    this.#last = this.#last.then(() => (this.#isClosed ? undefined : this.#catchUp()));
   }
 
   close(): void {
     this.#isClosed = true;
-    clearTimeout(this.#timer);
-    for (const watcher of this.#watchers.values()) watcher.close();
+    this.#stopLooking();
   }
 
   #reloadable(): string[] {
     return this.#plugins.list().flatMap(({ name, built_in }) => (built_in ? [] : name));
   }
 
-  #noticed(path: string): void {
-    if (!SOURCE.test(path) && !this.#reloadable().some((name) => this.#plugins.filesOf(name).includes(path))) return;
-    this.#changed.add(path);
-    this.catchUpSoon();
+  #files(): string[] {
+    return this.#reloadable().flatMap((name) => this.#plugins.filesOf(name));
+  }
+
+  #watched(): string[] {
+    const folders = [...this.#folders.keys(), ...(this.#broken.size > 0 ? [this.#root] : [])];
+    return [...this.#files(), ...folders.flatMap(sourcesIn)];
+  }
+
+  /** Gives the files that have changed since it was last called. */
+  #restamp(): Set<string> {
+    const [before, since] = [this.#stamps, this.#stampedAt];
+    this.#stampedAt = Date.now();
+    this.#stamps = new Map(this.#files().map((file) => [file, stampOf(file)]));
+    const hasChanged = (file: string) =>
+      before.has(file)
+        ? before.get(file) !== this.#stamps.get(file)
+        : !existsSync(file) || statSync(file).ctimeMs >= since;
+    return new Set([...this.#stamps.keys()].filter(hasChanged));
   }
 
   async #catchUp(): Promise<void> {
-    const changed = new Set(this.#changed);
-    this.#changed.clear();
+    const changed = this.#restamp();
+    const before = this.#tried;
+    this.#tried = stampOfAll([this.#root, ...this.#folders.keys()].flatMap(sourcesIn));
+    const isNews = this.#tried !== before;
+    // A folder that is missing is being built again, and its plugins run on meanwhile.
+    const folders = [...this.#folders].filter(([folder]) => existsSync(folder));
     for (const name of this.#reloadable()) {
       const files = this.#plugins.filesOf(name);
       const [entry = ''] = files;
-      if (!this.#broken.delete(name) && !files.some((file) => changed.has(file))) continue;
-      const isGone = !existsSync(entry) && this.#folders.has(dirname(entry));
-      const isDone = await this.#try(isGone ? 'Unloaded' : 'Reloaded', async () => [
-        await (isGone ? this.#plugins.unload(name) : this.#plugins.reload(name)),
-      ]);
-      if (!isDone) this.#broken.add(name);
+      if (!(isNews && this.#broken.has(name)) && !files.some((file) => changed.has(file))) continue;
+      const isGone = !existsSync(entry) && folders.some(([folder]) => entry.startsWith(folder + sep));
+      const change = async () => [await (isGone ? this.#plugins.unload(name) : this.#plugins.reload(name))];
+      await this.#try(isGone ? 'Unloaded' : 'Reloaded', change, name);
     }
-    for (const [folder, options] of this.#folders) await this.#try('Loaded', () => this.#plugins.load(folder, options));
-    this.follow();
+    for (const [folder, options] of isNews ? folders : [])
+      await this.#try('Loaded', () => this.#plugins.load(folder, options), folder);
   }
 
-  async #try(done: string, change: () => Promise<{ name: string }[]>): Promise<boolean> {
+  async #try(done: string, change: () => Promise<{ name: string }[]>, subject = ''): Promise<void> {
     const start = performance.now();
     try {
       for (const { name } of await change())
         this.#log.info(`${done} ${name} in ${Math.round(performance.now() - start)} ms`);
-      return true;
+      this.#broken.delete(subject);
     } catch (error) {
+      if (subject) this.#broken.add(subject);
       // The runtime has logged a plugin's own failure, with its stack.
       if (!(error instanceof RealmgateError && error.code === 'plugin')) this.#log.error(messageOf(error));
-      return false;
     }
   }
 }

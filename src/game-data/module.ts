@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { Operations, type Module, type Scope } from '../plugins/index.js';
+import { Operations, throughLinks, type Module, type Scope } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { isDeclaration, referencesOf, type TableDeclaration } from './declaration.js';
 import { GameData, GameDataFiles, gameDataOperations, type Table } from './game-data.js';
@@ -41,7 +41,7 @@ export const gameDataModule: Module = ({ provide, use, configPath }) => {
     const files = new Map<string, Promise<Uint8Array>>();
     const result = last.then(() =>
       work((file) => {
-        const path = resolve(configPath, file.replaceAll('\\', '/'));
+        const path = throughLinks(resolve(configPath, file.replaceAll('\\', '/')));
         const bytes = files.get(path) ?? readBytes(path);
         files.set(path, bytes);
         paths.add(path);

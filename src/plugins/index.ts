@@ -1,4 +1,6 @@
 export { resolveModule } from './code/bundle.js';
+export { CodeFiles } from './code/code-files.js';
+export { throughLinks } from './code/links.js';
 export { loadModule } from './code/load-module.js';
 export type { SourceMaps } from './code/source-maps.js';
 export { sourceOf, type PluginEntry, type PluginSource } from './code/source.js';

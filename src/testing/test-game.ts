@@ -1,5 +1,11 @@
 import { pino } from 'pino';
-import { createRealmgate, type Realmgate, type RealmgateConfig, type RealmgateOptions } from '../app/index.js';
+import {
+  createRealmgate,
+  isPortOfFile,
+  type Realmgate,
+  type RealmgateConfig,
+  type RealmgateOptions,
+} from '../app/index.js';
 import type { ClientOptions } from '../client/index.js';
 import { Ticks } from '../plugins/index.js';
 import { RoomRouting } from '../rooms/index.js';
@@ -30,22 +36,38 @@ export interface TestGame {
   stop: () => Promise<void>;
 }
 
+interface Ports {
+  port?: number;
+  bind?: { port?: number };
+}
+
+const HOST = '127.0.0.1';
 const ERROR_LEVEL = 50;
 
 /**
- * Starts a Realmgate for a test: on free ports of this machine, with nothing stored, and by default with one channel.
- * It takes the configuration's keys, such as `readConfig()` gives. A `store` counts only if it is an object.
+ * Starts a Realmgate for a test: on this machine, with nothing stored, and by default with one channel. It takes the
+ * configuration's keys. It uses free ports in place of those that are left out or that `readConfig()` gave. A `store`
+ * counts only if it is an object.
  */
 export async function startGame(config: RealmgateConfig = {}, options: RealmgateOptions = {}): Promise<TestGame> {
   const logs: LogLine[] = [];
   const logger = pino({}, { write: (line) => void logs.push(JSON.parse(line) as LogLine) });
-  const given = config.channels?.length ? config.channels : [{ id: 'test', host: 'Test', relay: true }];
-  const here = { ip: '127.0.0.1', port: 0, bind: undefined, tls: false, proxy_protocol: false };
-  const channels = given.map((channel) => ({ ...channel, ...here }));
+  const given = config.channels?.length ? config.channels : [{ id: 'test', host: 'Test', port: 0, relay: true }];
+  const own = (port = 0) => (isPortOfFile(config, port) ? 0 : port);
+  const here = ({ port, bind }: Ports) => ({
+    ip: HOST,
+    port: own(port),
+    bind: own(bind?.port) ? { port: bind?.port } : undefined,
+    tls: false,
+    proxy_protocol: false,
+  });
+  const channels = given.map((channel) => ({ ...channel, ...here(channel) }));
+  const room_port = here(typeof config.room_port === 'object' ? config.room_port : { port: config.room_port });
   const store = typeof config.store === 'object' ? config.store : 'memory';
-  const listen = { host: '127.0.0.1', port: 0 };
+  const adminPort = own(config.listen?.admin?.port);
+  const listen = { host: HOST, port: own(config.listen?.port), admin: adminPort ? { port: adminPort } : undefined };
   const gate = createRealmgate(
-    { ...config, listen, store, channels, room_port: 0, tls: undefined, cluster: undefined },
+    { ...config, listen, store, channels, room_port, tls: undefined, cluster: undefined },
     { logger, ...options },
   );
   await gate.start();

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Plugins, readConfig, readRoles } from 'realmgate';
@@ -63,6 +63,32 @@ test('init, dev and an edit give a connected client the new behaviour, with no n
   expect(await cli(root, ['console', '--url', url, 'shouts'])).toMatchObject({ code: 0, out: '1 so far\n' });
   rmSync(join(root, 'plugins/shout.ts'));
   await expect.poll(() => server.output).toContain('Unloaded shout');
+});
+
+test('dev follows a folder that is built again, a link that is repointed, and an import into a new folder', async () => {
+  const plugin = (word) => source('a', `init() { c.log.info('runs ' + word); }`, `const word = '${word}';`);
+  const config = 'store: memory\nlisten: { port: 0 }\nplugins: [./out]';
+  const { root, write } = project({ 'one/realmgate.yaml': config, 'one/out/a.js': plugin('first') });
+  const current = join(root, 'current');
+  symlinkSync('one', current);
+  const server = realmgate(['dev'], { cwd: current, env: { PWD: current } });
+  await server.url();
+  const runs = (word) => expect.poll(() => server.output).toContain(`runs ${word}`);
+
+  for (const word of ['second', 'third']) {
+    rmSync(join(root, 'one/out'), { recursive: true });
+    write('one/out/a.js', plugin(word));
+    await runs(word);
+  }
+  write('one/out/a.js', plugin('').replace(/const word.*/, "import word from '../lib/deep/word.js';"));
+  await expect.poll(() => server.output).toContain('Could not resolve');
+  write('one/lib/deep/word.js', "export default 'fourth';");
+  await runs('fourth');
+
+  write('two/out/a.js', plugin('fifth'));
+  rmSync(current);
+  symlinkSync('two', current);
+  await runs('fifth');
 });
 
 test('a new project depends on the copy of the package that made it', async () => {

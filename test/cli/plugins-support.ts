@@ -7,7 +7,7 @@ import { MAIN } from '../support/command.js';
 /** Makes this package the folder's installed `realmgate`. */
 export function install(folder) {
   mkdirSync(join(folder, 'node_modules'));
-  symlinkSync(join(MAIN, '../../../..'), join(folder, 'node_modules/realmgate'), 'junction');
+  symlinkSync(join(MAIN, '../../..'), join(folder, 'node_modules/realmgate'), 'junction');
 }
 
 export async function seat(url, request, options) {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { binaryFormatter, BodyReader, BodyWriter, darkrift, definePacket } from 'realmgate/packets';
+import { compile, hasMono, run } from '../support/mono.js';
 import { bytes, hex, packetError } from './bytes.js';
 
 const int = (value) => hex(new Uint8Array(Int32Array.of(value).buffer));
@@ -116,4 +117,51 @@ test('a table becomes an object, unless that would lose an entry', () => {
     { key: 2, value: 7 },
     { key: '2', value: null },
   ]);
+});
+
+test.skipIf(!hasMono)("what .NET's own formatter writes is read as what it holds", async () => {
+  const ring = (type) => `Ring(new ${type}(4), (q, n) => q.Enqueue(n), q => q.Dequeue())`;
+  const cases = [
+    [ring('Queue<int>'), [2, 3, 4]],
+    [ring('Queue'), [2, 3, 4]],
+    ['new Stack<byte>(new byte[] { 1, 2 })', Uint8Array.of(2, 1)],
+    ['new Stack(new[] { 1, 2 })', [2, 1]],
+    ['new LinkedList<int>(new[] { 1, 2 })', [1, 2]],
+    ['new LinkedList<int>()', []],
+    ['new SortedSet<int> { 3, 1 }', [1, 3]],
+    ['new SortedDictionary<string, int> { { "b", 2 }, { "a", 1 } }', { a: 1, b: 2 }],
+    ['new SortedDictionary<string, int>()', {}],
+    ['new SortedList<string, int> { { "a", 1 } }', { a: 1 }],
+    ['new SortedList { { "a", 1 } }', { a: 1 }],
+    ['new Hashtable { { "a", 1 } }', { a: 1 }],
+    ['new List<int> { 1 }.AsReadOnly()', [1]],
+    ['new ObservableCollection<int> { 1 }', [1]],
+    ['new ReadOnlyDictionary<string, int>(new Prices { { "a", 1 } })', { a: 1 }],
+    ['new Guid("f1020304-f506-f708-090a-0b0c0d0e0f10")', 'f1020304-f506-f708-090a-0b0c0d0e0f10'],
+    ['new Hero()', { hp: 5, pets: [1], Level: 0, seed: 2, 'Being+seed': 1 }],
+    ['new Bag { 1, 2 }', { gold: 3, items: [1, 2] }],
+  ];
+  const program = await compile(`using System; using System.Collections; using System.Collections.Generic;
+    using System.Collections.ObjectModel;
+    #pragma warning disable 414
+    [Serializable] class Being { protected int hp = 5; protected int[] pets = { 1 }; int seed = 1; public int Level { get; set; } }
+    [Serializable] class Hero : Being { int seed = 2; }
+    [Serializable] class Bag : List<int> { public int gold = 3; }
+    [Serializable] class Prices : Dictionary<string, int> { }
+    class Program {
+      static T Ring<T>(T queue, Action<T, int> add, Action<T> take) {
+        for (var n = 0; n < 5; n++) { add(queue, n); if (n > 2) take(queue); }
+        return queue;
+      }
+      static void Main() {
+        foreach (var value in new object[] { ${cases.map(([code]) => code).join()} }) {
+          var stream = new System.IO.MemoryStream();
+          new System.Runtime.Serialization.Formatters.Binary.BinaryFormatter().Serialize(stream, value);
+          Console.WriteLine(Convert.ToBase64String(stream.ToArray()));
+        }
+      }
+    }`);
+  const { lines } = run(program);
+  for (const [code, value] of cases)
+    expect(read(new Uint8Array(Buffer.from(await lines.next(), 'base64'))), code).toEqual(value);
 });

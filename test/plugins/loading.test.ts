@@ -1,6 +1,8 @@
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createRealmgate, Plugins, readConfig, z } from 'realmgate';
+import { freePorts } from '../support/ports.js';
 import { answer, Ask, play, playProject, project, source, whoAnswers } from './support.js';
 
 const namesIn = ({ gate }) =>
@@ -26,6 +28,93 @@ test('a plugin brings its own TypeScript, JavaScript and JSON, each file with it
     { plugins: ['a.ts'] },
   );
   expect(await whoAnswers(await game.join())).toBe(`剑,1,7,legacy.cjs,${join(game.root, 'lib')}`);
+});
+
+test('import() and top-level await work as in Node, and files that are imported late share the rest', async () => {
+  const quest = (name) => `import { quests } from '../lib/quests.js'; import count from '../lib/count.cjs';
+    import reward from '../lib/reward.js'; import { Game } from 'realmgate'; quests.push('${name}' + Game.name); count(); reward();`;
+  const game = await playProject(
+    {
+      'a.ts': source(
+        'a',
+        `async init() { await loadAll(); ${answer('JSON.stringify([quests.sort(), count(), ...seen])')} }`,
+        `import { loadAll, quests } from './lib/quests.js'; import count from './lib/count.cjs';
+         type Os = typeof import('node:os');
+         const [absent, data] = ['./absent.js', './data.json'];
+         const seen = [
+           typeof (await import('node:os')).cpus,
+           await import('node:path').then(({ basename }) => basename('a/b')),
+           (await import('slow')).default,
+           (await import('./lib/quests.js')).quests === quests,
+           (await import(data, { with: { type: 'json' } })).default.n,
+           await import(absent).catch(({ code }) => code),
+           { import(x) { return x; } }.import('cannot import (this)'),
+           import.meta.resolve('./x.js').endsWith('/x.js'),
+         ];`,
+      ),
+      'lib/quests.ts': `export const quests: string[] = [];
+        const load = (name) => import(\`../quests/\${name}.js\`);
+        export const loadAll = () => Promise.all([load('a'), load('b'), import(new URL('../quests/a.ts', import.meta.url))]);`,
+      'lib/count.cjs': `let count = 0; module.exports = () => ++count;`,
+      'lib/reward.ts': `import { quests } from './quests.js'; let gold = 0; export default () => quests.push('+' + ++gold);`,
+      'quests/a.ts': quest('a'),
+      'quests/b.js': quest('b'),
+      'data.json': Buffer.from('\uFEFF{ "n": 7 }', 'utf16le'),
+      'node_modules/slow/package.json': '{ "type": "module" }',
+      'node_modules/slow/index.js': `export default await 'slow';`,
+    },
+    { plugins: ['a.ts'] },
+  );
+  const client = await game.join();
+  const rest = [3, 'function', 'b', 'slow', true, 7, 'ERR_MODULE_NOT_FOUND', 'cannot import (this)', true];
+  expect(JSON.parse(await whoAnswers(client))).toEqual([['+1', '+2', 'agame', 'bgame'], ...rest]);
+
+  const plugins = game.gate.use(Plugins);
+  expect(await plugins.reloadChanged()).toEqual([]);
+  game.write('quests/b.js', quest('c'));
+  await plugins.reloadChanged();
+  expect(JSON.parse(await whoAnswers(client))).toEqual([['+1', '+2', 'agame', 'cgame'], ...rest]);
+});
+
+test('classes keep their names, and a file may be UTF-16 or have comments in a code page', async () => {
+  const top = `import { Item as Other } from './b.js'; import './c.js';
+    class Item {} class Monster { static first = new Monster(); }`;
+  const game = await playProject(
+    {
+      'a.ts': source('a', `init() { ${answer('[Other.name, Item.name, Monster.name, Other.label].join()')} }`, top),
+      'b.ts': Buffer.from(`\uFEFFexport class Item { static label = '盾'; }`, 'utf16le'),
+      'c.ts': Buffer.from('// \xb6\xdc', 'latin1'),
+    },
+    { plugins: ['a.ts'] },
+  );
+  expect(await whoAnswers(await game.join())).toBe('Item,Item,Monster,盾');
+});
+
+test('a reload follows a link that a deploy has repointed', async () => {
+  const code = source('a', `init() { ${answer('import.meta.dirname')} }`);
+  const { root } = project({ 'one/plugins/a.ts': code, 'two/plugins/a.ts': code });
+  symlinkSync('one', join(root, 'current'));
+  const game = await play({ root: join(root, 'current'), plugins: ['./plugins'] });
+  rmSync(join(root, 'current'));
+  symlinkSync('two', join(root, 'current'));
+  expect(await game.gate.use(Plugins).reloadChanged()).toMatchObject([{ source: './plugins/a.ts' }]);
+  expect(await whoAnswers(await game.join())).toBe(join(root, 'two/plugins'));
+});
+
+test('startGame keeps the ports that a test names, and not those of a file', async () => {
+  const [port, channelPort] = await freePorts(2);
+  const { root } = project({
+    'c.yaml': `listen: { port: ${port} }\nchannels: [{ id: a, host: A, port: ${channelPort} }]`,
+  });
+  const portsOf = async ({ gate }) => [Number(new URL(gate.url).port), (await gate.admin.listChannels())[0].port];
+  const named = await play({ listen: { port }, channels: [{ id: 'a', host: 'A', port: channelPort }] });
+  expect(await portsOf(named)).toEqual([port, channelPort]);
+  const beside = await play({ ...readConfig(join(root, 'c.yaml')), tick_rate: 5 });
+  expect((await portsOf(beside)).filter((one) => [port, channelPort].includes(one))).toEqual([]);
+});
+
+test('every missing plugin is named, in order', async () => {
+  await expect(playProject({}, { plugins: ['one', './two', 'three'] })).rejects.toThrow(/"one".*\n.*two".*\n.*"three"/);
 });
 
 test('a folder loads its plugins in the order of their names, and passes over the rest', async () => {
@@ -102,8 +191,20 @@ test.each([
   ['a syntax error', { 'a.ts': '\n\nlet = ;;)' }, './a.ts', /a\.ts:3:\d+: /],
   ['a missing import', { 'a.ts': `import 'nothing';` }, './a.ts', /a\.ts:1:8: Could not resolve "nothing"/],
   ['a wrong entry', { 'a.ts': `import { t } from 'realmgate'; t.u8` }, './a.ts', /a\.ts:1:10: No matching export.*"t"/],
-  ['top-level await', { 'a.ts': `await 1; export {}` }, './a.ts', /Wait in `init`/],
-  ['a throw as it loads', { 'a.ts': `throw new Error('no')` }, './a.ts', /a.ts failed as it loaded: no/],
+  [
+    'GBK in a string',
+    { 'a.ts': Buffer.from(`\nexport default '\xb6\xdc'`, 'latin1') },
+    './a.ts',
+    /line 2: It is not UTF-8/,
+  ],
+  [
+    'a throw in init',
+    { 'a.ts': source('a', 'init() { null.x; }') },
+    './a.ts',
+    /failed in init: .*\n +at .*a\.ts:6:\d+$/,
+  ],
+  ['a misuse in awake', { 'a.ts': source('a', 'awake() { c.use(rg.Game); }') }, './a.ts', /too early.*\n.*a\.ts:6:/],
+  ['a throw as it loads', { 'a.ts': `throw new Error('no')` }, './a.ts', /a.ts failed as it loaded: no\n.*a.ts:1:7/],
   ["a built-in's name", { 'a.ts': source('players', '') }, './a.ts', /as a built-in is named/],
   ['one name twice', { 'p/a.ts': source('x', ''), 'p/b.ts': source('x', '') }, './p', /"x": .\/p\/a.ts and .\/p\/b.ts/],
 ])('%s stops the start and names the cause', async (_, files, plugin, message) => {

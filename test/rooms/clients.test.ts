@@ -55,7 +55,7 @@ test('the bots fill rooms, and the metrics count them', async () => {
 });
 
 test('the test kit joins rooms', async () => {
-  const game = await startGame({ rooms: [arena()], room_port: 1 });
+  const game = await startGame({ rooms: [arena()] });
   onTestFinished(game.stop);
   const { seat } = await game.join({ room: 'arena' }, { transport: 'tcp' });
   expect(await game.command('rooms arena')).toContain(seat.channel);

@@ -35,6 +35,6 @@ export async function loadLegend(options: LegendOptions): Promise<Legend> {
   const legend = new Legend();
   for (const { name, path } of tableFiles(options))
     legend.addTable(name, parseTable(path, readInput(path, 'table', options)));
-  if (options.functions !== undefined) legend.addFunctions(await runScript(options.functions));
+  if (options.functions !== undefined) legend.addFunctions(await runScript(options.functions, options));
   return legend;
 }

@@ -9,18 +9,20 @@ import {
   type Description,
 } from '../../packets/index.js';
 import * as packets from '../../packets-entry.js';
-import { loadModule } from '../../plugins/index.js';
+import { CodeFiles, loadModule } from '../../plugins/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { type EncodingOptions, readInput } from './encodings.js';
+import { encodingOf, type EncodingOptions, readInput } from './encodings.js';
 import { findSources, SCRIPT } from './files.js';
 
 /** Runs a script and gives its exports, with `libraries` standing for the packages of those names. */
 export async function runScript(
   path: string,
+  options: EncodingOptions,
   libraries: Record<string, object> = {},
 ): Promise<Record<string, unknown>> {
   try {
-    return await loadModule(resolve(path), { 'realmgate/packets': packets, ...libraries });
+    const files = new CodeFiles(resolve(path), (file) => encodingOf(file, 'source', options));
+    return await loadModule(resolve(path), { 'realmgate/packets': packets, ...libraries }, { files });
   } catch (cause) {
     if (cause instanceof RealmgateError && cause.code === 'plugin') throw cause;
     throw new RealmgateError('invalid', `${path}: ${messageOf(cause)}`, { cause });
@@ -28,7 +30,7 @@ export async function runScript(
 }
 
 /** Every packet, call and entity type that a script declares as it loads, exported or not. */
-async function declaredIn(path: string): Promise<Description[]> {
+async function declaredIn(path: string, options: EncodingOptions): Promise<Description[]> {
   const declared: (packets.Packet | packets.Call | packets.EntityType)[] = [];
   const noted = <T extends (typeof declared)[number]>(one: T): T => (declared.push(one), one);
   const definePacket = (declaration: packets.PacketDeclaration) => noted(packets.definePacket(declaration));
@@ -36,7 +38,7 @@ async function declaredIn(path: string): Promise<Description[]> {
   const defineEntity = (declaration: packets.EntityDeclaration) => noted(packets.defineEntity(declaration));
   // The script may be a plugin. The server takes most of a second to load, so only a script pays for it.
   const { libraries } = await import('../../app/index.js');
-  const exports = await runScript(path, {
+  const exports = await runScript(path, options, {
     ...libraries,
     'realmgate/packets': { ...packets, definePacket, defineCall, defineEntity },
   });
@@ -80,7 +82,7 @@ export async function loadCatalog(paths: readonly string[], options: EncodingOpt
   }
   found.push(readAnnotations(sources));
   for (const source of sources) {
-    if (SCRIPT.test(source.path) && declaresPackets(source)) found.push(await declaredIn(source.path));
+    if (SCRIPT.test(source.path) && declaresPackets(source)) found.push(await declaredIn(source.path, options));
   }
   // A script declares again whatever it imports.
   const unique = new Map(found.flat().map((packet) => [JSON.stringify(packet), packet]));

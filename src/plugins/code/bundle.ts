@@ -1,42 +1,66 @@
-import { readFile } from 'node:fs/promises';
+// Compiles a file and its own imports into the body of one async function, which load-module.ts runs.
 import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Message, Plugin } from 'esbuild';
 import { messageOf, RealmgateError } from '../../wire/index.js';
+import { type CodeFiles, restoreImports } from './code-files.js';
 
 /** The modules that stand for package names. One given as a function is loaded only if the code imports it. */
 export type Provided = Record<string, object>;
 
-export interface Bundle {
-  /** CommonJS. */
-  code: string;
-  map: string;
-  /** The provided modules that it requires. */
-  modules: Map<string, object>;
+export interface BundleOptions {
+  /** Where the source map's paths start. */
+  folder: string;
+  provided: Provided;
+  files: CodeFiles;
+  /** The files that earlier bundles of this plugin hold. Each file runs once, so they are left out. */
+  earlier: Pick<Set<string>, 'has'>;
 }
 
-const SCRIPT = /\.[cm]?[jt]s$/;
+export interface Bundle {
+  /** It calls `__expose` with a function for each of `exposed`, which runs that file and gives its exports. */
+  code: string;
+  map: string;
+  exposed: string[];
+  /** The provided modules that it requires. */
+  modules: Map<string, object>;
+  /** The earlier files that it requires. */
+  shared: Set<string>;
+}
+
 const PACKAGE = /^[^./]/;
 const INSTALLED = /[\\/]node_modules[\\/]/;
-const SHIM = 'package';
+const [SHIM, REQUIRED] = ['package', 'required'];
 
 const isLoader = (given: object): given is () => Promise<object> => typeof given === 'function';
 
-/** Leaves installed packages to Node, which loads each once, and finds them as their importer's `import` would. */
-const packages = (provided: Provided, modules: Bundle['modules']): Plugin => ({
-  name: 'packages',
+export async function providedModule(provided: Provided, name: string): Promise<object | undefined> {
+  const given = Object.hasOwn(provided, name) ? provided[name] : undefined;
+  return given && isLoader(given) ? await given() : given;
+}
+
+/** Whether a name that leads to this file is left to Node, which loads it once and for all. */
+export const isForNode = (name: string, file: string): boolean =>
+  (PACKAGE.test(name) && INSTALLED.test(file)) || file.endsWith('.node');
+
+/** Turns each import of what is not the bundle's own into a `require`, found as its importer's `import` would. */
+const outside = (
+  { provided, earlier }: BundleOptions,
+  { modules, shared }: Pick<Bundle, 'modules' | 'shared'>,
+): Plugin => ({
+  name: 'outside',
   setup(build) {
-    build.onResolve({ filter: PACKAGE }, async ({ path, kind, resolveDir, namespace, pluginData }) => {
-      if (pluginData === SHIM || kind === 'entry-point') return undefined;
-      if (namespace === SHIM || isBuiltin(path)) return { path, external: true };
-      const given = Object.hasOwn(provided, path) ? provided[path] : undefined;
-      if (given) modules.set(path, isLoader(given) ? await given() : given);
+    build.onResolve({ filter: /./ }, async ({ path, kind, importer, resolveDir, namespace, pluginData }) => {
+      if (pluginData === SHIM || importer === '<stdin>') return undefined;
+      if (namespace === REQUIRED) return { path, external: true };
+      if (namespace === SHIM || isBuiltin(path)) return { path, namespace: REQUIRED };
+      const given = await providedModule(provided, path);
+      if (given) modules.set(path, given);
       const found = given ? { path } : await build.resolve(path, { kind, resolveDir, pluginData: SHIM });
-      if (!given && !INSTALLED.test(found.path)) return undefined;
+      if (earlier.has(found.path)) shared.add(found.path);
+      else if (!given && !isForNode(path, found.path)) return undefined;
       return kind === 'require-call' ? { path: found.path, external: true } : { path: found.path, namespace: SHIM };
     });
-    build.onResolve({ filter: /./, namespace: SHIM }, ({ path }) => ({ path, external: true }));
     // Imported directly, esbuild would take an ES module for CommonJS, and give the whole of it as its default export.
     // A provided module's names are listed, so that importing one that it lacks is an error with a line.
     build.onLoad({ filter: /./, namespace: SHIM }, ({ path }) => {
@@ -44,64 +68,65 @@ const packages = (provided: Provided, modules: Bundle['modules']): Plugin => ({
       const lists = known ? [`{ ${Object.keys(known).join(', ')} }`] : ['*', '{ default }'];
       return { contents: lists.map((list) => `export ${list} from ${JSON.stringify(path)};`).join('') };
     });
+    build.onLoad({ filter: /./, namespace: REQUIRED }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)});`,
+    }));
   },
 });
 
-/** Notes each file that is read, and gives it an `import.meta` of its own. */
-const sources = (files: Set<string>): Plugin => ({
-  name: 'sources',
-  setup(build) {
-    build.onLoad({ filter: /./, namespace: 'file' }, async ({ path }) => {
-      files.add(path);
-      const text = SCRIPT.test(path) ? await readFile(path, 'utf8') : '';
-      if (!/import\.meta|__dirname|__filename/.test(text)) return undefined;
-      const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
-      const contents = `const __meta = ${JSON.stringify(meta)};${text.replace(/^\uFEFF?#!/, '//')}`;
-      return { contents, loader: path.endsWith('ts') ? 'ts' : 'js' };
-    });
-  },
-});
-
-function describe({ location, text }: Message, folder: string): string {
-  const advice = text.startsWith('Top-level await') ? 'A plugin has no top-level await. Wait in `init` instead.' : text;
-  return location ? `${resolve(folder, location.file)}:${location.line}:${location.column + 1}: ${advice}` : advice;
-}
+const describe = ({ location, text }: Message, folder: string): string =>
+  location && location.file !== '<stdin>'
+    ? `${resolve(folder, location.file)}:${location.line}:${location.column + 1}: ${text}`
+    : text;
 
 const hasMessages = (error: unknown): error is { errors: Message[] } => error instanceof Error && 'errors' in error;
 
-/** One script from a file and its own imports. `files` gets their paths, also when they do not compile. */
-export async function bundle(path: string, provided: Provided, files: Set<string>): Promise<Bundle> {
+async function compile(path: string, exposed: Map<string, 'import' | 'require'>, options: BundleOptions) {
   const { build } = await import('esbuild');
-  const folder = dirname(path);
-  const modules: Bundle['modules'] = new Map();
-  try {
-    const { outputFiles } = await build({
-      entryPoints: [path],
-      absWorkingDir: folder,
-      outfile: 'bundle.cjs',
-      bundle: true,
-      write: false,
-      sourcemap: 'external',
-      sourcesContent: false,
-      platform: 'node',
-      format: 'cjs',
-      target: 'node20',
-      logLevel: 'silent',
-      banner: { js: '"use strict";' },
-      define: { 'import.meta': '__meta', __dirname: '__meta.dirname', __filename: '__meta.filename' },
-      plugins: [packages(provided, modules), sources(files)],
-    });
-    const textOf = (ending: string) => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
-    return { code: textOf('.cjs'), map: textOf('.cjs.map'), modules };
-  } catch (error) {
+  const { folder, files } = options;
+  const found = { modules: new Map<string, object>(), shared: new Set<string>() };
+  const table = [...exposed].map(([file, load]) => `[${JSON.stringify(file)}, () => ${load}(${JSON.stringify(file)})]`);
+  const { outputFiles, metafile } = await build({
+    stdin: { contents: `__expose([${table.join()}]);`, resolveDir: dirname(path) },
+    absWorkingDir: folder,
+    outfile: 'bundle.js',
+    bundle: true,
+    write: false,
+    metafile: true,
+    sourcemap: 'external',
+    sourcesContent: false,
+    platform: 'node',
+    // With nothing left to import or export, this is a script that may use `await`.
+    format: 'esm',
+    target: 'node20',
+    keepNames: true,
+    logLevel: 'silent',
+    define: files.definitions,
+    plugins: [outside(options, found), files.plugin],
+  }).catch((error: unknown) => {
     const faults = hasMessages(error)
       ? error.errors.slice(0, 5).map((one) => describe(one, folder))
       : [messageOf(error)];
     throw new RealmgateError('plugin', `Cannot compile ${path}:\n${faults.join('\n')}`);
-  }
+  });
+  const textOf = (ending: string) => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
+  const code = restoreImports(textOf('.js'));
+  return { ...found, code, map: textOf('.js.map'), exposed: [...exposed.keys()], inputs: metafile.inputs };
 }
 
-/** The file that `import` would mean by a path or a package's name. TypeScript files and indexes count. */
+/** `path` is a real path. Where code may import more as it runs, every file is exposed, to be shared with that. */
+export async function bundle(path: string, options: BundleOptions): Promise<Bundle> {
+  const exposed = new Map<string, 'import' | 'require'>([[path, 'import']]);
+  const first = await compile(path, exposed, options);
+  if (!options.files.importLater) return first;
+  for (const [name, { format }] of Object.entries(first.inputs)) {
+    const file = resolve(options.folder, name);
+    if (file !== path && options.files.has(file)) exposed.set(file, format === 'esm' ? 'import' : 'require');
+  }
+  return exposed.size > 1 ? compile(path, exposed, options) : first;
+}
+
+/** The file that `import` would mean by a path or a package's name, with its links unfollowed. TypeScript and indexes count. */
 export async function resolveModule(name: string, folder: string): Promise<string | undefined> {
   const { build } = await import('esbuild');
   let found: string | undefined;
@@ -113,6 +138,7 @@ export async function resolveModule(name: string, folder: string): Promise<strin
         if (errors.length === 0 && !external) found = path;
       }),
   };
-  await build({ stdin: { contents: '' }, write: false, platform: 'node', logLevel: 'silent', plugins: [resolver] });
+  const options = { write: false, platform: 'node', preserveSymlinks: true, logLevel: 'silent' } as const;
+  await build({ ...options, stdin: { contents: '' }, plugins: [resolver] });
   return found;
 }

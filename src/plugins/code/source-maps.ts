@@ -1,13 +1,18 @@
 import { createHash } from 'node:crypto';
 import { SourceMap, type SourceMapPayload } from 'node:module';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import type { CodeFiles } from './code-files.js';
 
 /** Replaced code may still have work under way, and fail in it. */
 const VERSIONS_KEPT = 4;
 const POSITION = /realmgate-bundle:(\w+):(\d+):(\d+)/g;
 
 interface BundleMap {
+  /** The entry file of the code that it is part of. */
   path: string;
+  /** Stands for one version of that code, which may be several bundles. */
+  files: CodeFiles;
+  folder: string;
   text: string;
   map?: SourceMap;
 }
@@ -15,20 +20,32 @@ interface BundleMap {
 /** Leads stack traces from bundles back to the user's source lines. Node's own support is for a whole process or none. */
 export class SourceMaps {
   readonly #versions = new Map<string, BundleMap>();
-  readonly #origins = new WeakMap<Error, string>();
+  readonly #origins = new WeakMap<Error, { path: string; place?: string }>();
 
-  /** Gives the file name under which to run the bundle of `path`. */
-  add(path: string, text: string): string {
-    const id = createHash('sha256').update(path).update(text).digest('hex').slice(0, 12);
+  /** Gives the file name under which to run a bundle, whose map has paths from `folder`. */
+  add(files: CodeFiles, folder: string, text: string): string {
+    const [path = ''] = files.paths;
+    const id = createHash('sha256').update(path).update(folder).update(text).digest('hex').slice(0, 12);
     this.#versions.delete(id);
-    this.#versions.set(id, { path, text });
+    this.#versions.set(id, { path, files, folder, text });
     return `realmgate-bundle:${id}`;
   }
 
   /** Drops the maps of older versions of a file, whose newest one now runs. */
   prune(running: string | undefined): void {
-    const versions = [...this.#versions].filter(([, { path }]) => path === running);
-    for (const [id] of versions.slice(0, -VERSIONS_KEPT)) this.#versions.delete(id);
+    const bundles = [...this.#versions].filter(([, { path }]) => path === running);
+    const kept = [...new Set(bundles.map(([, { files }]) => files))].slice(-VERSIONS_KEPT);
+    for (const [id, { files }] of bundles) if (!kept.includes(files)) this.#versions.delete(id);
+  }
+
+  /** Ends an error's message with the line of the user's code that caused it, for those who are shown no stack. */
+  addPlace(error: unknown): void {
+    this.restore(error);
+    const chain = new Set([error]);
+    for (const one of chain) if (one instanceof Error) chain.add(one.cause);
+    const errors = [...chain].filter((one) => one instanceof Error);
+    const place = errors.map((one) => this.#origins.get(one)?.place).findLast(Boolean);
+    if (place && error instanceof Error && !error.message.includes(place)) error.message += `\n    at ${place}`;
   }
 
   /** Rewrites the stack of an error and of its causes. Gives the entry file of the code that it was thrown in. */
@@ -37,15 +54,18 @@ export class SourceMaps {
     const stack = error.stack?.replace(POSITION, (whole, id: string, line: string, column: string) => {
       const version = this.#versions.get(id);
       if (!version) return whole;
-      if (!this.#origins.has(error)) this.#origins.set(error, version.path);
+      const origin = this.#origins.get(error) ?? { path: version.path };
+      this.#origins.set(error, origin);
       version.map ??= new SourceMap(JSON.parse(version.text) as SourceMapPayload);
       const found = version.map.findEntry(Number(line) - 1, Number(column) - 1);
       if (!('originalSource' in found)) return version.path;
-      const file = resolve(dirname(version.path), decodeURIComponent(found.originalSource));
-      return `${file}:${found.originalLine + 1}:${found.originalColumn + 1}`;
+      const file = resolve(version.folder, decodeURIComponent(found.originalSource));
+      const place = `${file}:${found.originalLine + 1}:${found.originalColumn + 1}`;
+      if (version.files.has(file)) origin.place ??= place;
+      return place;
     });
     Reflect.set(error, 'stack', stack);
     const inCause = this.restore(error.cause, seen.add(error));
-    return this.#origins.get(error) ?? inCause;
+    return this.#origins.get(error)?.path ?? inCause;
   }
 }

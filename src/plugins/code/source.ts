@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { RealmgateError } from '../../wire/index.js';
 import type { AnyPlugin, Plugin } from '../plugin.js';
@@ -23,6 +21,8 @@ export interface PluginSource {
   readonly files: readonly string[];
   /** Reads the code afresh. */
   load(maps: SourceMaps): Promise<Plugin>;
+  /** Whether `load` would now give other code than it gave for this plugin. */
+  hasChanged(plugin: Plugin): Promise<boolean>;
 }
 
 export const sourceOf = (plugin: Plugin, label: string, entry = {}): PluginSource => ({
@@ -30,14 +30,8 @@ export const sourceOf = (plugin: Plugin, label: string, entry = {}): PluginSourc
   entry,
   files: [],
   load: () => Promise.resolve(plugin),
+  hasChanged: () => Promise.resolve(false),
 });
-
-/** Differs once one of a plugin's files has other content, or is gone. */
-export async function digestOf({ files }: PluginSource): Promise<string> {
-  const hash = createHash('sha256');
-  for (const file of files.toSorted()) hash.update(file).update(await readFile(file).catch(() => 'gone'));
-  return hash.digest('hex');
-}
 
 /** The options that an entry gives, as the plugin's own schema reads them. */
 export async function optionsFor({ name, options: schema }: Plugin, entry: PluginSource['entry']): Promise<unknown> {

@@ -21,8 +21,6 @@ export interface PluginVersion {
   plugin: Plugin;
   source: PluginSource;
   options: unknown;
-  /** Of its files, as they were when it was read. */
-  digest: string;
   /** It is a built-in or stands in for one, and so cannot be reloaded. */
   isFixed: boolean;
   replacesBuiltIn?: boolean;

@@ -3,7 +3,7 @@ import { LoadedPlugin, type PluginDeps, type PluginVersion } from './loaded-plug
 import type { Plugin } from '../plugin.js';
 import type { PluginInfo } from './plugins.js';
 import type { SourceMaps } from '../code/source-maps.js';
-import { digestOf, optionsFor, sourceOf, type PluginSource } from '../code/source.js';
+import { optionsFor, sourceOf, type PluginSource } from '../code/source.js';
 
 export const infoOf = ({ name, scope, version }: LoadedPlugin): PluginInfo => ({
   name,
@@ -69,8 +69,7 @@ export class PluginList {
 
   async #prepare(plugin: Plugin, source: PluginSource, inherited?: Partial<PluginVersion>): Promise<LoadedPlugin> {
     const options = await optionsFor(plugin, source.entry);
-    const digest = await digestOf(source);
-    const version = { plugin, source, options, digest, isFixed: false, state: {}, reloads: 0, ...inherited };
+    const version = { plugin, source, options, isFixed: false, state: {}, reloads: 0, ...inherited };
     return new LoadedPlugin(version, this.#deps);
   }
 }

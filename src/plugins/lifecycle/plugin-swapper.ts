@@ -5,7 +5,7 @@ import type { LoadedPlugin } from './loaded-plugin.js';
 import { START_PHASES } from '../plugin.js';
 import type { PluginList } from './plugin-list.js';
 import type { Services } from '../services/services.js';
-import { digestOf, type PluginSource } from '../code/source.js';
+import type { PluginSource } from '../code/source.js';
 import { StopDeadlines } from './stop-deadlines.js';
 
 /** How long new code may take to start. Every later change waits for it. */
@@ -45,8 +45,8 @@ export class PluginSwapper {
     return this.#enqueue(async () => {
       const changed: LoadedPlugin[] = [];
       for (const plugin of this.#list.all()) {
-        const { isFixed, source, digest } = plugin.version;
-        if (!isFixed && (await digestOf(source)) !== digest) changed.push(plugin);
+        const { isFixed, source } = plugin.version;
+        if (!isFixed && (await source.hasChanged(plugin.version.plugin))) changed.push(plugin);
       }
       return this.#reload(changed);
     });

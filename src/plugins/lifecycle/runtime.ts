@@ -125,7 +125,7 @@ export class Runtime {
       ]));
     } catch (error) {
       await this.#stopAll();
-      this.#maps.restore(error);
+      this.#maps.addPlace(error);
       throw error;
     }
   }
@@ -210,7 +210,7 @@ export class Runtime {
       try {
         return await work();
       } catch (error) {
-        this.#maps.restore(error);
+        this.#maps.addPlace(error);
         if (error instanceof RealmgateError && error.code === 'plugin')
           this.#scope.log.error({ err: error.cause }, error.message);
         throw error;
