@@ -11,6 +11,8 @@ export { defineTable, GameData, type RowOf, type Table, type TableDeclaration } 
 export { Lobby, Pages } from '../gateway/index.js';
 export { Http } from '../http/index.js';
 export { Parties, type Party } from '../parties/index.js';
+export { Matchmaker } from '../matchmaker/index.js';
+export type { Match, MatchApplicant, MatchMode, MatchPlayer, Trait } from '../matchmaker/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
 export { Accounts, type Account } from '../players/index.js';
 export { Character, defineRecord, Records } from '../players/index.js';

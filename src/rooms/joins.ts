@@ -11,7 +11,7 @@ import {
   type RoomFields,
   type RoomQuery,
 } from '../wire/index.js';
-import { plainCode, roomRow } from './ids.js';
+import { plainCode, standInRow } from './ids.js';
 import { NO_SUCH_KIND, type RoomGrant } from './own-rooms.js';
 import type { RoomOwners } from './owners.js';
 import { CHECK, FILL, FIND, LOOKUP_SECONDS, SEAT, SEAT_INVITED, VACANCIES } from './requests.js';
@@ -47,7 +47,7 @@ const TOO_MANY_CODES = overLimit(
 const NO_IDENTITY = refuse('auth', 'To come back to a room, send the token that you joined it with.');
 const NO_SEAT = refuse('ticket', 'No room is keeping a seat for you.');
 /** A token is verified before any room is known. */
-const NO_ROOM = roomRow('', '', { kind: '', host: '', max_connections: 0 }, { ip: null, port: 0, tls: false });
+const NO_ROOM = standInRow('');
 
 interface JoinDeps {
   owners: RoomOwners;
@@ -82,6 +82,12 @@ export class RoomJoins {
   /** Whether a process in reach has this kind. */
   has(kind: string): boolean {
     return this.#deps.owners.of(kind).length > 0;
+  }
+
+  /** The seats of each room of a kind, or 0 if no process in reach has it. */
+  seatsOf(kind: string): number {
+    const { owners } = this.#deps;
+    return owners.kindIn(owners.of(kind)[0] ?? '', kind)?.max_connections ?? 0;
   }
 
   /** Runs the checks of a kind, in a process that has it, and gives the applicant as they left it. It takes no seat. */

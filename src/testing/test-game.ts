@@ -7,6 +7,7 @@ import {
   type RealmgateOptions,
 } from '../app/index.js';
 import type { ClientOptions } from '../client/index.js';
+import { MatchRouting } from '../matchmaker/index.js';
 import { Ticks } from '../plugins/index.js';
 import { RoomRouting } from '../rooms/index.js';
 import { RealmgateError, type JoinRequest } from '../wire/index.js';
@@ -86,7 +87,8 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
       // In a game with no such kind, `room` is a field of the game's own.
       const asksForRoom = ({ room, rejoin }: JoinRequest) =>
         rejoin === true || (typeof room === 'string' && gate.use(RoomRouting).has(room));
-      const isAimed = [fields.host_name, fields.host].some((one) => one !== undefined) || asksForRoom(fields);
+      const asksForMatch = fields.match !== undefined && (await gate.use(MatchRouting).ownersOf()).length > 0;
+      const isAimed = [fields.host_name, fields.host].some((one) => one !== undefined) || asksForRoom(fields) || asksForMatch;
       clients.push(client);
       const seat = await client.join(isAimed ? fields : { channel: channels[0]?.id, ...fields });
       if (seat.external) throw new RealmgateError('invalid', 'An external channel seats no client here.');
