@@ -9,6 +9,7 @@ export function routeOf(operation: Operation, operations: Operations, guard: Gua
   return {
     method,
     url,
+    bodyLimit: operation.bodyLimit,
     async handler({ query, body = {}, params, raw }, reply) {
       if (typeof body !== 'object' || Array.isArray(body))
         throw new RealmgateError('invalid', 'The body is not a JSON object.');

@@ -2,7 +2,7 @@ export { addressBanOperations } from './address-bans.js';
 export { Admission } from './admission.js';
 export { ban, Bans, banTerms, refusalOf } from './bans.js';
 export { ConnectionWrapper, type Connection, type Receiver } from './connection.js';
-export { BAD_TICKET, NO_SEATS, FULL, UNAVAILABLE } from './seat-provider.js';
+export { BAD_TICKET, NO_SEATS, FULL, UNAVAILABLE, unavailableAt } from './seat-provider.js';
 export type { Application, SeatProvider, Grant, Identity } from './seat-provider.js';
 export type { ChannelAdmission, GroupGrant, SessionHost } from './channel-admission.js';
 export type { LoginSteps, StepResult } from './login-steps.js';

@@ -7,7 +7,7 @@ import type { Refusal, RefusalReason } from '../wire/index.js';
 import { AddressBans } from './address-bans.js';
 import { Admission } from './admission.js';
 import { refusalOf } from './bans.js';
-import { NO_SEATS, UNAVAILABLE, type Application, type SeatProvider } from './seat-provider.js';
+import { NO_SEATS, UNAVAILABLE, unavailableAt, type Application, type SeatProvider } from './seat-provider.js';
 import { Hooks } from './hooks.js';
 import { applicantFor, ChannelAdmission, reserveWhereChosen, runChecks, type GroupGrant } from './channel-admission.js';
 import type { AddressQuotas } from './seats.js';
@@ -47,7 +47,6 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
       }
     }
 
-    const unavailable = Promise.resolve(UNAVAILABLE);
     const local: SeatProvider = {
       reserve: ({ id }, application) =>
         orNextOwner(id, channels.get(id)?.reserve(application), (row) => providers.remote.reserve(row, application)),
@@ -78,7 +77,9 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
 
     const service = (scope: Scope): Admission => ({
       reserve: (channel, application) =>
-        use(Directory).isOpen(channel) ? providerOf(channel).reserve(channel, application) : unavailable,
+        use(Directory).isOpen(channel)
+          ? providerOf(channel).reserve(channel, application)
+          : Promise.resolve(unavailableAt(use(Directory).host(channel.parent))),
       wait: (channel, ticket) => providerOf(channel).wait(current(channel), ticket),
       attach: (channel, ticket, connection, received) =>
         providerOf(channel).attach(current(channel), ticket, connection, received),

@@ -1,4 +1,4 @@
-import type { ChannelRow } from '../directory/index.js';
+import type { ChannelRow, Directory } from '../directory/index.js';
 import type { ClientAddress } from '../net/index.js';
 import { refuse, type JoinRequest, type QueuePosition, type Refusal } from '../wire/index.js';
 import type { Connection } from './connection.js';
@@ -49,6 +49,9 @@ export interface SeatProvider {
 }
 
 export const UNAVAILABLE = Object.freeze(refuse('unavailable', 'This channel is not available.'));
+/** For a client of a host that takes no new players. An operator who has switched it off may have left a message. */
+export const unavailableAt = (host: ReturnType<Directory['host']>): Refusal =>
+  host?.is_offline && host.message ? refuse('unavailable', host.message) : UNAVAILABLE;
 export const FULL = Object.freeze(refuse('full', 'This channel is full.'));
 export const BAD_TICKET = Object.freeze(refuse('ticket', 'This ticket is unknown, used or expired. Join afresh.'));
 

@@ -4,6 +4,12 @@ import type { Declaration } from './declaration.js';
 import type { DirectoryChange } from './listing.js';
 import type { ChannelRow, HostRow } from './rows.js';
 
+/** What the directory needs to know of rooms, which have no stored rows. */
+export interface RoomLookup {
+  rowOf(id: string): ChannelRow | undefined;
+  hasHost(name: string): boolean;
+}
+
 /** The hosts and channels of the whole service, kept current by the store's feed. Reading makes no query. */
 export interface Directory {
   /** A channel, or a room. */
@@ -32,7 +38,7 @@ export interface Directory {
   /** @internal Gives a host its row, if it has none, so that an operator can switch it. */
   addHost(name: string): Promise<void>;
   /** @internal Sets where `channel` looks for an id that has no stored row. The rooms module calls this. */
-  setRooms(rowOf: (id: string) => ChannelRow | undefined): void;
+  setRooms(rooms: RoomLookup): void;
 }
 
 export const Directory = defineService<Directory>('directory');

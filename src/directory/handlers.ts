@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Operations } from '../plugins/index.js';
 import type { Fields, Json } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import type { RowEditor } from './row-editor.js';
 import type { Listing } from './listing.js';
-import { directoryOperations as operation, type ChannelView, type HostView } from './operations.js';
+import { configuredSwitches, directoryOperations as operation, type ChannelView, type HostView } from './operations.js';
 import type { ChannelRow, Drain, Row } from './rows.js';
 import { byHostAndName } from './server-list.js';
 
@@ -35,6 +36,7 @@ export function handleOperations(
   listing: Listing,
   editor: RowEditor,
   checkRule: RuleCheck,
+  hasRooms: (host: string) => boolean,
 ): void {
   const { channels, hosts } = listing.rows;
 
@@ -62,6 +64,15 @@ export function handleOperations(
     );
   }
 
+  /** The row remembers what the configuration said when the channel last started. An external one has none. */
+  function overriddenIn(row: ChannelRow): ChannelView['overridden'] {
+    const configured = configuredSwitches.safeParse(listing.rows.docs.get(row.id)?.declared).data;
+    const current = new Map<string, unknown>(Object.entries(row));
+    return Object.fromEntries(
+      Object.entries(configured ?? {}).filter(([key, value]) => !isDeepStrictEqual(current.get(key), value)),
+    );
+  }
+
   const viewChannel = (row: ChannelRow): ChannelView => ({
     id: row.id,
     host: row.parent,
@@ -79,6 +90,7 @@ export function handleOperations(
     connections: listing.countOf(row.id),
     running: listing.isRunning(row),
     open: listing.isOpen(row),
+    overridden: overriddenIn(row),
   });
 
   function viewHost(name: string): HostView {
@@ -120,6 +132,8 @@ export function handleOperations(
     return changeChannel(id, { ...given(changes), ...switched(is_offline) });
   });
 
+  operations.handle(operation.restoreChannel, ({ id }) => changeChannel(id, given(overriddenIn(channelNamed(id)))));
+
   operations.handle(operation.addChannel, async ({ id, host, ...fields }) => {
     const taken = new RealmgateError('conflict', `The id "${id}" is taken.`);
     if (listing.rows.docs.has(id)) throw taken;
@@ -159,6 +173,24 @@ export function handleOperations(
     const forEach = given({ max_connections, versions });
     if (Object.keys(forEach).length) await Promise.all(members.map(({ id }) => editor.patch(id, forEach)));
     return changeHost(name, { ...given(changes), ...switched(is_offline) });
+  });
+
+  operations.handle(operation.restoreHost, async ({ name }) => {
+    const restore = (row: ChannelRow) => {
+      const { max_connections, versions } = overriddenIn(row);
+      return editor.patch(row.id, given({ max_connections, versions }));
+    };
+    await Promise.all(channelsOfHost(name).map(restore));
+    return viewHost(name);
+  });
+
+  operations.handle(operation.removeHost, async ({ name }) => {
+    const view = viewHost(name);
+    if (view.channels > 0) throw new RealmgateError('conflict', `"${name}" has channels. Remove them first.`);
+    if (hasRooms(name)) throw new RealmgateError('conflict', `"${name}" is the host of a kind of room.`);
+    // Other programs may have written several rows of one name.
+    for (let row; (row = hosts.get(name));) if (!(await editor.remove(row.id))) break;
+    return view;
   });
 
   operations.handle(operation.drainHost, ({ name, ...request }) =>

@@ -121,7 +121,12 @@ export class Listing {
     if (this.#index) return this.#index;
     const listed = [...this.rows.channels.values()].filter((channel) => channel.listed && this.isOpen(channel));
     const byPort = new Map<number, ChannelRow[]>();
-    for (const channel of listed) {
+    // A client with an old list is to hear why the host is offline.
+    const explained = [...this.rows.channels.values()].filter(({ listed, parent }) => {
+      const host = this.rows.hosts.get(parent);
+      return listed && host?.is_offline && host.message;
+    });
+    for (const channel of [...listed, ...explained]) {
       const sharing = byPort.get(channel.port) ?? [];
       sharing.push(channel);
       byPort.set(channel.port, sharing);

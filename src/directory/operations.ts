@@ -5,6 +5,15 @@ import { channelId, label, ruleText, seatLimit, updateUrl } from './declaration.
 import { channelRow, hostRow } from './rows.js';
 import { versionList } from './versions.js';
 
+/** The switches that both the configuration and an operator can set. */
+export const configuredSwitches = z.object({
+  versions: versionList.nullable(),
+  rule: z.string().nullable(),
+  update_url: z.string().nullable(),
+  max_connections: z.int(),
+  listed: z.boolean(),
+});
+
 const channel = z.object({
   ...channelRow.pick({ id: true, name: true, ip: true, versions: true, rule: true, update_url: true }).shape,
   ...channelRow.pick({ drain: true, owner: true }).shape,
@@ -18,6 +27,9 @@ const channel = z.object({
     .boolean()
     .describe('Whether a live process runs it. Never so for an external channel, whose owner is null.'),
   open: z.boolean().describe('Whether it takes new players.'),
+  overridden: configuredSwitches
+    .partial()
+    .describe("The configuration's value of each switch that an operator has changed."),
 });
 
 const host = z.object({
@@ -66,7 +78,7 @@ export const directoryOperations = {
         usage: '<id>',
         help: 'Lets new players into a channel',
         input: { is_offline: false },
-        columns: ['id', 'is_offline', 'connections'],
+        columns: ['id', 'is_offline', 'open', 'connections'],
       },
       offline: {
         usage: '<id>',
@@ -82,6 +94,15 @@ export const directoryOperations = {
     },
     summary: "Changes a channel's switches. Offline stops new players only",
     input: z.strictObject({ id, ...switches, listed: z.boolean().optional() }),
+    output: channel,
+  }),
+  restoreChannel: defineOperation({
+    route: 'DELETE /admin/channels/:id/overrides',
+    commands: {
+      'restore-channel': { usage: '<id>', columns: ['id', 'max_connections', 'versions', 'rule'], yields: true },
+    },
+    summary: "Puts a channel's seats, versions, rule, update URL and listing back to those of the configuration",
+    input: z.strictObject({ id }),
     output: channel,
   }),
   addChannel: defineOperation({
@@ -150,6 +171,20 @@ export const directoryOperations = {
     },
     summary: "Changes a host's switches. `max_connections` and `versions` are set on each of its channels",
     input: z.strictObject({ name, ...switches, message: message.nullable().optional() }),
+    output: host,
+  }),
+  restoreHost: defineOperation({
+    route: 'DELETE /admin/hosts/:name/overrides',
+    commands: { 'restore-host': { usage: '<name>', columns: ['name', 'channels', 'max_connections'], yields: true } },
+    summary: "Puts the seats and versions of each of a host's channels back to those of the configuration",
+    input: z.strictObject({ name }),
+    output: host,
+  }),
+  removeHost: defineOperation({
+    route: 'DELETE /admin/hosts/:name',
+    commands: { 'remove-host': { usage: '<name>', columns: ['name'], yields: true } },
+    summary: 'Removes a host that has no channel and no kind of room',
+    input: z.strictObject({ name }),
     output: host,
   }),
   drainHost: defineOperation({

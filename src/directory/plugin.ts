@@ -2,7 +2,7 @@ import { throttledLog, Operations, type Module, type Plugin, type Scope } from '
 import { SERVERS_TABLE, Store } from '../store/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 import { ChannelLeases } from './channel-leases.js';
-import { Directory } from './directory.js';
+import { Directory, type RoomLookup } from './directory.js';
 import { RowEditor } from './row-editor.js';
 import { handleOperations } from './handlers.js';
 import { Listing } from './listing.js';
@@ -14,7 +14,7 @@ const SWEEP_MS = 60_000;
 
 const directory: Module = ({ provide, use, every, after, log, signal }) => {
   const ruleChecks = new Set<Parameters<Directory['vetRules']>[0]>();
-  let roomRowOf: Directory['channel'] | undefined;
+  let rooms: RoomLookup | undefined;
   let parts: { listing: Listing; editor: RowEditor; leases: ChannelLeases } | undefined;
 
   function assemble() {
@@ -32,7 +32,7 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
   function service(scope: Scope): Directory {
     const { listing, editor, leases } = (parts ??= assemble());
     return {
-      channel: (id) => listing.rows.channels.get(id) ?? roomRowOf?.(id),
+      channel: (id) => listing.rows.channels.get(id) ?? rooms?.rowOf(id),
       channels: () => [...listing.rows.channels.values()],
       host: (name) => listing.rows.hosts.get(name),
       find: (address, port, gatewayName) => listing.find(address, port, gatewayName),
@@ -47,7 +47,7 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
       checkRule,
       claim: (declaration, temporary) => leases.take(declaration, temporary),
       addHost: async (name) => void (await editor.ensureHost(name)),
-      setRooms: (rowOf) => void (roomRowOf = rowOf),
+      setRooms: (lookup) => void (rooms = lookup),
     };
   }
 
@@ -56,7 +56,7 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
     async init() {
       const { listing, editor, leases } = (parts ??= assemble());
       use(Processes).onChange(() => listing.changed('rows'));
-      handleOperations(use(Operations), listing, editor, checkRule);
+      handleOperations(use(Operations), listing, editor, checkRule, (host) => rooms?.hasHost(host) ?? false);
       every(PUBLISH_MS, () => leases.publishCounts());
       const sweep = () =>
         leases.sweep().catch((error: unknown) => log.debug({ cause: messageOf(error) }, 'Sweep put off'));

@@ -35,7 +35,7 @@ export const hostRow = z.object({
   name: z.string(),
   parent: optional(z.null()),
   ...switches,
-  /** Told to those whom the host's rule keeps out. */
+  /** Told to those whom the host's rule or switch keeps out. */
   message: optional(z.string()),
 });
 

@@ -7,3 +7,4 @@ export {
   type ViewOptions,
 } from './entities.js';
 export { entitiesModule, entityLimits } from './module.js';
+export { entityOperations } from './operations.js';

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { Game, type Channel, type Session } from '../game/index.js';
 import { isRecord, requireInput, requirePacket, type EntityType, type Input, type Packet } from '../packets/index.js';
-import { Ticks, type Module, type Scope, type Settings } from '../plugins/index.js';
+import { Operations, Ticks, type Module, type Scope, type Settings } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Entities, type ChannelEntities, type Place, type SpawnOptions, type ViewOptions } from './entities.js';
 import { EntityObject, type EntityState } from './entity-state.js';
+import { handleOperations } from './operations.js';
 import { TypeRegistry, type Filter, type RegisteredType } from './type-registry.js';
 import { World } from './world.js';
 
@@ -151,5 +152,11 @@ export const entitiesModule =
       };
     }
 
-    return { awake: () => provide(Entities, service) };
+    function tableOf(id: string) {
+      const channel = use(Game).channels.get(id);
+      if (!channel) throw new RealmgateError('not_found', `There is no running channel "${id}".`);
+      return worlds.get(channel)?.table;
+    }
+
+    return { awake: () => provide(Entities, service), init: () => handleOperations(use(Operations), tableOf) };
   };

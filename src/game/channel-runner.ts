@@ -103,7 +103,7 @@ export class ChannelRunner {
 
   warnOfDrains(session: Session): void {
     if (!this.#open?.countdown.isDraining) return;
-    for (const { seconds_left: seconds, message } of this.countdowns)
+    for (const { seconds_left: seconds, message } of this.countdowns.slice(0, 1))
       session.notify({ type: 'drain', seconds, message });
   }
 

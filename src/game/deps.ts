@@ -25,4 +25,6 @@ export interface GameDeps extends TransferDeps {
   readonly log: Logger;
   readonly warn: ThrottledLog;
   nextKey(): string;
+  /** The id of the player that a session plays. */
+  playerOf?: (session: Session) => string | undefined;
 }

@@ -20,29 +20,36 @@ export class DrainCountdown {
 
   /** Takes the drains that now apply: the channel's and its host's. */
   follow(drains: Drain[]): void {
-    const wasDraining = this.#running.size > 0;
+    const [before] = this.countdowns;
     for (const id of this.#running.keys()) if (!drains.some((drain) => drain.id === id)) this.#stop(id);
     for (const drain of drains) if (!this.#seen.has(drain.id)) this.#start(drain);
-    if (wasDraining && !this.isDraining) this.#notify({ type: 'drain_cancelled' });
+    const [first] = this.countdowns;
+    if (first?.id === before?.id) return;
+    const drain = drains.find(({ id }) => id === first?.id);
+    if (!first || !drain) return this.#notify({ type: 'drain_cancelled' });
+    this.#notify({ type: 'drain', seconds: Math.min(drain.seconds, first.seconds_left), message: drain.message });
   }
 
   get isDraining(): boolean {
     return this.#running.size > 0;
   }
 
-  /** The drains that are counting down. */
+  /** The drains that are counting down. Those inside hear only of the first, which ends soonest. */
   get countdowns(): { id: string; seconds_left: number; message: string }[] {
     const now = performance.now();
-    return Array.from(this.#running, ([id, { endsAt, message }]) => ({
-      id,
-      message,
-      seconds_left: Math.max(0, Math.ceil((endsAt - now) / 1000)),
-    }));
+    return [...this.#running]
+      .sort(([, a], [, b]) => a.endsAt - b.endsAt)
+      .map(([id, { endsAt, message }]) => ({
+        id,
+        message,
+        seconds_left: Math.max(0, Math.ceil((endsAt - now) / 1000)),
+      }));
   }
 
   #start(drain: Drain): void {
     const { id, seconds, message } = drain;
-    const warn = (left: number) => this.#notify({ type: 'drain', seconds: left, message });
+    const warn = (left: number) =>
+      this.countdowns[0]?.id === id && this.#notify({ type: 'drain', seconds: left, message });
     const reminders = REMINDERS.filter((left) => left < seconds).map((left) =>
       setTimeout(warn, (seconds - left) * 1000, left),
     );
@@ -52,7 +59,6 @@ export class DrainCountdown {
     }, seconds * 1000);
     this.#seen.add(id);
     this.#running.set(id, { timers: [...reminders, deadline], endsAt: performance.now() + seconds * 1000, message });
-    warn(seconds);
   }
 
   #stop(id: string): void {

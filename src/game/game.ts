@@ -149,6 +149,8 @@ export interface Game {
   /** A session of this process, by its `key`. */
   session(key: string): Session | undefined;
   readonly traffic: Readonly<Traffic>;
+  /** @internal Sets how the list of sessions learns which player each one plays. */
+  setPlayerLookup(idOf: (session: Session) => string | undefined): void;
 }
 
 export const Game = defineService<Game>('game');

@@ -72,5 +72,6 @@ export function gameFor(scope: Scope, channels: Channels, states: States): Game 
     open: async (channel) => channels.open(validate(channelConfig, channel), true),
     session: (key) => sessions.get(key),
     traffic,
+    setPlayerLookup: (idOf) => void (channels.deps.game.playerOf = idOf),
   };
 }

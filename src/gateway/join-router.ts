@@ -1,4 +1,4 @@
-import { checkVersion, UNAVAILABLE, type Admission, type Grant } from '../admission/index.js';
+import { checkVersion, UNAVAILABLE, unavailableAt, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
 import type { RoomJoins } from '../rooms/index.js';
@@ -110,7 +110,7 @@ export class JoinRouter {
     if (own.length === 0) return NO_SUCH_HOST;
     const channels = own.filter((row) => row.listed && directory.isOpen(row));
     const full: ChannelRow[] = [];
-    let best: Refusal = UNAVAILABLE;
+    let best = unavailableAt(directory.host(host));
     for (const channel of channels.sort((a, b) => freeSeats(b) - freeSeats(a))) {
       const answer =
         checkVersion(directory, channel, request.version) ??

@@ -1,5 +1,7 @@
 export { Accounts, type Account } from './accounts/accounts.js';
 export { accountOperations } from './accounts/operations.js';
+export { storedPlayerOperations } from './admin/player-operations.js';
+export { recordOperations } from './admin/record-operations.js';
 export { Calendar } from './data/calendar.js';
 export { defineEvent, defineFeature, type Feature, type PlayerEvent } from './feature.js';
 export { playerOperations } from './operations.js';

@@ -1,8 +1,13 @@
 import { z } from 'zod';
 import { ban, banTerms } from '../admission/index.js';
+import { gameOperations } from '../game/index.js';
 import { defineOperation, type Operations } from '../plugins/index.js';
+import { PLAYERS_TABLE } from '../store/index.js';
+import { readAccount, readIdUse } from './accounts/stored-accounts.js';
+import { playerSummary, summaryOf } from './admin/player-operations.js';
 import { noSuchPlayer, playerId as id } from './data/document.js';
 import type { Components } from './components.js';
+import { foldName, playerNamed, playersOwnedBy } from './transactions/characters.js';
 
 const requirement = z.object({
   required: z.boolean().describe('Whether this process needs a login of everyone.'),
@@ -16,11 +21,7 @@ export const playerOperations = {
     commands: { player: { usage: '<id>' } },
     summary: "Looks up a player's latest data",
     input: z.strictObject({ id }),
-    output: z.object({
-      id: z.string(),
-      process: z.string().nullable().describe('The running process that holds the player. Null: offline.'),
-      saved_at: z.string(),
-      ban: ban.nullable(),
+    output: playerSummary.extend({
       features: z.record(z.string(), z.object({ version: z.int(), day: z.string().nullable(), data: z.unknown() })),
     }),
   }),
@@ -32,7 +33,7 @@ export const playerOperations = {
     },
     summary: 'Bans a player or an identity, and ends its sessions',
     input: z.strictObject({ id, ...banTerms }),
-    output: ban,
+    output: ban.extend({ warning: z.string().optional().describe('Only there if nobody is known to have the id.') }),
   }),
   unban: defineOperation({
     route: 'DELETE /admin/players/:id/ban',
@@ -63,10 +64,8 @@ export const playerOperations = {
   }),
 };
 
-export function handleOperations(
-  operations: Operations,
-  { reader, bans, sharedAuth, identities, processes }: Components,
-): void {
+export function handleOperations(operations: Operations, components: Components): void {
+  const { store, reader, bans, sharedAuth, identities } = components;
   const auth = () => ({
     required: identities.isRequired,
     guests: identities.allowsGuests,
@@ -76,12 +75,25 @@ export function handleOperations(
   operations.handle(playerOperations.getPlayer, async ({ id }) => {
     const found = await reader.latest(id);
     if (!found) throw noSuchPlayer(id);
-    const { holder, saved_at, features } = found;
-    const process = holder && processes.isReachable(holder) ? holder : null;
-    return { id, process, saved_at, ban: bans.get(id) ?? null, features };
+    return { ...summaryOf(found, components), features: found.features };
   });
 
-  operations.handle(playerOperations.ban, ({ id, ...terms }) => bans.add(id, terms));
+  /** An identity of a login service can be banned before its first login, so an unknown id is no error. */
+  async function warningFor(id: string, by: string): Promise<string | undefined> {
+    if ((await store.get(PLAYERS_TABLE, id)) ?? (await readIdUse(store, id))) return undefined;
+    if ((await playersOwnedBy(store, id)).length > 0) return undefined;
+    const sessions = await operations.run(gameOperations.listSessions, { search: id.slice(0, 200) }, by);
+    if (sessions.some(({ identity }) => identity === id)) return undefined;
+    const meant = (await playerNamed(store, id)) ?? (await readAccount(store, foldName(id)))?.identity;
+    const hint = meant === undefined ? '' : ` It is the name of ${JSON.stringify(meant)}, who is not banned by it.`;
+    return `No player, account or session has the id ${JSON.stringify(id)}, so this ban affects nobody so far.${hint}`;
+  }
+
+  operations.handle(playerOperations.ban, async ({ id, ...terms }, by) => {
+    // Before the ban ends the sessions. It is only advice, and must not keep the ban from being made.
+    const warning = await warningFor(id, by).catch(() => undefined);
+    return { ...(await bans.add(id, terms)), ...(warning && { warning }) };
+  });
   operations.handle(playerOperations.unban, ({ id }) => bans.lift(id));
   operations.handle(playerOperations.listBans, () => bans.list());
   operations.handle(playerOperations.getAuth, auth);

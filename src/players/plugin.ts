@@ -4,6 +4,8 @@ import { Operations, Stop, type Context, type Module, type Plugin } from '../plu
 import { Meters } from '../stats/index.js';
 import { Data } from '../store/index.js';
 import { accountsModule } from './accounts/module.js';
+import { handleStoredPlayers } from './admin/player-operations.js';
+import { handleRecords } from './admin/record-operations.js';
 import type { LoadedPlayer } from './loaded/loaded-player.js';
 import { keepUnsaved, replayUnsaved } from './saving/unsaved-file.js';
 import { addGuestRoute } from './login/guests.js';
@@ -64,7 +66,10 @@ export function playersPlugin(config: PlayersConfig): Plugin {
         const game = has(Game) ? use(Game) : undefined;
         use(Admission).setLogin(logins.steps);
         if (game) logins.followSessions(game, after, config.limits.login_seconds);
+        game?.setPlayerLookup((session) => logins.start(session)?.id);
         handleOperations(use(Operations), components());
+        handleStoredPlayers(use(Operations), components(), game !== undefined);
+        handleRecords(use(Operations), components());
         if (game) addMeters(use(Meters), components());
         const { folder } = use(Data);
         if (folder) await replayUnsaved(folder, store, log);

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SingletonLease } from '../cluster/index.js';
 import type { Calendar } from '../players/index.js';
-import { SCORES_TABLE, type Store } from '../store/index.js';
+import { firstOfEachGroup, SCORES_TABLE, type Range, type Store } from '../store/index.js';
 import type { Ranking, SeasonChoice } from './rankings.js';
 import type { RankingRequest } from './requests.js';
-import { SCORES_A_STEP, StoredBoard } from './stored-board.js';
+import { declarationIn, SCORES_A_STEP, StoredBoard } from './stored-board.js';
 
 export const firstDayOf = (calendar: Calendar, { seasons }: Ranking, { season }: SeasonChoice): string | undefined =>
   seasons && calendar.firstDay(seasons, season === 'last' ? 1 : 0);
@@ -17,8 +17,8 @@ export class Boards {
   readonly #store: Store;
   readonly #lease: SingletonLease;
   readonly #calendar: Calendar;
-  /** By the prefix of their documents, with the number of requests that each is serving. */
-  readonly #open = new Map<string, { board: StoredBoard; requests: number }>();
+  /** By the prefix of their documents, with the number of requests that each is serving, and its last declaration. */
+  readonly #open = new Map<string, { board: StoredBoard; requests: number; ranking?: Ranking }>();
   /** For each ranking with seasons, the prefix before which its documents have been deleted. */
   readonly #pruned = new Map<string, string>();
 
@@ -30,10 +30,11 @@ export class Boards {
 
   handle(request: RankingRequest): Promise<unknown> {
     if (request.call === 'removePlayer') return this.#removePlayer(request.id);
+    if (request.call === 'declarations') return this.#declarations(request);
     const { ranking } = request;
     const { order } = ranking;
     if (ranking.seasons) this.#pruneOnce(ranking);
-    return this.#withBoard(this.#prefixOf(ranking, request), async (board) => {
+    return this.#withBoard(this.#prefixOf(ranking, request), ranking, async (board) => {
       switch (request.call) {
         case 'set':
           return board.change(ranking, request.id, () => request.score);
@@ -60,10 +61,15 @@ export class Boards {
   }
 
   /** An empty board is not kept, so reading rankings that nobody plays costs no memory. */
-  async #withBoard<T>(prefix: string, job: (board: StoredBoard) => Promise<T>): Promise<T> {
+  async #withBoard<T>(
+    prefix: string,
+    ranking: Ranking | undefined,
+    job: (board: StoredBoard) => Promise<T>,
+  ): Promise<T> {
     const open = this.#open.get(prefix) ?? { board: new StoredBoard(prefix, this.#store, this.#lease), requests: 0 };
     this.#open.set(prefix, open);
     open.requests++;
+    if (ranking) open.ranking = ranking;
     try {
       return await job(open.board);
     } finally {
@@ -74,15 +80,19 @@ export class Boards {
   /** The boards are found in the store, since this process may never have heard of some. */
   async #removePlayer(id: string): Promise<void> {
     const prefixes = new Set(this.#open.keys());
-    for (let after: string | undefined; ;) {
-      const [doc] = await this.#store.range(SCORES_TABLE, { after, limit: 1 });
-      if (!doc) break;
-      const board = doc.id.split('/', 2).join('/');
-      prefixes.add(`${board}/`);
-      // '0' is the character after '/'.
-      after = `${board}0`;
-    }
-    await Promise.all([...prefixes].map((prefix) => this.#withBoard(prefix, (board) => board.removePlayer(id))));
+    for await (const [board] of firstOfEachGroup(this.#store, SCORES_TABLE, 2)) prefixes.add(`${board}/`);
+    await Promise.all(
+      [...prefixes].map((prefix) => this.#withBoard(prefix, undefined, (board) => board.removePlayer(id))),
+    );
+  }
+
+  /** The rankings that have a score: as they were last asked for, or else as they were stored. */
+  async #declarations({ prefix, after, limit }: Range): Promise<Ranking[]> {
+    const inUse = new Map([...this.#open.values()].map(({ ranking }) => [ranking?.name, ranking]));
+    const found = [];
+    for await (const [name, doc] of firstOfEachGroup(this.#store, SCORES_TABLE, 1, { prefix, after, limit }))
+      found.push(inUse.get(name) ?? declarationIn(doc));
+    return found.filter((ranking) => ranking !== undefined);
   }
 
   /** Deletes the seasons before the last, in the background. If that fails, the next request tries again. */

@@ -1,9 +1,10 @@
 import { Cluster } from '../cluster/index.js';
 import { Calendar, Players, type PlayersConfig } from '../players/index.js';
-import { validate, type Module } from '../plugins/index.js';
+import { Operations, validate, type Module } from '../plugins/index.js';
 import { KeyedQueue, Store } from '../store/index.js';
 import { Boards, firstDayOf } from './boards.js';
-import { Rankings, type Ranking, type SeasonChoice } from './rankings.js';
+import { handleOperations } from './operations.js';
+import { Rankings, rankingSchema, type Ranking, type SeasonChoice } from './rankings.js';
 import { boardChoice, request, score, scores, size, type RankingRequest } from './requests.js';
 
 const SINGLETON = 'realmgate.rankings';
@@ -57,6 +58,9 @@ export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Mod
       awake: () => provide(Rankings, rankings),
       init() {
         use(Players).onDelete(removePlayer);
+        handleOperations(use(Operations), rankings, use(Store), async (range) =>
+          rankingSchema.array().parse(await ask({ call: 'declarations', ...range })),
+        );
         use(Cluster).answer(FLUSH_TOPIC, async (id) => void (await writes.pending(String(id))));
         use(Cluster).singleton(
           SINGLETON,

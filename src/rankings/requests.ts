@@ -18,6 +18,7 @@ export const request = z.discriminatedUnion('call', [
   boardChoice.safeExtend({ call: z.literal('around'), id: scoreId, count }),
   boardChoice.safeExtend({ call: z.literal('size') }),
   z.object({ call: z.literal('removePlayer'), id: scoreId }),
+  z.object({ call: z.literal('declarations'), prefix: z.string(), after: z.string().optional(), limit: count }),
 ]);
 
 export type RankingRequest = z.output<typeof request>;

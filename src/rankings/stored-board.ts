@@ -3,13 +3,25 @@ import type { SingletonLease } from '../cluster/index.js';
 import { SCORES_TABLE, type CommitWrite, type Doc, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Board, type ScoreEntry } from './board.js';
-import type { Ranking, Score } from './rankings.js';
+import { rankingSchema, type Ranking, type Score } from './rankings.js';
 
 /** So many scores are read or written at a time, which keeps each step to a few milliseconds. */
 export const SCORES_A_STEP = 200;
 
 /** Marks the documents of a ranking with `players: false`, since a deletion has no declarations to go by. */
 const NOT_A_PLAYER = { player: false };
+
+/** What each score's document says of its ranking, so that an operator can read one that no running code has named. */
+const marksOf = ({ order, players }: Ranking): Fields => ({
+  ...(!players && NOT_A_PLAYER),
+  ...(order === 'lowest' && { order }),
+});
+
+/** A ranking's declaration as of the time when this score was written. */
+export function declarationIn({ id, order, player }: Doc): Ranking | undefined {
+  const [, name, seasons] = /^([^/]*)\/(?:(\w+):)?/.exec(id) ?? [];
+  return rankingSchema.safeParse({ name, order, seasons, players: player }).data;
+}
 
 /** Gives an id's new score from its old one. Nothing stands for no score. */
 type ScoreChange = (old: number | undefined) => number | undefined;
@@ -92,10 +104,10 @@ export class StoredBoard {
     }
   }
 
-  async #writeBatch({ order, players }: Ranking): Promise<void> {
+  async #writeBatch(ranking: Ranking): Promise<void> {
     const batch = this.#waiting.splice(0, SCORES_A_STEP);
     try {
-      const board = await this.#load(order);
+      const board = await this.#load(ranking.order);
       const changed = new Map<string, ScoreEntry | undefined>();
       const results = batch.flatMap((waiting) => {
         const { id } = waiting;
@@ -110,7 +122,7 @@ export class StoredBoard {
         changed.set(id, entry);
         return { waiting, entry };
       });
-      if (changed.size) await this.#commit(changed, players ? {} : NOT_A_PLAYER);
+      if (changed.size) await this.#commit(changed, marksOf(ranking));
       for (const { waiting, entry } of results) {
         board.put(waiting.id, entry);
         waiting.resolve(board.around(waiting.id, 0)[0]);

@@ -92,7 +92,7 @@ export function roomsModule({ rooms, room_port, limits }: RoomsConfig): Module {
       },
       async init() {
         const { own, owners, processes } = parts();
-        use(Directory).setRooms((id) => owners.rowOf(id));
+        use(Directory).setRooms(owners);
         rooms.forEach(addKind);
         if (own) {
           const filler = new Filler(owners, processes);

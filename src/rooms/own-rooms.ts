@@ -1,4 +1,5 @@
-import { UNAVAILABLE, type Admission, type Applicant, type Application, type Grant } from '../admission/index.js';
+import { UNAVAILABLE, unavailableAt } from '../admission/index.js';
+import type { Admission, Applicant, Application, Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { RoomChannels, Session } from '../game/index.js';
 import { overLimit, type ClientAddress, type Quota } from '../net/index.js';
@@ -122,7 +123,10 @@ export class OwnRooms {
     const kind = this.kinds.get(kindName);
     if (!kind) return NO_SUCH_KIND;
     const row = this.rowOfKind(kind);
-    return this.#deps.directory.isOpen(row) ? this.#deps.admission.checkApplicant(row, application) : UNAVAILABLE;
+    const { directory, admission } = this.#deps;
+    return directory.isOpen(row)
+      ? admission.checkApplicant(row, application)
+      : unavailableAt(directory.host(kind.host));
   }
 
   /** Seats a checked applicant: in the room that holds their seat, in the fullest with these fields, or in a new one. */

@@ -66,6 +66,12 @@ export class RoomOwners {
     return found;
   }
 
+  /** Whether any process has a kind of room on this host. */
+  hasHost(name: string): boolean {
+    const kinds = [...(this.#own?.kinds.values() ?? []), ...[...this.#others.values()].flatMap(({ kinds }) => kinds)];
+    return kinds.some(({ host }) => host === name);
+  }
+
   kindIn(process: string, kind: string): KindSummary | undefined {
     if (process === this.#processes.self) return this.#own?.kinds.get(kind);
     return this.#others.get(process)?.kinds.find((one) => one.kind === kind);

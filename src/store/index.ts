@@ -1,6 +1,7 @@
 export { Data, dataPlugin } from './data-plugin.js';
 export { writeDurably } from './durable-file.js';
 export { applyChange, followRows, type FollowedRows } from './follow-rows.js';
+export { firstOfEachGroup } from './groups.js';
 export { KeyedQueue } from './keyed-queue.js';
 export { MAX_DOCUMENT_BYTES } from './limits.js';
 export { exportStore, importStore, migrateStore } from './maintenance.js';

@@ -34,6 +34,7 @@ test("each access reaches its own routes and no others, and a plugin's are close
     'GET /admin/raw',
     'GET /admin/reports',
     'GET /admin/secrets',
+    'GET /admin/stored/players/:id/export',
     'GET /admin/traces/:id',
   ]);
   expect(moderate.filter((route) => !look.includes(route)).sort()).toEqual([
@@ -41,6 +42,7 @@ test("each access reaches its own routes and no others, and a plugin's are close
     'DELETE /admin/open-rooms/:id',
     'DELETE /admin/players/:id/ban',
     'DELETE /admin/sessions/:id',
+    'DELETE /admin/stored/rankings/:name/:id',
     'GET /admin/reports',
     'POST /admin/address-bans',
     'POST /admin/announcements',

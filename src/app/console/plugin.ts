@@ -4,6 +4,7 @@ import { gameDataModule } from '../../game-data/index.js';
 import { Commands, Operations, type Module, type Plugin } from '../../plugins/index.js';
 import { builtInOperations } from '../built-ins.js';
 import type { Events } from '../events.js';
+import { handleExportPlayer } from '../export-player.js';
 import { deriveCommands } from './derived-commands.js';
 import { handleConsoleOperations } from './operations.js';
 import { ownCommands } from './own-commands.js';
@@ -13,6 +14,7 @@ export function consolePlugin(events: Events): Plugin {
   const module: Module = (context) => ({
     init() {
       handleConsoleOperations(context, context.use(Processes).self, events);
+      handleExportPlayer(context.use(Operations));
       deriveCommands(context.use(Operations), context.use(Commands));
       for (const [name, command] of Object.entries(ownCommands(context))) context.command(name, command);
     },

@@ -10,7 +10,7 @@ import { keyOf, type OpenParty, type RecordParty } from '../transactions/parties
 const PAGE = { usual: 100, most: 1000 };
 
 /** A record is stored like a player with one feature and no holder. Its id is its type's name, a slash and its own. */
-const recordDocument = playerDocument.pick({ id: true, stamp: true, saved_at: true, features: true });
+export const recordDocument = playerDocument.pick({ id: true, stamp: true, saved_at: true, features: true });
 
 /** The topic under which the ids of a type's changed records are published. */
 export const topicOf = ({ name }: Feature): string => `realmgate.records.${name}`;

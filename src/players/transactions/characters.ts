@@ -18,8 +18,8 @@ export const foldName = (name: string): string =>
     .toLowerCase()
     .normalize('NFKC');
 
-const nameId = (name: string) => `name/${foldName(name)}`;
-const ownedPrefix = (owner: string) => `owned/${JSON.stringify(owner)}/`;
+export const nameId = (name: string): string => `name/${foldName(name)}`;
+export const ownedPrefix = (owner: string): string => `owned/${JSON.stringify(owner)}/`;
 
 /** A player whose id is their owner's is found without an index, so most first logins write one document. */
 const indexIds = ({ id, owner, name }: Details): string[] => [

@@ -17,6 +17,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** The path's parameters together with the body or the query. */
   input: Input;
   output: Output;
+  /** The most bytes that its REST body may have. Left out: 64 KiB. */
+  bodyLimit?: number;
   /** Runs it in every process, and joins the answers of those that did not say `not_found`. */
   everywhere?(outputs: [z.output<Output>, ...z.output<Output>[]], input: z.output<Input>): z.output<Output>;
   /** Tries one process after another, until one does not say `not_found`. */
