@@ -8,9 +8,11 @@ import { gameOperations, gamePlugin } from '../game/index.js';
 import { gameDataOperations } from '../game-data/index.js';
 import { gatewayPlugin, pagesModule } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
+import { partiesModule } from '../parties/index.js';
 import { accountOperations, playerOperations, playersPlugin } from '../players/index.js';
 import { recordOperations, storedPlayerOperations } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
+import { presenceModule } from '../presence/index.js';
 import { rankingOperations, rankingsModule } from '../rankings/index.js';
 import { roomOperations, roomsModule } from '../rooms/index.js';
 import { statsOperations, statsPlugin } from '../stats/index.js';
@@ -20,7 +22,10 @@ import { consoleOperations } from './console/operations.js';
 import { exportPlayer } from './export-player.js';
 
 /** A built-in of its own would take a name that a game's plugin may have. */
-const withModule = (plugin: Plugin, module: Module): Plugin => ({ ...plugin, modules: [...plugin.modules, module] });
+const withModule = (plugin: Plugin, ...modules: Module[]): Plugin => ({
+  ...plugin,
+  modules: [...plugin.modules, ...modules],
+});
 
 /** In load order. */
 export const builtIns = (config: Config, adminToken: string | undefined): Plugin[] => [
@@ -38,7 +43,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   externalPlugin,
   withModule(gatewayPlugin(config), pagesModule),
   adminPlugin(adminToken),
-  withModule(playersPlugin(config), rankingsModule(config)),
+  withModule(playersPlugin(config), rankingsModule(config), presenceModule(config), partiesModule(config)),
   withModule(gamePlugin(config), entitiesModule(config.limits)),
 ];
 
