@@ -15,6 +15,7 @@ export { Matchmaker } from '../matchmaker/index.js';
 export type { Match, MatchApplicant, MatchMode, MatchPlayer, Trait } from '../matchmaker/index.js';
 export { defineEvent, defineFeature, Players, RedPoints } from '../players/index.js';
 export { Accounts, type Account } from '../players/index.js';
+export type { OnlinePlayer } from '../players/index.js';
 export { Character, defineRecord, Records } from '../players/index.js';
 export type { CharacterDetails, Party as TransactionParty, RecordType, TransactionOptions } from '../players/index.js';
 export type { Credentials, Feature, FeatureHooks, Guard, Player, PlayerEvent, PlayerRule } from '../players/index.js';

@@ -27,6 +27,12 @@ export interface Player {
   run<Result>(task: () => Result | Promise<Result>): Promise<Result>;
 }
 
+/** A player as a handler or a login's listener meets them. Their session may have ended since. */
+export interface OnlinePlayer extends Player {
+  /** The session that sent the packet or the call, or that has begun. */
+  readonly session: Session;
+}
+
 type FeatureHook<Data> = (data: Data, player: Player) => unknown;
 
 /** What a feature does at each point of a player's life. Each may be async. */
@@ -58,7 +64,8 @@ export interface LoginRequest {
   request: JoinRequest;
 }
 
-export type Chooser = (login: LoginRequest) => string | undefined | Promise<string | undefined>;
+type Choice = string | Refusal | undefined;
+export type Chooser = (login: LoginRequest) => Choice | Promise<Choice>;
 
 /** An identity as a plugin gives it. */
 export interface Credentials {
@@ -72,7 +79,7 @@ type VerifierResult = Credentials | Refusal | undefined;
 /** Gives who the client is, a refusal, or nothing if the request is not of its kind. */
 export type Verifier = (application: Application) => VerifierResult | Promise<VerifierResult>;
 
-export type PlayerHandler<Value> = (value: Value, player: Player) => unknown;
+export type PlayerHandler<Value, Who = Player> = (value: Value, player: Who) => unknown;
 type Off = () => void;
 
 /** Identity, features and saving. What a plugin adds here goes when it unloads; players and their data stay. */
@@ -80,19 +87,22 @@ export interface Players {
   /** Gives every player this feature. */
   add<Data extends object>(feature: Feature<Data>, hooks?: FeatureHooks<NoInfer<Data>>): Off;
   /** Handles a packet from a session that has a player. One player's handlers run one at a time. */
-  on<Out>(packet: Packet<never, Out>, handler: PlayerHandler<Out>): Off;
-  on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: PlayerHandler<Out>): Off;
+  on<Out>(packet: Packet<never, Out>, handler: PlayerHandler<Out, OnlinePlayer>): Off;
+  on<Out>(packet: Packet<never, Out>, guard: Guard<Out>, handler: PlayerHandler<Out, OnlinePlayer>): Off;
   /** Answers a call, in turn with the player's other handlers. A failed guard declines it with the code `rule`. */
-  on<Request, Reply>(call: Call<never, Request, Reply>, handler: CallHandler<Request, NoInfer<Reply>, Player>): Off;
+  on<Request, Reply>(
+    call: Call<never, Request, Reply>,
+    handler: CallHandler<Request, NoInfer<Reply>, OnlinePlayer>,
+  ): Off;
   on<Request, Reply>(
     call: Call<never, Request, Reply>,
     guard: Guard<Request>,
-    handler: CallHandler<Request, NoInfer<Reply>, Player>,
+    handler: CallHandler<Request, NoInfer<Reply>, OnlinePlayer>,
   ): Off;
   /** Listens to what `player.emit` says. */
   onEvent<Payload>(event: PlayerEvent<Payload>, listener: PlayerHandler<Payload>): Off;
   /** Runs after every feature's `login`. */
-  onLogin(listener: (player: Player) => unknown): Off;
+  onLogin(listener: (player: OnlinePlayer) => unknown): Off;
   /** Runs soon after an online player's data has changed, with the names of the features concerned. */
   onChange(listener: (player: Player, features: ReadonlySet<string>) => unknown): Off;
 
@@ -129,7 +139,7 @@ export interface Players {
 
   /** Adds a way to tell who a client is. It is asked before the configured JWT check. */
   verify(verifier: Verifier): Off;
-  /** Chooses which stored player an identity plays, or none for now. Left alone, its id is the identity's. */
+  /** Chooses which stored player an identity plays, or none for now, or refuses. Left alone, its id is the identity's. */
   choose(chooser: Chooser): Off;
   /** Logs in a session that has no player, as someone whom the plugin has verified or by a token. */
   login(session: Session, who: Credentials | string): Promise<Refusal | undefined>;

@@ -4,11 +4,17 @@ import type { Scope } from '../plugins/index.js';
 import { Declined, RealmgateError, refuse } from '../wire/index.js';
 import { defineFeature, type Feature, type PlayerEvent } from './feature.js';
 import type { Components } from './components.js';
-import type { FeatureHooks, Guard, Player, PlayerHandler, Players } from './players.js';
+import type { FeatureHooks, Guard, OnlinePlayer, Player, PlayerHandler, Players } from './players.js';
 import { playerNamed, playersOwnedBy } from './transactions/characters.js';
 import { Character } from './transactions/parties.js';
 
 const CHECK_FAILED = refuse('unavailable', 'A check could not run. Try again shortly.');
+
+type Handler = PlayerHandler<unknown, OnlinePlayer>;
+
+/** A player's turns set the session before any handler or login listener runs, and clear it only after them. */
+const hasSession = (player: Player): player is OnlinePlayer => player.session !== undefined;
+const notLoggedIn = () => new Declined('unauthorized', 'You are not logged in.');
 
 /** Players as one plugin sees them. */
 export function playersFor(scope: Scope, components: Components, game: () => Game): Players {
@@ -17,11 +23,7 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
 
   const declare = (source: string, owner = scope) => reloadCheck.after(owner, ruleCompiler.declare(owner, source));
 
-  function guarded(
-    { when, otherwise }: Guard<unknown>,
-    handler: PlayerHandler<unknown>,
-    declines: boolean,
-  ): PlayerHandler<unknown> {
+  function guarded({ when, otherwise }: Guard<unknown>, handler: Handler, declines: boolean): Handler {
     const rule = declare(when);
     return (value, player) => {
       if (rule.test(player)) return handler(value, player);
@@ -34,32 +36,32 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
     };
   }
 
-  function onPacket(packet: Packet, handler: PlayerHandler<unknown>): () => void {
+  function onPacket(packet: Packet, handler: Handler): () => void {
     const run = scope.guard(handler);
     const inTurn = (value: unknown, session: Session) => {
       const player = logins.start(session);
-      return player?.handle(() => run(value, player));
+      return player?.handle(() => hasSession(player) && run(value, player));
     };
     return scope.register(() => game().on(packet, inTurn));
   }
 
   /** The reply is encoded and sent within the turn, before the next handler can change what it refers to. */
-  function onCall(call: Call<never, unknown, unknown>, handler: PlayerHandler<unknown>): () => void {
+  function onCall(call: Call<never, unknown, unknown>, handler: Handler): () => void {
     const run = scope.guard((request: unknown, player: Player, answer: Answer<unknown>) =>
-      answer(() => handler(request, player)),
+      answer(() => (hasSession(player) ? handler(request, player) : notLoggedIn())),
     );
     const inTurn = (request: unknown, session: Session, answer: Answer<unknown>) => {
       const player = logins.start(session);
       if (player) return player.handle(() => run(request, player, answer));
-      return answer(() => new Declined('unauthorized', 'You are not logged in.'));
+      return answer(notLoggedIn);
     };
     return scope.register(() => game().onCall(call, inTurn));
   }
 
   function on(
     declared: Packet | Call<never, unknown, unknown>,
-    first: PlayerHandler<unknown> | Guard<unknown>,
-    second?: PlayerHandler<unknown>,
+    first: Handler | Guard<unknown>,
+    second?: Handler,
   ): () => void {
     const handler = typeof first === 'function' ? first : second && guarded(first, second, isCall(declared));
     if (!handler) throw new RealmgateError('plugin', `players.on(${declared.name}) needs a handler.`);
@@ -83,7 +85,10 @@ export function playersFor(scope: Scope, components: Components, game: () => Gam
     add,
     on,
     onEvent,
-    onLogin: (listener) => scope.keep(registry.loginListeners, scope.guard(listener)),
+    onLogin(listener) {
+      const guarded = scope.guard(listener);
+      return scope.keep(registry.loginListeners, (player) => hasSession(player) && guarded(player));
+    },
     onChange: (listener) => scope.keep(registry.changeListeners, scope.guard(listener)),
     of: (session) => logins.start(session),
     find,

@@ -44,7 +44,7 @@ function followSessions(game: Game, { players, own, watches }: PresenceParts): v
   });
   players.onLogin((player) => {
     // A session that logs in after its join.
-    if (player.session) own.arrive(player.id, player.session);
+    own.arrive(player.id, player.session);
     for (const watch of watches) watch.refresh(player);
   });
   game.onLeave((session, reason) => {

@@ -159,6 +159,12 @@ test("a plugin's verifier or admission check satisfies auth, and one that throws
   expect(gate.players.online().map(({ id }) => id)).toEqual(['ann', 'bob']);
 });
 
+test('a chooser can refuse, and that is no fault of its plugin', async () => {
+  const gate = await startGame((players) => players.choose(() => refuse('auth', 'That is not your hero.')));
+  expect(await gate.apply('ann')).toMatchObject({ reason: 'auth', message: 'That is not your hero.' });
+  expect(gate.logs.filter(({ level }) => level >= 50)).toEqual([]);
+});
+
 test('a plugin chooses the player, and a ban of the identity reaches all of them', async () => {
   const gate = await startGame((players) =>
     players.choose(({ identity, request }) => `${identity.id}/${request.slot}`),

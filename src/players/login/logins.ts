@@ -14,6 +14,9 @@ import { BAD_TOKEN } from './jwt.js';
 const NOT_NOW = refuse('unavailable', 'You cannot be logged in just now. Try again shortly.');
 const LOGGED_IN = refuse('request', 'This session is logged in already.');
 
+const isRefusal = (value: unknown): value is Refusal =>
+  typeof value === 'object' && value !== null && 'status' in value && value.status === 0;
+
 interface LoginDeps {
   identities: Identities;
   channelRules: ChannelRules;
@@ -80,17 +83,18 @@ export class Logins {
     return (
       this.#deps.identities.check(identity) ??
       this.#choosePlayer({ identity, request, channel: { id: channel.id, host: channel.parent } }).then((player) => {
+        if (typeof player === 'object') return player;
         applicant.player = player;
         return this.#checkBansAndRules(applicant);
       })
     );
   }
 
-  async #choosePlayer(request: LoginRequest): Promise<string | undefined> {
+  async #choosePlayer(request: LoginRequest): Promise<string | Refusal | undefined> {
     const choose = this.#deps.registry.choosers.get('player');
     if (!choose) return request.identity.id;
     const id = await choose(request);
-    if (id === undefined || playerId.safeParse(id).success) return id;
+    if (id === undefined || isRefusal(id) || playerId.safeParse(id).success) return id;
     throw new RealmgateError('plugin', "A player's id must be text of 1 to 256 characters.");
   }
 
@@ -192,6 +196,7 @@ export class Logins {
     const unfit = identities.check(identity);
     if (unfit) return unfit;
     const id = await this.#choosePlayer({ identity, channel, request });
+    if (typeof id === 'object') return id;
     const refusal =
       identities.check(identity, id) ??
       (await channelRules.check(channelRules.of(channel.id), identity, id)) ??
