@@ -18,6 +18,7 @@ await build({
   input: {
     main: 'dist/src/cli/main.js',
     worker: 'dist/src/cli/workers/worker.js',
+    'reader-program': 'dist/src/store/embedded/reader-program.js',
     index: 'dist/src/index.js',
     packets: 'dist/src/packets-entry.js',
     rules: 'dist/src/rules/index.js',

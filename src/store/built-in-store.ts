@@ -13,6 +13,9 @@ export interface Exportable {
   withSnapshot<T>(job: (scan: Scan) => Promise<T>): Promise<T>;
 }
 
+/** What an export needs of a store. */
+export type Snapshots = Exportable & Pick<BuiltInStore, 'get' | 'close'>;
+
 /** What Realmgate's own stores share: they check each call here, and turn writes into edits. */
 export abstract class BuiltInStore implements Store {
   abstract readonly shared: boolean;

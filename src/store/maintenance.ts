@@ -3,8 +3,8 @@ import { existsSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import type { BuiltInStore, Exportable, Scan } from './built-in-store.js';
-import { holdFolder, openStore } from './drivers.js';
+import type { BuiltInStore, Scan } from './built-in-store.js';
+import { holdFolder, openForExport, openStore } from './drivers.js';
 import { readExport, writeExport, type ExportRow } from './export-file.js';
 import { restorable } from './restorable.js';
 import { whenAvailable } from './retry.js';
@@ -27,18 +27,23 @@ function backedUp({ table, doc }: ExportRow): ExportRow | undefined {
 
 /** Brings the configured store's schema up to date, and says between which versions. */
 export const migrateStore = (config: StoreConfig): Promise<{ from: number; to: number }> =>
-  withStore(config, 'write', migrateWhenAvailable);
+  withStore(config, migrateWhenAvailable);
 
 /** Writes the service's data to a file, and counts the documents. It changes nothing, and the store may be in use. */
 export async function exportStore(config: StoreConfig, path: string, { overwrite = false } = {}): Promise<number> {
   const existing = statSync(path, { throwIfNoEntry: false });
   if (existing && !existing.isFile()) throw new RealmgateError('invalid', `${path} is not a plain file.`);
   if (existing && !overwrite) throw new RealmgateError('conflict', `${path} exists. Add --overwrite to replace it.`);
-  return withStore(config, 'read', async (store) => {
+  const store = await openForExport(urlOf(config), config.data);
+  try {
     const version = await versionOf(store);
     // A ConnectServer database that was never migrated has the rows of version 1, in fewer tables.
-    return store.withSnapshot((scan) => writeExport(path, version || 1, rowsOf(scan, version === MIGRATIONS.length)));
-  });
+    return await store.withSnapshot((scan) =>
+      writeExport(path, version || 1, rowsOf(scan, version === MIGRATIONS.length)),
+    );
+  } finally {
+    await store.close();
+  }
 }
 
 interface ImportOptions {
@@ -61,7 +66,7 @@ export async function importStore(
   const version = await readExport(path, (row) => {
     if (backedUp(row)) total++;
   });
-  return withStore(config, 'write', async (store) => {
+  return withStore(config, async (store) => {
     await migrateWhenAvailable(store);
     await (overwrite ? beforeOverwriting?.(store) : refuseClashes(store, path));
     let written = 0;
@@ -129,18 +134,17 @@ async function inGroups(path: string, act: (row: ExportRow) => Promise<void>): P
   await flush();
 }
 
-async function withStore<T>(
-  config: StoreConfig,
-  access: 'read' | 'write',
-  job: (store: BuiltInStore & Exportable) => Promise<T>,
-): Promise<T> {
-  const { store: url, data } = config;
-  if (url === 'memory' || typeof url === 'object')
-    throw new RealmgateError('config', 'This needs the embedded store or a database, since "memory" keeps nothing.');
-  const readOnly = access === 'read';
-  const unlock = url || readOnly ? undefined : await holdFolder(data);
+/** Nothing stands for the embedded store. */
+function urlOf({ store }: StoreConfig): string | undefined {
+  if (store !== 'memory' && typeof store !== 'object') return store;
+  throw new RealmgateError('config', 'This needs the embedded store or a database, since "memory" keeps nothing.');
+}
+
+async function withStore<T>(config: StoreConfig, job: (store: BuiltInStore) => Promise<T>): Promise<T> {
+  const url = urlOf(config);
+  const unlock = url ? undefined : await holdFolder(config.data);
   try {
-    const store = await openStore(url, data, { readOnly });
+    const store = await openStore(url, config.data, {});
     return await job(store).finally(() => store.close());
   } finally {
     await unlock?.();

@@ -34,7 +34,7 @@ export function checkVersion(version: unknown, holder: string, known = MIGRATION
 }
 
 /** The store's schema version, which is 0 before its first migration. */
-export async function versionOf(store: Store, known?: number): Promise<number> {
+export async function versionOf(store: Pick<Store, 'get'>, known?: number): Promise<number> {
   const doc = await store.get(META_TABLE, SCHEMA_ID).catch((error: unknown) => {
     if (!isMissingTable(error) && !isAmbiguous(error)) throw error;
   });

@@ -15,7 +15,7 @@ test('makes the folder and its files for their owner alone, however long the pat
   const { runtime } = await started({ data });
   expect(runtime.use(Data).folder).toBe(data);
   const paths = [data, ...readdirSync(data).map((name) => join(data, name))];
-  expect(paths.map((path) => statSync(path).mode & 0o077)).toEqual([0, 0, 0, 0, 0]);
+  expect(paths.map((path) => statSync(path).mode & 0o077)).toEqual(Array(6).fill(0));
 });
 
 test.each(['memory', new MemoryStore()])('writes nothing with the store %s', async (store) => {

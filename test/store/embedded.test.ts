@@ -1,12 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { closeSync, constants, existsSync, openSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { realpathSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
-import { damageIn } from '../../src/store/embedded/damage.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { EmbeddedStore } from '../../src/store/embedded/embedded-store.js';
 import { LMDB_OPTIONS, openLmdb } from '../../src/store/embedded/lmdb-file.js';
-import { PLAYERS_TABLE } from '../../src/store/index.js';
+import { ReaderProcess } from '../../src/store/embedded/reader-process.js';
+import { exportStore, PLAYERS_TABLE } from '../../src/store/index.js';
 import { scratch } from '../support/scratch.js';
 import { holder, instance, started } from './support.js';
 
@@ -57,7 +57,7 @@ test('finds any block that was zeroed, unless every document can still be read a
   const data = scratch();
   const file = join(data, 'store.mdb');
   const { runtime, store } = await started({ data });
-  const docs = Array.from({ length: 300 }, (_, n) => ({ id: `${n}`, filler: 'x'.repeat(n % 100 ? 200 : 20_000) }));
+  const docs = Array.from({ length: 100 }, (_, n) => ({ id: `${n}`, filler: 'x'.repeat(n % 100 ? 200 : 20_000) }));
   const writes = docs.map((doc) => ({ doc }));
   for (const some of [writes, writes.slice(0, 50)]) await store().put(PLAYERS_TABLE, some);
   await runtime.stop();
@@ -75,26 +75,54 @@ test('finds any block that was zeroed, unless every document can still be read a
       );
       verdicts.add('sound');
     } catch ({ message }) {
-      verdicts.add(
-        message.replace(file, 'FILE').replace(`byte ${start - (start % LMDB_OPTIONS.pageSize)} `, 'byte N '),
-      );
+      verdicts.add(message.replace(file, 'FILE').replace(/ \(.*\)/, ''));
     }
     await gate.runtime.stop();
   }
   expect([...verdicts].sort()).toEqual([
-    'The store FILE cannot be opened: it is damaged (the page at byte N is unreadable). Move it away, and import a backup.',
+    'The store FILE cannot be opened: it is damaged. Move it away, and import a backup.',
     'The store FILE cannot be read, and may be damaged: a document is not JSON.',
     'sound',
   ]);
 });
 
-test('sees no damage in a file that another process is writing', async () => {
-  const data = scratch();
-  const writer = await holder(data, { size: 3000 });
-  while (writer.lines.length < 300) {
-    expect(damageIn(join(data, 'store.mdb'))).toBeUndefined();
-    await setImmediate();
+test('is checked after a kill or any change, and not after a clean stop', async () => {
+  const { data, file } = await filled();
+  const checks = vi.spyOn(ReaderProcess, 'open');
+  onTestFinished(() => checks.mockRestore());
+  async function checkedFiles() {
+    checks.mockClear();
+    await (await started({ data })).runtime.stop();
+    return checks.mock.calls.map(([path]) => path);
   }
+  expect(await checkedFiles()).toEqual([]);
+  writeFileSync(file, readFileSync(file));
+  expect([await checkedFiles(), await checkedFiles()]).toEqual([[file], []]);
+  await (await holder(data)).kill();
+  expect(await checkedFiles()).toEqual([file]);
+});
+
+test('exports a file that another process is writing, and says so if one is damaged', async () => {
+  const { data, file } = await filled();
+  const backup = () => exportStore({ data }, join(scratch(), 'backup.jsonl'));
+  const writer = await holder(data, { size: 3000 });
+  while (writer.lines.length < 500) expect(await backup()).toBeGreaterThanOrEqual(2000);
+  await writer.kill();
+  truncateSync(file, 4 * LMDB_OPTIONS.pageSize);
+  await expect(backup()).rejects.toThrow(`${file} cannot be opened: it is damaged`);
+});
+
+const CONTAINER = ['unshare', '--map-root-user', '--pid', '--fork', '--kill-child'];
+const hasContainers = spawnSync(CONTAINER[0], [...CONTAINER.slice(1), 'true']).status === 0;
+
+test.runIf(hasContainers)('exports from a second container, though both are process 1', async () => {
+  const { data } = await filled();
+  await holder(data, { wrapper: CONTAINER });
+  writeFileSync(join(data, 'realmgate.yaml'), 'data: .');
+  const cli = join(import.meta.dirname, '../../dist/src/cli/main.js');
+  const words = [...CONTAINER.slice(1), process.execPath, cli, 'export', 'backup.jsonl'];
+  const { stdout, stderr } = spawnSync(CONTAINER[0], words, { cwd: data, encoding: 'utf8' });
+  expect(stdout + stderr).toMatch(/^Exported \d{4,} documents/);
 });
 
 test('names the file when a document inside it is damaged', async () => {

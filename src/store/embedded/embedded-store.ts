@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
-import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RangeOptions } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import type { Exportable, Scan } from '../built-in-store.js';
@@ -9,25 +9,22 @@ import { parseDoc } from '../edits.js';
 import { LocalStore, type TableTexts, type Texts } from '../local-store.js';
 import type { Bounds } from '../ranges.js';
 import type { Doc } from '../store.js';
-import { damageIn } from './damage.js';
+import { cannotOpen, cannotRead, keyOf, keysWith, storeFileIn } from './layout.js';
 import { openLmdb, type LmdbFile } from './lmdb-file.js';
+import { checkSound, forgetSound, noteSound } from './soundness.js';
 
 /** After a failed commit, writes are refused untried for this long, since LMDB prints every failure. */
 const BACK_OFF_MS = 2000;
+/** A file's times are this coarse, so a write that followed its last one any sooner might not show in them. */
+const FILE_CLOCK_MS = 10;
 
-const keyOf = (table: string, id: string) => Buffer.from(`${table}/${id}`);
-/** The keys of the ids that begin with a prefix. No UTF-8 text has the byte 255. */
-const keysWith = (table: string, prefix: string) => ({
-  start: keyOf(table, prefix),
-  end: Buffer.concat([keyOf(table, prefix), Buffer.of(255)]),
-});
-
-/** The store in the `data` folder. Whoever opens it for writing must hold that folder's lock. */
+/** The store in the `data` folder. Whoever opens it must hold that folder's lock. */
 export class EmbeddedStore extends LocalStore implements Exportable {
   readonly shared = false;
   readonly #path: string;
   /** There is none between a failure that LMDB does not survive and the next call. */
   #opened: LmdbFile | undefined;
+  #hasReadFailed = false;
   #failure?: { error: RealmgateError; at: number };
 
   private constructor(path: string, file: LmdbFile) {
@@ -36,19 +33,15 @@ export class EmbeddedStore extends LocalStore implements Exportable {
     this.#opened = file;
   }
 
-  /** With `readOnly`, it can be opened beside the process that writes to it. */
-  static async open(folder: string, { readOnly = false } = {}): Promise<EmbeddedStore> {
-    const path = join(folder, 'store.mdb');
+  static async open(folder: string): Promise<EmbeddedStore> {
+    const path = storeFileIn(folder);
     try {
-      if (!existsSync(path)) {
-        if (readOnly) throw new Error('there is no such file');
-        await create(path);
-      }
-      const damage = damageIn(path);
-      if (damage) throw new Error(`it is damaged (${damage}). Move it away, and import a backup`);
-      return new EmbeddedStore(path, openLmdb(path, readOnly));
+      await (existsSync(path) ? checkSound(path, false) : create(path));
+      const file = openLmdb(path);
+      forgetSound(path);
+      return new EmbeddedStore(path, file);
     } catch (error) {
-      throw new RealmgateError('data', `The store ${path} cannot be opened: ${messageOf(error)}.`, { cause: error });
+      throw cannotOpen(path, error);
     }
   }
 
@@ -108,6 +101,9 @@ export class EmbeddedStore extends LocalStore implements Exportable {
 
   protected async release(): Promise<void> {
     await this.#opened?.close();
+    if (this.#failure || this.#hasReadFailed) return;
+    noteSound(this.#path);
+    await sleep(FILE_CLOCK_MS);
   }
 
   get #file(): LmdbFile {
@@ -143,12 +139,9 @@ export class EmbeddedStore extends LocalStore implements Exportable {
     }
   }
 
-  /** LMDB keeps no checksums, so damage inside the file shows only when it is read. */
   #damage(cause: unknown): RealmgateError {
-    if (cause instanceof RealmgateError) return cause;
-    // The parser's own message would quote the document.
-    const reason = cause instanceof SyntaxError ? 'a document is not JSON' : messageOf(cause);
-    return new RealmgateError('data', `The store ${this.#path} cannot be read, and may be damaged: ${reason}.`);
+    this.#hasReadFailed = true;
+    return cannotRead(this.#path, cause);
   }
 
   #failedWithin(milliseconds: number): RealmgateError | undefined {

@@ -2,8 +2,9 @@ import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ABORT, type Transaction } from 'lmdb';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { damageIn } from './damage.js';
 import { openLmdb, type LmdbFile } from './lmdb-file.js';
+import { Damage } from './reader-process.js';
+import { checkSound, noteSound } from './soundness.js';
 
 /**
  * Makes the `data` folder and takes it for one holder, until the returned function is called.
@@ -12,7 +13,7 @@ import { openLmdb, type LmdbFile } from './lmdb-file.js';
  * the system's, so the lock ends with its process however that ends, and holds across containers.
  */
 export async function lockFolder(folder: string): Promise<() => Promise<void>> {
-  const file = openLockFile(folder);
+  const file = await openLockFile(folder);
   const lock: { reader?: Transaction; holder?: string } = {};
   // A write transaction lets one contender look at a time.
   file.transactionSync(() => {
@@ -33,13 +34,19 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   );
 }
 
-function openLockFile(folder: string): LmdbFile {
+async function openLockFile(folder: string): Promise<LmdbFile> {
   const path = join(folder, 'lock.mdb');
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // It holds no data. An empty one is being made by a contender.
-    if (statSync(path, { throwIfNoEntry: false })?.size && damageIn(path)) rmSync(path);
-    return openLmdb(path);
+    if (statSync(path, { throwIfNoEntry: false })?.size)
+      await checkSound(path, false).catch((error: unknown) => {
+        if (!(error instanceof Damage)) throw error;
+        rmSync(path, { force: true });
+      });
+    const file = openLmdb(path);
+    noteSound(path);
+    return file;
   } catch (error) {
     throw new RealmgateError('data', `The data folder ${folder} cannot be written: ${messageOf(error)}`, {
       cause: error,

@@ -22,12 +22,16 @@ const NEW_BYTES = 128 * 1024;
 /** A file, and the table of its readers that LMDB keeps beside it. */
 const filesOf = (path: string): string[] => [path, `${path}-lock`];
 
-export function openLmdb(path: string, readOnly = false): LmdbFile {
-  // LMDB can crash when it fails to open or make a file.
+/** LMDB can crash when it fails to open or make a file. This throws instead. */
+export function checkAccess(path: string, readOnly: boolean): void {
   const access = readOnly ? constants.R_OK : constants.R_OK | constants.W_OK;
   for (const file of filesOf(path).filter(existsSync)) accessSync(file, access);
   if (!readOnly) tryWriting(`${path}.trial-${crypto.randomUUID()}`, filesOf(path).every(existsSync) ? 0 : NEW_BYTES);
-  return open(toNamespacedPath(path), { ...LMDB_OPTIONS, readOnly });
+}
+
+export function openLmdb(path: string): LmdbFile {
+  checkAccess(path, false);
+  return open(toNamespacedPath(path), { ...LMDB_OPTIONS });
 }
 
 /** A full disk shows only in a real write. */
