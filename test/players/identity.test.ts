@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { Admission, Game, refuse } from 'realmgate';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryStore, META_TABLE, PLAYERS_TABLE } from '../../src/store/index.ts';
 import { frame, Inbox, joinIo, lobby, redeem, tcp, textOf } from '../support/clients.ts';
 import { channel, createGate } from '../support/gate.ts';
@@ -64,20 +64,76 @@ test.each([
   await expect(createGate({ auth: { jwt } }).start()).rejects.toThrow(message);
 });
 
-test("keys come from a JWKS URL, and a key set that is down is not the client's fault", async () => {
-  const [{ publicKey, privateKey }, other] = [await generateKeyPair('ES256'), await generateKeyPair('ES256')];
-  const keys = JSON.stringify({ keys: [await exportJWK(publicKey)] });
-  let status = 500;
-  const server = createServer((_, response) => response.writeHead(status).end(keys)).listen(0, '127.0.0.1');
+/** A game, and the server of its key set. That gives `status`, and counts its `fetches`. */
+async function startWithKeySet(pairs) {
+  const service = {
+    status: 200,
+    fetches: 0,
+    keys: await Promise.all(pairs.map(({ publicKey }) => exportJWK(publicKey))),
+  };
+  const server = createServer((_, response) => {
+    service.fetches++;
+    response.writeHead(service.status).end(JSON.stringify({ keys: service.keys }));
+  }).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server, 'listening');
-  const gate = await startGame(undefined, {
-    auth: { jwt: { jwks_url: `http://127.0.0.1:${server.address().port}/`, issuer: 'us' } },
-  });
-  const sign = (key, iss = 'us') =>
-    new SignJWT({ sub: 'ann', iss }).setExpirationTime('1h').setProtectedHeader({ alg: 'ES256' }).sign(key);
+  const jwt = { jwks_url: `http://127.0.0.1:${server.address().port}/`, issuer: 'us' };
+  return { service, gate: await startGame(undefined, { auth: { jwt } }) };
+}
+
+const sign = (key, iss = 'us') =>
+  new SignJWT({ sub: 'ann', iss }).setExpirationTime('1h').setProtectedHeader({ alg: 'ES256' }).sign(key);
+const keyPairs = (length) => Promise.all(Array.from({ length }, () => generateKeyPair('ES256')));
+
+test('a token that names no key may be signed with any of the set', async () => {
+  const pairs = await keyPairs(3);
+  const { gate } = await startWithKeySet(pairs.slice(0, 2));
+  const reasons = [];
+  for (const { privateKey } of pairs) reasons.push((await gate.ticket({ token: await sign(privateKey) })).reason);
+  expect(reasons).toEqual([undefined, undefined, 'auth']);
+  expect((await gate.ticket({ token: await sign(pairs[1].privateKey, 'them') })).reason).toBe('auth');
+});
+
+test('the last good keys serve for a day while their server is down, which is not asked at each login', async () => {
+  const [old, next] = await keyPairs(2);
+  const { gate, service } = await startWithKeySet([old]);
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  async function reasonAfter(minutes, { privateKey } = old) {
+    vi.setSystemTime(Date.now() + minutes * 60_000);
+    return (await gate.ticket({ token: await sign(privateKey) })).reason;
+  }
+  expect(await reasonAfter(0)).toBeUndefined();
+  service.status = 503;
+  for (const minutes of [11, ...Array(20).fill(0), 23 * 60]) expect(await reasonAfter(minutes)).toBeUndefined();
+  expect(service.fetches).toBeLessThan(10);
+  expect(gate.logs).toContainEqual(expect.objectContaining({ msg: expect.stringContaining('last good keys') }));
+  expect(await reasonAfter(60)).toBe('unavailable');
+
+  Object.assign(service, { status: 200, keys: [await exportJWK(next.publicKey)] });
+  expect([await reasonAfter(1, next), await reasonAfter(0, old)]).toEqual([undefined, 'auth']);
+  service.keys = [await exportJWK(old.publicKey)];
+  await reasonAfter(11, next);
+  await expect.poll(() => reasonAfter(0, next)).toBe('auth');
+});
+
+test('a token may be a minute early but not late, and the log says why a number is no subject', async () => {
+  const gate = await startGame();
+  const now = Math.floor(Date.now() / 1000);
+  const reasonFor = async (claims) => (await gate.apply('ann', claims)).reason;
+  expect([await reasonFor({ nbf: now + 50 }), await reasonFor({ nbf: now + 600 })]).toEqual([undefined, 'auth']);
+  expect((await gate.apply('ann', { exp: now - 2 })).message).toContain('expired');
+  expect(await reasonFor({ sub: 2 ** 56 })).toBe('auth');
+  expect(gate.logs.at(-1).cause).toContain('"sub" is a number too large');
+});
+
+test("keys come from a JWKS URL, and a key set that is down is not the client's fault", async () => {
+  const [pair, other] = await keyPairs(2);
+  const { privateKey } = pair;
+  const { gate, service } = await startWithKeySet([pair]);
+  service.status = 500;
   expect((await gate.ticket({ token: await sign(privateKey) })).reason).toBe('unavailable');
-  status = 200;
+  service.status = 200;
   expect((await gate.ticket({ token: await sign(privateKey) })).status).toBe(1);
   expect((await gate.ticket({ token: await sign(other.privateKey) })).reason).toBe('auth');
   expect((await gate.apply('ann')).reason).toBe('auth');

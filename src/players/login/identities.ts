@@ -44,7 +44,7 @@ export class Identities {
 
   constructor(deps: IdentitiesDeps) {
     const { auth, warn } = (this.#deps = deps);
-    this.#verifyJwt = auth?.jwt && jwtVerifier(auth.jwt, (cause) => warn({ cause }, 'Refused a token'));
+    this.#verifyJwt = auth?.jwt && jwtVerifier(auth.jwt, warn);
   }
 
   get isRequired(): boolean {

@@ -1,5 +1,6 @@
-import type { JWTPayload, JWTVerifyGetKey } from 'jose';
+import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose';
 import { z } from 'zod';
+import type { ThrottledLog } from '../../plugins/index.js';
 import { refuse, type Refusal } from '../../wire/index.js';
 import type { Credentials } from '../players.js';
 
@@ -11,6 +12,9 @@ const BY_KEY = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', '
 const SECRET_BYTES = 32;
 /** Long enough, and printed in every tutorial. */
 const WELL_KNOWN = ['a-string-secret-at-least-256-bits-long', 'qwertyuiopasdfghjklzxcvbnm123456'];
+
+/** A fresh token is used at once, so the login service's clock need only be a little ahead for it to seem early. */
+const EARLY_SECONDS = 60;
 
 const secret = z
   .string()
@@ -62,39 +66,75 @@ const mismatch = (payload: JWTPayload, claim: 'iss' | 'aud') =>
   `Its "${claim}" is ${JSON.stringify(payload[claim] ?? null)}. If such tokens are meant for this game, ` +
   `auth.jwt.${claim === 'iss' ? 'issuer' : 'audience'} must name it`;
 
+const badSubject = (sub: unknown) =>
+  typeof sub === 'number' && Math.abs(sub) > Number.MAX_SAFE_INTEGER
+    ? 'Its "sub" is a number too large to be read exactly. Have the login service write it as a string'
+    : 'Its "sub" is neither a string nor a whole number';
+
+/** A token that names no key may be signed with any of the set. */
+async function verifiedClaims(
+  jose: typeof import('jose'),
+  token: string,
+  key: Key,
+  options: JWTVerifyOptions,
+): Promise<JWTPayload> {
+  try {
+    return (await jose.jwtVerify(token, key, options)).payload;
+  } catch (error) {
+    if (!(error instanceof jose.errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const candidate of error) {
+      try {
+        return (await jose.jwtVerify(token, candidate, options)).payload;
+      } catch (failure) {
+        if (!(failure instanceof jose.errors.JWSSignatureVerificationFailed)) throw failure;
+      }
+    }
+    throw new jose.errors.JWSSignatureVerificationFailed();
+  }
+}
+
 /** Gives a function that verifies a token. It rejects if the keys cannot be had. */
 export function jwtVerifier(
   settings: z.output<typeof jwtSettings>,
-  onBadToken: (cause: string) => void,
+  warn: ThrottledLog,
 ): (token: string) => Promise<Credentials | Refusal> {
-  const { secret = '', jwks_url, issuer, audience, leeway_seconds: clockTolerance } = settings;
+  const { secret = '', jwks_url, issuer, audience, leeway_seconds } = settings;
   const { algorithms = jwks_url ? BY_KEY : ['HS256'] } = settings;
   const library = import('jose');
   let key: Key | Promise<Key> | undefined;
+  if (jwks_url) key = import('./key-set.js').then(({ remoteKeySet }) => remoteKeySet(jwks_url, warn));
+  const clockTolerance = Math.max(leeway_seconds, EARLY_SECONDS);
   const options = { algorithms, issuer, audience, clockTolerance, requiredClaims: ['sub', 'exp'] };
 
+  function refused(cause: string, refusal = BAD_TOKEN): Refusal {
+    warn({ cause }, 'Refused a token');
+    return refusal;
+  }
+
   return async (token) => {
-    const { createRemoteJWKSet, errors, jwtVerify } = await library;
-    key ??= jwks_url ? createRemoteJWKSet(new URL(jwks_url)) : keyOf(secret, algorithms);
+    const jose = await library;
+    const { errors } = jose;
     try {
-      const { payload } = await jwtVerify(token, await key, options);
+      const claims = await verifiedClaims(jose, token, await (key ??= keyOf(secret, algorithms)), options);
+      // jose has one tolerance for both ends of a token's life.
+      if ((claims.exp ?? 0) <= Math.floor(Date.now() / 1000) - leeway_seconds)
+        return refused('It has expired', EXPIRED);
       // As RFC 7519 asks. jose looks at `aud` only when it is given an audience.
-      if (audience === undefined && payload.aud !== undefined) {
-        onBadToken(mismatch(payload, 'aud'));
-        return BAD_TOKEN;
-      }
+      if (audience === undefined && claims.aud !== undefined) return refused(mismatch(claims, 'aud'));
       // Many login services put a row's number there.
-      const sub: unknown = payload.sub;
-      return typeof sub === 'string' || Number.isSafeInteger(sub) ? { id: String(sub), claims: payload } : BAD_TOKEN;
+      const sub: unknown = claims.sub;
+      return typeof sub === 'string' || Number.isSafeInteger(sub)
+        ? { id: String(sub), claims }
+        : refused(badSubject(sub));
     } catch (error) {
       if (!(error instanceof errors.JOSEError) || NOT_THE_TOKEN.includes(error.code)) throw error;
+      if (error instanceof errors.JWTExpired) return refused('It has expired', EXPIRED);
       const isMismatch = error instanceof errors.JWTClaimValidationFailed && error.reason === 'check_failed';
-      onBadToken(
+      return refused(
         isMismatch && (error.claim === 'iss' || error.claim === 'aud')
           ? mismatch(error.payload, error.claim)
           : error.message,
       );
-      return error instanceof errors.JWTExpired ? EXPIRED : BAD_TOKEN;
     }
   };
 }
