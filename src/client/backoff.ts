@@ -1,3 +1,5 @@
+import { throwIfAborted } from '../wire/index.js';
+
 const FIRST_MS = 250;
 const LONGEST_MS = 5000;
 
@@ -6,7 +8,7 @@ export const backoff = (failures: number): number => Math.random() * Math.min(LO
 
 /** Waits, or rejects with the signal's reason as soon as it is aborted. */
 export async function sleep(milliseconds: number, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
+  throwIfAborted(signal);
   await new Promise<void>((resolve) => {
     const timer = setTimeout(wake, milliseconds);
     function wake() {
@@ -16,5 +18,5 @@ export async function sleep(milliseconds: number, signal: AbortSignal): Promise<
     }
     signal.addEventListener('abort', wake);
   });
-  signal.throwIfAborted();
+  throwIfAborted(signal);
 }

@@ -13,6 +13,7 @@ import {
   type ServerList,
   type TransferNotice,
 } from '../wire/index.js';
+import { throwIfAborted } from '../wire/index.js';
 import type { CallArguments, CallOptions } from './calls.js';
 import { requestSeat } from './request-seat.js';
 import type { ClientEventMap, ClientState, Emit, Ending, External, Guest, Seat } from './events.js';
@@ -313,7 +314,7 @@ export class Client {
     if (!('welcome' in connection)) return { external: { ip: connection.ip, port: connection.port } };
     if (!signal.aborted) await this.#leaveSession();
     if (signal.aborted) connection.end();
-    signal.throwIfAborted();
+    throwIfAborted(signal);
     const { session, channel = request.channel, code } = connection.welcome;
     const seat = { session, channel, ...(code && { code }) };
     this.#session = new ClientSession(

@@ -41,6 +41,8 @@ export interface JoinAttempt {
   address?: Directed;
   /** Gives up the attempt. It has no effect once there is a connection. */
   signal: AbortSignal;
+  /** Whether it was given up because no answer came in time. */
+  hasExpired(): boolean;
   /** The server has given a ticket. A later attempt presents it again, and so keeps its place. */
   onTicket(claim: { channel: string; ticket: string; code?: string }): void;
   /** With `isPolled`, the next position is due in a few seconds. Otherwise it comes only if it differs. */

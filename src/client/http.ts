@@ -22,11 +22,17 @@ export async function fetchJson<Answer>(url: URL, signal: AbortSignal, body?: ob
   return refusal.status === 0 ? (answer as Refusal) : refuse(REASONS[response.status] ?? 'request', message);
 }
 
+function fetchWithin<Answer>(milliseconds: number, url: URL, body?: object): Promise<Answer | Refusal> {
+  const control = new AbortController();
+  const timer = setTimeout(() => control.abort(), milliseconds);
+  return fetchJson<Answer>(url, control.signal, body).finally(() => clearTimeout(timer));
+}
+
 const RETURN_TICKET_MS = 2000;
 
 /** Gives back a ticket, a place in a queue or a held seat. Nobody waits: if this fails, they expire anyway. */
 export function returnTicket({ url }: ClientSettings, claim: { channel: string; ticket: string }): void {
-  fetchJson(new URL('lobby/leave', url), AbortSignal.timeout(RETURN_TICKET_MS), claim).catch(() => undefined);
+  fetchWithin(RETURN_TICKET_MS, new URL('lobby/leave', url), claim).catch(() => undefined);
 }
 
 const isRefusal = (answer: object): answer is Refusal => 'status' in answer && answer.status === 0;
@@ -38,12 +44,9 @@ export async function askGateway<Answer extends object>(
   body?: object,
 ): Promise<Answer> {
   const { url, timeoutSeconds } = settings;
-  const control = new AbortController();
-  // `AbortSignal.timeout` does not keep Node running, and its fetch can lose a request whose connection closes at once.
-  const timer = setTimeout(() => control.abort(new Error('it did not answer in time')), timeoutSeconds * 1000);
-  const answer = await fetchJson<Answer>(new URL(path, url), control.signal, body)
-    .catch((error: unknown) => Promise.reject(unreachable(url, error)))
-    .finally(() => clearTimeout(timer));
+  const answer = await fetchWithin<Answer>(timeoutSeconds * 1000, new URL(path, url), body).catch((error: unknown) =>
+    Promise.reject(unreachable(url, error)),
+  );
   if (isRefusal(answer)) throw new Refused(answer);
   return answer;
 }

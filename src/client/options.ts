@@ -30,7 +30,7 @@ export type ClientSettings = ClientOptions &
 export function settingsOf(address: string | URL, options: ClientOptions): ClientSettings {
   const { transport = 'socket.io', protocol = darkriftChannel() } = options;
   const { timeoutSeconds = 10, retrySeconds = 30, bufferBytes = 512 * 1024 } = options;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = urlOf(address);
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     invalid(`Expected the gateway's address, such as http://127.0.0.1:44500, but got "${String(address)}".`);
   if (!url.pathname.endsWith('/')) url.pathname += '/';
@@ -43,6 +43,14 @@ export function settingsOf(address: string | URL, options: ClientOptions): Clien
   if (!(bufferBytes > 0)) invalid('bufferBytes is above 0.');
   if (options.lag) checkLag(options.lag);
   return { ...options, url, transport, protocol, timeoutSeconds, retrySeconds, bufferBytes };
+}
+
+function urlOf(address: string | URL): URL | undefined {
+  try {
+    return new URL(address);
+  } catch {
+    return undefined;
+  }
 }
 
 function invalid(message: string): never {

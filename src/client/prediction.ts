@@ -1,3 +1,4 @@
+import { lastOf } from '../wire/index.js';
 import { differenceOf, isRecord, smoothFieldsOf } from '../packets/index.js';
 import type { FieldType, Input, InputSteps, SmoothField } from '../packets/index.js';
 
@@ -73,7 +74,7 @@ export class Prediction {
   }
 
   get #present(): State {
-    return this.#unconfirmed.at(-1)?.state ?? this.#confirmed;
+    return lastOf(this.#unconfirmed)?.state ?? this.#confirmed;
   }
 
   /** Takes the steps that are due by now. */
@@ -163,7 +164,7 @@ export class Prediction {
     this.#stride = this.#differences(before, state);
     const last = ++this.lastNumber;
     this.#unconfirmed.push({ number: last, pressed, at: now, state });
-    const run = isRepeat ? this.#unsent.at(-1)?.steps : undefined;
+    const run = isRepeat ? lastOf(this.#unsent)?.steps : undefined;
     if (run) Object.assign(run, { last, count: run.count + 1 });
     else this.#unsent.push({ input, steps: { entity: Number(state.id), last, count: 1, wait, value } });
     this.#timer ??= setTimeout(this.flush, BATCH_MS);
@@ -184,8 +185,17 @@ export class Prediction {
 /** A step may change an array or a struct in place, so no two states share one. */
 function cloneOf(state: State): State {
   const clone = { ...state };
-  for (const name in clone) if (typeof clone[name] === 'object') clone[name] = structuredClone(clone[name]);
+  for (const name in clone) clone[name] = copyOf(clone[name]);
   return clone;
+}
+
+/** A deep copy of what a field can hold. */
+function copyOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (value instanceof Uint8Array) return new Uint8Array(value);
+  if (value instanceof Map) return new Map(Array.from(value, ([key, inner]) => [key, copyOf(inner)]));
+  return cloneOf(value as State);
 }
 
 function stepped(before: State, { input, value }: Pressed): State {

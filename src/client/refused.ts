@@ -38,6 +38,8 @@ function limitIn(text: string): Refusal | undefined {
 
 /** For when no connection to the server came about. */
 export function unreachable(url: URL, cause: unknown): Refused {
-  const detail = messageOf(cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause);
+  const inner = cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause;
+  const isLate = inner instanceof Error && inner.name === 'AbortError';
+  const detail = isLate ? 'it did not answer in time' : messageOf(inner);
   return new Refused(limitIn(detail) ?? refuse('unavailable', `Cannot reach ${url.origin}: ${detail}`), { cause });
 }

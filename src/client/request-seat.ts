@@ -1,4 +1,4 @@
-import type { Directed, JoinRequest } from '../wire/index.js';
+import { throwIfAborted, type Directed, type JoinRequest } from '../wire/index.js';
 import { backoff, sleep } from './backoff.js';
 import type { Emit } from './events.js';
 import { returnTicket } from './http.js';
@@ -39,14 +39,15 @@ export async function requestSeat(
   let mayBeSeated = false;
   /** A private room's, which comes with the first answer only. */
   let roomCode: string | undefined;
-  const isForMatch = request.match !== undefined && (request.channel ?? request.host ?? request.host_name) === undefined;
+  const isForMatch =
+    request.match !== undefined && (request.channel ?? request.host ?? request.host_name) === undefined;
   let hasLostPlace = false;
 
   async function attempt(): ReturnType<typeof transport> {
     const control = new AbortController();
     const abort = () => control.abort();
-    const expire = () => control.abort(new DOMException('it did not answer in time', 'TimeoutError'));
-    let timer = setTimeout(expire, timeoutMs);
+    const hasExpired = () => control.signal.aborted && !signal.aborted;
+    let timer = setTimeout(abort, timeoutMs);
     const onTicket: JoinAttempt['onTicket'] = ({ channel, ticket, code }) => {
       request = { ...request, channel, ticket };
       roomCode ??= code;
@@ -56,13 +57,13 @@ export async function requestSeat(
       failures = 0;
       failingSince = undefined;
       clearTimeout(timer);
-      if (isPolled) timer = setTimeout(expire, timeoutMs + 2000);
+      if (isPolled) timer = setTimeout(abort, timeoutMs + 2000);
       const { channel, position, size, wait } = place;
       emit('queue', { channel, position, size, wait });
     };
     signal.addEventListener('abort', abort);
     try {
-      return await transport(settings, { request, address, signal: control.signal, onTicket, onQueue });
+      return await transport(settings, { request, address, signal: control.signal, hasExpired, onTicket, onQueue });
     } finally {
       clearTimeout(timer);
       signal.removeEventListener('abort', abort);
@@ -71,11 +72,11 @@ export async function requestSeat(
 
   async function retryUntilAnswered(): Promise<ClientConnection | Directed> {
     for (;;) {
-      signal.throwIfAborted();
+      throwIfAborted(signal);
       const answer = await attempt().catch((error: unknown) => unreachable(settings.url, error));
       if ('welcome' in answer) answer.welcome.code ??= roomCode;
       if ('welcome' in answer || ('status' in answer && answer.status === 1)) return answer;
-      signal.throwIfAborted();
+      throwIfAborted(signal);
       const cause = answer instanceof Refused ? answer : new Refused(answer);
       const isResume = request.received !== undefined;
       if (answer === cause) mayBeSeated ||= request.ticket !== undefined;

@@ -1,3 +1,5 @@
+import { lastOf } from '../wire/index.js';
+
 /** Frames that go out in one write. */
 interface Batch {
   bytes: Uint8Array;
@@ -50,7 +52,7 @@ export class SendBuffer {
     this.confirmed = offset;
     const kept = this.#batches.findIndex(({ end }) => end > offset);
     const gone = this.#batches.splice(0, kept < 0 ? Infinity : kept);
-    this.#confirmedFrames = gone.at(-1)?.frames ?? this.#confirmedFrames;
+    this.#confirmedFrames = lastOf(gone)?.frames ?? this.#confirmedFrames;
   }
 
   /** The bytes from this offset on, or undefined if they are no longer kept. */

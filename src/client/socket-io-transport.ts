@@ -1,5 +1,5 @@
 import type { io as openIo, Socket } from 'socket.io-client';
-import { refuse, type ClientEvents, type ServerEvents } from '../wire/index.js';
+import { refuse, throwIfAborted, type ClientEvents, type ServerEvents } from '../wire/index.js';
 import { CLOSED, InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
 import type { ClientSettings } from './options.js';
 import { Refused } from './refused.js';
@@ -45,7 +45,7 @@ function causeOf(error: Error & { context?: { statusText?: unknown; responseText
 export const socketIoTransport: Transport = async (settings, attempt) => {
   const { request, signal } = attempt;
   const { io } = await loadSocketIo();
-  signal.throwIfAborted();
+  throwIfAborted(signal);
   return new Promise((resolve, reject) => {
     const socket = openSocket(io, settings, request.channel);
     const inbound = new InboundQueue();
@@ -60,7 +60,7 @@ export const socketIoTransport: Transport = async (settings, attempt) => {
     }
     function abort(): void {
       // After a timeout, the next attempt takes up the same place.
-      if (signal.reason instanceof DOMException && signal.reason.name === 'TimeoutError') destroy();
+      if (attempt.hasExpired()) destroy();
       else end();
       reject(new Error('it did not answer in time'));
     }

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { readTicketAnswer, refuse, TICKET_LINE_BYTES, writeTicketLine } from '../wire/index.js';
+import { readTicketAnswer, refuse, throwIfAborted, TICKET_LINE_BYTES, writeTicketLine } from '../wire/index.js';
 import type { Directed, Refusal } from '../wire/index.js';
 import { InboundQueue, type JoinAttempt, type ClientConnection, type Transport } from './connection.js';
 import type { ClientSettings } from './options.js';
@@ -26,7 +26,7 @@ function presentTicket(
   { request, signal }: JoinAttempt,
   settings: ClientSettings,
 ): Promise<ClientConnection | Refusal> {
-  signal.throwIfAborted();
+  throwIfAborted(signal);
   const { channel, ticket = '' } = address;
   const socket = connect(address).setNoDelay();
   socket.setKeepAlive(true, settings.timeoutSeconds * 1000);

@@ -1,4 +1,4 @@
-import { playUrl, readTicketAnswer, refuse, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../wire/index.js';
+import { playUrl, readTicketAnswer, refuse, throwIfAborted, TRY_AGAIN_LATER, WEBSOCKET_PATHS } from '../wire/index.js';
 import { roomsPath, webSocketUrl, writeTicketLine } from '../wire/index.js';
 import type { Directed, DirectedToUrl, Refusal, Seated, TicketLine } from '../wire/index.js';
 import { CLOSED, InboundQueue, type ClientConnection, type ListSource, type Transport } from './connection.js';
@@ -22,7 +22,7 @@ function presentTicket(
   line: TicketLine,
   signal: AbortSignal,
 ): Promise<ClientConnection | Refusal> {
-  signal.throwIfAborted();
+  throwIfAborted(signal);
   return new Promise((resolve, reject) => {
     const inbound = new InboundQueue();
     let isClosed = false;

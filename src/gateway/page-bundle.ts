@@ -53,7 +53,7 @@ export class PageBundle {
       bundle: true,
       splitting: true,
       format: 'esm',
-      target: 'es2022',
+      target: ['chrome90', 'safari15'],
       minify: !isReadable,
       sourcemap: isReadable && 'inline',
       metafile: true,

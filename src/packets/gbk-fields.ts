@@ -1,3 +1,4 @@
+import { hasOwn } from '../wire/index.js';
 import { gbkCodec, paramCodec } from './codecs/gbk.js';
 import { throwPacketError, describeValue } from './codecs/misfit.js';
 import { u32 } from './codecs/numbers.js';
@@ -43,7 +44,7 @@ export function format<const P extends Params>(
 export function format(params: Params | 'rest' = 'rest', options: GbkOptions = {}): Field {
   const id = field({ kind: 'template' }, u32);
   if (params === 'rest') return t.struct({ id, params: t.array(param('either', options), 'rest') });
-  if (Object.hasOwn(params, 'id')) throwPacketError('A parameter cannot be named "id", which is the template id.');
+  if (hasOwn(params, 'id')) throwPacketError('A parameter cannot be named "id", which is the template id.');
   const named = Object.entries(params).map(([name, holds]) => [name, param(holds, options)] as const);
   return t.struct({ id, ...Object.fromEntries(named) });
 }

@@ -1,3 +1,4 @@
+import { hasOwn } from '../wire/index.js';
 import type { TestOperator } from './syntax.js';
 import type { RuleValue } from './vocabulary.js';
 
@@ -53,7 +54,7 @@ const PHRASES: Record<Demand, string> = {
 export function messageFor(test: FailedTest, preferred: Wording | undefined, usual: Wording): string {
   const { name, operator } = test;
   const registeredIn = ({ messages = {} }: Wording = {}) =>
-    name !== undefined && Object.hasOwn(messages, name) ? messages[name]?.[operator] : undefined;
+    name !== undefined && hasOwn(messages, name) ? messages[name]?.[operator] : undefined;
   const template =
     registeredIn(preferred) ?? preferred?.defaultMessage ?? registeredIn(usual) ?? usual.defaultMessage ?? inEnglish;
   return typeof template === 'string' ? fill(template, test) : template(test);

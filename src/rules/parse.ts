@@ -1,3 +1,4 @@
+import { lastOf } from '../wire/index.js';
 import { fitsInt64, INT64_MAX, narrow } from './int64.js';
 import { quote, RuleError, textAt, type TextRange } from './rule-error.js';
 import { COMPARISONS } from './syntax.js';
@@ -26,7 +27,7 @@ class Parser {
 
   constructor(source: string) {
     this.tokens = tokenize(source);
-    const end = this.tokens.at(-1)?.end ?? 0;
+    const end = lastOf(this.tokens)?.end ?? 0;
     this.end = { kind: 'end', text: '', source, start: end, end };
   }
 

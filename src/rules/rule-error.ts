@@ -1,4 +1,4 @@
-import { RealmgateError } from '../wire/index.js';
+import { lastOf, RealmgateError } from '../wire/index.js';
 
 export type RuleErrorKind = 'syntax' | 'unknown-name' | 'type' | 'arithmetic';
 
@@ -26,7 +26,7 @@ export class RuleError extends RealmgateError {
 
   constructor(kind: RuleErrorKind, reason: string, place: TextRange) {
     const lines = place.source.slice(0, place.start).split(LINE_BREAK);
-    const before = lines.at(-1) ?? '';
+    const before = lastOf(lines) ?? '';
     const column = before.length + 1;
     super('rule', `${reason} (line ${lines.length}, column ${column})\n${pointAt(place, before)}`);
     this.kind = kind;

@@ -1,4 +1,4 @@
-import { suggest } from '../wire/index.js';
+import { hasOwn, suggest } from '../wire/index.js';
 import { quote, RuleError } from './rule-error.js';
 import type { Name } from './syntax.js';
 
@@ -61,7 +61,7 @@ class Namespace<T> {
   ) {}
 
   find({ name, place }: Name): T {
-    const entry = this.found.get(name) ?? (Object.hasOwn(this.table, name) ? this.table[name] : this.resolve(name));
+    const entry = this.found.get(name) ?? (hasOwn(this.table, name) ? this.table[name] : this.resolve(name));
     if (entry === undefined || entry === null) {
       const hint = this.hint(name, Object.keys(this.table));
       throw new RuleError('unknown-name', `Unknown ${this.noun} ${quote(name)}.${hint}`, place);
@@ -81,8 +81,8 @@ export class Bindings<Subject> {
   constructor(vocabulary: Vocabulary<Subject>) {
     const { values, sets = {}, functions = {}, suggestions = [] } = vocabulary;
     const hintValue = (name: string, known: string[]) => {
-      if (Object.hasOwn(sets, name)) return ` It is a set: write [${name}].`;
-      if (Object.hasOwn(functions, name)) return ` It is a function: write {${name}}.`;
+      if (hasOwn(sets, name)) return ` It is a set: write [${name}].`;
+      if (hasOwn(functions, name)) return ` It is a function: write {${name}}.`;
       if (/^(?:true|false)$/i.test(name)) return ' Write 1 for true and 0 for false.';
       return suggest(name, [...known, ...suggestions]);
     };

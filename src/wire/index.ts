@@ -3,6 +3,7 @@ export * from './delay-line.js';
 export * from './errors.js';
 export * from './lobby.js';
 export * from './notices.js';
+export * from './older-browsers.js';
 export * from './rooms.js';
 export * from './suggest.js';
 export * from './ticket-line.js';

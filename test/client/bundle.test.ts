@@ -21,13 +21,23 @@ const pageWith = (options) => `
   client.on('joined', ({ channel }) => client.send(Say, { text: channel }, 'all'));
   client.join('one');`;
 
+/** Some of what Safari 15 and Chrome 90 lack. The build checks for all of it. */
+const AS_IN_OLDER_BROWSERS = `
+  delete URL.canParse, delete Object.hasOwn, delete window.structuredClone, delete AbortSignal.timeout;
+  delete String.prototype.isWellFormed, delete Array.prototype.at;
+  delete AbortSignal.prototype.throwIfAborted, delete AbortSignal.prototype.reason;`;
+
 /** Gives the folder, and the inputs of each file in it. */
 async function bundle(clientOptions, buildOptions) {
   const outdir = scratch();
   const stdin = { contents: pageWith(clientOptions), resolveDir: import.meta.dirname };
   const options = { stdin, outdir, bundle: true, minify: true, format: 'esm', metafile: true, ...buildOptions };
   const { metafile } = await build(options);
-  writeFileSync(join(outdir, 'index.html'), '<script type="module" src="stdin.js"></script>');
+  writeFileSync(join(outdir, 'older.js'), AS_IN_OLDER_BROWSERS);
+  writeFileSync(
+    join(outdir, 'index.html'),
+    '<script src="older.js"></script><script type="module" src="stdin.js"></script>',
+  );
   const inputs = Object.entries(metafile.outputs).map(([path, { inputs }]) => [
     path.split('/').at(-1),
     Object.keys(inputs),

@@ -122,7 +122,7 @@ export class View {
     const fits = (line: string) => this.#pen.measureText(line).width <= SPEECH.width;
     const lines = [];
     let line = '';
-    for (const piece of text.split(/(?<= )/).flatMap((word) => (fits(word) ? word : Array.from(word)))) {
+    for (const piece of (text.match(/[^ ]* |[^ ]+/g) ?? []).flatMap((word) => (fits(word) ? word : Array.from(word)))) {
       if (fits(line + piece)) line += piece;
       else {
         lines.push(line);

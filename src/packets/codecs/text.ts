@@ -1,10 +1,10 @@
-/// <reference lib="es2024.string" />
 import { u8At } from '../bytes.js';
 import type { Codec } from './codec.js';
 import { checkedCount } from './length.js';
 import { misfit, mustBe } from './misfit.js';
 import type { Reader } from './reader.js';
 import { readShortText, writeShortText } from './short-text.js';
+import { isWellFormed } from './utf8.js';
 import { readVaruint } from './varint.js';
 import type { Writer } from './writer.js';
 
@@ -18,7 +18,7 @@ function writeText(writer: Writer, text: string): number {
   const at = writer.reserve(text.length * 3);
   let written = writeShortText(text, writer.bytes, at);
   if (written === undefined) {
-    if (!text.isWellFormed()) misfit('holds half of a surrogate pair, which UTF-8 lacks');
+    if (!isWellFormed(text)) misfit('holds half of a surrogate pair, which UTF-8 lacks');
     written = writer.utf8.write(text, at);
   }
   writer.at = at + written;

@@ -1,7 +1,11 @@
+/// <reference lib="es2024.string" />
 // Node's form, which package.json swaps for utf8-browser.ts in a browser's bundle. Buffer needs no view for each call,
 // and on Node 24 it writes long text ten times as fast as TextEncoder.
 // eslint-disable-next-line realmgate/imports -- no browser gets this file
 import { Buffer, isUtf8 } from 'node:buffer';
+
+/** Whether the text has no half of a surrogate pair, which UTF-8 lacks. */
+export const isWellFormed = (text: string): boolean => text.isWellFormed();
 
 /** Reads and writes UTF-8 at any place in some bytes. */
 export class Utf8View {

@@ -1,4 +1,4 @@
-import { messageOf } from '../../wire/index.js';
+import { hasOwn, messageOf } from '../../wire/index.js';
 import { isRecord } from '../codecs/containers.js';
 import { describeValue, throwPacketError } from '../codecs/misfit.js';
 import type { FieldDescription, FieldType } from '../description.js';
@@ -76,7 +76,7 @@ export function defineEntity(declaration: EntityDeclaration): EntityType {
     if (typeof type !== 'number' || (type & MAX_TYPE) !== type)
       throwPacketError(`\`type\` is a whole number from 0 to ${MAX_TYPE}, not ${describeValue(type)}.`);
     const described = { fields: describe(fields, 'fields'), private: describe(hidden, 'private') };
-    const twice = Object.keys(hidden).find((key) => Object.hasOwn(fields, key));
+    const twice = Object.keys(hidden).find((key) => hasOwn(fields, key));
     if (twice !== undefined) throwPacketError(`${describeValue(twice)} is in both \`fields\` and \`private\`.`);
     const position = positionOf(declaration);
     const description = { name, type, ...(doc && { doc }), ...described, ...(position && { position }) };
@@ -109,7 +109,7 @@ function positionOf({ fields, position, global }: EntityDeclaration): [string, s
   if (first === undefined || second === undefined || first === second || more.length > 0)
     throwPacketError("`position` names two fields, as in ['x', 'z'].");
   for (const name of [first, second]) {
-    const field = Object.hasOwn(fields, name) ? fields[name] : undefined;
+    const field = hasOwn(fields, name) ? fields[name] : undefined;
     if (!field || !isNumeric(field.type))
       throwPacketError(
         `Its position needs a number named ${describeValue(name)} in \`fields\`. Add one, name others in \`position\`, or set \`global: true\`.`,
