@@ -37,7 +37,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   storePlugin(config),
   valuesPlugin,
   clusterPlugin(config),
-  directoryPlugin,
+  directoryPlugin(config),
   statsPlugin,
   withModule(admissionPlugin(config), roomsModule(config)),
   externalPlugin,

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { admissionLimits } from '../admission/index.js';
 import { clusterSettings } from '../cluster/index.js';
+import { directorySettings } from '../directory/index.js';
 import { entityLimits } from '../entities/index.js';
 import { gameLimits, gameSettings } from '../game/index.js';
 import { gatewayLimits } from '../gateway/index.js';
@@ -26,6 +27,7 @@ export const configSchema = z.strictObject({
   ...httpSettings,
   ...netSettings,
   ...storeSettings,
+  ...directorySettings,
   ...gameSettings,
   ...roomSettings,
   ...playersSettings,

@@ -7,5 +7,5 @@ export { directoryPlugin } from './plugin.js';
 export { Processes } from './processes.js';
 export { defineRequest } from './requests.js';
 export type { ChannelRow, Drain } from './rows.js';
-export { escapeToAscii } from './server-list.js';
+export { directorySettings } from './settings.js';
 export { acceptsVersion } from './versions.js';

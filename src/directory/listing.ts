@@ -28,9 +28,9 @@ export class Listing {
   #index?: { list: ServerListText; byPort: Map<number, ChannelRow[]> };
   #answer?: { gatewayName: string; text: string };
 
-  constructor(processes: Processes, warn: ThrottledLog) {
+  constructor(processes: Processes, listColumns: string[], warn: ThrottledLog) {
     this.#processes = processes;
-    this.rows = new RowsInMemory(warn);
+    this.rows = new RowsInMemory(listColumns, warn);
   }
 
   apply(change: Change): void {

@@ -8,18 +8,20 @@ import { handleOperations } from './handlers.js';
 import { Listing } from './listing.js';
 import { Processes } from './processes.js';
 import type { ChannelRow } from './rows.js';
+import type { DirectoryConfig } from './settings.js';
 
 const PUBLISH_MS = 500;
 const SWEEP_MS = 60_000;
 
-const directory: Module = ({ provide, use, every, after, log, signal }) => {
+function directory({ list_columns }: DirectoryConfig, context: Parameters<Module>[0]): ReturnType<Module> {
+  const { provide, use, every, after, log, signal } = context;
   const ruleChecks = new Set<Parameters<Directory['vetRules']>[0]>();
   let rooms: RoomLookup | undefined;
   let parts: { listing: Listing; editor: RowEditor; leases: ChannelLeases } | undefined;
 
   function assemble() {
     const [store, processes] = [use(Store), use(Processes)];
-    const listing = new Listing(processes, throttledLog(log));
+    const listing = new Listing(processes, list_columns, throttledLog(log));
     const editor = new RowEditor(store, listing);
     return { listing, editor, leases: new ChannelLeases(store, listing, editor, processes, log) };
   }
@@ -75,6 +77,9 @@ const directory: Module = ({ provide, use, every, after, log, signal }) => {
       every(SWEEP_MS, sweep);
     },
   };
-};
+}
 
-export const directoryPlugin: Plugin = { name: 'directory', modules: [directory] };
+export const directoryPlugin = (config: DirectoryConfig): Plugin => ({
+  name: 'directory',
+  modules: [(context) => directory(config, context)],
+});

@@ -12,8 +12,10 @@ export class RowsInMemory {
   readonly hosts = new Map<string, HostRow>();
   readonly #hostsById = new Map<string, HostRow>();
   readonly #warn: ThrottledLog;
+  readonly #listColumns: string[];
 
-  constructor(warn: ThrottledLog) {
+  constructor(listColumns: string[], warn: ThrottledLog) {
+    this.#listColumns = listColumns;
     this.#warn = warn;
   }
 
@@ -30,9 +32,14 @@ export class RowsInMemory {
   #put(doc: Doc): boolean {
     this.docs.set(doc.id, doc);
     const { data, error } = (doc.parent ?? null) === null ? hostRow.safeParse(doc) : channelRow.safeParse(doc);
-    if (data) return this.#set(doc.id, data);
+    if (data) return this.#set(doc.id, data.parent === null ? data : this.#withColumns(data, doc));
     this.#warn({ row: doc.id, fault: faultsOf(error) }, 'Ignoring a malformed row of the servers table');
     return false;
+  }
+
+  #withColumns(row: ChannelRow, doc: Doc): ChannelRow {
+    const names = this.#listColumns.filter((name) => Object.hasOwn(doc, name));
+    return names.length ? { ...row, columns: Object.fromEntries(names.map((name) => [name, doc[name]])) } : row;
   }
 
   #set(id: string, row: Row | undefined): boolean {

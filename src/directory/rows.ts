@@ -1,6 +1,6 @@
 // The rows of the `servers` table. Other programs and people write them too, so only ConnectServer's fields are needed.
 import { z } from 'zod';
-import { versionList } from './versions.js';
+import { storedVersionList } from './versions.js';
 
 const optional = <T extends z.ZodType>(schema: T) => schema.nullable().default(null);
 const flag = (fallback: boolean) =>
@@ -49,7 +49,7 @@ export const channelRow = z.object({
   connections: count.nullish().transform((value) => Math.max(0, value ?? 0)),
   max_connections: count,
   ...switches,
-  versions: optional(versionList),
+  versions: optional(storedVersionList),
   listed: flag(true),
   tls: flag(false),
   /** How an external channel is checked. */
@@ -63,7 +63,11 @@ export const channelRow = z.object({
 });
 
 export type HostRow = z.output<typeof hostRow>;
-/** A room's row has its `kind`, and is never stored. */
-export type ChannelRow = z.output<typeof channelRow> & { kind?: string };
+export type ChannelRow = z.output<typeof channelRow> & {
+  /** Of a room, whose row is never stored. */
+  kind?: string;
+  /** What the row has of `list_columns`. */
+  columns?: Record<string, unknown>;
+};
 export type Drain = z.output<typeof drain>;
 export type Row = HostRow | ChannelRow;

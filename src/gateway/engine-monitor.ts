@@ -32,7 +32,6 @@ export class EngineMonitor {
     engine.on('data', (data: unknown) => {
       if (typeof data === 'string' && Number(data[0]) === PacketType.CONNECT.valueOf()) this.penalize('handshake');
     });
-    if (engine.protocol === 3) engine.once('upgrade', () => this.#expectPings());
     if (exempt) return;
     const perSecond = floodLimitOf(limits);
     const budget = new Budget(perSecond, perSecond);
@@ -76,11 +75,5 @@ export class EngineMonitor {
   /** Closes with no wait for what is unsent. */
   cut(): void {
     this.#engine.close(true);
-  }
-
-  /** An upgrade makes Engine.IO forget the ping timeout of a 1.x or 2.x client, whose seat would then outlive it. */
-  #expectPings(): void {
-    const silence = setTimeout(() => this.cut(), PINGS.pingInterval + PINGS.pingTimeout).unref();
-    this.#engine.on('heartbeat', () => silence.refresh()).on('close', () => clearTimeout(silence));
   }
 }

@@ -93,7 +93,7 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
       return ack?.(refuse('request', 'There is no such event.'));
     let request: unknown;
     try {
-      request = readRequest(sent, this.#socket.conn.protocol === 3);
+      request = readRequest(sent);
     } catch (error) {
       return this.#refuse(malformed(messageOf(error)), answer);
     }
@@ -181,7 +181,7 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
   pushList(): number {
     const list = this.#list();
     this.#socket.emit('get_active_servers', list);
-    return list.json.length;
+    return Buffer.byteLength(list.json);
   }
 
   pushRooms(text: string): void {

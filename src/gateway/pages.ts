@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { Http, type Route } from '../http/index.js';
+import { Http, redirectToFolder, type Route } from '../http/index.js';
 import { defineService, type Module, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { PageBundle } from './page-bundle.js';
@@ -65,10 +65,7 @@ export const pagesModule: Module = ({ provide, use }) => {
       reply.header('etag', etag).type(`text/${name.endsWith('.css') ? 'css' : 'javascript'}; charset=utf-8`);
       return reply.send(followsSaves && name === 'main.js' ? file + reloadScript(version) : file);
     };
-    const routes: Pick<Route, 'url' | 'handler'>[] = [
-      { url: prefix.slice(0, -1), handler: (_, reply) => reply.redirect(prefix) },
-      { url: `${prefix}*`, handler },
-    ];
+    const routes: Pick<Route, 'url' | 'handler'>[] = [redirectToFolder(prefix), { url: `${prefix}*`, handler }];
     for (const route of routes) scope.register(() => use(Http).route({ ...route, method: 'GET', unlimited: true }));
     scope.keep(prefixes, prefix);
   }

@@ -1,7 +1,6 @@
 import { Decoder, Encoder, PacketType, type Packet } from 'socket.io-parser';
-import { escapeToAscii } from '../directory/index.js';
 
-/** An argument that is ASCII JSON already, and is sent as it is. */
+/** An argument that is JSON already, and is sent as it is. */
 export class Encoded {
   readonly json: string;
 
@@ -22,7 +21,7 @@ class LobbyEncoder extends Encoder {
     if (type === PacketType.EVENT && second instanceof Encoded)
       return [`${type}[${JSON.stringify(first)},${second.json}]`];
     if (type === PacketType.EVENT && first === 'packet') return [ONE_ATTACHMENT, second];
-    return super.encode(packet).map((part: unknown) => (typeof part === 'string' ? escapeToAscii(part) : part));
+    return super.encode(packet);
   }
 }
 

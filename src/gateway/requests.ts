@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
 import { parseRoomQuery } from '../rooms/index.js';
@@ -34,15 +33,6 @@ function withoutBlanks(request: unknown): unknown {
 
 const isBlank = (value: unknown) => value === null || value === '';
 
-/**
- * A Socket.IO 1.x client that polls encodes its text as UTF-8 twice. Text that is whole once more decoded was sent that
- * way; real text in Latin-1 letters is as good as never valid UTF-8.
- */
-function decodedOnce(text: string): string {
-  const bytes = Buffer.from(text, 'latin1');
-  return isUtf8(bytes) && bytes.toString('latin1') === text ? bytes.toString() : text;
-}
-
 /** Bytes are refused before they are spelt out, since one attachment can be referred to any number of times. */
 function flawIn(value: unknown, depth = 0): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
@@ -62,10 +52,10 @@ function plain(value: unknown): unknown {
 }
 
 /** A request is an object, or that object as JSON text. Throws on anything too big or not JSON. */
-export function readRequest(sent: unknown, mayBeEncodedTwice = false): unknown {
+export function readRequest(sent: unknown): unknown {
   const text = typeof sent === 'string' ? sent : JSON.stringify(plain(sent ?? {}));
   if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(`it is over ${REQUEST_BYTES} bytes`);
-  return plain(JSON.parse((mayBeEncodedTwice ? decodedOnce(text) : text) || '{}'));
+  return plain(JSON.parse(text || '{}'));
 }
 
 export const malformed = (cause: string): Refusal => refuse('request', `The request is malformed: ${cause}`);

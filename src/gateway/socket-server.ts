@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { Server as Engine } from 'engine.io';
 import { Server, type Socket } from 'socket.io';
 import { reject, type Caller, type Http } from '../http/index.js';
 import { TOO_FAST, type AddressLimits } from '../net/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { EngineMonitor, PINGS } from './engine-monitor.js';
+import { EngineForAllClients } from './old-clients.js';
 import { parser } from './parser.js';
 import { meterBody } from './polling.js';
 import { floodLimitOf, messageLimitOf } from './settings.js';
@@ -26,7 +26,7 @@ const processOf = (request: IncomingMessage) => parameterOf(request, 'sid')?.spl
 
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
-  readonly #engine: Engine;
+  readonly #engine: EngineForAllClients;
   readonly #monitors = new Map<Socket['conn'], EngineMonitor>();
   readonly #events = new EventEmitter();
   /** It counts connections, and handshakes that are about to be. */
@@ -38,7 +38,7 @@ export class SocketServer {
     this.#deps = deps;
     this.#socketLimits = new SocketLimits(addressLimits, limits);
     const maxHttpBufferSize = messageLimitOf(limits);
-    this.#engine = new Engine({ ...PINGS, allowEIO3: true, maxHttpBufferSize, httpCompression: false });
+    this.#engine = new EngineForAllClients({ ...PINGS, maxHttpBufferSize, httpCompression: false });
     // A polling client's requests may reach any worker, so its id says which one has it.
     this.#engine.generateId = () => `${self}.${randomBytes(15).toString('base64url')}`;
     this.#engine.on('connection', (engine: Socket['conn']) => this.#track(engine, http.callerOf(engine.request)));

@@ -12,9 +12,23 @@ export interface Caller extends ClientAddress {
   name: string;
 }
 
+/** Java's clients and `curl --http2` offer these with ordinary requests, and expect to be served without them. */
+const OPTIONAL_UPGRADE = /^\s*(h2c?|HTTP\/[\d.]+|TLS\/[\d.]+)\s*(,|$)/i;
+
 /** A request that carries its caller. */
 export class IdentifiedRequest extends IncomingMessage {
   caller?: Caller;
+  /** Only declared, since the base class's constructor sets it. */
+  declare private offersUpgrade: boolean | null;
+
+  /** Node reads this to choose between a request and an upgrade. Only from version 24 has it an option for that. */
+  get upgrade(): boolean {
+    return this.offersUpgrade === true && !OPTIONAL_UPGRADE.test(this.headers.upgrade ?? '');
+  }
+
+  set upgrade(isOffered: boolean | null) {
+    this.offersUpgrade = isOffered;
+  }
 }
 
 export function callerOf(request: IncomingMessage): Caller {

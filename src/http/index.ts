@@ -1,5 +1,6 @@
 export type { Caller } from './callers.js';
 export { failureOf, NotServing, reject } from './failures.js';
+export { redirectToFolder } from './folder-redirect.js';
 export { Http, type Route } from './http.js';
 export { httpPlugin } from './plugin.js';
 export { takingRequests } from './requests-under-way.js';

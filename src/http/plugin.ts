@@ -6,6 +6,7 @@ import { Health, throttledLog, withTimeout, type Module, type Plugin, type Scope
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
 import { NotServing } from './failures.js';
+import { redirectToFolder } from './folder-redirect.js';
 import { bytesOf, forward } from './forward.js';
 import { Http, type Mount, type Route } from './http.js';
 import { takeRequest, takingRequests } from './requests-under-way.js';
@@ -89,7 +90,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: 
         allow: (caller) => rate.take(caller),
         files(prefix, folder, where) {
           const common = { ...where, method: 'GET', unlimited: true };
-          route({ ...common, url: prefix.slice(0, -1), handler: (_, reply) => reply.redirect(prefix) });
+          route({ ...common, ...redirectToFolder(prefix) });
           route({
             ...common,
             url: `${prefix}*`,

@@ -59,8 +59,8 @@ export class HttpServer {
       connectionsCheckingInterval: timeout,
     };
     this.#server = config.tls ? createTlsServer({ ...settings, handshakeTimeout: timeout }) : createServer(settings);
-    // Longer than a load balancer keeps an idle connection, so that it never reuses one that is closing.
-    this.#server.keepAliveTimeout = 72_000;
+    // Longer than a load balancer keeps an idle connection (Google's, 600 s), so that it never reuses one that is closing.
+    this.#server.keepAliveTimeout = 620_000;
     this.#listener = new Listener(this.#server, logError);
     this.#server.on('connection', (socket) => this.#count(socket));
     this.#server.on('request', (request, response) =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UNAVAILABLE, type Admission, type Applicant, type Application } from '../admission/index.js';
-import { escapeToAscii, type Processes } from '../directory/index.js';
+import type { Processes } from '../directory/index.js';
 import { overLimit, type RateLimit } from '../net/index.js';
 import { defineService, faultsOf } from '../plugins/index.js';
 import {
@@ -111,7 +111,7 @@ export class RoomJoins {
 
   /** The same as a `RoomList`, in JSON. */
   async listText(query: RoomQuery): Promise<string> {
-    return escapeToAscii(JSON.stringify({ rooms: await this.list(query) }));
+    return JSON.stringify({ rooms: await this.list(query) });
   }
 
   async #joinOrOpen(kind: string, fields: RoomFields, isPrivate: boolean, application: Application) {

@@ -1,8 +1,9 @@
 import { connect } from 'node:tls';
+import { Admission } from 'realmgate';
 import { describe, expect, test, vi } from 'vitest';
 import { makeCertificate, openssl } from '../support/certificate.ts';
 import { frame, joinIo, lobby, tcp, textOf } from '../support/clients.ts';
-import { channel, createGate, startGate } from '../support/gate.ts';
+import { channel, createGate, plugin, startGate } from '../support/gate.ts';
 import { scratch } from '../support/scratch.ts';
 
 const SIGNATURE = '0d0a0d0a000d0a515549540a';
@@ -20,7 +21,7 @@ describe('the PROXY protocol', () => {
     ['PROXY UNKNOWN\r\n', '127.0.0.1'],
     [binary('2111000fcb0071070a00000113881770040000'), '203.0.113.7'],
     [binary(`2121002420010db8${'0'.repeat(23)}7${'0'.repeat(40)}`), '2001:db8::7'],
-    [binary('20000000'), '127.0.0.1'],
+    [binary('21000000'), '127.0.0.1'],
   ])("gives the client's real address, and what follows the header is the client's (%#)", async (header, address) => {
     const gate = await startGate(behindProxy());
     const client = await tcp((await gate.row('one')).port);
@@ -39,6 +40,15 @@ describe('the PROXY protocol', () => {
     client.send(header);
     await client.closed;
     expect([client.socket.bytesRead, await gate.count()]).toEqual([0, 0]);
+  });
+
+  test("a proxy's health check takes no seat, and meets no admission check", async () => {
+    const checked = vi.fn();
+    const gate = await startGate({ ...behindProxy(), plugins: [plugin(({ use }) => use(Admission).check(checked))] });
+    const client = await tcp((await gate.row('one')).port);
+    client.send(binary('20000000'));
+    expect(await client.closed).toBe(false);
+    expect([client.socket.bytesRead, checked.mock.calls, await addresses(gate)]).toEqual([0, [], []]);
   });
 
   test("limits each client's seats by its own address", async () => {

@@ -2,9 +2,10 @@ import { darkrift } from 'realmgate/packets';
 import { io as v4 } from 'socket.io-client';
 import v1 from 'socket.io-client-v1';
 import v2 from 'socket.io-client-v2';
-import { describe, expect, test } from 'vitest';
-import { frame, joinTcp, lobby, textOf } from '../support/clients.ts';
-import { channel, startGate } from '../support/gate.ts';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { MemoryStore, SERVERS_TABLE } from '../../src/store/index.ts';
+import { frame, joinTcp, lobby, textOf, webSocket } from '../support/clients.ts';
+import { channel, createGate, startGate } from '../support/gate.ts';
 
 const transports = [['websocket'], ['polling'], ['polling', 'websocket']];
 const cases = Object.entries({ '1.7': v1, '2.5': v2, '4.x': v4 }).flatMap(([version, open]) =>
@@ -51,4 +52,75 @@ describe.each(cases)('a Socket.IO $version client by $by', ({ open, transports }
     await gate.stop();
     expect(await client.notices.next()).toMatchObject({ type: 'closed', reason: 'stopping' });
   });
+});
+
+test('an old client that polls without b64 gets every body in binary framing, as from a 1.x server', async () => {
+  const gate = await startGate({ channels: [channel('one', { name: '一线' })] });
+  const framed = (text) =>
+    Buffer.concat([Buffer.of(0, ...Array.from(`${Buffer.byteLength(text)}`, Number), 255), Buffer.from(text)]);
+  const get = async (url) => Buffer.from(await (await fetch(url)).arrayBuffer());
+  const handshake = `${gate.url}/socket.io/?EIO=3&transport=polling`;
+  const opening = await get(handshake);
+  const text = String(opening.subarray(opening.indexOf(255) + 1));
+  expect(opening).toEqual(framed(text));
+
+  const url = `${handshake}&sid=${JSON.parse(text.slice(1)).sid}`;
+  expect(await get(url)).toEqual(framed('40'));
+  const headers = { 'content-type': 'application/octet-stream' };
+  await fetch(url, { method: 'POST', headers, body: framed('42["get_active_servers"]') });
+  expect(await get(url)).toEqual(framed(`42${JSON.stringify(['get_active_servers', await gate.list()])}`));
+});
+
+describe("a client that speaks the 1.x dialect by WebSocket, as Unity's SocketIOComponent does", () => {
+  const open = (gate, revision) => webSocket(`${gate.url}/socket.io/?EIO=${revision}&transport=websocket`);
+
+  test.each([
+    [4, ['2']],
+    [4, []],
+    [4, ['2', '40']],
+    [3, ['40', '3', '2']],
+  ])('is served with EIO=%i when it begins with %j, and gets names unescaped', async (revision, opening) => {
+    const gate = await startGate({ channels: [channel('one', { name: '一线' })] });
+    const client = await open(gate, revision);
+    // In one segment, so that the server has had no time to connect it.
+    client.socket._socket.cork();
+    for (const text of [...opening, '42["get_active_servers"]', '421["authenticate_client",{"channel":"one"}]'])
+      client.send(text);
+    client.socket._socket.uncork();
+    await client.texts.next((text) => text.startsWith('431'));
+    expect(client.texts.all.slice(1).sort()).toEqual([
+      ...(opening.includes('2') ? ['3'] : []),
+      '40',
+      expect.stringMatching(/^42\["get_active_servers",{.*"name":"一线"/),
+      '431[{"status":1,"session":1}]',
+    ]);
+  });
+
+  test('stays while it pings, and is dropped once it falls silent', async () => {
+    const gate = await startGate();
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const client = await open(gate, 4);
+    client.socket.on('message', (data) => String(data) === '2' && client.send('3'));
+    for (let seconds = 0; seconds < 200; seconds += 25) {
+      client.send('2');
+      expect(await client.texts.next((text) => text === '3')).toBe('3');
+      vi.advanceTimersByTime(25_000);
+    }
+    vi.advanceTimersByTime(50_000);
+    await client.closed;
+  });
+});
+
+test('the list passes on the columns that list_columns names, and follows them', async () => {
+  const store = new MemoryStore();
+  const gate = await startGate({ store, channels: [], list_columns: ['region', 'tags', 'constructor'] });
+  const listed = { id: 'eu', name: 'Europe', ip: '127.0.0.1', port: 1, connections: 0, max_connections: 9 };
+  const put = (columns) =>
+    store.put(SERVERS_TABLE, [{ doc: { ...listed, parent: 'Aurora', password: 'x', ...columns } }]);
+  for (const columns of [{}, { region: 'eu' }, { region: '欧', tags: ['pvp'] }]) {
+    await put(columns);
+    await expect.poll(gate.list).toEqual({ Aurora: [{ ...listed, ...columns }] });
+  }
+  await expect(createGate({ list_columns: ['port'] }).start()).rejects.toThrow('has this column already');
 });

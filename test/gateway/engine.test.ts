@@ -97,7 +97,7 @@ describe('the body of a polling client', () => {
   test('is counted when its separators are percent-encoded, as JSONP has them', async () => {
     const gate = await nobodyIsExempt();
     const handshake = `${gate.url}${HANDSHAKE}&j=0`;
-    const [, sid] = /sid\\":\\"([\w-]+)/.exec(await (await fetch(handshake)).text());
+    const [, sid] = /sid\\":\\"([\w.-]+)/.exec(await (await fetch(handshake)).text());
     const body = `d=${'6%1E'.repeat(240_000)}6`;
     await expect(fetch(`${handshake}&sid=${sid}`, { method: 'POST', body })).rejects.toThrow();
   });

@@ -32,6 +32,9 @@ export type PortConfig = Pick<ChannelConfig, 'id' | 'tls' | 'proxy_protocol' | '
 
 export const connectionOver = (socket: Socket): TcpConnection => new TcpConnection(socket, answerLine);
 
+/** With `isLocal`, it is a proxy that checks the port's health. */
+type Peer = ClientAddress & { isLocal?: boolean };
+
 /** Where a port's clients go. */
 export interface PortTarget {
   attach(line: TicketLine, socket: Socket): Promise<Refusal | undefined>;
@@ -97,15 +100,15 @@ export class TcpPort {
     hangUp(socket, this.#config.admission === 'open' ? this.#protocol.greet?.(undefined) : answerLine(refusal));
   }
 
-  #directAddress(socket: Socket): ClientAddress {
+  #directAddress(socket: Socket): Peer {
     const address = plainAddress(socket.remoteAddress);
     return { address, exempt: this.#deps.isExempt(address) };
   }
 
-  async #proxiedAddress(socket: Socket): Promise<ClientAddress | undefined> {
+  async #proxiedAddress(socket: Socket): Promise<Peer | undefined> {
     const peer = plainAddress(socket.remoteAddress);
     const source = this.#deps.isProxy(peer) ? await readPreamble(socket, parseProxyHeader) : undefined;
-    if (source) return { address: plainAddress(source.address ?? peer), exempt: false };
+    if (source) return { address: plainAddress(source.address ?? peer), exempt: false, isLocal: source.isLocal };
     const message = 'Closed a connection that is not from trust_proxy, or has no PROXY header';
     if (!socket.destroyed) this.#deps.warn({ channel: this.#config.id, address: peer }, message);
     return undefined;
@@ -118,14 +121,11 @@ export class TcpPort {
     return this.target ? this.target.attach(line, socket) : UNAVAILABLE;
   }
 
-  async #admitOpenly(
-    socket: Socket,
-    client: ClientAddress,
-    handshakeTimer: NodeJS.Timeout,
-  ): Promise<Refusal | undefined> {
+  async #admitOpenly(socket: Socket, client: Peer, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
     if (socket instanceof TLSSocket)
       await new Promise((resolve) => socket.once('secure', resolve).once('close', resolve));
     clearTimeout(handshakeTimer);
+    if (client.isLocal) return void hangUp(socket);
     if (!this.target?.attachWithoutTicket) return UNAVAILABLE;
     const connection = new TcpConnection(socket, ({ session }) => this.#protocol.greet?.(session));
     return this.target.attachWithoutTicket(client, connection);

@@ -3,9 +3,11 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { lineOf, type PreambleParser } from './preamble.js';
 
-/** The client's address, or none when the proxy speaks for itself, as in a health check. */
 interface Source {
+  /** The client's address, if the proxy knows it. */
   address?: string;
+  /** The proxy speaks for itself, as in a health check. */
+  isLocal?: boolean;
 }
 
 const SIGNATURE = Buffer.from('\r\n\r\n\0\r\nQUIT\n', 'latin1');
@@ -28,7 +30,8 @@ export const parseProxyHeader: PreambleParser<Source> = (bytes) => {
   if (!bytes.subarray(0, 12).equals(SIGNATURE) || (command !== LOCAL && command !== PROXY)) return null;
   const size = HEAD_BYTES + bytes.readUInt16BE(14);
   if (bytes.length < size) return undefined;
-  const width = command === PROXY ? ADDRESS_BYTES[bytes.readUInt8(13)] : undefined;
+  if (command === LOCAL) return { value: { isLocal: true }, size };
+  const width = ADDRESS_BYTES[bytes.readUInt8(13)];
   if (width === undefined) return { value: {}, size };
   if (size < HEAD_BYTES + width) return null;
   return {
