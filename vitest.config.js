@@ -20,6 +20,9 @@ export default defineConfig(({ mode }) => ({
     hookTimeout: 60_000,
     // Most tests wait on sockets and other processes.
     maxWorkers: '100%',
+    // Loading the product anew for each file would take a fifth of the run.
+    isolate: false,
+    unstubEnvs: true,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
   },
 }));

@@ -1,4 +1,4 @@
-import type { Counter, Gauge, Registry } from 'prom-client';
+import { Counter, Gauge, Registry } from 'prom-client';
 import type { Http, Route } from '../http/index.js';
 import type { Operations } from '../plugins/index.js';
 import { isCounter, statsOperations, type Reading } from '../stats/index.js';
@@ -6,9 +6,7 @@ import { isCounter, statsOperations, type Reading } from '../stats/index.js';
 type MeterSource = { labels: Record<string, string>; meters: Reading[] };
 
 /** A registry for one scrape, so that nothing is global and a channel that has gone leaves no series. */
-async function registryOf(sources: MeterSource[]): Promise<Registry> {
-  // Only a server that is scraped pays for loading this.
-  const { Counter, Gauge, Registry } = await import('prom-client');
+function registryOf(sources: MeterSource[]): Registry {
   const registry = new Registry();
   const metrics = new Map<string, Counter | Gauge>();
   for (const { labels, meters } of sources) {
@@ -31,7 +29,7 @@ export const metricsRoute = (operations: Operations, callerOf: Http['callerOf'])
   async handler({ query, raw }, reply) {
     const { meters, processes } = await operations.run(statsOperations.readMeters, query, callerOf(raw).address);
     const sources = processes?.map(({ process, output }) => ({ labels: { process }, meters: output.meters }));
-    const registry = await registryOf(sources ?? [{ labels: {}, meters }]);
+    const registry = registryOf(sources ?? [{ labels: {}, meters }]);
     return reply
       .header('cache-control', 'no-store')
       .type(registry.contentType)

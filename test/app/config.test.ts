@@ -110,7 +110,7 @@ test.each([
 });
 
 test('a secret stays out of the message', () => {
-  expect(() => read('store: postgres://user:hunter2@db/x')).toThrow(
+  expect(() => read('store: mysql://user:hunter2@db/x')).toThrow(
     expect.objectContaining({ message: expect.not.stringContaining('hunter2') }),
   );
 });

@@ -110,6 +110,8 @@ test('listing and admitting a guest make no query', async () => {
     patched.push(Object.keys(fields).join()),
     patch(table, id, fields, expected)
   );
+  // A start ends with a look for unfinished deletions, on a timer that is due before this one.
+  await new Promise((resolve) => setTimeout(resolve, 1));
   store.calls = 0;
   await gate.list();
   await Promise.all([joinIo(gate), joinTcp(gate), watch(gate)]);

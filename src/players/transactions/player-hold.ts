@@ -54,6 +54,11 @@ export class PlayerHold {
     this.#isRemote = isRemote;
   }
 
+  /** Set once the transaction has ended. It resolves when the outcome has been applied. */
+  get finishing(): Promise<void> | undefined {
+    return this.#finished;
+  }
+
   /** Waits for the player's running handler. Gives nothing if the player has left this process, or the hold has ended. */
   async take(): Promise<HeldPlayer | undefined> {
     const player = this.#player;

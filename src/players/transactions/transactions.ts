@@ -96,7 +96,11 @@ export class Transactions {
       // A commit with no answer would stop its players until the store is back.
       if (store.problem) throw new RealmgateError('unavailable', store.problem);
       const earlier = key === undefined ? undefined : await this.#keys.find(key);
-      if (earlier) return earlier.result;
+      if (earlier) {
+        // If its answer was lost, the players here may not have been given its change yet.
+        await Promise.all(transaction.players.flatMap(({ id }) => this.#deps.loaded.get(id)?.hold?.finishing ?? []));
+        return earlier.result;
+      }
       try {
         return await this.#attempt(transaction);
       } catch (error) {
