@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { readConfig } from 'realmgate';
 import { definePacket, t } from 'realmgate/packets';
+import { startGame } from 'realmgate/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { configSchema } from '../src/app/config.ts';
 import { ERROR_STATUS } from '../src/wire/errors.ts';
@@ -57,6 +58,7 @@ test.each(pages)('the links of %s lead somewhere', (page) => {
       !read(target)
         .match(/^#+ .*/gm)
         .map(slug)
+        .flatMap((name, index, all) => (all.indexOf(name) < index ? `${name}-1` : name))
         .includes(anchor)
     );
   });
@@ -99,16 +101,18 @@ test('the protocol page has every error code, with its status', () => {
   expect(table(section('docs/reference/protocol.md', 'Errors'))).toEqual(statuses);
 });
 
-test.each(['docs/reference/configuration.md', 'docs/reference/limits.md', 'docs/guides/clustering.md'])(
-  'the example of %s is a valid configuration',
-  (page) => {
-    vi.stubEnv('DB_PASSWORD', 'secret');
-    vi.stubEnv('JWT_SECRET', 'f3a9c1d27be84056a1c9e7d3b2f80641');
-    onTestFinished(() => vi.unstubAllEnvs());
-    const [yaml] = examples(page, 'yaml');
-    expect(() => readConfig(writeScratch('realmgate.yaml', yaml))).not.toThrow();
-  },
-);
+test.each([
+  'docs/reference/configuration.md',
+  'docs/reference/limits.md',
+  'docs/guides/clustering.md',
+  'docs/coming-from/feather.md',
+])('the example of %s is a valid configuration', (page) => {
+  vi.stubEnv('DB_PASSWORD', 'secret');
+  vi.stubEnv('JWT_SECRET', 'f3a9c1d27be84056a1c9e7d3b2f80641');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const [yaml] = examples(page, 'yaml');
+  expect(() => readConfig(writeScratch('realmgate.yaml', yaml))).not.toThrow();
+});
 
 test("the protocol page's client is admitted", async () => {
   const gate = await startGate();
@@ -131,6 +135,17 @@ test.skipIf(!findProgram('python3'))("the protocol page's Python client prints w
   const code = examples('docs/reference/protocol.md', 'python')[0].replace('http://127.0.0.1:44500', gate.url);
   const { stdout } = await promisify(execFile)('python3', ['-c', code]);
   expect(stdout.trim().split('\n')).toEqual(Array.from(code.matchAll(/# → (.*)/g), ([, line]) => line));
+});
+
+test("the Colyseus page's room counts taps", async () => {
+  const game = await startGame({
+    plugins: [writeScratch('table.ts', examples('docs/coming-from/colyseus.md', 'ts')[0])],
+  });
+  onTestFinished(game.stop);
+  const Taps = definePacket({ name: 'Taps', tag: 1, subject: 2, fields: { count: t.u32 } });
+  const [ann, bob] = [await game.join({ room: 'table' }), await game.join({ room: 'table' })];
+  ann.send(definePacket({ name: 'Tap', tag: 1, subject: 1 }));
+  expect(await bob.next(Taps)).toEqual({ count: 1 });
 });
 
 test("the README's plugin is a working chat", async () => {

@@ -88,7 +88,7 @@ function checkMethods(store: Store): void {
   if (missing.length)
     throw new RealmgateError(
       'config',
-      `The store lacks ${missing.join(' and ')}. See "Your own store" in docs/guides/storage.md.`,
+      `The store lacks ${missing.join(' and ')}. See "Your own store" in docs/reference/store.md.`,
     );
 }
 

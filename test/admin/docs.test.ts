@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { SignJWT } from 'jose';
 import { Game, Meters } from 'realmgate';
@@ -9,12 +8,13 @@ import { builtInOperations } from '../../src/app/built-ins.js';
 import { parseConfig } from '../../src/app/config.js';
 import { joinTcp, lobby } from '../support/clients.js';
 import { channel, plugin, startGate, TOKEN } from '../support/gate.js';
+import { manual } from '../support/manual.js';
 import { findProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 
-const page = readFileSync(new URL('../../docs/guides/operations.md', import.meta.url), 'utf8');
-const blocks = (language) =>
-  Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
+const page = manual('guides/patch-day', 'guides/operations', 'guides/deploying', 'reference/rest');
+const blocks = (language, text = page) =>
+  Array.from(text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 
 /** The cells of the table under this first heading, without backticks. */
 function table(heading) {
@@ -70,7 +70,7 @@ test.skipIf(!findProgram('curl'))('patch day goes as the page says', async () =>
   const channels = [channel('one', { versions: ['^2.0.0'] })];
   const gate = await startGate({ store: undefined, data: scratch(), auth: { jwt: { secret } }, channels });
   // The test waits one second for each ten minutes, and has one player for each hundred.
-  const [shorthand, ...steps] = blocks('sh').map((code) =>
+  const [shorthand, ...steps] = blocks('sh', manual('guides/patch-day')).map((code) =>
     code.replace(': 600,', ': 1,').replace(/(: \d+)00 }/, '$1 }'),
   );
   const nextStep = () =>

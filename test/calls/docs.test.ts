@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { catalogOf, fromHex, generateCsharp } from 'realmgate/packets';
 import ts from 'typescript';
@@ -6,17 +5,16 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { playUntil } from '../client/support.ts';
 import { joinTcp } from '../support/clients.ts';
 import { startGate } from '../support/gate.ts';
+import { manual } from '../support/manual.js';
 import { compile, fixture, hasMono, run } from '../support/mono.ts';
 import { project } from '../support/packets-command.ts';
 
 const blocks = (language, page = 'guides/calls') =>
-  Array.from(
-    readFileSync(`docs/${page}.md`, 'utf8').matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')),
-    ([, code]) => code,
-  );
+  Array.from(manual(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 const files = {
   'package.json': '{ "type": "module" }',
   ...Object.fromEntries(blocks('ts').map((code) => [/^\/\/ (\S+)/.exec(code)[1], code])),
+  'bot.ts': blocks('ts', 'guides/testing').find((code) => code.startsWith('// shopper.ts')),
 };
 
 const startShop = () => startGate({ auth: { guests: true }, plugins: [join(project(files), 'plugins/shop/index.ts')] });

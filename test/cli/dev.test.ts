@@ -7,12 +7,20 @@ import { Guess, Hint } from '../../examples/starter/packets.mjs';
 import { play, project, source } from '../plugins/support.js';
 import { lobby } from '../support/clients.js';
 import { cli, node, realmgate } from '../support/command.js';
+import { manual } from '../support/manual.js';
+import { typeErrorsIn } from '../support/type-check.js';
 import { install, seat } from './plugins-support.js';
 
 // Each test starts the command several times.
 vi.setConfig({ testTimeout: 180_000 });
 
-const page = readFileSync(new URL('../../docs/guides/plugins.md', import.meta.url), 'utf8');
+const page = manual(
+  'guides/plugins',
+  'guides/testing',
+  'reference/plugins',
+  'reference/commands',
+  'coming-from/noahgameframe',
+);
 
 async function starter(files) {
   const { root, write } = project(files);
@@ -22,11 +30,13 @@ async function starter(files) {
   return { root, write, edit };
 }
 
-/** Saves each example of the page that begins with its file's name. */
-function saveExamples({ root, write }) {
-  for (const [, name, atEnd, code] of page.matchAll(/```[jt]s\n\/\/ ([\w/.]+)(, at its end)?\n(.*?)```/gs))
+/** Saves the examples that begin with a file's name, or those whose names match. */
+function saveExamples({ root, write }, only = /^(packets|plugins|test)/) {
+  for (const [, name, atEnd, code] of page.matchAll(/```[jt]s\n\/\/ ([\w/.]+)(, at its end)?\n(.*?)```/gs)) {
+    if (!only.test(name)) continue;
     if (atEnd) appendFileSync(join(root, name), code);
     else write(name, code);
+  }
 }
 
 test('init, dev and an edit give a connected client the new behaviour, with no node_modules', async () => {
@@ -55,7 +65,7 @@ test('init, dev and an edit give a connected client the new behaviour, with no n
   renameSync(join(root, 'word.tmp'), join(root, 'word.ts'));
   await expect.poll(hint).toBe('Way up.');
 
-  saveExamples(folder);
+  saveExamples(folder, /packets|shout/);
   await expect.poll(() => server.output).toContain('Loaded shout');
   const Shout = definePacket({ name: 'Shout', tag: 2, subject: 1, fields: { text: t.string } });
   client.send(Shout, { text: 'hello' });
@@ -118,14 +128,17 @@ test('dev restarts on a saved configuration, and outlives a wrong one', async ()
 });
 
 test("the starter's test and the page's examples pass in a project that has the package", async () => {
-  const folder = await starter({ 'package.json': '{ "name": "mine", "scripts": { "dev": "mine" } }' });
+  const folder = await starter({
+    'package.json': '{ "name": "mine", "type": "module", "scripts": { "dev": "mine" } }',
+  });
   const { root, write } = folder;
   expect(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))).toMatchObject({
     name: 'mine',
     scripts: { dev: 'mine', test: 'node --test' },
   });
-  install(root);
   saveExamples(folder);
+  expect(typeErrorsIn(root)).toEqual([]);
+  install(root);
   expect(await node(root, ['--test', '--test-reporter=tap'])).toMatchObject({
     code: 0,
     out: expect.stringContaining('# pass 2'),
@@ -137,6 +150,23 @@ test("the starter's test and the page's examples pass in a project that has the 
   expect(await (await lobby(game.gate)).ask('guarded_channels')).toEqual({ channels: ['test'] });
   await expect(game.join()).rejects.toMatchObject({ reason: 'auth' });
   await game.join({ password: 'sesame' });
+
+  write(
+    'listener.ts',
+    `import { Bell } from './plugins/bell.js';
+    export default { name: 'listener', modules: [({ use, log }) => ({ init: () => use(Bell).onRing(() => log.info('Dong')) })] };`,
+  );
+  const others = await play({
+    root,
+    plugins: ['./plugins/teams.ts', './plugins/rounds.ts', './plugins/bell.ts', './listener.ts'],
+  });
+  const [ann] = [await others.join(), await others.join(), await others.join()];
+  expect([await ann.next(Hint), await ann.next(Hint)]).toEqual([
+    { text: 'You are red.' },
+    { text: 'A teammate has come.' },
+  ]);
+  for (const line of ['ring', 'reload bell', 'ring', 'unload listener', 'ring']) await others.command(line);
+  expect(others.logs.filter(({ msg }) => msg === 'Dong')).toHaveLength(2);
 
   write('Plugin.xml', /```xml\n(.*?)```/s.exec(page)[1]);
   rmSync(join(root, 'plugins/passwords.ts'));

@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { r } from 'rethinkdb-ts';
@@ -8,14 +8,15 @@ import { MIGRATIONS } from '../../migrations/index.js';
 import { createRealmgate, readConfig } from '../../src/app/index.js';
 import { TABLES } from '../../src/store/schema.js';
 import { MAIN } from '../support/command.js';
+import { manual } from '../support/manual.js';
 import { reservePorts } from '../support/ports.js';
 import { rethinkdb, startRethinkDb } from '../support/rethinkdb.js';
 import { scratch } from '../support/scratch.js';
 import { emptyStoreOn, hasDatabase, storeKind } from '../support/shared-store.js';
 
-const manual = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
+const pages = manual('guides/storage', 'reference/store');
 const examples = (language) =>
-  [...manual.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
+  [...pages.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
 
 const WORLD =
   'listen: { port: 0 }\nchannels: [{ id: aurora-1, host: Aurora, name: One, port: 0, max_connections: 5 }]\n';

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
@@ -6,12 +6,14 @@ import { botsCommand } from '../../src/cli/bots.js';
 import { startWorld } from '../examples/demo-world.js';
 import { frame, tcp, textOf } from '../support/clients.js';
 import { startGate } from '../support/gate.js';
+import { manual } from '../support/manual.js';
 import { scratch } from '../support/scratch.js';
 import { typeErrorsIn } from '../support/type-check.js';
 import { allPlay, playUntil } from './support.js';
 
-const read = (name) => readFileSync(`docs/guides/${name}.md`, 'utf8');
-const [clients, embedding] = [read('clients'), read('embedding')];
+// The second bot of the testing page is run with the shop of the calls page.
+const clients = manual('guides/clients', 'guides/testing').replace(/```ts\n\/\/ shopper.*?```/s, '');
+const embedding = manual('guides/embedding');
 const blocks = (page, language) =>
   Array.from(page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 
@@ -54,7 +56,7 @@ test('the examples type-check', () => {
 });
 
 test('stock DarkRift clients can use the channel that the page gives them', async () => {
-  const { channels } = parse(blocks(clients, 'yaml')[0]);
+  const { channels } = parse(blocks(manual('coming-from/darkrift'), 'yaml')[0]);
   const gate = await startGate({ channels: channels.map((channel) => ({ ...channel, port: 0 })) });
   const { port } = await gate.row('main');
   const [ann, bob] = [await tcp(port), await tcp(port)];

@@ -1,12 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { transformSync } from 'esbuild';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import * as packets from 'realmgate/packets';
+import { manual } from '../support/manual.js';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const page = readFileSync(pathOf('../../docs/reference/packets.md'), 'utf8');
+const page = manual('reference/packets', 'coming-from/darkrift', 'coming-from/feather');
 const examples = Array.from(page.matchAll(/^```ts\n(.*?)^```$/gms), ([, code]) => code);
 
 test.each(examples)('example %# gives what it says', (example) => {

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Players } from 'realmgate';
 import { definePacket, Distribution, t } from 'realmgate/packets';
@@ -8,13 +8,13 @@ import { z } from 'zod';
 import { playersSettings } from '../../src/players/index.ts';
 import { frame, joinIo } from '../support/clients.ts';
 import { channel, startGate } from '../support/gate.ts';
+import { manual } from '../support/manual.js';
 import { scratch } from '../support/scratch.ts';
 import { Bag, SECRET } from './support.ts';
 import { typeFaultsOf } from './type-faults.ts';
 
-const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8');
-const page = read('guides/players.md');
-const guards = /^## Guards$(.*?)^## /ms.exec(read('reference/rules.md'))[1];
+const page = manual('guides/players', 'guides/logins');
+const guards = /^## Guards$(.*?)^## /ms.exec(manual('reference/rules'))[1];
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs')), ([, code]) => code);
 
@@ -68,7 +68,7 @@ test("the examples' types are inferred", { timeout: 300_000 }, () => {
 
 test('the configuration example is valid, and the table has the real defaults', () => {
   const schema = z.strictObject(playersSettings);
-  expect(schema.parse(parse(blocks(page, 'yaml')[0])).auth.guests).toBe(true);
+  expect(schema.parse(parse(blocks(page, 'yaml').join(''))).auth.guests).toBe(true);
   const leaves = (object, path) =>
     Object.entries(object).flatMap(([key, value]) =>
       typeof value === 'object' ? leaves(value, `${path}${key}.`) : `| \`${path}${key}\` | \`${value}\` |`,

@@ -1,5 +1,4 @@
 // What is particular to PostgreSQL, on the run's one server. postgres-outages.test.ts has a server of its own.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -9,6 +8,7 @@ import { PostgresStore } from '../../src/store/postgres/postgres-store.js';
 import { Session } from '../../src/store/postgres/session.js';
 import { TABLES } from '../../src/store/schema.js';
 import { Bag, startGame } from '../players/support.js';
+import { manual } from '../support/manual.js';
 import { connectTo, newSchema, postgres, sql } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { emptyStoreOn } from '../support/shared-store.js';
@@ -74,8 +74,8 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
     });
 
     test("the manual's user is enough, and nothing is put where other users can read it", async () => {
-      const manual = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
-      const [setUp, query] = Array.from(manual.matchAll(/```sql\n(.*?)```/gs), ([, text]) => text.trim());
+      const pages = manual('guides/storage', 'reference/store');
+      const [setUp, query] = Array.from(pages.matchAll(/```sql\n(.*?)```/gs), ([, text]) => text.trim());
       for (const line of setUp.split('\n')) await sql(url, line);
       const admin = withParts(url, { pathname: 'realmgate', search: '' });
       await started({ store: withParts(admin, { username: 'realmgate', password: 'choose one' }), data: scratch() });

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { MemoryStore, Values, valuesPlugin, VALUES_TABLE } from '../../src/store/index.js';
+import { manual } from '../support/manual.js';
 import { scratch } from '../support/scratch.js';
 import { started } from './support.js';
 
@@ -42,7 +42,7 @@ test('pages of entries hold every key once, whatever its characters', async () =
 });
 
 test("the storage page's commit and range run", async () => {
-  const page = readFileSync(new URL('../../docs/guides/storage.md', import.meta.url), 'utf8');
+  const page = manual('reference/store');
   const code = Array.from(page.matchAll(/^### (?:Commits|Ranges)\n\n```js\n(.*?)```/gms), ([, block]) => block).join(
     '',
   );

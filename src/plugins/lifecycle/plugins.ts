@@ -27,7 +27,7 @@ export interface Plugins {
   /** Loads a file, a package or each plugin of a folder in turn, until the process stops. It skips those it has. */
   load(source: string, options?: unknown): Promise<PluginInfo[]>;
   unload(name: string): Promise<PluginInfo>;
-  /** Charges an error that nobody caught to the plugin whose code threw it. Says whether there is one. */
+  /** @internal Charges an error that nobody caught to the plugin whose code threw it. Says whether there is one. */
   reportUncaught(error: unknown): boolean;
 }
 

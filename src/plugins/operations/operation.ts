@@ -50,7 +50,7 @@ export interface OperationCommand {
   yields?: boolean;
 }
 
-/** Only adds types. */
+/** Declares an admin action for `Operations.handle`. It returns its argument, and is there for the types. */
 export const defineOperation = <Input extends z.ZodObject, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
 ): Operation<Input, Output> => operation;

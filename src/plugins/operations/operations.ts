@@ -10,7 +10,9 @@ import { alone, runInEach, runOnce, type Outcome, type Peers } from './forwardin
 import type { Operation } from './operation.js';
 import { Routes, type OperationListener } from './routes.js';
 
+/** Admin actions. Each one is a REST route, an audit line and perhaps some console commands. */
 export interface Operations {
+  /** Offers an operation, and runs it in this process. */
   handle<Input extends z.ZodObject, Output extends z.ZodType>(
     operation: Operation<Input, Output>,
     run: (input: z.output<Input>, by: string) => z.output<Output> | Promise<z.output<Output>>,
@@ -23,11 +25,11 @@ export interface Operations {
     input: unknown,
     by: string,
   ): Promise<z.output<Output> & Coverage>;
-  /** Runs it in this process alone, for another that forwarded it. */
+  /** @internal Runs it in this process alone, for another that forwarded it. */
   runHere(route: string, input: unknown, by: string): Promise<Outcome>;
-  /** Sets the way to the other processes. */
+  /** @internal Sets the way to the other processes. */
   reach(peers: Peers): void;
-  /** Calls `listener` for every operation, now and later, and what it returns when that operation goes. */
+  /** @internal Calls `listener` for every operation, now and later, and what it returns when that operation goes. */
   each(listener: OperationListener): void;
   /** Hears once of each audited operation that this process was asked for, wherever it ran. */
   onAudit(listener: (event: AuditEvent) => unknown): void;
