@@ -9,6 +9,7 @@ import { gameDataOperations } from '../game-data/index.js';
 import { gatewayPlugin, pagesModule } from '../gateway/index.js';
 import { httpPlugin } from '../http/index.js';
 import { partiesModule } from '../parties/index.js';
+import { matchmakerModule, matchOperations } from '../matchmaker/index.js';
 import { accountOperations, playerOperations, playersPlugin } from '../players/index.js';
 import { recordOperations, storedPlayerOperations } from '../players/index.js';
 import type { Module, Plugin } from '../plugins/index.js';
@@ -39,7 +40,7 @@ export const builtIns = (config: Config, adminToken: string | undefined): Plugin
   clusterPlugin(config),
   directoryPlugin(config),
   statsPlugin,
-  withModule(admissionPlugin(config), roomsModule(config)),
+  withModule(admissionPlugin(config), roomsModule(config), matchmakerModule(config)),
   externalPlugin,
   withModule(gatewayPlugin(config), pagesModule),
   adminPlugin(adminToken),
@@ -52,6 +53,7 @@ export const builtInOperations = {
   ...statsOperations,
   ...gameOperations,
   ...roomOperations,
+  ...matchOperations,
   ...playerOperations,
   ...storedPlayerOperations,
   exportPlayer,

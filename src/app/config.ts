@@ -7,6 +7,7 @@ import { entityLimits } from '../entities/index.js';
 import { gameLimits, gameSettings } from '../game/index.js';
 import { gatewayLimits } from '../gateway/index.js';
 import { httpSettings } from '../http/index.js';
+import { matchLimits } from '../matchmaker/index.js';
 import { netLimits, netSettings } from '../net/index.js';
 import { partyLimits } from '../parties/index.js';
 import { playersLimits, playersSettings } from '../players/index.js';
@@ -42,6 +43,7 @@ export const configSchema = z.strictObject({
       ...admissionLimits,
       ...gameLimits,
       ...roomLimits,
+      ...matchLimits,
       ...entityLimits,
       ...playersLimits,
       ...partyLimits,

@@ -1,6 +1,7 @@
 import { checkVersion, UNAVAILABLE, unavailableAt, type Admission, type Grant } from '../admission/index.js';
 import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
+import type { MatchJoins } from '../matchmaker/index.js';
 import type { RoomJoins } from '../rooms/index.js';
 import { playUrl, refuse } from '../wire/index.js';
 import type { Directed, DirectedToUrl, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
@@ -18,7 +19,7 @@ const BEST_REASON_FIRST: RefusalReason[] = ['full', 'rule', 'version', 'unavaila
 
 const NO_SUCH_CHANNEL = refuse('unavailable', 'There is no such channel.');
 const NO_SUCH_HOST = refuse('unavailable', 'There is no such host. Letter case counts in its name.');
-const NO_TARGET = malformed('it needs channel, host and port, host_name, or room.');
+const NO_TARGET = malformed('it needs channel, host and port, host_name, room or match.');
 
 /** Never sent as a refusal. The client is treated as if the server were down, so that it tries again. */
 export const STOPPING = refuse('unavailable', 'Realmgate is stopping.');
@@ -28,10 +29,18 @@ export class JoinRouter {
   readonly directory: Directory;
   readonly admission: Admission;
   readonly rooms: RoomJoins;
+  readonly #matches: MatchJoins;
   readonly #stopping: AbortSignal;
 
-  constructor(directory: Directory, admission: Admission, rooms: RoomJoins, stopping: AbortSignal) {
+  constructor(
+    directory: Directory,
+    admission: Admission,
+    rooms: RoomJoins,
+    matches: MatchJoins,
+    stopping: AbortSignal,
+  ) {
     this.rooms = rooms;
+    this.#matches = matches;
     this.#stopping = stopping;
     this.directory = directory;
     this.admission = admission;
@@ -54,35 +63,57 @@ export class JoinRouter {
         ? this.#pickAndReserve(request, caller)
         : NO_TARGET;
     }
-    const channel =
-      id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.directory.channel(id);
+    const channel = id === undefined ? this.directory.find(host ?? '', Number(port), caller.name) : this.channel(id);
     if (!channel) return NO_SUCH_CHANNEL;
     if (ticket === undefined) return this.#reserveAt(channel, request, caller);
-    return received === undefined ? this.wait(channel, ticket, caller) : { status: 1, channel, ticket };
+    const isResume = received !== undefined && !this.#isForMatch(channel.id);
+    return isResume ? { status: 1, channel, ticket } : this.wait(channel, ticket, caller);
+  }
+
+  /** A channel, a room, or what stands in for one while a client waits for a match. */
+  channel(id: string): ChannelRow | undefined {
+    return this.directory.channel(id) ?? this.#matches.waitingRow(id);
+  }
+
+  #isForMatch(id: string): boolean {
+    return this.#matches.waitingRow(id) !== undefined && !this.directory.channel(id);
   }
 
   /** Routes a request that leaves the choice of its channel to the server. */
   async #pickAndReserve(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
     if (request.host_name !== undefined) return this.#reserveAtHost(request.host_name, request, caller);
-    if (request.room !== undefined || request.rejoin === true) return this.#reserveInRoom(request, caller);
-    return NO_TARGET;
+    const { address, exempt, forwarded } = caller;
+    const application = { request, address, exempt, forwarded };
+    if (request.match !== undefined && request.rejoin !== true)
+      return this.#reservationOf(await this.#matches.reserve(application), caller);
+    if (request.room === undefined && request.rejoin !== true) return NO_TARGET;
+    return this.#reservationOf(await this.rooms.reserve(application), caller);
   }
 
-  async #reserveInRoom(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
-    const { address, exempt, forwarded } = caller;
-    const grant = await this.rooms.reserve({ request, address, exempt, forwarded });
+  #reservationOf(grant: (Grant & { channel: string }) | Refusal, caller: Caller): Reservation | Refusal {
     if (grant.status === 0) return grant;
-    const channel = this.directory.channel(grant.channel);
+    const channel = this.channel(grant.channel);
     return channel ? this.#unlessBanned(channel, grant, caller) : UNAVAILABLE;
   }
 
   async wait(channel: ChannelRow, ticket: string, caller: Caller): Promise<Reservation | Refusal> {
-    return this.#unlessBanned(channel, await this.admission.wait(channel, ticket), caller);
+    if (!this.#isForMatch(channel.id))
+      return this.#unlessBanned(channel, await this.admission.wait(channel, ticket), caller);
+    const answer = await this.#matches.wait(channel.id, ticket);
+    // The place may well outlive this gateway.
+    return answer.status === 0 && this.#stopping.aborted ? STOPPING : this.#reservationOf(answer, caller);
   }
 
-  /** Gives up a ticket or a place in a queue. A session is not affected. */
-  release({ channel, ticket }: Reservation): void {
-    if (ticket !== undefined) this.admission.release(channel, ticket);
+  /** The client has dropped. If it waits for a match, it keeps its place, and is not matched until it is back. */
+  pause(channel: string, ticket: string): void {
+    if (this.#isForMatch(channel)) this.#matches.tell('pause', channel, ticket);
+  }
+
+  /** Gives up a ticket or a place in a queue. With `evenIfHeld`, a session is not held after a drop either. */
+  release({ channel, ticket }: Pick<Reservation, 'channel' | 'ticket'>, evenIfHeld = false): void {
+    if (ticket === undefined) return;
+    if (this.#isForMatch(channel.id)) this.#matches.tell('leave', channel.id, ticket);
+    else this.admission.release(channel, ticket, evenIfHeld);
   }
 
   async #reserveAt(channel: ChannelRow, request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {

@@ -65,6 +65,8 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
       deps.watchers.delete(this);
       deps.roomWatchers.delete(this);
       this.#connection?.end('dropped');
+      const place = this.#reservation && positionOf(this.#reservation);
+      if (place) deps.router.pause(place.channel, place.ticket);
     });
   }
 

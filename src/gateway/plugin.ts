@@ -1,6 +1,7 @@
 import { Admission, UNAVAILABLE } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
+import { MatchRouting } from '../matchmaker/index.js';
 import { AddressLimits } from '../net/index.js';
 import { throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RoomRouting } from '../rooms/index.js';
@@ -61,7 +62,7 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
       awake: () => provide(Lobby, service),
       init() {
         const [http, directory] = [use(Http), use(Directory)];
-        const router = new JoinRouter(directory, use(Admission), use(RoomRouting), signal);
+        const router = new JoinRouter(directory, use(Admission), use(RoomRouting), use(MatchRouting), signal);
         watchers = new Watchers(directory, limits.push_bytes_per_second);
         directory.onChange((change) => watchers?.changed(change));
         const deps: LobbyDeps = {

@@ -80,11 +80,14 @@ export function addRoutes(http: Http, router: JoinRouter, pages: Pages, countCon
       const parsed = parseJoinRequest(body);
       if (!('request' in parsed)) return sendRefusal(reply, parsed);
       const { request } = parsed;
+      const { channel, ticket } = request;
+      if (channel !== undefined && ticket !== undefined)
+        reply.raw.once('close', () => reply.raw.writableFinished || router.pause(channel, ticket));
       const reservation = await router.reserve({ ...request, via: request.via ?? 'tcp' }, caller);
       if (reservation === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
       if (reservation.status === 0) return sendRefusal(reply, reservation);
       // The client has gone, and never learnt of a new ticket. One that it named itself stays, as it may ask again.
-      if (raw.socket.destroyed && request.ticket === undefined) router.release(reservation);
+      if (raw.socket.destroyed && ticket === undefined) router.release(reservation);
       reply.header('cache-control', 'no-store');
       const position = positionOf(reservation);
       if (position) return reply.code(202).send({ status: 2, ...position });
@@ -101,8 +104,8 @@ export function addRoutes(http: Http, router: JoinRouter, pages: Pages, countCon
       const { channel: id, ticket } = parsed.request;
       if (id === undefined || ticket === undefined)
         return sendRefusal(reply, malformed('it needs channel and ticket.'));
-      const channel = directory.channel(id);
-      if (channel) admission.release(channel, ticket, true);
+      const channel = router.channel(id);
+      if (channel) router.release({ channel, ticket }, true);
       // The same for a ticket that is gone already, so that it is safe to repeat.
       return reply.send({ status: 1 });
     },

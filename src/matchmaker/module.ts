@@ -84,7 +84,6 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
       });
       // Another process takes over at once, and no poll holds up the stop.
       signal.addEventListener('abort', withdraw);
-      for (const meter of matchMeters(modeQueues)) use(Meters).add(meter);
     }
 
     return {
@@ -103,6 +102,7 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
           return enterQueue({ ...deps, parties, presence, transfers }, mode, wish);
         });
         SEAT.answer(processes, ({ room, recruits }) => parts().matches?.get(room)?.seat(recruits) ?? UNAVAILABLE);
+        for (const meter of matchMeters(modeQueues)) use(Meters).add(meter);
         use(Operations).handle(matchOperations.listMatchModes, () => [
           ...modeQueues().flatMap((queue) => (queue.waiting > 0 ? [stateOf(queue.pool.settings, queue)] : [])),
           ...Array.from(ownModes, ([name, { settings }]) => stateOf(settings, queues?.byMode.get(name))),
