@@ -30,11 +30,13 @@ export async function call(line: string, body?: object, token = savedToken() ?? 
     const doubt = method === 'GET' ? '' : ' It may still have made the change.';
     throw new CallError('lost', `The server did not answer.${doubt}`);
   };
+  // The first look at a large ranking waits while that is loaded.
+  const isQuick = method === 'GET' && !path.startsWith('admin/stored/');
   const response = await fetch(`../${path}`, {
     method,
     headers: { authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(method === 'GET' ? READ_TIMEOUT_MS : CHANGE_TIMEOUT_MS),
+    signal: AbortSignal.timeout(isQuick ? READ_TIMEOUT_MS : CHANGE_TIMEOUT_MS),
   }).catch(lost);
   // What is not JSON comes from a proxy that has lost the server.
   const answer: unknown = await response.json().catch(lost);

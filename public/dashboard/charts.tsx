@@ -5,7 +5,7 @@ import { bytes, milliseconds, short, whole } from './format.js';
 import { Trouble } from './parts.js';
 import { usePolled, type Answer } from './server.js';
 
-const [BLUE, AMBER, TEAL, RED, VIOLET, PINK, OLIVE, GREY] = [
+export const COLOURS = [
   '#4c82f7',
   '#d9910d',
   '#14a394',
@@ -14,7 +14,8 @@ const [BLUE, AMBER, TEAL, RED, VIOLET, PINK, OLIVE, GREY] = [
   '#dd5fa8',
   '#7fa021',
   '#7d8797',
-];
+] as const;
+const [BLUE, AMBER, TEAL, RED, VIOLET, PINK, OLIVE, GREY] = COLOURS;
 const REASON_COLOURS = new Map(
   Object.entries({
     full: AMBER,

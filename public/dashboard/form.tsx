@@ -1,8 +1,9 @@
+import type { ComponentChild } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../src/wire/index.js';
 import { codeOf } from '../admin-api.js';
 import { closeDialog, openDialog } from './dialog.js';
-import { toast } from './server.js';
+import { showFailure, toast } from './server.js';
 
 type Value = string | number | boolean | string[] | null;
 
@@ -12,6 +13,8 @@ export interface Field {
   label: string;
   /** A `list` has one entry a line. Left out, it is a line of text. */
   kind?: 'number' | 'list' | 'paragraph' | 'code' | 'check';
+  /** It takes one of these values, each shown with its text. */
+  choices?: Record<string, string>;
   value?: Value;
   hint?: string;
   required?: boolean;
@@ -20,13 +23,35 @@ export interface Field {
 export interface FormSpec {
   title: string;
   /** What will happen. */
-  text?: string;
+  text?: ComponentChild;
   fields?: Field[];
   verb: string;
   /** It cannot be undone. */
   isFinal?: boolean;
   /** Gets what is filled in, and what differs from how the form opened, with null for what was emptied. */
-  submit: (filled: Record<string, Value>, edited: Record<string, Value>) => Promise<string>;
+  submit: (filled: Record<string, Value>, edited: Record<string, Value>) => Promise<Result>;
+}
+
+/** What to tell the operator. A `warning` stays until it is dismissed, and a `secret` is shown in a dialog, to be copied. */
+type Result = string | { warning: string } | { title: string; text: string; secret: string };
+
+function tell(result: Result): void {
+  if (typeof result === 'string') return void (toast.value = { text: result });
+  if ('warning' in result) return void (toast.value = { text: result.warning, isBad: true });
+  const content = (
+    <div class="stack">
+      <p>{result.text}</p>
+      <input
+        class="mono"
+        readOnly
+        aria-label="Secret"
+        value={result.secret}
+        onFocus={(event) => event.currentTarget.select()}
+      />
+      <button onClick={closeDialog}>Done</button>
+    </div>
+  );
+  openDialog({ title: result.title, content });
 }
 
 function valueOf({ name, kind }: Field, form: FormData): Value {
@@ -46,13 +71,13 @@ function faultsOf(error: unknown, fields: Field[]): Map<string, string> {
   for (const part of messageOf(error).split(/; (?=[\w[\]]+: )/)) {
     const [, name = '', reason = ''] = /^(\w+)(?:\[\d+\])?: (.*)/s.exec(part) ?? [];
     if (has(name)) faults.set(name, reason);
-    else faults.set('', part);
+    else faults.set('', [faults.get(''), part].filter(Boolean).join('; '));
   }
   return faults;
 }
 
 function Input({ field, fault }: { field: Field; fault: string | undefined }) {
-  const { name, label, kind, value, hint, required } = field;
+  const { name, label, kind, choices, value, hint, required } = field;
   const id = `field-${name}`;
   const common = { id, name, required, 'aria-invalid': fault !== undefined, 'aria-describedby': `${id}-note` };
   const defaultValue = Array.isArray(value) ? value.join('\n') : String(value ?? '');
@@ -62,7 +87,16 @@ function Input({ field, fault }: { field: Field; fault: string | undefined }) {
       <label for={id}>{label}</label>
       {kind === 'check' && <input {...common} type="checkbox" defaultChecked={value === true} />}
       {kind === 'number' && <input {...common} type="number" min={0} defaultValue={defaultValue} />}
-      {kind === undefined && <input {...common} type="text" autocomplete="off" defaultValue={defaultValue} />}
+      {choices && (
+        <select {...common}>
+          {Object.entries(choices).map(([choice, text]) => (
+            <option value={choice}>{text}</option>
+          ))}
+        </select>
+      )}
+      {kind === undefined && !choices && (
+        <input {...common} type="text" autocomplete="off" defaultValue={defaultValue} />
+      )}
       {(isCode || kind === 'paragraph') && (
         <textarea {...common} class={isCode ? 'mono' : ''} spellcheck={!isCode} rows={2} defaultValue={defaultValue} />
       )}
@@ -86,16 +120,15 @@ function Form({ text, fields = [], verb, isFinal, submit }: FormSpec) {
     const isEdited = (value: Value, field: Field) => JSON.stringify(value) !== JSON.stringify(field.value ?? null);
     setBusy(true);
     try {
-      toast.value = {
-        text: await submit(
-          pick((value) => value !== null),
-          pick(isEdited),
-        ),
-      };
+      const result = await submit(
+        pick((value) => value !== null),
+        pick(isEdited),
+      );
       if (form.current) closeDialog();
+      tell(result);
     } catch (error) {
       // It may have been closed while it waited.
-      if (!form.current) toast.value = { text: messageOf(error), isBad: true };
+      if (!form.current) showFailure(error);
       setFaults(faultsOf(error, fields));
       setBusy(false);
     }

@@ -2,9 +2,10 @@ import { Component } from 'preact';
 import type { ChannelView } from '../../src/directory/index.js';
 import { counted } from '../inspector/dom.js';
 import { actionsOf, setOnline, titleOf, type Action, type Target } from './actions.js';
+import { may } from './credential.js';
 import { closeDialog, openDialog } from './dialog.js';
 import { countdown, whole } from './format.js';
-import { loadOf, type ChannelState, type HostState, type Status } from './status.js';
+import { describeOverrides, loadOf, type ChannelState, type HostState, type Status } from './status.js';
 
 const BUTTONS_IN_A_ROW = 2;
 
@@ -29,10 +30,10 @@ function openMenu(title: string, actions: Action[]): void {
 }
 
 /** The cells that a host's row and a channel's have alike. */
-function Cells({ target, status }: { target: Target; status: Status }) {
-  const { word, tone, queued, drain } = status;
+function Cells({ target, status, members = [] }: { target: Target; status: Status; members?: ChannelView[] }) {
+  const { word, tone, queued, drain, hasOwnDrain } = status;
   const title = titleOf(target);
-  const actions = actionsOf(target, drain?.isOwn ?? false);
+  const actions = actionsOf(target, hasOwnDrain, members);
   return (
     <>
       <div class="status">
@@ -58,6 +59,7 @@ function Cells({ target, status }: { target: Target; status: Status }) {
           aria-checked={!target.is_offline}
           aria-label={`${title} online`}
           title={target.is_offline ? 'Offline' : 'Online'}
+          disabled={!may('admin')}
           onClick={() => void setOnline(target, target.is_offline)}
         />
         {actions.slice(0, BUTTONS_IN_A_ROW).map(({ label, run }) => (
@@ -65,7 +67,12 @@ function Cells({ target, status }: { target: Target; status: Status }) {
             {label}
           </button>
         ))}
-        <button class="quiet more" aria-label={`Actions for ${title}`} onClick={() => openMenu(title, actions)}>
+        <button
+          class="quiet more"
+          disabled={actions.length === 0}
+          aria-label={`Actions for ${title}`}
+          onClick={() => openMenu(title, actions)}
+        >
           •••
         </button>
       </div>
@@ -87,6 +94,7 @@ class ChannelRow extends Component<{ state: ChannelState }> {
   render() {
     const { state } = this.props;
     const details = detailsOf(state.channel);
+    const overrides = describeOverrides(state.channel, state.channel.overridden).join(' · ');
     return (
       <li class="row">
         <div class="name">
@@ -94,6 +102,11 @@ class ChannelRow extends Component<{ state: ChannelState }> {
           <small class="faint" title={details}>
             {details}
           </small>
+          {overrides && (
+            <small class="warn" title={overrides}>
+              {overrides}
+            </small>
+          )}
         </div>
         <Cells target={state.channel} status={state} />
       </li>
@@ -133,7 +146,7 @@ export function HostCard({ state, isOpen, toggle }: { state: HostState; isOpen: 
             {host.rule && ` · ${host.rule}`}
           </small>
         </div>
-        <Cells target={host} status={state} />
+        <Cells target={host} status={state} members={state.members} />
       </div>
       {isOpen ? (
         <ul>

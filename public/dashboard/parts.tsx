@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../src/wire/index.js';
 
 /** Why something could not be read. */
@@ -8,6 +8,19 @@ export const Trouble = ({ error }: { error: unknown }) => (
     {error !== undefined && messageOf(error)}
   </p>
 );
+
+const TYPING_MS = 200;
+
+/** What is typed in a search box, and what to ask the server for, which follows it at each pause in the typing. */
+export function useSearch(first = ''): [box: { value: string; onInput: (text: string) => void }, sought: string] {
+  const [value, onInput] = useState(first);
+  const [sought, setSought] = useState(first);
+  useEffect(() => {
+    const timer = setTimeout(setSought, TYPING_MS, value.trim());
+    return () => clearTimeout(timer);
+  }, [value]);
+  return [{ value, onInput }, sought];
+}
 
 /** The view's search box, which the `/` key reaches. */
 export function Search({ label, value, onInput }: { label: string; value: string; onInput: (text: string) => void }) {
@@ -34,17 +47,38 @@ export function Search({ label, value, onInput }: { label: string; value: string
   );
 }
 
-interface TableProps<Item> {
+interface ChoiceProps {
+  label: string;
+  value: string;
+  choices: string[];
+  onChoose: (choice: string) => void;
+}
+
+/** A choice among names. The present one is offered even if it is not among them. */
+export const Choice = ({ label, value, choices, onChoose }: ChoiceProps) => (
+  <select aria-label={label} value={value} onChange={({ currentTarget }) => onChoose(currentTarget.value)}>
+    {[...new Set([...choices, value])].map((choice) => (
+      <option key={choice} value={choice}>
+        {choice}
+      </option>
+    ))}
+  </select>
+);
+
+export interface TableProps<Item> {
   label: string;
   items: Item[] | undefined;
   keyOf: (item: Item) => string;
   /** By heading. The first names the row, and the one headed '' holds its buttons. */
   columns: Record<string, (item: Item) => ComponentChildren>;
   empty: string;
+  /** Why the items could not be read, if so. */
+  error?: unknown;
 }
 
 /** A table, whose rows become cards on a phone. */
-export function Table<Item>({ label, items, keyOf, columns, empty }: TableProps<Item>) {
+export function Table<Item>({ label, items, keyOf, columns, empty, error }: TableProps<Item>) {
+  if (!items && error !== undefined) return null;
   if (!items?.length) return <p class="panel empty faint">{items ? empty : 'Loading…'}</p>;
   const cells = Object.entries(columns);
   return (

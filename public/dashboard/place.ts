@@ -8,4 +8,8 @@ function read(): { view: string; query: URLSearchParams } {
 /** The view that the address names, as in `#sessions?channel=aurora-1`. */
 export const place = new SharedState(read());
 
-addEventListener('hashchange', () => (place.value = read()));
+addEventListener('hashchange', () => {
+  place.value = read();
+  // What a row's link opens is shown above the table.
+  scrollTo(0, 0);
+});

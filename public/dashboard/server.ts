@@ -1,14 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { AdminCalls } from '../../src/app/index.js';
 import { messageOf } from '../../src/wire/index.js';
-import { call, codeOf } from '../admin-api.js';
-import { signOut } from './credential.js';
+import { codeOf } from '../admin-api.js';
+import { callSignedIn } from './credential.js';
 import { SharedState } from './shared-state.js';
 
 /** What an operation answers. */
 export type Answer<Name extends keyof AdminCalls> = Awaited<ReturnType<AdminCalls[Name]>>;
 
-const POLL_MS = 2000;
+export const POLL_MS = 2000;
 const changes = new SharedState(0);
 
 /** The last thing to tell the operator about what they did. */
@@ -16,27 +16,30 @@ export const toast = new SharedState<{ text: string; isBad?: boolean } | undefin
 
 /** Makes a change, after which everything on show is read afresh. */
 export const change = <Result>(line: string, body?: object): Promise<Result> =>
-  call<Result>(line, body).finally(() => changes.value++);
+  callSignedIn<Result>(line, body).finally(() => changes.value++);
 
-/** Makes a change that has no form to show its failure in. */
-export async function act(line: string, body: object | undefined, done: string): Promise<void> {
-  toast.value = await change(line, body).then(
-    () => ({ text: done }),
-    (error: unknown) => ({ text: messageOf(error), isBad: true }),
-  );
-}
+export const showFailure = (error: unknown): void => void (toast.value = { text: messageOf(error), isBad: true });
+
+/** Tells how something went that has no form to show its failure in. */
+export const act = (work: Promise<string>): Promise<void> =>
+  work.then((text) => void (toast.value = { text }), showFailure);
 
 export interface Polled<Data> {
-  /** The last good answer. */
+  /** The last good answer. It outlasts a failure only if the server is lost, which the header then says. */
   data?: Data;
+  /** What it answers. Until a new route has been read, that is still the one before. */
+  line?: string;
   /** When it came. */
   at?: Date;
   /** Why there is no newer one. */
   error?: unknown;
 }
 
-/** Reads a route again and again while the tab is in view. An answer that a change has overtaken is dropped. */
-export function usePolled<Data>(line: string, isPaused = false): Polled<Data> {
+/**
+ * Reads a route again and again while the tab is in view, or with `once`, until it succeeds and after each change. An
+ * answer that a change has overtaken is dropped.
+ */
+export function usePolled<Data>(line: string, everyMs: number | 'once' = POLL_MS): Polled<Data> {
   const [polled, setPolled] = useState<Polled<Data>>({});
   const changesSoFar = changes.use();
   useEffect(() => {
@@ -44,15 +47,14 @@ export function usePolled<Data>(line: string, isPaused = false): Polled<Data> {
     let timer: number | undefined;
     async function poll() {
       timer = undefined;
-      const update = await call<Data>(line).then(
-        (data) => ({ data, at: new Date(), error: undefined }),
+      const update = await callSignedIn<Data>(line).then(
+        (data) => ({ data, line, at: new Date(), error: undefined }),
         (error: unknown) => ({ error }),
       );
       if (ended.signal.aborted) return;
-      if (codeOf(update.error) === 'unauthorized')
-        return signOut('Your sign-in has expired, or the token has changed.');
-      setPolled((last) => ({ ...last, ...update }));
-      if (!isPaused) timer = window.setTimeout(pollIfSeen, POLL_MS);
+      setPolled((last) => (codeOf(update.error) === 'lost' && last.line === line ? { ...last, ...update } : update));
+      const wait = update.error === undefined ? everyMs : POLL_MS;
+      if (wait !== 'once') timer = window.setTimeout(pollIfSeen, wait);
     }
     function pollIfSeen() {
       if (timer === undefined || document.hidden) return;
@@ -65,6 +67,6 @@ export function usePolled<Data>(line: string, isPaused = false): Polled<Data> {
       ended.abort();
       clearTimeout(timer);
     };
-  }, [line, isPaused, changesSoFar]);
+  }, [line, everyMs, changesSoFar]);
   return polled;
 }

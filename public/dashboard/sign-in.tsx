@@ -1,16 +1,16 @@
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../src/wire/index.js';
 import { call, codeOf } from '../admin-api.js';
-import { signIn, signOut } from './credential.js';
+import { signIn, forgetCredential } from './credential.js';
 
-const WRONG = 'That is not the admin token.';
+const WRONG = 'That is not the admin token, or a named one.';
 
 async function tryToken(token: string): Promise<void> {
   // A header cannot carry other letters, and no token has them.
-  if (!/^[!-~]+$/.test(token)) return signOut(WRONG);
-  await call('GET admin/hosts', undefined, token).then(
+  if (!/^[!-~]+$/.test(token)) return forgetCredential(WRONG);
+  await call('GET dashboard/operator', undefined, token).then(
     () => signIn(token),
-    (error: unknown) => signOut(codeOf(error) === 'unauthorized' ? WRONG : messageOf(error)),
+    (error: unknown) => forgetCredential(codeOf(error) === 'unauthorized' ? WRONG : messageOf(error)),
   );
 }
 
@@ -41,8 +41,8 @@ export function SignIn({ reason }: { reason: string }) {
       </p>
       <button class="primary">Sign in</button>
       <p class="faint">
-        It is <code>REALMGATE_ADMIN_TOKEN</code>, or else in the file <code>admin-token</code> in the server's data
-        folder. This tab keeps it until it closes.
+        Give your own named token, or the admin token. That is <code>REALMGATE_ADMIN_TOKEN</code>, or else in the file{' '}
+        <code>admin-token</code> in the server's data folder. This tab keeps it until it closes.
       </p>
     </form>
   );

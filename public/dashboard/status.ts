@@ -8,8 +8,10 @@ export interface Status {
   word: string;
   tone: Tone;
   queued: number;
-  /** While a drain counts down. `isOwn` unless it is the host's drain, seen from a channel. */
-  drain?: { left: number; seconds: number; isOwn: boolean };
+  /** The drain that ends first. */
+  drain?: { left: number; seconds: number };
+  /** It has a drain of its own that counts down, and not only its host's. */
+  hasOwnDrain: boolean;
 }
 
 export interface ChannelState extends Status {
@@ -18,7 +20,9 @@ export interface ChannelState extends Status {
 
 export interface HostState extends Status {
   host: HostView;
+  /** Those on show, which a search narrows. */
   channels: ChannelState[];
+  members: ChannelView[];
 }
 
 type Seats = Pick<ChannelView, 'connections' | 'max_connections'>;
@@ -56,6 +60,23 @@ function wordOfHost(host: HostView, members: ChannelState[], isCountingDown: boo
   });
 }
 
+const SWITCHES = [
+  ['max_connections', 'seats'],
+  ['versions', 'versions'],
+  ['rule', 'rule'],
+  ['update_url', 'update URL'],
+  ['listed', 'listed'],
+] as const;
+
+/** Such as `seats 50 (file: 1000)`, for each switch that an operator has changed. */
+export function describeOverrides(channel: ChannelView, overridden: ChannelView['overridden']): string[] {
+  return SWITCHES.flatMap(([key, label]) => {
+    const shown = (value: ChannelView[typeof key] | undefined) =>
+      value === null ? (key === 'versions' ? 'any' : 'none') : [value].flat().join(', ');
+    return overridden[key] === undefined ? [] : `${label} ${shown(channel[key])} (file: ${shown(overridden[key])})`;
+  });
+}
+
 function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {
@@ -79,18 +100,26 @@ export function statesOf(
     channels.toSorted((a, b) => byName.compare(a.name, b.name)),
     ({ host }) => host,
   );
-  function countdownOf({ drain }: ChannelView | HostView, isOwn: boolean): Status['drain'] {
+  function countdownOf({ drain }: ChannelView | HostView): Status['drain'] {
     const seconds = drain ? left.get(drain.id) : undefined;
-    return drain && seconds !== undefined ? { left: seconds, seconds: drain.seconds, isOwn } : undefined;
+    return drain && seconds !== undefined ? { left: seconds, seconds: drain.seconds } : undefined;
   }
   return hosts.map((host) => {
     const members = (membersOf.get(host.name) ?? []).map((channel) => {
-      const drain = channel.running ? (countdownOf(channel, true) ?? countdownOf(host, false)) : undefined;
+      const [own, hosts] = channel.running ? [countdownOf(channel), countdownOf(host)] : [];
+      const drain = own && hosts && hosts.left < own.left ? hosts : (own ?? hosts);
       const [word, tone] = wordOfChannel(channel, host, drain !== undefined);
-      return { channel, word, tone, drain, queued: queued.get(channel.id) ?? 0 };
+      return { channel, word, tone, drain, hasOwnDrain: own !== undefined, queued: queued.get(channel.id) ?? 0 };
     });
-    const drain = countdownOf(host, true);
+    const drain = countdownOf(host);
     const [word, tone] = wordOfHost(host, members, drain !== undefined);
-    return { host, channels: members, word, tone, drain, queued: members.reduce((sum, one) => sum + one.queued, 0) };
+    const status = { word, tone, drain, hasOwnDrain: drain !== undefined };
+    return {
+      host,
+      channels: members,
+      members: members.map(({ channel }) => channel),
+      ...status,
+      queued: members.reduce((sum, one) => sum + one.queued, 0),
+    };
   });
 }

@@ -1,7 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin, Admission, createRealmgate, defineFeature, Game, Health, Players, Rooms } from 'realmgate';
-import { definePacket, t } from 'realmgate/packets';
+import { defineRanking, defineRecord, Entities, Rankings, Records } from 'realmgate';
+import { defineEntity, definePacket, t } from 'realmgate/packets';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { service } from '../cluster/service.js';
 import { hasBrowser, useBrowser } from '../support/browser.js';
@@ -50,13 +51,19 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await shows(page.getByRole('alert')).toBe('This link has been used, or has expired.');
     await page.getByLabel('Admin token').fill('wrong');
     await page.keyboard.press('Enter');
-    await shows(page.getByRole('alert')).toBe('That is not the admin token.');
+    await shows(page.getByRole('alert')).toBe('That is not the admin token, or a named one.');
     await page.getByLabel('Admin token').fill(` ${TOKEN} `);
     await page.keyboard.press('Enter');
     await button(page, 'Sign out').waitFor();
     expect(await page.evaluate(() => ({ ...sessionStorage }))).toEqual({ 'realmgate.token': TOKEN });
     await button(page, 'Sign out').click();
     expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+
+    // A tab that is opened from another gets a copy of its credential.
+    const [copy] = await Promise.all([first.waitForEvent('popup'), first.evaluate(() => void window.open('#console'))]);
+    await copy.getByLabel('Command').waitFor();
+    await button(first, 'Sign out').click();
+    await shows(copy.getByRole('alert')).toBe('Your sign-in has ended, or the token has changed.');
   });
 
   test('follows load, queues and refusals, and its switches work by keyboard', async () => {
@@ -202,6 +209,9 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await button(page, 'Reload greeter').click();
     await submit(page, 'Reload');
     await shows(page.getByRole('dialog').getByRole('alert')).toContain('greeter.js');
+    writeFileSync(file, "throw new Error('Bad data in items.csv; row: 7; column: price');");
+    await submit(page, 'Reload');
+    await shows(page.getByRole('dialog').getByRole('alert')).toContain('Bad data in items.csv; row: 7; column: price');
     write(MARKUP);
     await submit(page, 'Reload');
     await shows(page.locator('td[data-heading=Reloads]')).toBe('1');
@@ -241,13 +251,14 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     const client = await joinTcp(gate, { token: 'mira' });
     const page = await openDashboard(gate, 'Sessions', PHONE);
     await page.getByRole('link', { name: 'mira', exact: true }).click();
-    await page.getByText('purse').click();
+    await page.locator('summary', { hasText: 'purse' }).click();
     await shows(page.getByRole('region', { name: 'Player' })).toContain(`"gold": 250, "note": "${MARKUP}"`);
     await button(page, 'Ban').click();
     await submit(page, 'Ban', { Hours: '2', 'Message to the player': 'Cool off' });
     expect(await client.notices.next()).toEqual({ type: 'closed', reason: 'banned', message: 'Cool off' });
     const [{ since, until }] = await gate.admin.listBans();
     expect((Date.parse(until) - Date.parse(since)) / 3_600_000).toBeCloseTo(2);
+    await page.getByRole('link', { name: 'Bans' }).click();
     await button(page, 'Lift the ban on mira').click();
     expect(await overflowOf(page)).toBe(0);
     await submit(page, 'Lift ban');
@@ -264,6 +275,7 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await submit(page, 'Ban');
     await expect.poll(() => gate.admin.listAddressBans()).toMatchObject([{ address: '127.0.0.1', until: null }]);
     await page.getByRole('link', { name: 'Players', exact: true }).click();
+    await page.getByRole('link', { name: 'Bans' }).click();
     await button(page, 'Ban an address').click();
     await submit(page, 'Ban', { 'Address or range': '2001:db8::/48', 'Message to the player': MARKUP });
     await shows(page.getByRole('table', { name: 'Bans' })).toContain(MARKUP);
@@ -312,6 +324,162 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await submit(page, 'Sessions');
     await shows(page.getByRole('table')).toContain(name);
     expect([await page.locator('img').count(), await overflowOf(page)]).toEqual([0, 0]);
+  });
+
+  test('says what a switch, an announcement and two drains really do', async () => {
+    const gate = await startGate({ channels: [channel('one', { admission: 'open' })] });
+    await tcp((await gate.row('one')).port);
+    const page = await openDashboard(gate);
+    await button(page, 'Announce').click();
+    await submit(page, 'Send', { 'Message to players': 'Hello' });
+    await shows(page.getByRole('status')).toContain('Told 0 sessions. 1 could not be told');
+    await button(page, 'Drain Aurora / one').click();
+    await shows(page.getByRole('dialog')).toContain('1 of them will get no warning');
+    await submit(page, 'Drain', { 'Seconds of warning': '600' });
+    await gate.admin.drainHost({ name: 'Aurora', seconds: 50 });
+    await shows(rowOf(page, 'one')).toMatch(/Draining 0:\d\d left/);
+    await page.getByRole('switch', { name: 'Aurora / one online' }).click();
+    await shows(page.getByRole('status')).toContain('takes no players, since its host Aurora is offline');
+  });
+
+  test("returns a host's channels to the file's values, and removes an empty host", async () => {
+    const gate = await startGate({ channels: [channel('one', { max_connections: 3 })] });
+    await gate.admin.updateHost({ name: 'Aurora', max_connections: 50 });
+    await gate.admin.addChannel({ id: 'x', host: 'Auorra', name: 'x', ip: '127.0.0.1', port: 1, max_connections: 1 });
+    await gate.admin.removeChannel({ id: 'x' });
+    const page = await openDashboard(gate);
+    await shows(rowOf(page, 'one')).toContain('seats 50 (file: 3)');
+    await button(page, 'Actions for Aurora').click();
+    await submit(page, "Use the file's values");
+    await submit(page, 'Restore');
+    await shows(rowOf(page, 'one')).toContain('0 / 3');
+    await button(page, 'Actions for Auorra').click();
+    await submit(page, 'Remove');
+    await submit(page, 'Remove');
+    await expect.poll(() => gate.admin.listHosts()).toHaveLength(1);
+  });
+
+  test('pages through sessions, finds one by its number, and drops the rows of a query that fails', async () => {
+    const gate = await startGate({ channels: [channel('one', { admission: 'open' })] });
+    const { port } = await gate.row('one');
+    for (let count = 0; count < 52; count++) await tcp(port);
+    const page = await openDashboard(gate, 'Sessions');
+    const numbers = page.locator('td[data-heading=Channel] .faint');
+    await shows(page.locator('.pager')).toContain('1 to 50 of 52');
+    await button(page, 'Next').click();
+    await shows(numbers).toBe('#2 #1');
+    await page.getByRole('searchbox').fill('#7');
+    await shows(numbers).toBe('#7');
+    await page.evaluate(() => (location.hash = 'sessions?channel=gone'));
+    await shows(page.getByRole('alert')).toBe('There is no running channel "gone".');
+    expect(await numbers.count()).toBe(0);
+  });
+
+  test("follows a session to an account's hero, and edits, exports, bans and deletes them", async () => {
+    const Purse = defineFeature({ name: 'purse', defaults: { gold: 250, steps: 0 } });
+    const heroes = plugin(({ use }) => {
+      use(Players).choose(() => 'hero');
+      use(Players).add(Purse);
+    });
+    const gate = await startGate({ auth: { accounts: { hash_cost: 1 } }, plugins: [heroes] });
+    const { body } = await gate.http('POST', '/lobby/accounts/register', { name: 'Mira', password: 'correct horse' });
+    await joinTcp(gate, { token: body.token });
+    const purse = gate.use(Players).find('hero').get(Purse);
+    const page = await openDashboard(gate, 'Sessions');
+    await page.getByRole('link', { name: 'hero', exact: true }).click();
+    await page.locator('summary', { hasText: 'purse' }).click();
+    await button(page, 'Edit purse').click();
+    await submit(page, 'Save', { Data: '{ "gold": "lots", "steps": 0 }' });
+    await shows(page.getByRole('dialog').getByRole('alert')).toContain('purse.gold holds a number, and not text');
+    purse.steps = 9;
+    await submit(page, 'Save', { Data: '{ "gold": 300, "steps": 0 }' });
+    await expect.poll(() => purse).toEqual({ gold: 300, steps: 9 });
+
+    const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export').click()]);
+    expect(JSON.parse(readFileSync(await download.path(), 'utf8'))).toMatchObject({ account: { name: 'Mira' } });
+    await button(page, 'Ban owner').click();
+    await submit(page, 'Ban');
+    await page.getByRole('searchbox').fill('mira');
+    await shows(page.getByRole('table')).toMatch(/hero .*Owner banned/);
+    await button(page, 'Delete').click();
+    await submit(page, 'Delete');
+    await page.getByText('no account of that name has a player').waitFor();
+    await page.getByRole('link', { name: 'Open this id' }).click();
+    await button(page, 'Ban').click();
+    await submit(page, 'Ban');
+    await shows(page.getByRole('status')).toContain('this ban affects nobody');
+
+    await page.getByRole('link', { name: 'Accounts' }).click();
+    await button(page, 'Reset the password of Mira').click();
+    await submit(page, 'Reset');
+    expect(await page.getByLabel('Secret').inputValue()).toMatch(/^\S{8,}$/);
+  });
+
+  test('on a phone, edits a record, and pages through a ranking and removes a score', async () => {
+    const Guild = defineRecord({ name: 'guild', defaults: { motto: MARKUP } });
+    const Arena = defineRanking({ name: 'arena' });
+    const gate = await startGate();
+    await gate.use(Players).transact([Guild.create('a/b?c')], () => {});
+    for (let score = 0; score < 52; score++) await gate.use(Rankings).set(Arena, `p${score}`, score);
+    const page = await openDashboard(gate, 'Data', PHONE);
+    await page.getByRole('link', { name: 'a/b?c' }).click();
+    await button(page, 'Edit').click();
+    expect([await page.locator('img').count(), await overflowOf(page)]).toEqual([0, 0]);
+    await submit(page, 'Save', { Data: '{ "motto": "Onward" }' });
+    await expect.poll(() => gate.use(Records).read(Guild, 'a/b?c')).toEqual({ motto: 'Onward' });
+    await page.getByRole('link', { name: 'Rankings' }).click();
+    await page.getByRole('link', { name: 'arena' }).click();
+    await button(page, 'Next').click();
+    await button(page, 'Remove p1').click();
+    await submit(page, 'Remove');
+    await shows(page.locator('td[data-heading=Id]')).toBe('p0');
+    await page.getByRole('searchbox').fill('p20');
+    await shows(page.locator('tr:has(mark) td[data-heading=Rank]')).toBe('32');
+  });
+
+  test('follows the entity that is clicked on the map', async () => {
+    const Wolf = defineEntity({ name: 'Wolf', type: 1, fields: { x: t.f32, y: t.f32, hp: t.u8 } });
+    const gate = await startGate();
+    const entities = gate.use(Entities).of(gate.use(Game).channels.get('one'));
+    const [, , middle] = [0, 200, 100].map((place) => entities.spawn(Wolf, { x: place, y: place, hp: 9 }));
+    const page = await openDashboard(gate, 'Entities');
+    const fields = page.getByRole('region', { name: 'Entity' });
+    await button(page, '3 Wolf').waitFor();
+    await page.getByRole('img', { name: 'Map' }).click();
+    await shows(fields).toBe('Wolf 3 x 100 y 100 hp 9');
+    middle.hp = 4;
+    await shows(fields).toContain('hp 4');
+    entities.despawn(middle);
+    await shows(fields).toBe('Entity 3 has despawned.');
+  });
+
+  test("a moderator's token is offered only what it may do, is named in the audit, and can be revoked", async () => {
+    const faulty = plugin(({ command }) => command('fail', { help: '-', run: () => undefined.gold }), 'shop');
+    const gate = await startGate({ plugins: [faulty] });
+    await gate.rest('POST', '/admin/commands', { line: 'fail' });
+    await joinTcp(gate);
+    const admin = await openDashboard(gate, 'Server');
+    await admin.getByRole('link', { name: 'Tokens' }).click();
+    await button(admin, 'Add a token').click();
+    await admin.getByLabel('Access').selectOption('moderate');
+    await submit(admin, 'Add', { Name: 'mira' });
+    const page = await open(`${gate.url}/dashboard/`);
+    await page.getByLabel('Admin token').fill(await admin.getByLabel('Secret').inputValue());
+    await page.keyboard.press('Enter');
+    await shows(rowOf(page, 'one').locator('.action')).toBe('Sessions Entities');
+    expect(await page.getByRole('link', { name: 'Console' }).count()).toBe(0);
+    await button(page, 'Sessions Aurora / one').click();
+    await button(page, 'Kick session 1 of one').click();
+    await submit(page, 'Kick');
+    await page.getByRole('link', { name: 'Log' }).click();
+    await shows(page.locator('tbody tr').first()).toContain('mira@127.0.0.1 DELETE /admin/sessions/:id');
+    await page.getByRole('link', { name: 'Server' }).click();
+    await page.getByTitle('Read the errors of shop').click();
+    await shows(page.getByRole('table', { name: 'Errors' })).toContain("reading 'gold'");
+    await submit(admin, 'Done');
+    await button(admin, 'Revoke mira').click();
+    await submit(admin, 'Revoke');
+    await page.getByLabel('Admin token').waitFor();
   });
 
   test('folds 500 channels, and finds one by name or by its state', async () => {

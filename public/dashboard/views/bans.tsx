@@ -1,10 +1,11 @@
 import { route } from '../../admin-api.js';
+import { may } from '../credential.js';
 import { ask, type Field } from '../form.js';
 import { when } from '../format.js';
-import { Table, Trouble } from '../parts.js';
+import { Search, Table, Trouble, useSearch } from '../parts.js';
 import { change, usePolled, type Answer } from '../server.js';
 
-type Ban = Answer<'ban'> | Answer<'banAddress'>;
+type Ban = Answer<'unban'> | Answer<'banAddress'>;
 
 const MOST_SHOWN = 100;
 
@@ -16,7 +17,7 @@ const TERMS: Field[] = [
 const secondsOf = (hours: unknown) => (typeof hours === 'number' ? hours * 3600 : undefined);
 const nameOf = (ban: Ban) => ('id' in ban ? ban.id : ban.address);
 
-export const banPlayer = (id: string) =>
+const banPlayer = (id: string) =>
   ask({
     title: `Ban ${id}`,
     text: 'Their sessions end at once, and they cannot log in until the ban is over or lifted.',
@@ -24,8 +25,9 @@ export const banPlayer = (id: string) =>
     verb: 'Ban',
     isFinal: true,
     async submit({ hours, message }) {
-      await change(route`POST admin/players/${id}/ban`, { message, seconds: secondsOf(hours) });
-      return `Banned ${id}.`;
+      const terms = { message, seconds: secondsOf(hours) };
+      const { warning } = await change<Answer<'ban'>>(route`POST admin/players/${id}/ban`, terms);
+      return warning ? { warning } : `Banned ${id}.`;
     },
   });
 
@@ -45,7 +47,7 @@ export const banAddress = (value?: string) =>
     },
   });
 
-export const unban = (ban: Ban) =>
+const unban = (ban: Ban) =>
   ask({
     title: `Lift the ban on ${nameOf(ban)}`,
     verb: 'Lift ban',
@@ -53,29 +55,39 @@ export const unban = (ban: Ban) =>
       await change(
         'id' in ban ? route`DELETE admin/players/${ban.id}/ban` : route`DELETE admin/address-bans/${ban.address}`,
       );
-      return `${nameOf(ban)} can join again.`;
+      return `Lifted the ban on ${nameOf(ban)}.`;
     },
   });
 
-/** The bans of players and of addresses whose name has the text `sought`. */
-export function Bans({ ofPlayers, sought }: { ofPlayers: Ban[] | undefined; sought: string }) {
+/** Bans an id, or lifts the ban that it has. `whom` says who that is, where a page shows more than one. */
+export const BanButton = ({ id, ban, whom = '' }: { id: string; ban: Ban | null | undefined; whom?: string }) =>
+  may('moderate') && (
+    <button onClick={() => (ban ? unban(ban) : banPlayer(id))}>
+      {ban ? `Lift ban${whom && ` on ${whom}`}` : `Ban ${whom}`.trim()}
+    </button>
+  );
+
+export function Bans() {
+  const [box, sought] = useSearch();
+  const ofPlayers = usePolled<Ban[]>('GET admin/bans');
   const ofAddresses = usePolled<Ban[]>('GET admin/address-bans');
-  const wanted = sought.trim().toLowerCase();
-  const found = ofPlayers
+  const wanted = sought.toLowerCase();
+  const found = ofPlayers.data
     ?.concat(ofAddresses.data ?? [])
     .filter((one) => nameOf(one).toLowerCase().includes(wanted))
     .sort((a, b) => Date.parse(b.since) - Date.parse(a.since));
   return (
     <>
       <div class="bar tools">
-        <h2>Bans</h2>
-        <button onClick={() => banAddress()}>Ban an address</button>
+        <Search label="Id or address" {...box} />
+        {may('moderate') && <button onClick={() => banAddress()}>Ban an address</button>}
       </div>
-      <Trouble error={ofAddresses.error} />
+      <Trouble error={ofPlayers.error ?? ofAddresses.error} />
       <Table
         label="Bans"
         items={found?.slice(0, MOST_SHOWN)}
         keyOf={(one) => ('id' in one ? `player ${one.id}` : one.address)}
+        error={ofPlayers.error}
         empty={wanted ? 'No ban matches.' : 'Nobody is banned.'}
         columns={{
           'Player or address': (one) =>
@@ -83,11 +95,12 @@ export function Bans({ ofPlayers, sought }: { ofPlayers: Ban[] | undefined; soug
           Message: ({ message }) => message,
           Since: ({ since }) => when(since),
           Until: ({ until }) => (until ? when(until) : 'for good'),
-          '': (one) => (
-            <button aria-label={`Lift the ban on ${nameOf(one)}`} onClick={() => unban(one)}>
-              Lift
-            </button>
-          ),
+          '': (one) =>
+            may('moderate') && (
+              <button aria-label={`Lift the ban on ${nameOf(one)}`} onClick={() => unban(one)}>
+                Lift
+              </button>
+            ),
         }}
       />
       {found && found.length > MOST_SHOWN && (

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { addExternal, announce } from '../actions.js';
 import { Charts } from '../charts.js';
+import { may } from '../credential.js';
 import { whole } from '../format.js';
 import { HostCard } from '../host-card.js';
 import { Search, Trouble } from '../parts.js';
@@ -57,10 +58,12 @@ function Hosts() {
             </button>
           ))}
         </div>
-        <button onClick={addExternal}>Add external</button>
-        <button class="primary" onClick={() => announce()}>
-          Announce
-        </button>
+        {may('admin') && <button onClick={addExternal}>Add external</button>}
+        {may('moderate') && (
+          <button class="primary" onClick={() => announce()}>
+            Announce
+          </button>
+        )}
       </div>
       <Trouble error={error} />
       {shown?.map((state) => {

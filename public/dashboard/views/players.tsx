@@ -1,60 +1,43 @@
-import { useState } from 'preact/hooks';
-import { codeOf, route } from '../../admin-api.js';
+import { route } from '../../admin-api.js';
 import { when } from '../format.js';
-import { Search, Trouble } from '../parts.js';
+import { PagedTable } from '../pages.js';
+import { Search, useSearch } from '../parts.js';
 import { place } from '../place.js';
-import { usePolled, type Answer } from '../server.js';
-import { banPlayer, Bans, unban } from './bans.js';
+import type { Answer } from '../server.js';
+import { Player, PlayerState } from './player.js';
 
-type Ban = Answer<'ban'>;
+type Found = Answer<'listPlayers'>[number];
 
-/** An identity with no stored data can be banned too, so `banned` comes from the list of bans. */
-function Player({ id, banned }: { id: string; banned: Ban | undefined }) {
-  const { data, error } = usePolled<Answer<'getPlayer'>>(route`GET admin/players/${id}`);
-  const isUnknown = codeOf(error) === 'not_found';
-  return (
-    <section class="details panel stack" aria-label="Player">
-      <div class="bar">
-        <h2>{id}</h2>
-        {data && (
-          <span class={`badge state ${data.process ? 'good' : 'faint'}`}>{data.process ? 'Online' : 'Offline'}</span>
-        )}
-        {banned && <span class="badge state bad">Banned</span>}
-        <button onClick={() => (banned ? unban(banned) : banPlayer(id))}>{banned ? 'Lift ban' : 'Ban'}</button>
-      </div>
-      <Trouble error={isUnknown ? undefined : error} />
-      <p class="faint">{isUnknown ? 'No data is stored under this id.' : data && `Saved ${when(data.saved_at)}`}</p>
-      {Object.entries(data?.features ?? {}).map(([name, feature]) => (
-        <details key={name}>
-          <summary>
-            {name} <span class="faint">version {feature.version}</span>
-          </summary>
-          <pre>{JSON.stringify(feature.data, null, 2)}</pre>
-        </details>
-      ))}
-    </section>
-  );
-}
+const COLUMNS = {
+  Player: ({ id }: Found) => <a href={route`#players?id=${id}`}>{id}</a>,
+  Name: ({ name }: Found) => name,
+  Owner: ({ id, owner }: Found) => owner && owner !== id && <a href={route`#players?id=${owner}`}>{owner}</a>,
+  State: PlayerState,
+  Saved: ({ saved_at }: Found) => saved_at && when(saved_at),
+};
 
 export function Players() {
   const id = place.use().query.get('id');
-  const [typed, setTyped] = useState('');
-  const bans = usePolled<Ban[]>('GET admin/bans');
+  const [box, sought] = useSearch();
   return (
     <>
-      <form
-        class="bar tools"
-        onSubmit={(event) => {
-          event.preventDefault();
-          location.hash = route`players?id=${typed.trim()}`;
-        }}
-      >
-        <Search label="Player id" value={typed} onInput={setTyped} />
-        <button class="primary">Look up</button>
-      </form>
-      {id && <Player key={id} id={id} banned={bans.data?.find((one) => one.id === id)} />}
-      <Trouble error={bans.error} />
-      <Bans ofPlayers={bans.data} sought={typed} />
+      <div class="bar tools">
+        <Search label="Name, id or account" {...box} />
+        {sought && (
+          <a class="button" href={route`#players?id=${sought}`}>
+            Open this id
+          </a>
+        )}
+      </div>
+      {id && <Player key={id} id={id} />}
+      <PagedTable
+        label="Players"
+        line={route`GET admin/stored/players?search=${sought}`}
+        afterOf={({ cursor }: Found) => cursor}
+        keyOf={({ id }) => id}
+        columns={COLUMNS}
+        empty={sought ? 'No name or id begins so, and no account of that name has a player.' : 'No player is stored.'}
+      />
     </>
   );
 }

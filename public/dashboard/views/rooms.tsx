@@ -1,5 +1,6 @@
 import { route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
+import { may } from '../credential.js';
 import { ask } from '../form.js';
 import { age } from '../format.js';
 import { Table, Trouble } from '../parts.js';
@@ -32,9 +33,16 @@ const COLUMNS = {
       .join(', '),
   Open: ({ since }: Room) => <time title={since}>{age((Date.now() - Date.parse(since)) / 1000)}</time>,
   '': (room: Room) => (
-    <button aria-label={`Close ${room.id}`} onClick={() => close(room)}>
-      Close
-    </button>
+    <>
+      <a class="button" href={route`#entities?channel=${room.id}`} aria-label={`Entities of ${room.id}`}>
+        Entities
+      </a>
+      {may('moderate') && (
+        <button aria-label={`Close ${room.id}`} onClick={() => close(room)}>
+          Close
+        </button>
+      )}
+    </>
   ),
 };
 
@@ -60,6 +68,7 @@ export function Rooms() {
         items={data?.slice(-MOST_SHOWN).reverse()}
         keyOf={({ id }) => id}
         columns={COLUMNS}
+        error={error}
         empty="No room is open."
       />
     </>

@@ -1,5 +1,6 @@
 import { route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
+import { may } from '../credential.js';
 import { ask } from '../form.js';
 import { age, bytes, milliseconds, whole } from '../format.js';
 import { Table, Trouble } from '../parts.js';
@@ -32,6 +33,12 @@ function mergePlugins(plugins: Plugin[]): (Plugin & { processes: number })[] {
   return [...merged.values()];
 }
 
+const ErrorsLink = ({ plugin, text }: { plugin: string; text: string }) => (
+  <a class="badge bad" href={route`#errors?plugin=${plugin}`} title={`Read the errors of ${plugin}`}>
+    {text}
+  </a>
+);
+
 function Plugins() {
   const { data, error } = usePolled<Plugin[]>('GET admin/plugins');
   const all = data && mergePlugins(data);
@@ -44,26 +51,32 @@ function Plugins() {
         label="Plugins"
         items={all?.filter(({ built_in }) => !built_in)}
         keyOf={({ name }) => name}
+        error={error}
         empty='There are none of your own. List them under "plugins" in realmgate.yaml.'
         columns={{
           Plugin: ({ name }) => name,
           Source: ({ source }) => <code>{source}</code>,
           Processes: ({ processes }) => processes,
           'Time spent': ({ time_ms }) => milliseconds(time_ms / 1000),
-          Errors: ({ errors }) => <span class={errors ? 'badge bad' : ''}>{whole(errors)}</span>,
+          Errors: ({ name, errors }) => (errors ? <ErrorsLink plugin={name} text={whole(errors)} /> : 0),
           Reloads: ({ reloads }) => reloads,
-          '': ({ name }) => (
-            <button aria-label={`Reload ${name}`} onClick={() => reload(name)}>
-              Reload
-            </button>
-          ),
+          '': ({ name }) =>
+            may('admin') && (
+              <button aria-label={`Reload ${name}`} onClick={() => reload(name)}>
+                Reload
+              </button>
+            ),
         }}
       />
       <p class="bar faint">
         Built in:
-        {builtIns.map(({ name, errors }) => (
-          <span class={errors ? 'badge bad' : 'badge'}>{errors ? `${name}: ${counted(errors, 'error')}` : name}</span>
-        ))}
+        {builtIns.map(({ name, errors }) =>
+          errors ? (
+            <ErrorsLink plugin={name} text={`${name}: ${counted(errors, 'error')}`} />
+          ) : (
+            <span class="badge">{name}</span>
+          ),
+        )}
       </p>
     </>
   );
@@ -87,6 +100,7 @@ function Processes() {
         label="Processes"
         items={data}
         keyOf={({ id }) => id}
+        error={error}
         empty="There are none."
         columns={{
           Process: ({ id, self }) => (

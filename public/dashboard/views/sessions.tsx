@@ -1,19 +1,19 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { route } from '../../admin-api.js';
 import { counted } from '../../inspector/dom.js';
+import { may } from '../credential.js';
 import { ask } from '../form.js';
 import { age } from '../format.js';
-import { Search, Table, Trouble } from '../parts.js';
+import { PagedTable } from '../pages.js';
+import { Search, useSearch } from '../parts.js';
 import { place } from '../place.js';
-import { change, usePolled, type Answer } from '../server.js';
+import { change, POLL_MS, usePolled, type Answer } from '../server.js';
 import { banAddress } from './bans.js';
 
 type Session = Answer<'listSessions'>[number];
 
-const MOST_SHOWN = 100;
-const TYPING_MS = 200;
-
-const nameOf = ({ identity, session, channel }: Session) => identity ?? `session ${session} of ${channel}`;
+const nameOf = ({ player, identity, session, channel }: Session) =>
+  player ?? identity ?? `session ${session} of ${channel}`;
 
 const kick = (session: Session) =>
   ask({
@@ -27,13 +27,14 @@ const kick = (session: Session) =>
   });
 
 const COLUMNS = {
-  Player: ({ identity, held }: Session) => (
+  Player: ({ identity, player, held }: Session) => (
     <>
       {identity === null ? (
         <span class="faint">Anonymous</span>
       ) : (
-        <a href={route`#players?id=${identity}`}>{identity}</a>
+        <a href={route`#players?id=${player ?? identity}`}>{player ?? identity}</a>
       )}{' '}
+      {player !== null && player !== identity && <span class="faint">of {identity} </span>}
       {held && (
         <span class="badge warn" title="Its connection dropped, and it may yet resume">
           held
@@ -51,45 +52,43 @@ const COLUMNS = {
   Online: ({ since }: Session) => <time title={since}>{age((Date.now() - Date.parse(since)) / 1000)}</time>,
   '': (session: Session) => (
     <>
-      <a
-        class="button"
-        href={route`../inspector/#trace=${session.id}`}
-        target="_blank"
-        rel="opener"
-        aria-label={`Trace ${nameOf(session)}`}
-      >
-        Trace
-      </a>
-      <button aria-label={`Kick ${nameOf(session)}`} onClick={() => kick(session)}>
-        Kick
-      </button>
-      <button aria-label={`Ban the address of ${nameOf(session)}`} onClick={() => banAddress(session.address)}>
-        Ban address
-      </button>
+      {may('admin') && (
+        <a
+          class="button"
+          href={route`../inspector/#trace=${session.id}`}
+          target="_blank"
+          rel="opener"
+          aria-label={`Trace ${nameOf(session)}`}
+        >
+          Trace
+        </a>
+      )}
+      {may('moderate') && (
+        <>
+          <button aria-label={`Kick ${nameOf(session)}`} onClick={() => kick(session)}>
+            Kick
+          </button>
+          <button aria-label={`Ban the address of ${nameOf(session)}`} onClick={() => banAddress(session.address)}>
+            Ban address
+          </button>
+        </>
+      )}
     </>
   ),
 };
 
 export function Sessions() {
-  const [search, setSearch] = useState('');
-  const [sought, setSought] = useState('');
-  // A search walks every session of a running game, so it waits for a pause in the typing.
-  useEffect(() => {
-    const timer = setTimeout(setSought, TYPING_MS, search);
-    return () => clearTimeout(timer);
-  }, [search]);
+  const address = place.use().query;
+  const [box, sought] = useSearch(address.get('search') ?? '');
   const [isPaused, setPaused] = useState(false);
-  const channel = place.use().query.get('channel');
-  const inChannel = channel === null ? '' : route`&channel=${channel}`;
-  const polled = usePolled<Session[]>(
-    route`GET admin/sessions?limit=${MOST_SHOWN + 1}&search=${sought}` + inChannel,
-    isPaused,
-  );
-  const found = polled.data;
+  const everyMs = isPaused ? 'once' : POLL_MS;
+  const channel = address.get('channel');
+  const query = route`search=${sought}` + (channel === null ? '' : route`&channel=${channel}`);
+  const total = usePolled<Answer<'countSessions'>>(`GET admin/session-count?${query}`, everyMs).data?.sessions;
   return (
     <>
       <div class="bar tools">
-        <Search label="Player, address or channel" value={search} onInput={setSearch} />
+        <Search label="Player, address, channel or #12" {...box} />
         {channel !== null && (
           <a class="button" href="#sessions" aria-label={`In ${channel}. Show every channel`}>
             In {channel} ✕
@@ -98,20 +97,16 @@ export function Sessions() {
         <button aria-pressed={isPaused} title="Keeps the rows from moving" onClick={() => setPaused(!isPaused)}>
           Pause
         </button>
-        <p class="faint">
-          {found &&
-            (found.length > MOST_SHOWN
-              ? `The newest ${MOST_SHOWN}. Search to find others.`
-              : counted(found.length, 'session'))}
-        </p>
+        <p class="faint">{total !== undefined && counted(total, 'session')}</p>
       </div>
-      <Trouble error={polled.error} />
-      <Table
+      <PagedTable<Session>
         label="Sessions"
-        items={found?.slice(-MOST_SHOWN).reverse()}
+        line={`GET admin/sessions?${query}`}
+        isReversed
+        {...{ everyMs, total }}
         keyOf={({ id }) => id}
         columns={COLUMNS}
-        empty={search ? 'No session matches.' : 'Nobody is playing.'}
+        empty={sought ? 'No session matches.' : 'Nobody is playing.'}
       />
     </>
   );
