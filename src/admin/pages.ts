@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Http, Route } from '../http/index.js';
+import { sendFile, type Http, type Route } from '../http/index.js';
 import { manifest, packagePath } from '../package/index.js';
 import type { Access, Operation, Operations } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
@@ -21,7 +21,7 @@ export function servePages(http: Http): void {
     url: '/theme.css',
     forAdmin: true,
     unlimited: true,
-    handler: (_, reply) => reply.sendFile('theme.css', PAGES),
+    handler: (_, reply) => sendFile(reply, PAGES, 'theme.css'),
   });
 }
 

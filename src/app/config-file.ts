@@ -21,9 +21,7 @@ const FILE_PORTS = Symbol('ports of the file');
 export function readConfig(file = DEFAULT_CONFIG_FILE, folder?: string): Config {
   const config = read(file, folder, (all) => all);
   const { listen, channels, room_port } = config;
-  const others = [...channels, room_port].flatMap((one) =>
-    typeof one === 'object' ? [one.port, one.bind?.port] : one,
-  );
+  const others = [...channels, room_port].flatMap((one) => [one.port, 'bind' in one ? one.bind?.port : undefined]);
   const ports = [listen.port, listen.admin?.port, ...others];
   return Object.assign(config, { [FILE_PORTS]: ports });
 }

@@ -19,6 +19,9 @@ export function readYaml(file: string): YamlFile {
   const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
   const text = readText(file);
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  // YAML reads such a line as text, and the fault would show elsewhere or not at all.
+  const glued = /^ *(?:- +)?[\w-]+:\u00a0/m.exec(text)?.index;
+  if (glued !== undefined) throw new RealmgateError('config', `${at(glued)}: This is no key${pasteHint(text, glued)}`);
   const [fault] = [...document.errors, ...document.warnings];
   if (fault)
     throw new RealmgateError('config', `${at(fault.pos[0])}: ${fault.message}${pasteHint(text, fault.pos[0])}`);
@@ -36,6 +39,7 @@ export function readYaml(file: string): YamlFile {
 function pasteHint(text: string, offset: number): string {
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
   if (line.includes('\u00a0')) return '. This line has a no-break space: type a plain one in its place.';
+  if (line.trimStart().startsWith('//')) return '. A comment starts with #, and not with //.';
   return line.startsWith('```') ? '. Remove the ``` lines around the file.' : '';
 }
 

@@ -1,8 +1,8 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join, relative, resolve } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Command } from 'commander';
 import { z } from 'zod';
-import { packagePath } from '../package/index.js';
+import { copyOut, filesIn, packagePath } from '../package/index.js';
 import { validate } from '../plugins/index.js';
 import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
@@ -14,13 +14,20 @@ const sections = z.object({ scripts: section, dependencies: section, devDependen
 const STARTERS = {
   terminal: {
     source: packagePath('examples/starter'),
-    steps: ['npm run dev      # then edit plugins/guess.ts', 'node play.mjs    # in another terminal'],
+    steps: (tool: string) => [
+      `${tool} run dev      # then edit plugins/guess.ts`,
+      // Under Yarn, only its own `node` finds packages.
+      `${tool === 'yarn' ? 'yarn ' : ''}node play.mjs    # in another terminal`,
+    ],
   },
   browser: {
     source: packagePath('examples/browser-starter'),
-    steps: ['npm run dev      # then open http://127.0.0.1:44500/play/ in two tabs, and edit page/main.ts'],
+    steps: (tool: string) => [
+      `${tool} run dev      # then open http://127.0.0.1:44500/play/ in two tabs, and edit page/main.ts`,
+    ],
   },
 };
+const INSTALLED = ['node_modules/realmgate', '.pnp.cjs'];
 const SCRIPTS = { dev: 'realmgate dev', start: 'realmgate start', test: 'node --test' };
 const EDITOR_SETTINGS = {
   compilerOptions: {
@@ -32,6 +39,16 @@ const EDITOR_SETTINGS = {
     skipLibCheck: true,
   },
 };
+
+/** These come prebuilt, but pnpm fails an install until it is told whether to run their scripts. */
+const PNPM_SETTINGS = 'allowBuilds:\n  esbuild: false\n  lmdb: false\n  msgpackr-extract: false\n';
+
+/** The one that runs this command. */
+const packageManager = (): string => /^(?:pnpm|yarn|bun)\b/.exec(process.env.npm_config_user_agent ?? '')?.[0] ?? 'npm';
+
+/** Whether a folder is part of a pnpm workspace, which settings of its own would take it out of. */
+const isInWorkspace = (folder: string): boolean =>
+  existsSync(join(folder, 'pnpm-workspace.yaml')) || (dirname(folder) !== folder && isInWorkspace(dirname(folder)));
 
 const json = (value: object) => `${JSON.stringify(value, undefined, 2)}\n`;
 
@@ -72,27 +89,26 @@ export function initCommand(): Command {
     .action((given: string, { browser }: { browser?: true }) => {
       const starter = STARTERS[browser ? 'browser' : 'terminal'];
       const folder = resolve(given);
-      const files = readdirSync(starter.source, { recursive: true, encoding: 'utf8' })
-        .filter((file) => statSync(join(starter.source, file)).isFile())
-        .sort();
+      const files = filesIn(starter.source);
       const taken = files.filter((file) => existsSync(join(folder, file)));
       if (taken.length > 0)
         throw new RealmgateError('conflict', `${folder} already has ${taken.join(', ')}. Nothing was written.`);
       const manifest = manifestFor(folder);
-      mkdirSync(folder, { recursive: true });
-      for (const file of files) cpSync(join(starter.source, file), join(folder, file));
+      const tool = packageManager();
+      copyOut(starter.source, folder);
       writeFileSync(join(folder, 'package.json'), json(manifest));
       for (const [file, text] of Object.entries({
         '.gitignore': 'node_modules\ndata\n',
         'tsconfig.json': json(EDITOR_SETTINGS),
+        ...(tool === 'pnpm' && !isInWorkspace(folder) && { 'pnpm-workspace.yaml': PNPM_SETTINGS }),
       }))
         if (!existsSync(join(folder, file))) writeFileSync(join(folder, file), text);
 
       const steps = [
         ...(folder === process.cwd() ? [] : [`cd ${/\s/.test(given) ? `"${given}"` : given}`]),
-        ...(existsSync(join(folder, 'node_modules/realmgate')) ? [] : ['npm install']),
-        ...starter.steps,
-        'npm test',
+        ...(INSTALLED.some((path) => existsSync(join(folder, path))) ? [] : [`${tool} install`]),
+        ...starter.steps(tool),
+        `${tool} run test`,
       ];
       console.log(`Wrote ${files.join(', ')}.\n\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
     });

@@ -1,7 +1,7 @@
 // Finds a table's columns in a CSV or JSON file.
 import { z } from 'zod';
-import { isJsonFile, lineAt, readCsv, readJsonRows } from '../sheets/index.js';
-import { suggest } from '../wire/index.js';
+import { isJsonFile, readCsv, readJsonRows } from '../sheets/index.js';
+import { lineAt, suggest } from '../wire/index.js';
 import { inBatches } from './batches.js';
 import type { TableDeclaration } from './declaration.js';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { Http, redirectToFolder, type Route } from '../http/index.js';
+import { Http, redirectToFolder, sendFile, type Route } from '../http/index.js';
 import { defineService, type Module, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { PageBundle } from './page-bundle.js';
@@ -59,7 +59,7 @@ export const pagesModule: Module = ({ provide, use }) => {
       const { version } = bundle;
       if (followsSaves && name === VERSION_FILE) return reply.send(version);
       const file = bundle.files.get(name);
-      if (!file) return reply.sendFile(`/${name}`, folder, { dotfiles: 'ignore', cacheControl: false });
+      if (!file) return sendFile(reply, folder, name, { cacheControl: false });
       const etag = `"${version}"`;
       if (headers['if-none-match'] === etag) return reply.code(304).send();
       reply.header('etag', etag).type(`text/${name.endsWith('.css') ? 'css' : 'javascript'}; charset=utf-8`);

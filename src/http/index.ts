@@ -4,4 +4,5 @@ export { redirectToFolder } from './folder-redirect.js';
 export { Http, type Route } from './http.js';
 export { httpPlugin } from './plugin.js';
 export { takingRequests } from './requests-under-way.js';
+export { sendFile } from './send-file.js';
 export { httpSettings } from './settings.js';

@@ -11,6 +11,7 @@ import { bytesOf, forward } from './forward.js';
 import { Http, type Mount, type Route } from './http.js';
 import { takeRequest, takingRequests } from './requests-under-way.js';
 import type { HttpConfig } from './settings.js';
+import { sendFile } from './send-file.js';
 import { HttpServer } from './server.js';
 
 const filePath = z.object({ '*': z.string() });
@@ -94,10 +95,10 @@ export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: 
           route({
             ...common,
             url: `${prefix}*`,
-            handler: ({ params }, reply) =>
-              reply
-                .headers({ 'content-security-policy': PAGE_POLICY, 'x-content-type-options': 'nosniff' })
-                .sendFile(`/${filePath.parse(params)['*']}`, folder),
+            handler({ params }, reply) {
+              reply.headers({ 'content-security-policy': PAGE_POLICY, 'x-content-type-options': 'nosniff' });
+              return sendFile(reply, folder, filePath.parse(params)['*']);
+            },
           });
         },
         mount(prefix, given) {

@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import fastifyStatic from '@fastify/static';
 import fastify, { type FastifyInstance, type RouteOptions } from 'fastify';
 import type { ThrottledLog } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
@@ -71,7 +70,6 @@ export class Router {
       routerOptions: { maxParamLength: 2048 },
       frameworkErrors: (error, _, { raw }) => reject(raw, error),
     });
-    void app.register(fastifyStatic, { serve: false });
     // Every body is JSON whatever its label, since curl and Unity label it as a form unless told otherwise.
     const parseJson = app.getDefaultJsonParser('error', 'error');
     app.removeAllContentTypeParsers();

@@ -7,6 +7,8 @@ import { hexError, lineOf, readWords } from './hex/words.js';
 /** A line that is a comment or a Markdown fence. Feather's sources keep whole frames in comments, as `// __ 51 …`. */
 const COMMENT_LINE = /^[^\S\n]*(?:\/\/(?![^\S\n]*__)|#|```).*/gm;
 const COMMENT = /^[^\S\n]*\/\/(?=[^\S\n]*__)|(?:\/\/|#).*|\/\*[^]*?(?:\*\/|$(?![^]))|<Buffer\b|>$/gm;
+// eslint-disable-next-line no-control-regex -- xxd and logs colour their output.
+const COLOUR = /\x1b\[[\d;]*m/g;
 const HEX_CALL = /\b(?:bytes\.|bytearray\.)?fromhex\(|\bBuffer\.from\((?=["'])|,\s*["']hex["']|\bb(?=["'])/gi;
 /** A Feather frame whose size is left to count. It ends with its line. */
 const UNSIZED = /__((?:(?!__).)*)/g;
@@ -29,6 +31,6 @@ function readCode(text: string): Uint8Array {
 
 /** The bytes of pasted hex. What is not hex is an `invalid` error that names its line. */
 export function parseHex(pasted: string): Uint8Array {
-  const text = pasted.replace(/\r\n?/g, '\n').replace(COMMENT_LINE, '');
+  const text = pasted.replace(/\r\n?/g, '\n').replace(COLOUR, '').replace(COMMENT_LINE, '');
   return readTcpdump(text) ?? readDump(text) ?? readStrings(text) ?? readCode(text);
 }

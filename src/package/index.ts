@@ -19,3 +19,5 @@ export const load: <Name extends keyof Loadable>(name: Name) => Loadable[Name] =
 
 /** This package's own package.json. */
 export const manifest = load(MANIFEST);
+
+export { copyOut, filesIn } from './copy.js';

@@ -1,6 +1,6 @@
 import { en } from 'zod/locales';
 import * as z from 'zod/mini';
-import { messageOf } from '../wire/index.js';
+import { messageOf, parseJsonFile } from '../wire/index.js';
 import { checkCallFields } from './calls/define.js';
 import { catalogOf, descriptionsIn, type Description } from './catalog.js';
 import { isRecord } from './codecs/containers.js';
@@ -92,8 +92,7 @@ function checkNesting(data: unknown, depth = 0): void {
 
 function parseJson(json: string): unknown {
   try {
-    // Trimming also drops a byte order mark.
-    return JSON.parse(json.trim());
+    return parseJsonFile(json.replace(/^\uFEFF/, ''));
   } catch (error) {
     return throwPacketError(`The catalog is not JSON: ${messageOf(error)}`);
   }

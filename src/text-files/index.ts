@@ -15,16 +15,17 @@ export interface TextFile {
 
 export function decodeText(bytes: Uint8Array, { file, encoding, advice, isLenient }: TextFile): string {
   const text = legacyHookDecode(bytes, encoding);
-  // No text file holds a zero.
   const at = text.search(isLenient ? /\0/ : /[\0\uFFFD]/);
   if (at < 0) return text;
   const line = text.slice(0, at).split(/\r\n?|\n/).length;
+  const place = `${file}, line ${line}`;
+  if (text[at] === '\0') {
+    const cause = 'It has a zero byte, so it is no text, or is UTF-16 with no byte-order mark. Save it as UTF-8.';
+    throw new RealmgateError('invalid', `${place}: ${cause}`);
+  }
   const marked = getBOMEncoding(bytes)?.toUpperCase();
   const remedy = (marked ? undefined : advice) ?? 'Save it as UTF-8.';
-  throw new RealmgateError(
-    'invalid',
-    `${file}, line ${line}: It is not ${marked ?? encoding ?? 'UTF-8'} text. ${remedy}`,
-  );
+  throw new RealmgateError('invalid', `${place}: It is not ${marked ?? encoding ?? 'UTF-8'} text. ${remedy}`);
 }
 
 /** For a file too large to hold at once. Unlike `decodeText`, it lets through a U+FFFD that the file really holds. */

@@ -1,6 +1,7 @@
 export * from './declined.js';
 export * from './delay-line.js';
 export * from './errors.js';
+export * from './json.js';
 export * from './lobby.js';
 export * from './notices.js';
 export * from './older-browsers.js';

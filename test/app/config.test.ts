@@ -91,7 +91,7 @@ test.each([
   [`${FILE}  - id: one\n    host: Aurora`, ':6: channels[1].id: Another channel has the id "one".'],
   [`${FILE}  - { id: two, host: Aurora, port: 6000 }`, ':6: channels[1].port: Another channel has the port 6000.'],
   [`${FILE}  - id: two`, ':6: channels[1].host: This needs a value.'],
-  [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This is not a valid semver range.'],
+  [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This range cannot be understood.'],
   [`${FILE}    admission: free`, ':6: channels[0].admission: '],
   [
     `${FILE}    name: \${NOT_SET_ANYWHERE}`,
@@ -101,6 +101,8 @@ test.each([
   [`${FILE}\tname: x`, ':6: Tabs are not allowed'],
   [`${FILE}trust_proxy: [everyone]`, ':6: trust_proxy[0]: Expected an IP address'],
   [`${FILE}origins: [example.org]`, ':6: origins[0]: Expected an origin'],
+  ['listen:\n  port:\u00a044500', ':2: This is no key. This line has a no-break space'],
+  ['// A note\n{ "tick_rate": 30 }', 'A comment starts with #'],
   ['listen: { port: 99999 }', ':1: listen.port: '],
   [Buffer.from(`${FILE}    name: \xb6\xdc`, 'latin1'), 'line 6: It is not UTF-8 text. Save it as UTF-8.'],
 ])('a wrong file is refused with its key and line (%#)', (text, message) => {

@@ -101,6 +101,17 @@ test('dev follows a folder that is built again, a link that is repointed, and an
   await runs('fifth');
 });
 
+test('init speaks of the package manager that runs it, and tells pnpm that nothing needs building', async () => {
+  const { root } = project();
+  const init = realmgate(['init'], { cwd: root, env: { npm_config_user_agent: 'pnpm/12.0.0 node/v24' } });
+  await init.exited;
+  expect(init.output).toContain('pnpm install\n  pnpm run dev');
+  const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
+  const scripted = Object.keys(packages).filter((path) => packages[path].hasInstallScript && !packages[path].dev);
+  const settings = readFileSync(join(root, 'pnpm-workspace.yaml'), 'utf8');
+  expect(settings.match(/\S+(?=: false)/g)).toEqual(scripted.map((path) => path.replace('node_modules/', '')));
+});
+
 test('a new project depends on the copy of the package that made it', async () => {
   const { root } = await starter();
   const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));

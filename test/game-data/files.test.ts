@@ -96,6 +96,7 @@ test.each([
   ['a.json', '{"1":{"name":"a","maxHp":1},\n"1":{"name":"b","maxHp":1}}', 'Line 2 repeats the key "1".'],
   ['a.json', '{"1":{"id":2,"name":"a","maxHp":1}}', 'Its row "1" has another value in "id".'],
   ['a.json', '[\n{"id":1,}]', 'on line 2'],
+  ['a.json', '[\n{"id":1},\n{"id":2},\n]', "Unexpected token ']' on line 4"],
   ['a.json', '[{"id":1,"name":"a","maxHp":0}]', 'a.json, row 1, column maxHp: 0 does not fit.'],
 ])('a fault names its place: %s %j', (file, content, message) => expect(read(content, file)).rejects.toThrow(message));
 

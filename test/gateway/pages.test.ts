@@ -8,6 +8,7 @@ const FILES = {
   'page/index.html': '<title>Mine</title>',
   'page/main.ts': "import { word } from '../shared.js';\nconsole.log(word as string);",
   'page/.env': 'secret',
+  'page/help 100%/index.html': 'Help',
   'shared.ts': "export const word = 'first';",
 };
 const serving = (root, prefix = '/play/') => ({
@@ -30,7 +31,9 @@ test('a page is served with its script bundled, and goes with its plugin', async
   const script = await get('/play/main.js');
   expect(await script.text()).toMatch(/^(?!.*reload).*"first"/s);
   expect((await get('/play/main.js', { 'if-none-match': script.headers.get('etag') })).status).toBe(304);
-  for (const path of ['.env', '.version', '..%2fshared.ts', 'missing.png'])
+  expect(await text('/play/help%20100%25')).toBe('Help');
+  expect(await text('/play/index.html', { range: 'bytes=1-5' })).toBe('title');
+  for (const path of ['/index.html', '..%5cshared.ts', '.env', '.version', '..%2fshared.ts', 'missing.png'])
     expect([403, 404], path).toContain((await get(`/play/${path}`)).status);
 
   await gate.admin.unloadPlugin({ name: 'test' });

@@ -4,6 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { build as bundle } from 'esbuild';
+import semver from 'semver';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Http } from 'realmgate';
@@ -33,6 +34,15 @@ test.each(['tsconfig.json', 'tsconfig.page.json'])(
     expect(await node(resolve('node_modules/typescript/bin/tsc'), '-p', config)).toEqual({ code: 0, output: '' });
   },
 );
+
+test('every locked package runs on each long-term release of Node that we declare', () => {
+  const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
+  const oldest = packages[''].engines.node.split('||').map((range) => semver.minVersion(range).version);
+  // The tools of development may need a newer release of one line.
+  const refuses = ({ engines, dev }) =>
+    oldest.slice(0, dev ? 1 : 3).some((one) => !semver.satisfies(one, engines?.node ?? '*'));
+  expect(Object.keys(packages).filter((name) => refuses(packages[name]))).toEqual([]);
+});
 
 async function buildPage() {
   const warnings = [];

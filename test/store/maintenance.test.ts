@@ -107,7 +107,8 @@ test.each(
     [`${good}${row({ id: 'b' }, 'users')}\n{"end":2}`, 'no table "users"'],
     [`${good.replace('"schema":1', '"schema":99')}{"end":1}`, 'newer'],
     ['channels: []', 'realmgate export'],
-    [Buffer.from(`\ufeff${good}`, 'utf16le'), 'utf-8'],
+    [Buffer.from(`${good}\xb6`, 'latin1'), 'utf-8'],
+    [Buffer.from(`\ufeff${good}{"end":3}`, 'utf16le'), 'counts 3'],
     [Buffer.alloc(40 * 2 ** 20, 'x'), 'longer than any document'],
   ].map(([contents, reason]) => [reason, () => contents]),
 )('touches nothing for a bad file: %s', async (reason, contents) => {

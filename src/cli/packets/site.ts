@@ -1,8 +1,8 @@
-import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { parseTable } from '../../inspection/index.js';
-import { packagePath } from '../../package/index.js';
+import { copyOut, packagePath } from '../../package/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { readInput } from './encodings.js';
 import { onPath, readText } from './files.js';
@@ -56,8 +56,8 @@ async function writeSite(paths: string[], options: SiteFlags): Promise<void> {
   const script = await siteScript({ catalog: JSON.stringify(catalog), tables }, options.functions);
 
   onPath('write', out, () => {
-    cpSync(join(PAGES, 'inspector'), out, { recursive: true });
-    cpSync(join(PAGES, 'theme.css'), join(out, 'theme.css'));
+    copyOut(join(PAGES, 'inspector'), out);
+    copyOut(join(PAGES, 'theme.css'), join(out, 'theme.css'));
     writeFileSync(index, readText(index).replace('../theme.css', 'theme.css'));
     writeFileSync(join(out, 'site.js'), script);
   });
