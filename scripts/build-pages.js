@@ -2,7 +2,10 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-const BUNDLED = ['preact', 'uplot'];
+const LICENCES = {
+  dashboard: ['preact/LICENSE', 'uplot/LICENSE'],
+  inspector: ['@exodus/bytes/LICENSE', 'iconv-lite/LICENSE', 'idb-keyval/LICENCE', 'papaparse/LICENSE', 'zod/LICENSE'],
+};
 
 cpSync('public', 'dist/public', { recursive: true, filter: (path) => !/(\.tsx?|styles|views)$/.test(path) });
 await build({
@@ -13,5 +16,7 @@ await build({
   minify: true,
   target: 'es2022',
 });
-const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`);
-writeFileSync('dist/public/dashboard/licences.txt', licences.join('\n\n'));
+for (const [page, files] of Object.entries(LICENCES)) {
+  const licences = files.map((file) => `${file}\n\n${readFileSync(`node_modules/${file}`, 'utf8')}`);
+  writeFileSync(`dist/public/${page}/licences.txt`, licences.join('\n\n'));
+}

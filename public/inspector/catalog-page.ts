@@ -1,3 +1,4 @@
+import { addressText } from '../../src/inspection/index.js';
 import type {
   CallDescription,
   Catalog,
@@ -9,7 +10,7 @@ import type {
 } from '../../src/packets/index.js';
 import { byId, counted, element } from './dom.js';
 import { PickList } from './pick-list.js';
-import { addressText, typeText } from './type-text.js';
+import { typeText } from './type-text.js';
 
 function membersOf(type: FieldType): FieldDescription[] {
   if (type.kind === 'array' || type.kind === 'optional') return membersOf(type.of);

@@ -12,6 +12,10 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
+export function button(text: string, onClick: () => void, ariaLabel: string | null = null): HTMLButtonElement {
+  return Object.assign(element('button', 'small', text), { onclick: onClick, ariaLabel });
+}
+
 export function byId<Kind extends HTMLElement>(id: string, kind: new () => Kind): Kind {
   const found = document.getElementById(id);
   if (found instanceof kind) return found;

@@ -4,6 +4,8 @@ import {
   type Inspection,
   type Legend,
   type Meaning,
+  type ReadFrame,
+  shownValueOf,
   valueText,
 } from '../../src/inspection/index.js';
 import { darkrift, Distribution, type PlainValue, presentTypeOf, toHex } from '../../src/packets/index.js';
@@ -54,7 +56,8 @@ function fieldParts(fields: InspectedField[], outer: InspectedField[][], frame: 
   const scopes = [fields, ...outer];
   return fields.map((node) => {
     const { name, start, end, children, field } = node;
-    const own = valuePart(name, node.value === undefined ? frame.subarray(start, end) : node.value, start, end);
+    const value = shownValueOf(node);
+    const own = valuePart(name, value === undefined ? frame.subarray(start, end) : value, start, end);
     const { kind } = presentTypeOf(field.type);
     const isLeftOut = field.type.kind === 'optional' && node.value === null;
     const summary = kind === 'array' || kind === 'map' ? counted(children?.length ?? 0, 'item') : '';
@@ -101,8 +104,11 @@ function featherHeader(frame: Uint8Array, { packet, body }: Inspection): Part[] 
   return [framing('Size', 0, at, frame.length - at), framing('Header', at, body.start, header)];
 }
 
-export function partsOf(frame: Uint8Array, inspection: Inspection, legend: Legend): Part[] {
-  const { body, fields, problem } = inspection;
+export function partsOf({ frame: { bytes: frame }, inspection, fields }: ReadFrame, legend: Legend): Part[] {
+  if (!inspection && fields.length > 0) return fieldParts(fields, [], frame, legend);
+  if (!inspection)
+    return frame.length > 0 ? [{ ...framing('Unread', 0, frame.length, hexText(frame)), role: 'unread' }] : [];
+  const { body, problem } = inspection;
   const read = Math.max(fields.at(-1)?.end ?? 0, body.start);
   const unread = hexText(frame.subarray(read, body.end));
   const before =

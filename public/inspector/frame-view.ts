@@ -1,9 +1,23 @@
-import { type Inspection, type Legend, printable, titleOf } from '../../src/inspection/index.js';
-import { counted, element } from './dom.js';
+import { type Legend, printable, type ReadFrame } from '../../src/inspection/index.js';
+import { toHex } from '../../src/packets/index.js';
+import { button, counted, element } from './dom.js';
 import { FieldTree } from './field-tree.js';
-import { STATUS_CLASS } from './frame-label.js';
 import { partsOf } from './frame-parts.js';
 import { HexView } from './hex-view.js';
+
+export const STATUS_CLASS = { matched: 'good', partial: 'warn', unknown: 'bad', damaged: 'bad' };
+
+function copy(text: string): boolean {
+  const fill = (event: ClipboardEvent) => {
+    event.clipboardData?.setData('text/plain', text);
+    event.preventDefault();
+  };
+  document.addEventListener('copy', fill);
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- navigator.clipboard is missing on plain HTTP.
+  const isCopied = document.execCommand('copy');
+  document.removeEventListener('copy', fill);
+  return isCopied;
+}
 
 /** What the bytes at the cursor would be as each common type, for working out a frame that no packet describes. */
 function guessesAt(frame: Uint8Array, at: number): string {
@@ -52,19 +66,25 @@ export class FrameView {
     this.element = element('div', 'frame-view', element('div', 'top', this.#heading, this.#problem), panes);
   }
 
-  /** `junk` says why these bytes are no frame at all. */
-  show(frame: Uint8Array, inspection: Inspection, legend: Legend, junk?: string): void {
-    const { status, problem, packet } = inspection;
-    const parts = partsOf(frame, inspection, legend);
+  show(read: ReadFrame, legend: Legend): void {
+    const { bytes: frame, offset, from, problem: damage } = read.frame;
+    const { status, title } = read.label;
+    const { problem, packet } = read.inspection ?? {};
+    const parts = partsOf(read, legend);
     const source = packet?.source && `${packet.source.file}:${packet.source.line}`;
+    const place = [counted(frame.length, 'byte'), offset !== undefined && `at ${offset}`, from && `from the ${from}`];
+    const copier = button('Copy as hex', () => {
+      copier.textContent = copy(toHex(frame).replace(/..(?!$)/g, '$& ')) ? 'Copied' : 'The browser refused';
+    });
     this.#frame = frame;
     this.#heading.replaceChildren(
-      element('h2', '', junk ? 'Not a frame' : titleOf(inspection)),
+      element('h2', '', status === 'unknown' ? 'Unknown' : title),
       element('span', `badge ${STATUS_CLASS[status]}`, status),
-      element('span', 'faint', [counted(frame.length, 'byte'), source, packet?.doc].filter(Boolean).join(' · ')),
+      element('span', 'faint', [place.filter(Boolean).join(' '), source, packet?.doc].filter(Boolean).join(' · ')),
+      frame.length > 0 ? copier : '',
     );
     this.#problem.className = `problem ${STATUS_CLASS[status]}`;
-    this.#problem.textContent = junk ?? (problem ? `Stopped at byte ${problem.at}: ${problem.message}` : '');
+    this.#problem.textContent = damage ?? (problem ? `Stopped at byte ${problem.at}: ${problem.message}` : '');
     this.#guesses.textContent = '';
     this.#hex.show(frame, parts);
     this.#tree.show(parts);

@@ -1,140 +1,181 @@
-import { Capture, CaptureInspector, type Legend, parseHex } from '../../src/inspection/index.js';
+import {
+  Capture,
+  CAPTURE_FRAMINGS,
+  type CaptureFile,
+  captureOfFile,
+  captureOfText,
+  type Conversation,
+  type Decipher,
+  describeTcp,
+  FrameReader,
+} from '../../src/inspection/index.js';
 import { type Catalog, catalogOf } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
-import { byId, type Child, counted, element } from './dom.js';
-import { type Label, labelCells, labelOf } from './frame-label.js';
-import { FrameView } from './frame-view.js';
-import { PickList } from './pick-list.js';
+import { byId } from './dom.js';
+import { FrameList } from './frame-list.js';
 
 /** A text area takes seconds to lay out megabytes, so a longer paste is treated like a file. */
 const MAX_PASTE = 200_000;
-/** How long the count of a capture's frames may hold the page at a time. */
-const SLICE_MS = 20;
-const NOT_A_FRAME: Label = { title: 'Not a frame', status: 'unknown', words: 'unknown not a frame' };
+const STATE_KEY = 'realmgate.inspector';
+const HEX_BOX = '';
+const NOTHING: CaptureFile = { conversations: [] };
 
-/** The capture, as a list of frames beside the one that is picked. */
+/** The connection with the most bytes, and one that is not the web's if there is any. */
+function likeliestOf(conversations: Conversation[]): number {
+  const rate = ({ tcp }: Conversation) => (tcp?.bytes ?? 0) * (/:(?:80|443)$/.test(tcp?.server ?? '') ? 1e-12 : 1);
+  const rates = conversations.map(rate);
+  return rates.indexOf(rates.reduce((most, one) => Math.max(most, one), 0));
+}
+
+/** The captures, of which one is on show: the hex box's, or a file's. Showing one never discards another. */
 export class FramesPage {
-  readonly search = byId('frame-search', HTMLInputElement);
+  readonly list = new FrameList({ prefix: 'frame', detail: byId('frame', HTMLElement) });
+  readonly search = this.list.search;
   readonly #hex = byId('hex', HTMLTextAreaElement);
   readonly #hexError = byId('hex-error', HTMLElement);
+  readonly #error = byId('capture-error', HTMLElement);
+  readonly #source = byId('source', HTMLSelectElement);
+  readonly #connection = byId('connection', HTMLSelectElement);
   readonly #framing = byId('framing', HTMLSelectElement);
-  readonly #problemsOnly = byId('problems-only', HTMLInputElement);
-  readonly #count = byId('frame-count', HTMLElement);
-  readonly #view = new FrameView();
-  readonly #legend: Legend;
-  readonly #onSource: (name: string | undefined) => void;
-  readonly #list = new PickList<number>(
-    byId('frame-list', HTMLElement),
-    this.search,
-    (index) => this.#row(index),
-    () => this.showFrame(),
-  );
+  readonly #sides = byId('sides', HTMLSelectElement);
+  readonly #captures = new Map<string, Blob>();
   #catalog = catalogOf([]);
-  #capture = new Capture(new Uint8Array(), 'feather');
-  #inspector = new CaptureInspector(this.#capture, this.#catalog);
-  /** The labels of the frames that have been checked, so that a new filter reads none again. Equal ones are shared. */
-  #labels: Label[] = [];
-  readonly #sharedLabels = new Map<string, Label>();
-  #surveys = 0;
+  #decipher: Decipher | undefined;
+  #shown = { name: HEX_BOX, file: NOTHING };
 
-  /** `onSource` hears where the capture is from, unless that is the text area. */
-  constructor(legend: Legend, onSource: (name: string | undefined) => void) {
-    this.#legend = legend;
-    this.#onSource = onSource;
-    byId('frame', HTMLElement).append(this.#view.element);
-    this.#hex.addEventListener('input', () => this.#readHex(this.#hex.value));
+  constructor(openAsFile: (file: File) => void) {
+    this.#hex.addEventListener('input', () => {
+      this.#showHex(this.#shown.name === HEX_BOX);
+      this.#keepState();
+    });
     this.#hex.addEventListener('paste', (event) => {
       const text = event.clipboardData?.getData('text') ?? '';
       if (text.length <= MAX_PASTE) return;
       event.preventDefault();
-      this.#readHex(text, 'Pasted hex');
+      openAsFile(new File([text], `Pasted at ${new Date().toLocaleTimeString('en-GB')}`));
     });
-    this.#framing.addEventListener('change', () => this.#cut(this.#capture.bytes));
-    for (const filter of [this.search, this.#problemsOnly]) filter.addEventListener('input', () => void this.#survey());
-    // A browser may have restored the text from before a reload.
-    this.#readHex(this.#hex.value);
+    this.#source.addEventListener(
+      'change',
+      () => void this.#showSource(this.#source.value).then(() => this.#keepState()),
+    );
+    for (const select of [this.#connection, this.#framing, this.#sides]) {
+      select.addEventListener('change', () => {
+        this.#cut();
+        this.#keepState();
+      });
+    }
+    this.search.addEventListener('input', () => this.#keepState());
   }
 
-  setCatalog(catalog: Catalog): void {
-    this.#catalog = catalog;
-    this.#cut(this.#capture.bytes);
+  setCatalog(catalog: Catalog, decipher: Decipher | undefined): void {
+    [this.#catalog, this.#decipher] = [catalog, decipher];
+    this.#cut();
   }
 
-  setBytes(bytes: Uint8Array, source?: string): void {
-    if (source !== undefined) this.#hex.value = '';
-    this.#hexError.textContent = '';
-    this.#onSource(source && `${source}: ${counted(bytes.length, 'byte')}`);
-    this.#cut(bytes);
+  /** Lists a file that has been opened, and shows it if it is given as `read`. */
+  addCapture(name: string, content: Blob, read?: CaptureFile): void {
+    this.#captures.set(name, content);
+    this.#listSources();
+    if (!read) return;
+    this.#show(name, read);
+    this.#keepState();
   }
 
-  showFrame(): void {
-    const index = this.#list.picked;
-    const { problem, length, bytes } = this.#capture;
-    byId('welcome', HTMLElement).hidden = bytes.length > 0;
-    this.#view.element.hidden = index === undefined;
-    if (index === undefined) return;
-    const junk = index === length ? problem?.message : undefined;
-    this.#view.show(this.#capture.frame(index), this.#inspector.inspect(index), this.#legend, junk);
+  removeCapture(name: string): void {
+    this.#captures.delete(name);
+    this.#listSources();
+    if (name !== this.#shown.name) return;
+    this.#show(HEX_BOX, NOTHING);
+    this.#showHex(true);
   }
 
-  #readHex(text: string, source?: string): void {
+  /** Goes back to what this tab showed before a reload. */
+  async restore(): Promise<void> {
+    const state = new URLSearchParams(sessionStorage.getItem(STATE_KEY) ?? '');
+    if (this.#shown.file !== NOTHING) return;
+    this.#hex.value ||= state.get(this.#hex.id) ?? '';
+    for (const control of [this.#framing, this.search]) control.value = state.get(control.id) ?? control.value;
+    const name = state.get(this.#source.id) ?? [...this.#captures.keys()].at(-1) ?? HEX_BOX;
+    await this.#showSource(name, state);
+  }
+
+  #keepState(): void {
+    const controls = [this.#hex, this.#source, this.#connection, this.#framing, this.#sides, this.search];
+    sessionStorage.setItem(STATE_KEY, String(new URLSearchParams(controls.map(({ id, value }) => [id, value]))));
+  }
+
+  #listSources(): void {
+    const files = Array.from(this.#captures.keys(), (name) => new Option(name, name));
+    this.#source.replaceChildren(new Option('The hex above', HEX_BOX), ...files);
+    this.#source.value = this.#shown.name;
+    this.#source.hidden = files.length === 0;
+  }
+
+  async #showSource(name: string, state?: URLSearchParams): Promise<void> {
+    const content = this.#captures.get(name);
+    if (!content) {
+      this.#show(HEX_BOX, NOTHING);
+      return this.#showHex(true, state);
+    }
     try {
-      this.setBytes(parseHex(text), source);
+      this.#show(name, captureOfFile(new Uint8Array(await content.arrayBuffer())), state);
     } catch (error) {
-      this.setBytes(new Uint8Array());
+      this.#source.value = this.#shown.name;
+      this.#error.textContent = `${name}: ${messageOf(error)}`;
+    }
+  }
+
+  /** Hex that cannot be read changes nothing. Nor does an empty box, if a file is on show. */
+  #showHex(evenIfEmpty: boolean, state?: URLSearchParams): void {
+    try {
+      const file = captureOfText(this.#hex.value);
+      this.#hexError.textContent = '';
+      if (evenIfEmpty || file.conversations.length > 0) this.#show(HEX_BOX, file, state);
+    } catch (error) {
       this.#hexError.textContent = messageOf(error);
     }
   }
 
-  #cut(bytes: Uint8Array): void {
-    const framing = (['feather', 'darkrift'] as const).find((name) => name === this.#framing.value);
-    this.#capture = Capture.of(bytes, this.#catalog, framing);
-    this.#inspector = new CaptureInspector(this.#capture, this.#catalog);
-    this.#labels = [];
-    this.#sharedLabels.clear();
-    void this.#survey();
+  #show(name: string, file: CaptureFile, state?: URLSearchParams): void {
+    const { conversations } = file;
+    const sides = state?.get(this.#sides.id) ?? (name === this.#shown.name ? this.#sides.value : '');
+    this.#shown = { name, file };
+    this.#source.value = name;
+    this.#connection.replaceChildren();
+    conversations.forEach(
+      ({ tcp }, index) => tcp && this.#connection.add(new Option(`${index + 1}: ${describeTcp(tcp)}`, String(index))),
+    );
+    this.#connection.value = state?.get(this.#connection.id) ?? '';
+    if (this.#connection.selectedIndex < 0) this.#connection.selectedIndex = likeliestOf(conversations);
+    this.#connection.hidden = this.#connection.length === 0;
+    const choices: Record<string, string> = conversations[0]?.hasSides
+      ? { '': 'Sides as captured', swap: 'Sides swapped' }
+      : { '': 'From either side', client: 'From the client', server: 'From the server' };
+    this.#sides.replaceChildren(
+      ...Object.entries(choices).map(([value, text]) => new Option(text, value, false, value === sides)),
+    );
+    this.#cut();
   }
 
-  #labelOf(index: number): Label {
-    if (index === this.#capture.length) return NOT_A_FRAME;
-    const label = labelOf(this.#capture.frame(index), this.#inspector.inspect(index));
-    const key = `${label.status} ${label.title} ${label.words}`;
-    if (!this.#sharedLabels.has(key)) this.#sharedLabels.set(key, label);
-    return this.#sharedLabels.get(key) ?? label;
-  }
-
-  #row(index: number): Child[] {
-    const cells = labelCells(this.#labels[index] ?? this.#labelOf(index), this.#capture.frame(index));
-    return [element('span', 'mono faint number', String(index + 1)), ...cells];
-  }
-
-  /** Lists the frames that pass the filter, and counts problems, a slice at a time so that the page keeps answering. */
-  async #survey(): Promise<void> {
-    const survey = ++this.#surveys;
-    const total = this.#capture.length + (this.#capture.problem ? 1 : 0);
-    const query = this.search.value.trim().toLowerCase();
-    const problemsOnly = this.#problemsOnly.checked;
-    const isFiltered = query !== '' || problemsOnly;
-    const listed: number[] = [];
-    if (!isFiltered) for (let index = 0; index < total; index++) listed.push(index);
-    this.#list.show(listed, this.#list.picked);
-
-    let [index, problems] = [0, 0];
-    while (survey === this.#surveys) {
-      for (const deadline = performance.now() + SLICE_MS; index < total; index++) {
-        if (index % 16 === 15 && performance.now() > deadline) break;
-        const { status, words } = (this.#labels[index] ??= this.#labelOf(index));
-        if (status !== 'matched') problems++;
-        if (isFiltered && !(problemsOnly && status === 'matched') && words.includes(query)) listed.push(index);
-      }
-      this.#list.grow();
-      const progress =
-        index < total ? `, checking ${Math.floor((index / total) * 100)}%` : `, ${counted(problems, 'problem')}`;
-      const shown = isFiltered ? `${listed.length.toLocaleString('en')} of ` : '';
-      this.#count.textContent = total > 0 ? shown + counted(total, 'frame') + progress : 'No frames';
-      this.#count.ariaBusy = String(index < total);
-      if (index === total) return;
-      await new Promise((resume) => setTimeout(resume));
+  #cut(): void {
+    const { name, file } = this.#shown;
+    const conversation = file.conversations[Number(this.#connection.value)];
+    const options = {
+      framing: CAPTURE_FRAMINGS.find((framing) => framing === this.#framing.value),
+      from: (['client', 'server'] as const).find((side) => side === this.#sides.value),
+      swap: this.#sides.value === 'swap',
+    };
+    const cutWith = (decipher?: Decipher) =>
+      conversation ? new Capture(conversation, this.#catalog, { ...options, decipher }) : [];
+    let frames;
+    try {
+      frames = cutWith(this.#decipher);
+      this.#error.textContent = file.problem ?? '';
+    } catch (error) {
+      frames = cutWith();
+      this.#error.textContent = `${messageOf(error)} The bytes are shown as they were captured.`;
     }
+    byId('welcome', HTMLElement).hidden = frames.length > 0;
+    this.list.show(name || 'pasted', frames, new FrameReader(frames, this.#catalog));
   }
 }

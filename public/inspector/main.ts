@@ -1,12 +1,15 @@
-import { bytesOfFile, Legend, parseTable } from '../../src/inspection/index.js';
-import { type Catalog, parseCatalog } from '../../src/packets/index.js';
-import { decodeText, type TextFile } from '../../src/text-files/index.js';
+import { parseTable } from '../../src/inspection/index.js';
+import { parseCatalog } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
 import { savedToken } from '../admin-api.js';
 import { CatalogPage } from './catalog-page.js';
-import { byId, counted, element } from './dom.js';
+import { button, byId, counted, element } from './dom.js';
 import { FramesPage } from './frames-page.js';
 import { fetchGameCatalog } from './game-catalog.js';
+import { forget, keep, keptValues } from './kept.js';
+import { forgetOldTraces } from './live-trace.js';
+import { copyOf, isCapture, readCapture, readReference, type UserFile } from './read-file.js';
+import { References } from './references.js';
 import { TracePage } from './trace-page.js';
 
 declare global {
@@ -15,85 +18,50 @@ declare global {
     { catalog: string; tables: { name: string; file: string; text: string }[]; functions?: object } | undefined;
 }
 
-const RUNNING_GAME = 'Running game';
-const MAX_FILE_BYTES = 256 * 2 ** 20;
+type Job = () => Promise<void> | void;
 
-const loaded = new Map<string, string | undefined>([['catalog', 'No catalog yet']]);
-const legend = new Legend();
-const frames = new FramesPage(legend, (name) => note('capture', name));
+const references = new References();
+/** The sizes of the captures that are open, by name. */
+const captures = new Map<string, number>();
+const frames = new FramesPage((file) => openFiles([file]));
 const packets = new CatalogPage();
 // The server learns of a packet when it first sends one, which may be after this page asked for the catalog.
-const trace = new TracePage(legend, () => {
+const trace = new TracePage(() => {
   const token = savedToken();
-  if (token && loaded.get('catalog')?.startsWith(RUNNING_GAME)) void attempt([() => useGameCatalog(token)]);
+  if (token) useGameCatalog(token).then(showLoaded, () => undefined);
 });
 const pages = { frames, catalog: packets, trace };
 const signIn = byId('sign-in', HTMLFormElement);
 const picker = byId('files', HTMLInputElement);
+let inUse: Pick<References, 'catalog' | 'decipher'> = { catalog: references.catalog, decipher: undefined };
+let gameCatalogText = '';
+let jobsDone = Promise.resolve();
 
-/** Keeps the strip that lists what is loaded. */
-function note(key: string, text: string | undefined): void {
-  loaded.set(key, text);
-  const badges = [...loaded.values()].filter(Boolean).map((each) => element('span', 'badge', each));
-  byId('loaded', HTMLElement).replaceChildren(...badges);
-}
+/** Hands the pages what has changed, and lists all that is loaded. */
+function showLoaded(): void {
+  const { catalog, decipher } = references;
+  const legend = references.makeLegend();
+  for (const { list } of [frames, trace]) list.setLegend(legend);
+  if (catalog !== inUse.catalog) for (const page of [packets, trace]) page.setCatalog(catalog);
+  if (catalog !== inUse.catalog || decipher !== inUse.decipher) frames.setCatalog(catalog, decipher);
+  inUse = { catalog, decipher };
 
-function useCatalog(source: string, catalog: Catalog): void {
-  for (const page of Object.values(pages)) page.setCatalog(catalog);
-  const { packets, calls, entities } = catalog;
-  const counts = [
-    counted(packets.length, 'packet'),
-    calls && counted(calls.length, 'call'),
-    entities && counted(entities.length, 'entity type'),
-  ];
-  note('catalog', `${source}: ${new Intl.ListFormat('en-GB').format(counts.flatMap((count) => count ?? []))}`);
-}
-
-function useTable(name: string, file: string, text: string): void {
-  const table = parseTable(file, text);
-  legend.addTable(name, table);
-  note(`table ${name}`, `${name}: ${counted(table.size, 'row')}`);
-}
-
-async function useFunctions(file: File): Promise<void> {
-  const url = URL.createObjectURL(new Blob([file], { type: 'text/javascript' }));
-  const module: unknown = await import(url)
-    .catch((cause: unknown) => {
-      const hint =
-        'It cannot import other files, and a server may forbid it: "realmgate packets site" has neither limit.';
-      throw new Error(`Cannot run ${file.name} (${messageOf(cause)}). ${hint}`, { cause });
-    })
-    .finally(() => URL.revokeObjectURL(url));
-  if (typeof module === 'object' && module) legend.addFunctions(module);
-  note(`functions ${file.name}`, file.name);
-}
-
-async function openFile(file: File): Promise<void> {
-  const { name } = file;
-  if (file.size > MAX_FILE_BYTES) throw new Error('It is over 256 MiB.');
-  if (/functions\.m?js$/i.test(name)) return useFunctions(file);
-  if (/\.(?:[cm]?[jt]s|cs)$/i.test(name)) {
-    throw new Error(
-      'Make a catalog of sources with "realmgate packets catalog". Display functions go in functions.js.',
-    );
-  }
-  if (!/\.(?:json|csv|tsv)$/i.test(name)) {
-    frames.setBytes(bytesOfFile(new Uint8Array(await file.arrayBuffer())), name);
-    location.hash = 'frames';
-    return;
-  }
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const read = (how: Partial<TextFile>) => decodeText(bytes, { file: name, ...how });
-  // A catalog is written as UTF-8, and is often opened together with tables that are not.
-  if (/\.json$/i.test(name) && /"packets"\s*:\s*\[/.test(read({ isLenient: true }))) {
-    return useCatalog(name, parseCatalog(read({})));
-  }
-  const advice = 'Choose its encoding beside "Open files…", and open it again.';
-  useTable(name, name, read({ encoding: byId('encoding', HTMLSelectElement).value || undefined, advice }));
+  const opened = Array.from(captures, ([name, size]) => ({
+    name,
+    text: `${name}: ${counted(size, 'byte')}`,
+    isBuiltIn: false,
+  }));
+  const badges = [...references.describe(), ...opened].map(({ name, text, isBuiltIn }) =>
+    element('span', 'badge', text, !isBuiltIn && button('', () => closeFile(name), `Remove ${name}`)),
+  );
+  byId('loaded', HTMLElement).replaceChildren(
+    references.hasCatalog ? '' : element('span', 'badge', 'No catalog yet'),
+    ...badges,
+  );
 }
 
 /** Runs each job, and shows why any failed. */
-async function attempt(jobs: (() => Promise<void> | void)[]): Promise<void> {
+async function runJobs(jobs: Job[]): Promise<void> {
   const errors: string[] = [];
   for (const job of jobs) {
     try {
@@ -103,23 +71,88 @@ async function attempt(jobs: (() => Promise<void> | void)[]): Promise<void> {
     }
   }
   byId('error', HTMLElement).textContent = errors.join('\n');
-  frames.showFrame();
+  showLoaded();
+}
+
+/** Jobs wait for those before them, so that a slow file cannot undo a later one. */
+function attempt(jobs: Job[]): void {
+  jobsDone = jobsDone.then(() => runJobs(jobs));
+}
+
+const naming = (name: string, job: () => Promise<void>) => () =>
+  job().catch((cause: unknown) => {
+    const message = messageOf(cause);
+    throw new Error(message.includes(name) ? message : `${name}: ${message}`, { cause });
+  });
+
+async function openFile(file: UserFile): Promise<void> {
+  const { name, content } = file;
+  if (isCapture(name)) {
+    const capture = await readCapture(file);
+    captures.set(name, content.size);
+    showLoaded();
+    frames.addCapture(name, content, capture);
+    location.hash = 'frames';
+  } else references.add(name, await readReference(file));
+  await keep(`file ${name}`, { ...file, opened: Date.now() });
 }
 
 function openFiles(files: Iterable<File>): void {
-  const open = (file: File) => () =>
-    openFile(file).catch((cause: unknown) => {
-      const message = messageOf(cause);
-      throw new Error(message.includes(file.name) ? message : `${file.name}: ${message}`, { cause });
-    });
-  void attempt(Array.from(files, open));
+  const encoding = byId('encoding', HTMLSelectElement).value || undefined;
+  // Captures come last, so that they are cut once, with all that came with them.
+  const inOrder = [...files].sort((a, b) => Number(isCapture(a.name)) - Number(isCapture(b.name)));
+  attempt(
+    inOrder.map((file) =>
+      naming(file.name, async () => openFile({ name: file.name, content: await copyOf(file), encoding })),
+    ),
+  );
+}
+
+function closeFile(name: string): void {
+  attempt([
+    async () => {
+      references.remove(name);
+      if (captures.delete(name)) frames.removeCapture(name);
+      await forget([`file ${name}`]);
+    },
+  ]);
+}
+
+/** Opens again what was open before. A capture is read only when it is shown. */
+function restoreJobs(files: (UserFile & { opened: number })[]): Job[] {
+  const restore = async ({ name, ...file }: UserFile) => {
+    if (!isCapture(name)) return references.add(name, await readReference({ name, ...file }));
+    captures.set(name, file.content.size);
+    frames.addCapture(name, file.content);
+  };
+  const jobs = files.sort((a, b) => a.opened - b.opened).map((file) => naming(file.name, () => restore(file)));
+  return [...jobs, showLoaded, () => frames.restore()];
 }
 
 async function useGameCatalog(token: string): Promise<void> {
-  useCatalog(RUNNING_GAME, await fetchGameCatalog(token));
+  const catalog = await fetchGameCatalog(token);
+  const text = JSON.stringify(catalog);
+  if (text !== gameCatalogText) references.add('Running game', { kind: 'catalog', catalog }, true);
+  gameCatalogText = text;
   signIn.reset();
   signIn.hidden = true;
   showPage();
+}
+
+function builtInJobs(): Job[] {
+  const site = globalThis.realmgateSite;
+  const token = savedToken();
+  if (!site) return token ? [() => useGameCatalog(token)] : [];
+  signIn.hidden = true;
+  if (site.functions) references.add('Functions', { kind: 'functions', module: site.functions }, true);
+  return [
+    () => references.add('Catalog', { kind: 'catalog', catalog: parseCatalog(site.catalog) }, true),
+    ...site.tables.map(
+      ({ name, file, text }) =>
+        () =>
+          references.add(name, { kind: 'table', table: parseTable(file, text) }, true),
+    ),
+  ];
 }
 
 const shownPage = () =>
@@ -133,7 +166,7 @@ function showPage(): void {
   const session = new URLSearchParams(location.hash.slice(1)).get('trace');
   if (!session) return;
   Object.assign(byId('trace-link', HTMLAnchorElement), { hidden: false, hash: location.hash });
-  if (signIn.hidden) trace.watch(session);
+  if (savedToken()) trace.watch(session);
 }
 
 addEventListener('hashchange', showPage);
@@ -159,23 +192,12 @@ picker.addEventListener('change', () => {
 });
 signIn.addEventListener('submit', (event) => {
   event.preventDefault();
-  void attempt([() => useGameCatalog(byId('token', HTMLInputElement).value.trim())]);
+  attempt([() => useGameCatalog(byId('token', HTMLInputElement).value.trim())]);
 });
 
 showPage();
-const site = globalThis.realmgateSite;
-if (site) {
-  signIn.hidden = true;
-  legend.addFunctions(site.functions ?? {});
-  void attempt([
-    () => useCatalog('Catalog', parseCatalog(site.catalog)),
-    ...site.tables.map(
-      ({ name, file, text }) =>
-        () =>
-          useTable(name, file, text),
-    ),
-  ]);
-} else {
-  const token = savedToken();
-  if (token) void attempt([() => useGameCatalog(token)]);
-}
+const builtIn = builtInJobs();
+jobsDone = keptValues<UserFile & { opened: number }>('file ').then((files) =>
+  runJobs([...builtIn, ...restoreJobs(files)]),
+);
+void forgetOldTraces();

@@ -48,18 +48,11 @@ export class PickList<Item> {
     this.#pick(wanted === undefined ? 0 : items.indexOf(wanted));
   }
 
-  /** Shows `items` where the list is scrolled to, with the same item picked, unless another is `wanted`. */
-  update(items: readonly Item[], wanted?: Item): void {
-    const kept = wanted === undefined && this.picked !== undefined ? items.indexOf(this.picked) : -1;
-    if (kept < 0) return this.show(items, wanted);
-    const hasMoved = kept !== this.#picked;
-    [this.#items, this.#picked] = [items, kept];
-    this.#rows[hasMoved ? 'reset' : 'resize'](items.length);
-  }
-
   /** Takes note that the array of items has grown. */
-  grow(): void {
-    if (this.#picked < 0) this.#pick(0);
+  grow(picksLast = false): void {
+    const last = this.#items.length - 1;
+    if (picksLast && this.#picked !== last) this.#pick(last);
+    else if (this.#picked < 0) this.#pick(0);
     else this.#rows.resize(this.#items.length);
   }
 

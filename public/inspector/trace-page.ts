@@ -1,55 +1,45 @@
-import { inspectFrame, type Inspection, type Legend, printable } from '../../src/inspection/index.js';
+import { type CapturedFrame, type FrameLabel, FrameReader } from '../../src/inspection/index.js';
 import { type Catalog, catalogOf } from '../../src/packets/index.js';
 import { messageOf } from '../../src/wire/index.js';
-import { byId, type Child, counted, element } from './dom.js';
-import { type Label, labelCells, labelOf } from './frame-label.js';
-import { FrameView } from './frame-view.js';
-import { LiveTrace, type Traced } from './live-trace.js';
-import { PickList } from './pick-list.js';
+import { byId } from './dom.js';
+import { FrameList } from './frame-list.js';
+import { LiveTrace } from './live-trace.js';
 
 const MOST_UNKNOWN = 50;
-const ARROWS = { in: ['↑', 'From the client'], out: ['↓', 'To the client'] } as const;
+const STATES = {
+  live: ['Live', 'good'],
+  reconnecting: ['Reconnecting', 'warn'],
+  stopped: ['Stopped', 'faint'],
+} as const;
 
-const textOf = ({ bytes }: Traced) => printable(new TextDecoder().decode(bytes));
-
-function labelOfText(frame: Traced): Label {
-  const title = textOf(frame).slice(0, 200);
-  return { title, status: 'matched', words: title.toLowerCase() };
-}
-
-/** One session's frames as they pass, as a list beside the one that is picked. */
+/** One session's frames as they pass. */
 export class TracePage {
-  readonly search = byId('trace-search', HTMLInputElement);
   readonly #follow = byId('trace-follow', HTMLInputElement);
   readonly #toggle = byId('trace-toggle', HTMLButtonElement);
   readonly #status = byId('trace-status', HTMLElement);
-  readonly #text = byId('trace-text', HTMLElement);
-  readonly #view = new FrameView();
-  readonly #legend: Legend;
+  readonly list = new FrameList({
+    prefix: 'trace',
+    detail: byId('traced', HTMLElement),
+    isFollowing: () => this.#follow.checked,
+    onLabel: (label) => this.#noteLabel(label),
+  });
+  readonly search = this.list.search;
   readonly #onUnknown: () => void;
   readonly #unknown = new Set<string>();
-  readonly #list = new PickList<Traced>(
-    byId('trace-list', HTMLElement),
-    this.search,
-    (frame) => this.#row(frame),
-    (frame) => this.#show(frame),
-  );
   #catalog = catalogOf([]);
-  /** Each frame's name, worked out once for a catalog. */
-  #labels = new WeakMap<Traced, Label>();
-  #shown?: Traced;
-  #session = '';
   #trace?: LiveTrace;
+  #listed?: CapturedFrame[];
 
   /** `onUnknown` hears of the first frame of each kind that the catalog lacks. */
-  constructor(legend: Legend, onUnknown: () => void) {
+  constructor(onUnknown: () => void) {
     this.#onUnknown = onUnknown;
-    this.#legend = legend;
-    byId('traced', HTMLElement).append(this.#view.element);
-    for (const filter of [this.search, this.#follow]) filter.addEventListener('input', () => this.#refresh());
+    this.#follow.addEventListener('input', () => this.#refresh());
     this.#toggle.addEventListener('click', () =>
-      this.#trace?.isLive ? this.#trace.stop() : this.#start(this.#session),
+      this.#trace?.state === 'stopped' ? this.#trace.start() : this.#trace?.stop(),
     );
+    byId('trace-clear', HTMLElement).addEventListener('click', () => {
+      if (confirm('Remove all the frames of this trace?')) this.#trace?.clear();
+    });
     // Whoever picks a frame wants to read it, so the list stops running away.
     const hold = () => (this.#follow.checked = false);
     for (const type of ['pointerdown', 'wheel'])
@@ -59,76 +49,40 @@ export class TracePage {
   }
 
   setCatalog(catalog: Catalog): void {
-    [this.#catalog, this.#labels, this.#shown] = [catalog, new WeakMap(), undefined];
+    [this.#catalog, this.#listed] = [catalog, undefined];
     this.#refresh();
   }
 
-  /** Starts to trace a session, unless it is the one on show. */
+  /** Starts to trace a session, unless it is the one on show. The browser keeps the frames of the one before. */
   watch(session: string): void {
-    if (session !== this.#session) this.#start(session);
-  }
-
-  #start(session: string): void {
+    if (session === this.#trace?.session) return;
     this.#trace?.stop();
-    this.#session = session;
-    this.#trace = new LiveTrace(session, () => this.#refresh());
     this.#follow.checked = true;
     this.#toggle.hidden = false;
-    this.#refresh();
+    this.#trace = new LiveTrace(
+      session,
+      () => this.#refresh(),
+      () => this.#follow.checked,
+    );
+    this.#trace.start();
+  }
+
+  #noteLabel({ status, title }: FrameLabel): void {
+    if (status !== 'unknown' || this.#unknown.has(title) || this.#unknown.size >= MOST_UNKNOWN) return;
+    this.#unknown.add(title);
+    this.#onUnknown();
   }
 
   #refresh(): void {
     if (!this.#trace) return;
-    const { frames, skipped, isLive, ending, started } = this.#trace;
-    const query = this.search.value.trim().toLowerCase();
-    const listed = frames.filter((frame) => !query || this.#labelOf(frame).words.includes(query));
-    this.#list.update(listed, this.#follow.checked ? listed.at(-1) : undefined);
-    const state = isLive ? 'Live' : ending === undefined ? 'Stopped' : messageOf(ending).replace(/\.$/, '');
-    const parts = [state, counted(frames.length, 'frame'), skipped && `${skipped.toLocaleString('en')} skipped`];
-    this.#status.textContent = parts.filter(Boolean).join(' · ');
-    this.#status.className = isLive ? 'good' : ending === undefined ? 'faint' : 'bad';
-    this.#toggle.textContent = isLive ? 'Stop' : 'Start again';
-    byId('trace-title', HTMLElement).textContent = started
-      ? `${started.identity ?? started.address} in ${started.channel}`
-      : this.#session;
-  }
-
-  /** Nothing for a framing that has no packets, such as lines. */
-  #inspect({ bytes, framing, direction, linked }: Traced): Inspection | undefined {
-    if (linked) return this.#trace?.entities.inspect(linked);
-    if (framing !== 'darkrift' && framing !== 'feather') return undefined;
-    return inspectFrame(this.#catalog, bytes, framing, direction === 'in' ? 'client' : 'server');
-  }
-
-  #labelOf(frame: Traced): Label {
-    let label = this.#labels.get(frame);
-    if (label) return label;
-    const inspection = this.#inspect(frame);
-    label = inspection ? labelOf(frame.bytes, inspection) : labelOfText(frame);
-    this.#labels.set(frame, label);
-    if (label.status === 'unknown' && !this.#unknown.has(label.title) && this.#unknown.size < MOST_UNKNOWN) {
-      this.#unknown.add(label.title);
-      this.#onUnknown();
-    }
-    return label;
-  }
-
-  #row(frame: Traced): Child[] {
-    const [arrow, way] = ARROWS[frame.direction];
-    return [
-      element('span', 'mono faint', (frame.at / 1000).toFixed(2)),
-      Object.assign(element('span', `way ${frame.direction}`, arrow), { title: way, role: 'img', ariaLabel: way }),
-      ...labelCells(this.#labelOf(frame), frame.bytes),
-    ];
-  }
-
-  #show(frame: Traced | undefined): void {
-    if (frame && frame === this.#shown) return;
-    this.#shown = frame;
-    const inspection = frame && this.#inspect(frame);
-    this.#view.element.hidden = !inspection;
-    this.#text.hidden = Boolean(inspection);
-    if (inspection) this.#view.show(frame.bytes, inspection, this.#legend);
-    else this.#text.textContent = frame ? textOf(frame) : 'Frames appear here as the session sends and receives them.';
+    const { frames, skipped, state, ending, title } = this.#trace;
+    if (frames === this.#listed) this.list.grow();
+    else this.list.show('trace', (this.#listed = frames), new FrameReader(frames, this.#catalog, 'trace'));
+    const [text, look] = ending === undefined ? STATES[state] : [messageOf(ending).replace(/\.$/, ''), 'bad'];
+    this.#status.textContent = text + (skipped > 0 ? ` · ${skipped.toLocaleString('en')} skipped` : '');
+    this.#status.className = look;
+    this.#toggle.textContent = state === 'stopped' ? 'Start again' : 'Stop';
+    byId('trace-title', HTMLElement).textContent = title;
+    byId('trace-welcome', HTMLElement).hidden = frames.length > 0;
   }
 }

@@ -1,4 +1,4 @@
-import type { FieldType, Length, PacketDescription } from '../../src/packets/index.js';
+import type { FieldType, Length } from '../../src/packets/index.js';
 
 function lengthText(length: Length): string {
   if (length === 'rest') return '[…]';
@@ -31,7 +31,3 @@ export function typeText(type: FieldType): string {
       return type.kind;
   }
 }
-
-/** A Feather header, or a DarkRift tag and subject. */
-export const addressText = (packet: PacketDescription): string =>
-  packet.framing === 'feather' ? packet.header : `${packet.tag}:${packet.subject}`;

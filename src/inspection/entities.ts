@@ -36,6 +36,7 @@ export interface LinkedFrame {
 const NEXT_SUMMARY = 'Reading starts at the next summary, which a traced session gets every 5 s.';
 const STARTED_LATE = `This frame builds on entity frames from before the trace began. ${NEXT_SUMMARY}`;
 const SKIPPED = `This frame may build on entity frames that the trace has skipped. ${NEXT_SUMMARY}`;
+const LOST = 'This frame may build on entity frames that the capture lacks.';
 const AFTER_FAILURE = 'This frame builds on an earlier entity frame that could not be read.';
 const MAY_BE_LATE = 'Entity frames can only be read from the start of their session, or from a summary.';
 
@@ -43,7 +44,7 @@ const EVENT_NAMES = { entered: 'entered', changed: 'changed', hidden: 'left the 
 
 const isSummary = (frame: Uint8Array): boolean => Boolean((frame[DARKRIFT_HEADER_BYTES] ?? 0) & FrameFlag.summary);
 
-const isEntityFrame = (frame: Uint8Array): boolean =>
+export const isEntityFrame = (frame: Uint8Array): boolean =>
   isDarkriftFrame(frame) && darkrift.tag(frame) === SERVER_TAG && darkrift.subject(frame) === ServerSubject.entities;
 
 /**
@@ -51,12 +52,14 @@ const isEntityFrame = (frame: Uint8Array): boolean =>
  * summary when needed. That keeps no more in memory than the frames themselves.
  */
 export class EntityFrames {
+  readonly #source: 'capture' | 'trace';
   #last: LinkedFrame | undefined;
   #obstacle: string | undefined;
   /** The frame that was read last, and the decoder after it. There is none after a failure. */
   #cursor?: { frame: LinkedFrame; decoder: EntityDecoder | undefined };
 
   constructor(source: 'capture' | 'trace') {
+    this.#source = source;
     if (source === 'trace') this.#obstacle = STARTED_LATE;
   }
 
@@ -70,7 +73,7 @@ export class EntityFrames {
 
   /** Frames are missing before the next. */
   skip(): void {
-    this.#obstacle ??= SKIPPED;
+    this.#obstacle ??= this.#source === 'trace' ? SKIPPED : LOST;
   }
 
   /** It never throws for a bad frame. */

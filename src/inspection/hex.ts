@@ -1,4 +1,5 @@
 // Hex as people paste it: from a log, a debugger, source code or a dump.
+import { type CaptureFile, conversationOf, type Piece } from './captures/conversation.js';
 import { readDump } from './hex/dump.js';
 import { readArrays, readStrings } from './hex/source-code.js';
 import { readTcpdump } from './hex/tcpdump.js';
@@ -13,6 +14,9 @@ const HEX_CALL = /\b(?:bytes\.|bytearray\.)?fromhex\(|\bBuffer\.from\((?=["'])|,
 /** A Feather frame whose size is left to count. It ends with its line. */
 const UNSIZED = /__((?:(?!__).)*)/g;
 
+/** What `tshark -z follow` prints around a stream. */
+const FOLLOW_HEADING = /^(?:={20,}|(?:Follow|Filter|Node [01]): .*)$/gm;
+
 const hexByte = (byte: number): string => byte.toString(16).padStart(2, '0');
 
 function withSizes(words: string): string {
@@ -24,13 +28,33 @@ function withSizes(words: string): string {
   });
 }
 
-function readCode(text: string): Uint8Array {
+function readCode(text: string): Piece[] {
   const code = text.replace(COMMENT, (comment) => ` ${comment.replace(/[^\n]+/g, '')}`);
-  return readArrays(code) ?? readWords(withSizes(code.replace(HEX_CALL, ' ')));
+  return readArrays(code) ?? [{ bytes: readWords(withSizes(code.replace(HEX_CALL, ' '))) }];
 }
 
-/** The bytes of pasted hex. What is not hex is an `invalid` error that names its line. */
-export function parseHex(pasted: string): Uint8Array {
+/** `tshark -z follow,tcp,raw` prints a line of hex for each segment, with a tab before the server's. */
+const readFollowed = (text: string): Piece[] =>
+  text
+    .split('\n')
+    .flatMap((line, index): Piece[] =>
+      line.trim() ? [{ bytes: readWords(line, () => index + 1), from: /^\s/.test(line) ? 'server' : 'client' }] : [],
+    );
+
+function readPieces(text: string): Piece[] {
+  const followed = /^Follow: (.*)/m.exec(text.slice(0, 4096))?.[1];
+  const rest = followed === undefined ? text : text.replace(FOLLOW_HEADING, '');
+  if (followed?.endsWith(',raw')) return readFollowed(rest);
+  const dump = readDump(rest);
+  const strings = dump ? undefined : readStrings(rest);
+  return dump ?? (strings ? [{ bytes: strings }] : readCode(rest));
+}
+
+/** Pasted hex, with its sides if it tells them. What is not hex is an `invalid` error that names its line. */
+export function parseHex(pasted: string): CaptureFile {
   const text = pasted.replace(/\r\n?/g, '\n').replace(COLOUR, '').replace(COMMENT_LINE, '');
-  return readTcpdump(text) ?? readDump(text) ?? readStrings(text) ?? readCode(text);
+  const packets = readTcpdump(text);
+  if (packets) return packets;
+  const pieces = readPieces(text).filter(({ bytes }) => bytes.length > 0);
+  return { conversations: pieces.length > 0 ? [conversationOf(pieces)] : [] };
 }

@@ -1,7 +1,11 @@
-export { bytesOfFile, Capture } from './capture.js';
-export { CaptureInspector } from './capture-inspector.js';
-export { EntityFrames, type LinkedFrame } from './entities.js';
-export { parseHex } from './hex.js';
+export * from './captures/capture.js';
+export * from './captures/conversation.js';
+export * from './captures/decipher.js';
+export * from './captures/frame-filter.js';
+export * from './captures/open-capture.js';
+export * from './captures/read-frames.js';
+export { savedLines } from './captures/saved-frames.js';
+export { EntityFrames } from './entities.js';
 export { inspectFrame } from './inspect.js';
 export type * from './inspection.js';
 export * from './legend.js';

@@ -8,6 +8,7 @@ import {
   checkBodyVersion,
   darkrift,
   DARKRIFT_HEADER_BYTES,
+  Distribution,
   featherHeaderAt,
   type FramingName,
   framingsIn,
@@ -107,9 +108,22 @@ function inspectAs(frame: Uint8Array, candidate: Candidate, body: Inspection['bo
   }
 }
 
-/** Lower is tried first: longer headers, and among equals the sender's packets, then either side's, then the rest. */
-const rank = ({ packet }: Candidate, from: string): number =>
-  (packet.sentBy === from ? 0 : packet.sentBy ? 2 : 1) - 3 * headerLength(packet);
+type Side = NonNullable<PacketDescription['sentBy']>;
+
+/** Whose packet a frame holds. Only a server replies, and what it relays has a client's id for its sender. */
+function authorOf(framing: FramingName, frame: Uint8Array, from: Side | undefined): Side | undefined {
+  if (framing !== 'darkrift' || from === 'client') return from;
+  if (darkrift.distribution(frame) === Distribution.reply) return 'server';
+  return from && darkrift.sender(frame) !== 0 && darkrift.tag(frame) !== SERVER_TAG ? 'client' : from;
+}
+
+/** Lower is tried first: longer headers, and among equals the author's packets before either side's. */
+const rank = ({ packet }: Candidate): number => (packet.sentBy ? 0 : 1) - 2 * headerLength(packet);
+
+function sentBy(author: Side | undefined, found: readonly Candidate[]): readonly Candidate[] {
+  if (!author) return found;
+  return found.filter(({ packet }) => (packet.sentBy ?? author) === author).sort((a, b) => rank(a) - rank(b));
+}
 
 function unknown(framing: FramingName, start: number, end: number, message: string): Inspection {
   return { status: 'unknown', framing, body: { start, end }, fields: [], problem: { at: start, message } };
@@ -134,14 +148,9 @@ function unknownAddress(framing: FramingName, frame: Uint8Array): Inspection {
  * What a catalog makes of one whole frame: longest header first, and the first signature that uses up the body.
  * It never throws for a bad frame. The catalog is indexed at first use and must not change afterwards.
  * Left out, `framing` is the catalog's, or in a mixed catalog the one that the frame's size fits.
- * With `from`, the side that sent the frame, its packets are tried first. A relay may pass on the other side's.
+ * With `from`, the side that sent the frame, the other side's packets are left out, unless the server relayed it.
  */
-export function inspectFrame(
-  catalog: Catalog,
-  frame: Uint8Array,
-  framing?: FramingName,
-  from?: 'server' | 'client',
-): Inspection {
+export function inspectFrame(catalog: Catalog, frame: Uint8Array, framing?: FramingName, from?: Side): Inspection {
   const index = candidateIndexOf(catalog);
   const isDarkrift = index.framings.size === 1 ? index.framings.has('darkrift') : isDarkriftFrame(frame);
   framing ??= isDarkrift ? 'darkrift' : 'feather';
@@ -149,7 +158,8 @@ export function inspectFrame(
     return unknown(framing, 0, frame.length, `These ${frame.length} bytes are not one whole ${framing} frame.`);
   }
   const found = findCandidates(index, framing, frame);
-  const candidates = from ? found.toSorted((a, b) => rank(a, from) - rank(b, from)) : found;
+  const author = authorOf(framing, frame, from);
+  const candidates = sentBy(author, found);
   for (const candidate of candidates) {
     const body = bodyOf(frame, candidate.packet);
     if (!resolvedOf(candidate).mayFit(frame, body.start, body.end)) continue;
@@ -161,5 +171,10 @@ export function inspectFrame(
     const inspection = inspectAs(frame, candidate, bodyOf(frame, candidate.packet));
     if ((inspection.problem?.at ?? 0) > (furthest?.problem?.at ?? -1)) furthest = inspection;
   }
-  return furthest ?? unknownAddress(framing, frame);
+  if (furthest) return furthest;
+  const inspection = unknownAddress(framing, frame);
+  const other = found[0]?.packet;
+  if (!other) return inspection;
+  const message = `This frame is the ${author}'s, and only the ${other.sentBy} sends ${other.name}, which has its address.`;
+  return { ...inspection, problem: { at: inspection.body.start, message } };
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../wire/index.js';
-import { fromHex, type PlainValue, toHex, u32At } from '../packets/index.js';
+import { type Catalog, fromHex, type PlainValue, presentTypeOf, toHex, u32At } from '../packets/index.js';
 import type { InspectedField, Inspection } from './inspection.js';
 import type { Table } from './tables.js';
 import { renderTemplate, type TemplateLookup, type TextSpan } from './template.js';
@@ -11,13 +11,33 @@ const NAMED_THINGS = ['MAP', 'ITEM', 'NPC', 'SKILL'];
 /** Where a row's text is, unless the field names columns. Feather's own templates are under `title`. */
 const MAIN_COLUMNS = ['name', 'text', 'template', 'title'];
 
-/** `Items.csv` is the table ITEM, and `templates.json` is FS. */
-const keyOf = (name: string): string =>
+/** `Items.csv` is the table ITEM, as are its copies `Items (1).csv` and `Items - Copy.csv`. `templates.json` is FS. */
+export const tableKeyOf = (name: string): string =>
   name
     .toUpperCase()
     .replace(/\.(?:CSV|TSV|JSON)$/, '')
+    .replace(/(?<=.)(?: ?\(\d+\)| (?:- )?COPY(?: \d+)?){1,3}$/, '')
     .replace(/(?<=...)S$/, '')
     .replace(/^(?:FORMAT[-_ ]?STRING|TEMPLATE)$/, 'FS');
+
+/** A spreadsheet exports a sheet as `Game data - NPC.csv` or `NPC - Sheet1.csv`, so either part may be the table. */
+export const tableKeysOf = (name: string): string[] => [
+  tableKeyOf(name),
+  ...tableKeyOf(name).split(' - ').map(tableKeyOf),
+];
+
+/** Whether any field of the catalog can be explained by a table of this name. */
+export function usesTable(catalog: Catalog, name: string): boolean {
+  const used = new Set<string>();
+  JSON.stringify(catalog, (key, value: unknown) => {
+    if (key === 'kind' && value === 'template') used.add('FS');
+    if (typeof value !== 'object' || !value) return value;
+    if (key === 'lookup' && 'table' in value) used.add(tableKeyOf(String(value.table)));
+    if (key === 'display' && 'name' in value) used.add(tableKeyOf(String(value.name)));
+    return value;
+  });
+  return tableKeysOf(name).some((key) => used.has(key) || (used.has('FS') && NAMED_THINGS.includes(key)));
+}
 
 const mainText = (row: Map<string, string> | undefined): string | undefined =>
   MAIN_COLUMNS.map((column) => row?.get(column)).find(Boolean) ?? row?.values().next().value;
@@ -29,11 +49,15 @@ const marked = (fields: readonly InspectedField[], mark: string): InspectedField
 /** The user's tables and display functions, which say what the values in a frame stand for. */
 export class Legend {
   readonly #tables = new Map<string, Table>();
+  /** A table of just this name is preferred to one that has it as a part of its name. */
+  readonly #ownNames = new Set<string>();
   readonly #functions = new Map<string, (...values: unknown[]) => unknown>();
 
   /** `name` may be the table's file name. */
   addTable(name: string, table: Table): void {
-    this.#tables.set(keyOf(name), table);
+    const own = tableKeyOf(name);
+    this.#ownNames.add(own);
+    for (const key of tableKeysOf(name)) if (key === own || !this.#ownNames.has(key)) this.#tables.set(key, table);
   }
 
   /** Adds a module's exported functions. Each gets a field's value, then the arguments that `Fn` lists. */
@@ -64,7 +88,8 @@ export class Legend {
 
   #display(name: string, value: PlainValue, args: string[], scopes: readonly (readonly InspectedField[])[]): Meaning {
     const show = this.#functions.get(name);
-    if (!show) return this.#tables.has(keyOf(name)) ? this.#lookUp(name, value) : { lacking: `no function ${name}` };
+    if (!show)
+      return this.#tables.has(tableKeyOf(name)) ? this.#lookUp(name, value) : { lacking: `no function ${name}` };
     const values = args.map((arg) => {
       const source = scopes.map((fields) => marked(fields, arg)).find(Boolean);
       return source || arg.startsWith('@') ? source?.value : arg;
@@ -79,7 +104,7 @@ export class Legend {
   }
 
   #lookUp(name: string, value: PlainValue, columns?: string[], params: (number | string)[] = []): Meaning {
-    const table = this.#tables.get(keyOf(name));
+    const table = this.#tables.get(tableKeyOf(name));
     if (!table) return { lacking: `no ${name} table` };
     const row = table.get(typeof value === 'string' ? value : valueText(value));
     if (!row) return { lacking: `not in ${name}` };
@@ -98,6 +123,30 @@ export class Legend {
     const row = names.map((name) => this.#tables.get(name)?.get(String(id))).find(Boolean);
     return sigil === '@' ? row && (row.get('name2') ?? '') : mainText(row);
   };
+}
+
+/** The shortest number that is the same 32-bit float: 0.1 for 0.10000000149011612. */
+function shortFloat(value: number): number {
+  if (Math.fround(value) !== value || Number.isSafeInteger(value)) return value;
+  for (let digits = 6; digits < 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return Number(value.toPrecision(9));
+}
+
+function withShortFloats(value: PlainValue): PlainValue {
+  if (typeof value === 'number') return shortFloat(value);
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return value;
+  if (Array.isArray(value)) return value.map(withShortFloats);
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, withShortFloats(member)]));
+}
+
+/** A field's value as its author wrote it. A BinaryFormatter body's numbers count as 32-bit floats if they are such. */
+export function shownValueOf({ value, field }: InspectedField): PlainValue | undefined {
+  const type = presentTypeOf(field.type);
+  const hasFloats = type.kind === 'object' || (type.kind === 'float' && type.bytes === 4);
+  return hasFloats && value !== undefined ? withShortFloats(value) : value;
 }
 
 /** For `JSON.stringify`: bytes become hex, and numbers that JSON cannot hold become text. */

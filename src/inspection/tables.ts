@@ -1,6 +1,7 @@
 // The user's lookup tables: item names, map names, templates.
 import { isFilled, isJsonFile, readCsv, readJsonRows } from '../sheets/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { tableKeyOf, tableKeysOf } from './legend.js';
 
 /** Rows by id. A row maps lower-case column names to text, and leaves out empty cells. */
 export type Table = Map<string, Map<string, string>>;
@@ -8,6 +9,30 @@ type TableCells = [column: string, value: unknown][];
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isIdColumn = (name: string): boolean => /^\s*id\s*$/i.test(name);
+
+const endsInId = (name: string): boolean => /[\s_.-]id\s*$/i.test(name) || /[a-z]I[Dd]\s*$/.test(name);
+const isWhole = (cell: unknown): boolean => /^-?\d+$/.test(idOf(String(cell)));
+
+/**
+ * Which column holds the ids: `id`, or one named after the table such as `NPC ID`, or else the first. If the first
+ * holds no numbers, any other whose name ends in `ID` comes before it.
+ */
+function idColumnOf(fileName: string, names: string[], firstRow: unknown[]): number {
+  const keys = tableKeysOf(fileName.replace(/^.*[\\/]/, ''));
+  const isTables = (name: string) =>
+    /id\s*$/i.test(name) &&
+    keys.includes(
+      tableKeyOf(
+        name
+          .trim()
+          .slice(0, -2)
+          .replace(/[\s_.-]$/, ''),
+      ),
+    );
+  const first = Math.max(0, names.findIndex(Boolean));
+  const other = isWhole(firstRow[first]) ? -1 : names.findIndex(endsInId);
+  return [names.findIndex(isIdColumn), names.findIndex(isTables), other].find((at) => at >= 0) ?? first;
+}
 
 /** One spelling for a number however a spreadsheet saved it: `0x1F`, `007`, `311,010` or `12.0`. */
 function idOf(typed: string): string {
@@ -34,15 +59,18 @@ function add(table: Table, typedId: unknown, columns: TableCells, where: string)
   table.set(id, row);
 }
 
-function jsonTable(text: string): Table {
+function jsonTable(fileName: string, text: string): Table {
   const table: Table = new Map();
+  let idName: string | undefined;
   for (const { key, value } of readJsonRows(text)) {
     const columns: TableCells = isObject(value) ? Object.entries(value) : [['name', value]];
     if (typeof key === 'string' || !isObject(value)) {
       const others = columns.filter(([name]) => !isIdColumn(name));
       add(table, key, others, `"${key}"`);
     } else {
-      const id = columns.find(([name]) => isIdColumn(name)) ?? columns[0];
+      const names = Object.keys(value);
+      idName ??= names[idColumnOf(fileName, names, Object.values(value))];
+      const id = columns.find(([name]) => isIdColumn(name)) ?? columns.find(([name]) => name === idName) ?? columns[0];
       const others = columns.filter((column) => column !== id);
       add(table, id?.[1], others, `Item ${key + 1}`);
     }
@@ -50,15 +78,23 @@ function jsonTable(text: string): Table {
   return table;
 }
 
-function csvTable(text: string): Table {
-  const csv = readCsv(text, (cells) => Number(isFilled(cells) && cells.some(isIdColumn)));
+function rateHeader(cells: string[]): number {
+  if (!isFilled(cells)) return 0;
+  return cells.some(isIdColumn) ? 2 : Number(cells.some(endsInId) && !cells.some(isWhole));
+}
+
+function csvTable(fileName: string, text: string): Table {
+  const csv = readCsv(text, rateHeader);
   const { delimiter, headerAt } = csv;
   const rows = [...csv.rows];
   const top = headerAt >= 0 ? headerAt : rows.findIndex(isFilled);
   const first = rows[top];
   if (!first) throw new Error('A CSV table needs a column of ids and a column of text.');
-  const idAt = first.findIndex(headerAt >= 0 ? isIdColumn : Boolean);
-  const hasHeader = !/^-?\d+$/.test(idOf(first[idAt] ?? ''));
+  const idAt =
+    headerAt < 0
+      ? first.findIndex(Boolean)
+      : idColumnOf(fileName, first, rows.find((cells, at) => at > top && isFilled(cells)) ?? []);
+  const hasHeader = !isWhole(first[idAt]);
   const names = hasHeader ? first : first.map((_, at) => (at === idAt + 1 ? 'name' : `name${at - idAt}`));
 
   const table: Table = new Map();
@@ -76,7 +112,7 @@ function csvTable(text: string): Table {
 /** Reads a table from its file's text: JSON if its name ends in `.json`, else CSV. */
 export function parseTable(fileName: string, text: string): Table {
   try {
-    return isJsonFile(fileName) ? jsonTable(text) : csvTable(text);
+    return isJsonFile(fileName) ? jsonTable(fileName, text) : csvTable(fileName, text);
   } catch (error) {
     throw new RealmgateError('invalid', `Cannot read the table ${fileName}. ${messageOf(error)}`, { cause: error });
   }

@@ -43,7 +43,7 @@ export type { Field, Fields, FieldsIn, FieldsOut } from './field.js';
 export { binaryFormatter, type TypedValue } from './formatter/field.js';
 export * from './framings/darkrift.js';
 export { checkBodyVersion } from './framings/envelope.js';
-export { featherFraming, featherHeaderAt, isFeatherFrame } from './framings/feather.js';
+export { featherFraming, featherHeaderAt, featherSizeAt, isFeatherFrame } from './framings/feather.js';
 export { FrameCutter, linesFraming, type Framing } from './framings/framing.js';
 export { format, gbk } from './gbk-fields.js';
 export { PacketIndex } from './packet-index.js';

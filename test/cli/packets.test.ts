@@ -205,6 +205,30 @@ describe('packets decode', () => {
     expect([code, err]).toEqual([1, expect.stringContaining('At byte 7: The last frame is cut short')]);
   });
 
+  test('goes on past damage, and then fails with its offset', async () => {
+    const { code, out, err } = await packets(project({}), [...DECODE, '--json', PET, 'ee01', PET, PING]);
+    expect(JSON.parse(out).map(({ name, status, offset }) => [name ?? status, offset])).toEqual([
+      ['Pet View', 0],
+      ['damaged', 15],
+      ['Pet View', 17],
+      ['Ping', 32],
+    ]);
+    expect([code, err]).toEqual([1, expect.stringContaining('At byte 15: ')]);
+  });
+
+  test("finds frames in all of a pcap file's connections, and saves those of one", async () => {
+    const folder = project({});
+    cpSync(new URL('../inspection/fixtures', import.meta.url), folder, { recursive: true });
+    const decode = (...args) => packets(folder, ['decode', '-c', 'packets.js', '--find', 'gold<1', ...args]);
+    expect(JSON.parse((await decode('-f', 'tcpdump.pcap', '--json')).out)).toMatchObject([
+      { connection: 1, from: 'server', time: expect.any(Number), name: 'Price', fields: [{ value: 0.1 }] },
+      { connection: 2, from: 'server', time: expect.any(Number), name: 'Price', fields: [{ value: 0.7 }] },
+    ]);
+    expect(await decode('-f', 'tcpdump.pcap', '--save')).toMatchObject({ code: 1, out: '' });
+    const { out } = await decode('-f', 'tcpdump.pcap', '--connection', '2', '--save');
+    expect(out).toMatch(/^# Realmgate frames\n0\.\d{6} server darkrift 0d\w+\n$/);
+  });
+
   test.each([
     [['0311 00g0'], 'is not hex'],
     [[], 'nothing to decode'],
@@ -229,7 +253,11 @@ test('the examples in docs/guides/inspector.md print what it shows', async () =>
   const files = [...page.matchAll(/`([\w/.]+)`:\n\n```\w+\n(.*?)```/gs)].map(([, name, text]) => [name, text]);
   const folder = project(Object.fromEntries(files));
   const runs = [...page.matchAll(/^\$ realmgate packets (.*)\n((?:(?!\$ |```).*\n)*)/gm)];
-  expect(runs).toHaveLength(3);
-  for (const [, command, out] of runs)
-    expect(await packets(folder, command.split(' '))).toEqual({ code: 0, out, err: '' });
+  cpSync(new URL('../inspection/fixtures', import.meta.url), folder, { recursive: true });
+  expect(runs).toHaveLength(8);
+  for (const [, command, out] of runs) {
+    const words = command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
+    const ending = out.includes('Not a frame') ? { code: 1, err: expect.any(String) } : { code: 0, err: '' };
+    expect(await packets(folder, words)).toEqual({ out, ...ending });
+  }
 });

@@ -145,16 +145,7 @@ export const textTargets = {
     };
   },
 
-  hex: () => ({ make: textMutator(HEX), run: inspection.parseHex }),
-
-  captures: () => ({
-    make: (random) =>
-      mutateBytes(random, [Buffer.concat(SAMPLE_FRAMES.slice(0, 9)), PACKETS[0].frame, Buffer.from(HEX[0])]),
-    run(file) {
-      const capture = inspection.Capture.of(inspection.bytesOfFile(file), packets.catalogOf([]));
-      for (let index = 0; index <= capture.length; index++) assert.doesNotThrow(() => capture.frame(index));
-    },
-  }),
+  hex: () => ({ make: textMutator(HEX), run: inspection.captureOfText }),
 
   catalogs() {
     const described = [...readAnnotations(SOURCES), ...PACKETS.map(({ packet }) => packet.description)];

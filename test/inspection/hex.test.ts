@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { bytesOfFile, Capture, parseHex } from '../../src/inspection/index.js';
-import { catalogOf, darkriftFrame, fromHex, toHex } from '../../src/packets/index.js';
+import { captureOfFile, captureOfText } from '../../src/inspection/index.js';
+import { fromHex, toHex } from '../../src/packets/index.js';
 
-const hexOf = (text) => toHex(parseHex(text));
+const piecesOf = (text) => captureOfText(text).conversations.flatMap((conversation) => [...conversation.pieces()]);
+const hexOf = (text) => toHex(Buffer.concat(piecesOf(text).map(({ bytes }) => bytes)));
 
 test.each([
   '07490e0a',
@@ -57,7 +58,29 @@ test("takes the data out of tcpdump's packets, once each", () => {
   };
   const packets = [packet(1, ''), packet(1, '0311'), packet(1, '0311'), packet(3, '0000')];
   expect(hexOf(`listening on lo\n${packets.join('')}4 packets captured`)).toBe('03110000');
-  expect(() => parseHex(packet(1, '0311') + packet(5, '0000'))).toThrow(/Line 5.*2 bytes are missing/);
+  expect(piecesOf(packet(1, '0311') + packet(5, '0000'))[1]).toMatchObject({ from: 'client', missing: 2 });
+});
+
+test.each([
+  ['an indented dump', '00000000  01 02   ..\n    00000000  03 04   ..\n00000002  05   .\n    00000002  06   .'],
+  ['a part of one', '00000020  01 02   ..\n\t00000100  03 04   ..\n00000022  05   .\n\t00000102  06   .'],
+  [
+    'C arrays',
+    ['0x01, 0x02', '0x03, 0x04', '0x05', '0x06']
+      .map((list, n) => `char peer${n % 2}_${n >> 1}[] = { /* Packet ${n} */\n${list} };`)
+      .join('\n'),
+  ],
+  ['raw lines', `${'='.repeat(67)}\nFollow: tcp,raw\nNode 0: 127.0.0.1:1\n0102\n\t0304\n05\n\t06\n${'='.repeat(67)}`],
+])("keeps Wireshark's two sides apart in %s", (_, text) => {
+  const pieces = piecesOf(text).map(({ from, bytes }) => `${from} ${toHex(bytes)}`);
+  expect(pieces).toEqual(['client 0102', 'server 0304', 'client 05', 'server 06']);
+});
+
+test('tells sides by their offsets where the indents are lost, and by no indent alone', () => {
+  const sidesOf = (text) => piecesOf(text).map(({ from }) => from);
+  expect(sidesOf('00000000  01 02   ..\n00000000  03   .\n00000002  05   .')).toEqual(['client', 'server', 'client']);
+  expect(sidesOf('00000000  01 02   ..\n00000000  03   .')).toEqual([undefined]);
+  expect(sidesOf('00000000  01 02   ..\n    00000002  03   .')).toEqual([undefined]);
 });
 
 describe('dumps, whose last column here looks like hex,', () => {
@@ -100,7 +123,9 @@ describe('dumps, whose last column here looks like hex,', () => {
     [`00000000  ${row}\n00000010\n*\n00000030`, /no row to repeat/],
     [`00000000  ${row}\n*\n00000008  00`, /goes back/],
     ['0000000 4907 000e\n0000004', /swaps its bytes/],
-  ])('are refused when they cannot be trusted: %j', (text, message) => expect(() => parseHex(text)).toThrow(message));
+  ])('are refused when they cannot be trusted: %j', (text, message) =>
+    expect(() => captureOfText(text)).toThrow(message),
+  );
 });
 
 test('a leading length is not taken for an offset', () => {
@@ -117,31 +142,14 @@ test.each([
   ["b'\\x07é'", /é is not a byte/],
   ['03 11 00 00\n__ 51 zz', /Line 2.*"zz" is not hex/],
   ['0x', /"0x" is not hex/],
-])('refuses %j', (text, message) => expect(() => parseHex(text)).toThrow(message));
+])('refuses %j', (text, message) => expect(() => captureOfText(text)).toThrow(message));
 
 test('a file holds raw bytes or hex', () => {
+  const bytesOfFile = (file) => [...captureOfFile(file).conversations[0].pieces()][0].bytes;
   expect(toHex(bytesOfFile(fromHex('03110000')))).toBe('03110000');
   expect(toHex(bytesOfFile(Buffer.from('\uFEFF03 11 00 00\r\n')))).toBe('03110000');
   expect(toHex(bytesOfFile(Buffer.from('\uFEFF03 11', 'utf16le')))).toBe('0311');
   expect(toHex(bytesOfFile(Buffer.from('\uFEFF03 11', 'utf16le').swap16()))).toBe('0311');
   expect(toHex(bytesOfFile(Buffer.from('03 11 // \xb6\xdc', 'latin1')))).toBe('0311');
   expect(toHex(bytesOfFile(fromHex('fffe000001')))).toBe('fffe000001');
-  expect(() => bytesOfFile(fromHex('d4c3b2a102000400'))).toThrow('pcap');
-});
-
-describe('a capture', () => {
-  const cut = (hex) => Capture.of(fromHex(hex), catalogOf([]));
-
-  test('skips filler, and keeps what follows its last whole frame', () => {
-    const capture = cut('03110000 00 03120000 0713');
-    expect([0, 1, 2].map((index) => toHex(capture.frame(index)))).toEqual(['03110000', '03120000', '0713']);
-    expect(capture).toMatchObject({ length: 2, problem: { at: 9, message: expect.stringContaining('2 of its 8') } });
-  });
-
-  test('finds its framing when the catalog does not say', () => {
-    expect(cut(toHex(darkriftFrame({ tag: 1, subject: 2 })).repeat(2))).toMatchObject({
-      framing: 'darkrift',
-      length: 2,
-    });
-  });
 });

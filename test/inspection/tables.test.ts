@@ -28,6 +28,22 @@ test.each([
   ['a.json', '{', 'Cannot read the table a.json'],
 ])('refuses %s: %j', (name, content, message) => expect(() => parseTable(name, content)).toThrow(message));
 
+test.each([
+  ['Game data - NPC.csv', 'id,name\n9,Smith'],
+  ['NPC - Sheet1.csv', 'id,name\n9,Smith'],
+  ['NPC (1).csv', 'id,name\n9,Smith'],
+  ['npcs - Copy (2).csv', 'id,name\n9,Smith'],
+  ['NPC.csv', 'Level,Map ID,NPC ID,Name\n1,2,9,Smith'],
+  ['NPC.csv', 'All of them,2030\nName,monster_id\nSmith,9'],
+  ['NPC.csv', 'No,Name,Map ID\n9,Smith,2'],
+  ['NPC.json', '[{"name": "Smith", "npcId": 9}]'],
+])('%s with %j names the NPC', (file, text) => {
+  const legend = new Legend();
+  legend.addTable(file, parseTable(file, text));
+  const field = { name: 'kind', type: { kind: 'varuint' }, lookup: { table: 'NPC' } };
+  expect(legend.meaningOf({ field, value: 9 }, [])).toMatchObject({ text: 'Smith' });
+});
+
 describe('a legend', () => {
   const legend = new Legend();
   legend.addTable(

@@ -4,12 +4,9 @@ import { joined, sessionIn } from '../client/support.ts';
 import { Hero, heroAt, Score } from '../entities/support.ts';
 import { hasBrowser, useBrowser } from '../support/browser.js';
 import { plugin, startGate, TOKEN } from '../support/gate.js';
+import { shown } from './inspector-page.ts';
 
 const open = useBrowser();
-const shown = (page, selector) =>
-  expect.poll(async () =>
-    (await page.locator(`${selector}:visible`).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim()),
-  );
 
 describe.skipIf(!hasBrowser)('the inspector', () => {
   test("decodes a traced session's entity frames, and lists the game's entity types", async () => {

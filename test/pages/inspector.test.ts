@@ -10,19 +10,12 @@ import { hasBrowser, useBrowser } from '../support/browser.js';
 import { joinTcp } from '../support/clients.js';
 import { plugin, startGate, TOKEN } from '../support/gate.js';
 import { packets, project } from '../support/packets-command.js';
+import { choose, shown, texts } from './inspector-page.ts';
 
 const open = useBrowser();
 const catalog = await loadCatalog([SAMPLE]);
 const openServed = async (options, config) => open(`${(await startGate(config)).url}/inspector/`, options);
 
-const choose = (page, files) =>
-  page.setInputFiles(
-    '#files',
-    Object.entries(files).map(([name, content]) => ({ name, mimeType: '', buffer: Buffer.from(content) })),
-  );
-const texts = async (page, selector) =>
-  (await page.locator(`${selector}:visible`).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
-const shown = (page, selector) => expect.poll(() => texts(page, selector));
 const fields = (page) => shown(page, '.row.field');
 const marked = (page, kind) => expect.poll(async () => (await texts(page, `.digits .${kind}`)).join(''));
 
@@ -52,7 +45,7 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
       'Name "小白" gbk[…]',
     ]);
 
-    await press('ArrowDown', 'Tab', 'End', 'ArrowLeft');
+    await press('ArrowDown', 'Tab', 'Tab', 'End', 'ArrowLeft');
     await shown(page, '.row[aria-selected=true] .name').toEqual(['Seconds']);
     await marked(page, 'selected').toBe('05');
     await press('Tab', 'ArrowLeft');
@@ -104,7 +97,7 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
 
   test('shows how far partial, unknown and cut frames got', async () => {
     const page = await inspect(`${PING} 08401a0a2c010c6800 0499010200 0e2001`);
-    await page.check('#problems-only');
+    await page.check('#frame-problems');
     await shown(page, '.option .title').toEqual(['Quest, Done', '9901', 'Not a frame']);
     await shown(page, '.row.field .name').toEqual(['Sub-category', 'Quest', 'Lv. Req.']);
     await shown(page, '.problem').toEqual([expect.stringContaining('Stopped at byte 7: Quest.Map needs 2 bytes')]);

@@ -1,11 +1,11 @@
 // What `decode` prints for a frame.
 import {
   type InspectedField,
-  type Inspection,
   type Legend,
   plainValueToJson,
   printable,
-  titleOf,
+  type ReadFrame,
+  shownValueOf,
   valueText,
 } from '../../inspection/index.js';
 import { darkrift, presentTypeOf, toHex } from '../../packets/index.js';
@@ -25,9 +25,14 @@ interface FieldReport {
 const { sender, distribution, destination, tag, subject } = darkrift;
 const DARKRIFT_HEADER = Object.entries({ sender, distribution, destination, tag, subject });
 
+/** Of a stretch that is no frame, which may be the whole capture. */
+const MAX_DAMAGE_BYTES = 256;
+
 const hasData = ({ value, children }: InspectedField): boolean => value !== undefined || children !== undefined;
 
-function valueOf({ value = null, children, field }: InspectedField): unknown {
+function valueOf(node: InspectedField): unknown {
+  const { children, field } = node;
+  const value = shownValueOf(node) ?? null;
   // A replacer slows JSON.stringify several times over, so only the rare values that need one get it.
   if (typeof value === 'string' || Number.isFinite(value)) return value;
   if (!children) return JSON.parse(JSON.stringify(value, plainValueToJson));
@@ -55,17 +60,30 @@ function fieldReports(fields: InspectedField[], legend: Legend, outer: Scopes): 
   });
 }
 
-export function jsonReport(inspection: Inspection, frame: Uint8Array, offset: number, legend: Legend): object {
-  const { packet, signature, status, problem, framing, fields } = inspection;
-  return {
-    name: packet?.name ?? null,
-    variant: signature?.name,
-    status,
+function problemOf({ frame, inspection }: ReadFrame): { at: number; message: string; unread: string } | undefined {
+  const { bytes, problem } = frame;
+  if (problem) return { at: 0, message: problem, unread: toHex(bytes.subarray(0, MAX_DAMAGE_BYTES)) };
+  if (!inspection?.problem) return undefined;
+  return { ...inspection.problem, unread: toHex(bytes.subarray(inspection.problem.at, inspection.body.end)) };
+}
+
+export function jsonReport(read: ReadFrame, legend: Legend, connection: number | undefined): object {
+  const { frame, label, inspection, fields } = read;
+  const { bytes, from, time, offset } = frame;
+  const report: Record<string, unknown> = {
+    name: label.status === 'unknown' || frame.problem ? null : label.name,
+    variant: inspection?.signature?.name,
+    status: label.status,
+    connection,
+    from,
+    time,
     offset,
-    ...(framing === 'darkrift' && Object.fromEntries(DARKRIFT_HEADER.map(([name, read]) => [name, read(frame)]))),
-    fields: fieldReports(fields, legend, []),
-    problem: problem && { ...problem, unread: toHex(frame.subarray(problem.at, inspection.body.end)) },
+    size: frame.problem && bytes.length,
   };
+  if (inspection?.framing === 'darkrift') for (const [name, get] of DARKRIFT_HEADER) report[name] = get(bytes);
+  report.fields = fieldReports(fields, legend, []);
+  report.problem = problemOf(read);
+  return report;
 }
 
 function linesOf(fields: InspectedField[], legend: Legend, outer: Scopes, frame: Uint8Array): string[] {
@@ -75,19 +93,25 @@ function linesOf(fields: InspectedField[], legend: Legend, outer: Scopes, frame:
   return fields.flatMap((node) => {
     if (node.children) return [indent + printable(node.name), ...linesOf(node.children, legend, scopes, frame)];
     const meaning = legend.meaningOf(node, scopes);
-    const value = node.value === undefined ? `<${toHex(frame.subarray(node.start, node.end))}>` : valueText(node.value);
+    const shown = shownValueOf(node);
+    const value = shown === undefined ? `<${toHex(frame.subarray(node.start, node.end))}>` : valueText(shown);
     const note = meaning && ('text' in meaning ? meaning.text : `(${meaning.lacking})`);
     return [printable(`${indent}${node.name.padEnd(width)}  ${value}${note ? `  ${note}` : ''}`)];
   });
 }
 
-export function textReport(inspection: Inspection, frame: Uint8Array, offset: number, legend: Legend): string {
-  const { problem, body, fields } = inspection;
+export function textReport(read: ReadFrame, legend: Legend): string {
+  const { frame, label, fields } = read;
+  const { bytes, time, from, offset, kind } = frame;
+  const when = time === undefined ? '' : `${time.toFixed(6)} `;
+  const title = label.status === 'unknown' ? 'Unknown' : printable(label.title);
+  const size = kind === 'gap' ? '' : `${bytes.length} bytes `;
   const lines = [
-    `${printable(titleOf(inspection))} (${frame.length} bytes at ${offset})`,
-    ...linesOf(fields, legend, [], frame),
+    `${when}${from ? `${from}: ` : ''}${title} (${size}at ${offset})`,
+    ...linesOf(fields, legend, [], bytes),
   ];
-  if (problem) lines.push(`  ! Stopped at byte ${problem.at}: ${printable(problem.message)}`);
-  if (problem && problem.at < body.end) lines.push(`  ! Unread: ${toHex(frame.subarray(problem.at, body.end))}`);
+  const problem = problemOf(read);
+  if (problem) lines.push(`  ! ${kind ? '' : `Stopped at byte ${problem.at}: `}${printable(problem.message)}`);
+  if (problem?.unread) lines.push(`  ! Unread: ${problem.unread}${kind && bytes.length > MAX_DAMAGE_BYTES ? '…' : ''}`);
   return lines.join('\n');
 }

@@ -1,5 +1,7 @@
 // Rows of an offset, bytes and perhaps their text: xxd, hexdump, od, Wireshark, Format-Hex, Netty and hex editors.
-import { GrowingBytes, hexError, notHex } from './words.js';
+import type { Piece } from '../captures/conversation.js';
+import { GrowingBytes } from '../growing-bytes.js';
+import { addWords, hexError, notHex } from './words.js';
 
 /** `*` in a dump stands for repeated rows, so a few characters could ask for any amount of memory. */
 const MAX_BYTES = 256 * 2 ** 20;
@@ -29,7 +31,7 @@ function readRow(bytes: GrowingBytes, row: string, line: number): void {
     const before = bytes.length;
     const isLater = before > start;
     if (isLater && (/^\s*[|>;]/.test(group) || isTextOf(bytes.from(start), row.slice(at)))) return;
-    const stop = bytes.read(group);
+    const stop = addWords(bytes, group);
     if (stop >= 0) {
       // Tools differ in what they print for bytes beyond ASCII, but always print one character a byte.
       if (!isLater || row.slice(at).trim().length > before - start + 1) throw notHex(line, group, stop);
@@ -40,13 +42,40 @@ function readRow(bytes: GrowingBytes, row: string, line: number): void {
   }
 }
 
-function readRows(lines: string[], radix: number, firstLine: number): Uint8Array {
+/** Rows in a row whose offsets follow on from each other. */
+interface Run {
+  /** Where it starts among all the bytes. */
+  start: number;
+  indent: number;
+  /** Runs that go on from each other have the same. */
+  stream: number;
+}
+
+/**
+ * Wireshark indents the server's rows, and counts each side's offsets apart. If the indents have been lost, the offsets
+ * still tell two sides, of which the first is taken for the client.
+ */
+function piecesOf(bytes: Uint8Array, runs: Run[], firstLine: number): Piece[] {
+  const indents = [...new Set(runs.map(({ indent }) => indent))];
+  const streams = new Set(runs.map(({ stream }) => stream)).size;
+  const isInterleaved = streams < runs.length;
+  if (indents.length !== 2 && isInterleaved && streams > 2)
+    throw hexError(firstLine, 'This dump mixes the rows of more than two streams.');
+  if (indents.length !== 2 && !isInterleaved) return [{ bytes }];
+  return runs.map(({ start, indent, stream }, index) => {
+    const isClient = indents.length === 2 ? indent === Math.min(...indents) : stream === 0;
+    return { bytes: bytes.subarray(start, runs[index + 1]?.start), from: isClient ? 'client' : 'server' };
+  });
+}
+
+function readRows(lines: string[], radix: number, firstLine: number): Piece[] {
   const bytes = new GrowingBytes();
-  /** Where rows have ended. Wireshark counts each direction of a stream apart, so a row may go on from any of them. */
-  const ends = new Set<number>();
+  const runs: Run[] = [];
+  /** The runs that another may go on from, by their indent and the offset at which they ended. */
+  const ended = new Map<string, Run>();
   let last = { start: 0, end: -1, isRepeated: false };
-  lines.forEach((text, index) => {
-    const line = firstLine + index;
+  lines.forEach((typed, index) => {
+    const [line, text, indent] = [firstLine + index, typed.trim(), typed.search(/\S/)];
     if (text === '*') last.isRepeated = true;
     if (text === '' || text === '*') return;
     const [, digits, colon, row = ''] = ROW.exec(text) ?? [];
@@ -62,19 +91,25 @@ function readRows(lines: string[], radix: number, firstLine: number): Uint8Array
       if (bytes.length === last.start) throw hexError(line, 'The "*" before this row has no row to repeat.');
       if (offset < last.end) throw hexError(line, `The offset ${digits} goes back, after a "*".`);
       bytes.repeat(last.start, offset - last.end);
-    } else if (!ends.delete(offset) && offset > 0 && last.end >= 0) {
-      throw hexError(
-        line,
-        `The offset is ${digits}, but the row before ends at ${last.end.toString(isOd ? 8 : radix)}. Is a row missing?`,
-      );
+    } else if (offset !== last.end || ended.has(`${indent} ${offset}`)) {
+      const run = runs.at(-1);
+      const earlier = ended.get(`${indent} ${offset}`);
+      ended.delete(`${indent} ${offset}`);
+      // A part of a dump may begin anywhere, on each side.
+      const mayBegin = offset === 0 || !run || (runs.length === 1 && indent !== run.indent);
+      if (!earlier && !mayBegin) {
+        const end = last.end.toString(isOd ? 8 : radix);
+        throw hexError(line, `The offset is ${digits}, but the row before ends at ${end}. Is a row missing?`);
+      }
+      if (run) ended.set(`${run.indent} ${last.end}`, run);
+      runs.push({ start: bytes.length, indent, stream: earlier?.stream ?? runs.length });
     }
     const start = bytes.length;
     // PowerShell 7, known by its long offsets, leaves a single space between a full row and its text.
     readRow(bytes, (digits.length === 16 && SIXTEEN_BYTES.exec(row)?.[0]) || row, line);
     last = { start, end: offset + bytes.length - start, isRepeated: false };
-    ends.add(last.end);
   });
-  return bytes.from(0);
+  return piecesOf(bytes.from(0), runs, firstLine);
 }
 
 /** A leading word is an offset only on evidence: frames are often pasted with a word for each field. */
@@ -89,7 +124,7 @@ function startsWithOffset(first = '', second = ''): boolean {
 }
 
 /** The bytes of a dump, or nothing if the text is no dump. */
-export function readDump(text: string, firstLine = 1): Uint8Array | undefined {
+export function readDump(text: string, firstLine = 1): Piece[] | undefined {
   const head = text
     .slice(0, 4096)
     .trim()
@@ -99,7 +134,6 @@ export function readDump(text: string, firstLine = 1): Uint8Array | undefined {
   const [first, second] = head.filter((line) => !isHeading(line));
   if (!startsWithOffset(first, second) && !(ruler && /^[\da-f]{8,16}\s+[\da-f]{2}\s/i.test(first ?? '')))
     return undefined;
-  const lines = text.split('\n').map((line) => line.trim());
-  const rows = lines.map((line) => (isHeading(line) ? '' : line));
+  const rows = text.split('\n').map((line) => (isHeading(line.trim()) ? '' : line));
   return readRows(rows, ruler?.[1] === 'd' ? 10 : ruler?.[1] === 'o' ? 8 : 16, firstLine);
 }

@@ -1,5 +1,7 @@
 // Bytes as a program spells them: arrays of numbers, and strings with escapes.
-import { GrowingBytes, hexError, lineOf } from './words.js';
+import type { Piece } from '../captures/conversation.js';
+import { GrowingBytes } from '../growing-bytes.js';
+import { hexError, lineOf } from './words.js';
 
 /** What shows that numbers are a program's, so that `10` is ten: an assignment, a type, or `0x` beside plain numbers. */
 const DECLARED = /=\s*[{[]|\b(?:s?byte|uint8|u8)\w*\s*(?:\[\s*\d*\s*\])?\s*[{[(]|\b(?:from|vec!)\s*\(?\[|Array\.of\(/i;
@@ -10,6 +12,8 @@ const LISTS = [
   ['[', ']', /\[([^[\]]*)\](?!\s*=)/g],
   ['(', ')', /\(([^()]*)\)/g],
 ] as const;
+/** Wireshark names each array after the end that sent it. The first end is the client. */
+const PEER = /\bpeer([01])_\d+\[\]\s*=\s*$/;
 const NUMBER = /^(?:\(\w+\)\s*)?(-?)(0x[\da-f]+|[1-9]\d*|0)(?:_?u8|u)?$/i;
 
 const STRING = /(["'])((?:\\.|(?!\1)[^\\\n])*)\1|(?:\/\/|#).*/gi;
@@ -18,7 +22,7 @@ const CHARACTER = /\\x([\da-f]{2})|\\([0-7]{1,3})|\\(.)|(.)/gis;
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 
 /** The arrays in `code`, which has no comments, or nothing if it is not a program's. */
-export function readArrays(code: string): Uint8Array | undefined {
+export function readArrays(code: string): Piece[] | undefined {
   const head = code.slice(0, 4096);
   if (!DECLARED.test(head) && !(head === code && MIXED.test(head))) return undefined;
   const bytes = new GrowingBytes();
@@ -26,7 +30,9 @@ export function readArrays(code: string): Uint8Array | undefined {
   if (code.lastIndexOf(opener) > code.lastIndexOf(closer)) {
     throw hexError(lineOf(code, code.lastIndexOf(opener)), `This "${opener}" is never closed.`);
   }
+  const pieces: Piece[] = [];
   for (const { 1: list = '', index: start } of code.matchAll(lists)) {
+    const before = bytes.length;
     for (const { 0: item, index } of list.matchAll(/[^,\s][^,]*/g)) {
       const [, minus, digits] = NUMBER.exec(item.trimEnd()) ?? [];
       const value = Number(digits) * (minus ? -1 : 1);
@@ -37,8 +43,13 @@ export function readArrays(code: string): Uint8Array | undefined {
         throw hexError(lineOf(code, start + 1 + index), `${JSON.stringify(item.trim().slice(0, 40))} ${reason}`);
       }
     }
+    const peer = PEER.exec(code.slice(Math.max(0, start - 40), start))?.[1];
+    pieces.push({
+      bytes: bytes.from(before),
+      from: peer === undefined ? undefined : peer === '0' ? 'client' : 'server',
+    });
   }
-  return bytes.length > 0 ? bytes.from(0) : undefined;
+  return bytes.length > 0 ? pieces : undefined;
 }
 
 /** The strings in `text`, such as Python's `b'\x07Q'`, or nothing if it has none with an escape. */

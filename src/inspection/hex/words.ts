@@ -1,5 +1,6 @@
 // Words of hex, such as `07`, `0x7` or `07490e`, between any punctuation.
 import { RealmgateError } from '../../wire/index.js';
+import { GrowingBytes } from '../growing-bytes.js';
 
 const NIBBLES = Int8Array.from({ length: 128 }, (_, code) =>
   '0123456789abcdef'.indexOf(String.fromCharCode(code | 32)),
@@ -14,55 +15,22 @@ const nibbleAt = (text: string, at: number): number => {
   return code >= 48 ? (NIBBLES[code] ?? -1) : -1;
 };
 
-/** Bytes that grow as they are read. */
-export class GrowingBytes {
-  length = 0;
-  #bytes = new Uint8Array(256);
-
-  push(byte: number): void {
-    this.#makeRoom(this.length + 1);
-    this.#bytes[this.length++] = byte;
+/** Adds the words of hex in `text` to `bytes`. Gives the offset of the first that is none, or -1. */
+export function addWords(bytes: GrowingBytes, text: string): number {
+  for (let at = 0; at < text.length;) {
+    const word = at;
+    const code = text.charCodeAt(at);
+    const hasPrefix = (code === 48 || code === 92) && (text.charCodeAt(at + 1) | 32) === 120;
+    const start = hasPrefix ? at + 2 : at;
+    for (at = start; nibbleAt(text, at) >= 0;) at++;
+    if (at === word && (code === 32 || SEPARATOR.test(text.charAt(at)))) at++;
+    else if (hasPrefix && at - start === 1) bytes.push(nibbleAt(text, start));
+    else if (at === start || (at - start) % 2 > 0) return word;
+    else
+      for (let digit = start; digit < at; digit += 2)
+        bytes.push(nibbleAt(text, digit) * 16 + nibbleAt(text, digit + 1));
   }
-
-  /** Adds `count` bytes that repeat those from `start` on. Each copy doubles what there is to copy. */
-  repeat(start: number, count: number): void {
-    const end = this.length + count;
-    this.#makeRoom(end);
-    while (this.length < end) {
-      const size = Math.min(this.length - start, end - this.length);
-      this.#bytes.copyWithin(this.length, start, start + size);
-      this.length += size;
-    }
-  }
-
-  #makeRoom(size: number): void {
-    if (size <= this.#bytes.length) return;
-    const grown = new Uint8Array(Math.max(size, this.#bytes.length * 2));
-    grown.set(this.#bytes);
-    this.#bytes = grown;
-  }
-
-  from(start: number): Uint8Array {
-    return this.#bytes.subarray(start, this.length);
-  }
-
-  /** Adds the words of hex in `text`. Gives the offset of the first that is none, or -1. */
-  read(text: string): number {
-    for (let at = 0; at < text.length;) {
-      const word = at;
-      const code = text.charCodeAt(at);
-      const hasPrefix = (code === 48 || code === 92) && (text.charCodeAt(at + 1) | 32) === 120;
-      const start = hasPrefix ? at + 2 : at;
-      for (at = start; nibbleAt(text, at) >= 0;) at++;
-      if (at === word && (code === 32 || SEPARATOR.test(text.charAt(at)))) at++;
-      else if (hasPrefix && at - start === 1) this.push(nibbleAt(text, start));
-      else if (at === start || (at - start) % 2 > 0) return word;
-      else
-        for (let digit = start; digit < at; digit += 2)
-          this.push(nibbleAt(text, digit) * 16 + nibbleAt(text, digit + 1));
-    }
-    return -1;
-  }
+  return -1;
 }
 
 export function notHex(line: number, text: string, at: number): RealmgateError {
@@ -78,7 +46,7 @@ export const lineOf = (text: string, at: number): number => text.slice(0, at).sp
 /** `lineAt` gives the line of an offset, for a text that is part of a longer one. */
 export function readWords(text: string, lineAt = (at: number) => lineOf(text, at)): Uint8Array {
   const bytes = new GrowingBytes();
-  const stop = bytes.read(text);
+  const stop = addWords(bytes, text);
   if (stop >= 0) throw notHex(lineAt(stop), text, stop);
   return bytes.from(0);
 }

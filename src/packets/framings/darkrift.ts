@@ -63,6 +63,12 @@ export const darkriftFraming: Framing = {
   },
 };
 
+/** The size of the whole DarkRift frame that begins at `start`, or 0 if there is none before `end`. */
+export function darkriftSizeAt(bytes: Uint8Array, start: number, end: number): number {
+  const size = LENGTH_BYTES + u32At(bytes, start);
+  return size >= DARKRIFT_HEADER_BYTES && start + size <= end && u8At(bytes, start + LENGTH_BYTES) <= 1 ? size : 0;
+}
+
 /** `max` is all ones, so the mask also catches fractions and negative numbers. */
 function checked(name: string, value: number, max: number): number {
   if ((value & max) === value) return value;

@@ -6,8 +6,9 @@ import type { Framing } from './framing.js';
 export const FEATHER_LONG = 0xff;
 export const FEATHER_LONG_SIZE_BYTES = 4;
 
-/** Where the header of a whole Feather frame begins. */
-export const featherHeaderAt = (frame: Uint8Array): number => (frame[0] === FEATHER_LONG ? FEATHER_LONG_SIZE_BYTES : 1);
+/** How far into a whole Feather frame its header begins. */
+export const featherHeaderAt = (bytes: Uint8Array, start = 0): number =>
+  bytes[start] === FEATHER_LONG ? FEATHER_LONG_SIZE_BYTES : 1;
 
 /** Feather frames. */
 export const featherFraming: Framing = {
@@ -33,9 +34,14 @@ export const featherFraming: Framing = {
   },
 };
 
-/** Whether these bytes are exactly one Feather frame. */
-export function isFeatherFrame(bytes: Uint8Array): boolean {
-  const at = featherHeaderAt(bytes);
-  const follows = at === 1 ? u8At(bytes, 0) : bytes[1] === FEATHER_LONG ? u16At(bytes, 2) - 1 : 0;
-  return follows >= 2 && at + follows === bytes.length && bytes[bytes.length - 1] === 0;
+/** The size of the whole Feather frame that begins at `start`, or 0 if there is none before `end`. */
+export function featherSizeAt(bytes: Uint8Array, start: number, end: number): number {
+  const at = featherHeaderAt(bytes, start);
+  const follows = at === 1 ? u8At(bytes, start) : bytes[start + 1] === FEATHER_LONG ? u16At(bytes, start + 2) - 1 : 0;
+  const size = at + follows;
+  return follows >= 2 && start + size <= end && bytes[start + size - 1] === 0 ? size : 0;
 }
+
+/** Whether these bytes are exactly one Feather frame. */
+export const isFeatherFrame = (bytes: Uint8Array): boolean =>
+  bytes.length > 0 && featherSizeAt(bytes, 0, bytes.length) === bytes.length;
