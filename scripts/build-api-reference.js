@@ -36,7 +36,10 @@ const isDescribed = ({ flags }) =>
 const isService = ({ flags }) => flags & ts.SymbolFlags.Interface && flags & ts.SymbolFlags.Variable;
 const isOverloaded = ({ flags, declarations }) => flags & ts.SymbolFlags.Function && declarations.length > 1;
 const commentOf = (declaration) => ts.getJSDocCommentsAndTags(declaration).at(-1);
-const byName = (a, b) => a.name.localeCompare(b.name, 'en');
+/** The names under which symbols are exported, which may differ from those in their own files. */
+const names = new Map();
+const nameOf = (symbol) => names.get(symbol) ?? symbol.name;
+const byName = (a, b) => nameOf(a).localeCompare(nameOf(b), 'en');
 const isHidden = (node) =>
   (node.name && ts.isPrivateIdentifier(node.name)) ||
   node.modifiers?.some(({ kind }) => kind === ts.SyntaxKind.PrivateKeyword) ||
@@ -58,6 +61,7 @@ function namedBy(symbol) {
 
 const pages = entries.map(([subpath, { types }]) => {
   const aliases = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(types))).sort(byName);
+  for (const alias of aliases) names.set(resolved(alias), alias.name);
   return {
     entry: `realmgate${subpath.slice(1)}`,
     file: `${subpath.slice(2) || 'server'}.md`,
@@ -89,9 +93,9 @@ for (const page of pages) {
 function linkTo(symbol, from) {
   const home = homes.get(symbol);
   // Headings that differ only by letter case get numbered anchors.
-  const slug = symbol.name.toLowerCase();
-  const place = home.symbols.filter(({ name }) => name.toLowerCase() === slug).indexOf(symbol);
-  return `[\`${symbol.name}\`](${home === from ? '' : home.file}#${slug}${place ? `-${place}` : ''})`;
+  const slug = nameOf(symbol).toLowerCase();
+  const place = home.symbols.filter((other) => nameOf(other).toLowerCase() === slug).indexOf(symbol);
+  return `[\`${nameOf(symbol)}\`](${home === from ? '' : home.file}#${slug}${place ? `-${place}` : ''})`;
 }
 
 function textOf(declaration) {
@@ -121,11 +125,12 @@ async function describe(symbol, page) {
   const comments = symbol.declarations.flatMap((declaration) => commentOf(declaration) ?? []);
   if (comments.length === 0 && page.exported.includes(symbol)) console.warn(`${symbol.name} has no TSDoc.`);
   const about = isOverloaded(symbol) ? [] : comments.map(({ comment }) => ts.getTextOfJSDocComment(comment));
+  if (nameOf(symbol) !== symbol.name) about.push(`Signatures call it \`${symbol.name}\`.`);
   if (isService(symbol)) about.push(`This is a service: a plugin gets it with \`use(${symbol.name})\`.`);
   const code = await format(codeOf(symbol), { ...prettier, parser: 'typescript', objectWrap: 'collapse' });
   const links = namedBy(symbol).filter((named) => homes.has(named) && !(isService(symbol) && named.name === 'Service'));
   const see = links.length > 0 ? [`See ${links.map((named) => linkTo(named, page)).join(', ')}.`] : [];
-  return [`### ${symbol.name}`, ...about, `\`\`\`ts\n${code}\`\`\``, ...see].join('\n\n');
+  return [`### ${nameOf(symbol)}`, ...about, `\`\`\`ts\n${code}\`\`\``, ...see].join('\n\n');
 }
 
 function contentsOf(page) {

@@ -41,11 +41,11 @@ test('the page has every setting, with its default', () => {
 
 test('the first client prints what the page shows, at the default cost', async () => {
   const { url } = await startGate({ ...parse(blocks('yaml')[0]), channels: [channel('aurora-1')] });
-  const folder = project({ ...files, 'main.ts': files['main.ts'].replace('http://127.0.0.1:44500', url) });
+  const folder = project({ ...files, 'main.mts': files['main.mts'].replace('http://127.0.0.1:44500', url) });
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());
-  await import(join(folder, 'main.ts'));
-  const shown = Array.from(files['main.ts'].matchAll(/→ (.*)/g), ([, line]) => line);
+  await import(join(folder, 'main.mts'));
+  const shown = Array.from(files['main.mts'].matchAll(/→ (.*)/g), ([, line]) => line);
   expect(log.mock.calls.map((words) => words.join(' '))).toEqual(shown);
 });
 

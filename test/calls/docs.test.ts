@@ -21,11 +21,11 @@ const startShop = () => startGate({ auth: { guests: true }, plugins: [join(proje
 
 test('the shop and its client do what the page says', async () => {
   const { url } = await startShop();
-  const folder = project({ ...files, 'main.ts': files['main.ts'].replace('http://127.0.0.1:44500', url) });
+  const folder = project({ ...files, 'main.mts': files['main.mts'].replace('http://127.0.0.1:44500', url) });
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());
-  await import(join(folder, 'main.ts'));
-  expect(log.mock.calls.flat()).toEqual(Array.from(files['main.ts'].matchAll(/→ (.*)/g), ([, line]) => line));
+  await import(join(folder, 'main.mts'));
+  expect(log.mock.calls.flat()).toEqual(Array.from(files['main.mts'].matchAll(/→ (.*)/g), ([, line]) => line));
 
   const { default: script } = await import(join(folder, 'bot.ts'));
   const report = await playUntil(({ latency, declined }) => latency.Buy && declined['Buy: rule'], { url, script });
@@ -92,7 +92,7 @@ test('the examples type-check, and wrong requests and replies do not', () => {
     use(Players).on(Buy, { when: 'true' }, ({ price }) => ({ gold: price }));`;
   const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, resolve('.'));
-  const paths = ts.sys.readDirectory(project({ ...files, 'mistakes.ts': mistakes }), ['.ts']);
+  const paths = ts.sys.readDirectory(project({ ...files, 'mistakes.ts': mistakes }), ['.ts', '.mts']);
   const program = ts.createProgram(paths, { ...options, typeRoots: [resolve('node_modules/@types')] });
   const problems = paths.flatMap((path) => program.getSemanticDiagnostics(program.getSourceFile(path)));
   expect(problems.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
