@@ -37,6 +37,8 @@ export async function requestSeat(
   let failingSince: number | undefined;
   /** An attempt went unanswered, so the ticket may have been used, and the session may be waiting to be resumed. */
   let mayBeSeated = false;
+  /** The ticket is only a place that is polled by HTTP, and so cannot have seated anyone. */
+  let isPolledPlace = false;
   /** A private room's, which comes with the first answer only. */
   let roomCode: string | undefined;
   const isForMatch =
@@ -51,9 +53,11 @@ export async function requestSeat(
     const onTicket: JoinAttempt['onTicket'] = ({ channel, ticket, code }) => {
       request = { ...request, channel, ticket };
       roomCode ??= code;
+      isPolledPlace = false;
     };
     const onQueue: JoinAttempt['onQueue'] = ({ ticket, ...place }, isPolled) => {
       onTicket({ channel: place.channel, ticket });
+      isPolledPlace = isPolled;
       failures = 0;
       failingSince = undefined;
       clearTimeout(timer);
@@ -79,7 +83,7 @@ export async function requestSeat(
       throwIfAborted(signal);
       const cause = answer instanceof Refused ? answer : new Refused(answer);
       const isResume = request.received !== undefined;
-      if (answer === cause) mayBeSeated ||= request.ticket !== undefined;
+      if (answer === cause) mayBeSeated ||= request.ticket !== undefined && !isPolledPlace;
       else if (cause.reason === 'ticket' && mayBeSeated && request.resumable && !isResume) {
         request = { ...request, received: 0 };
         continue;

@@ -39,7 +39,7 @@ class Teammate implements MatchPlayer {
     return this.#session?.hasEnded ? undefined : this.#session;
   }
 
-  set session(session: Session) {
+  arrive(session: Session): void {
     this.#session = session;
   }
 }
@@ -81,7 +81,7 @@ export class LiveMatch implements Match {
       id === undefined ? this.#passes.get(one) === pass : one.id === id,
     );
     if (!player) return undefined;
-    player.session = session;
+    player.arrive(session);
     this.#bySession.set(session, player);
     this.#follow(player, pass);
     return player;

@@ -113,8 +113,11 @@ export class ModeQueue {
       [sliceStart, seated] = [performance.now(), 0];
       if (this.#deps.signal.aborted || sliceStart + 1 < this.#restUntil) break;
     }
-    const now = performance.now();
-    this.#restUntil = Math.max(this.#restUntil, now + LEAST_REST_MS, now + (busyMs + now - sliceStart) * REST_FACTOR);
+    this.#endSearch(busyMs + performance.now() - sliceStart);
+  }
+
+  #endSearch(busyMs: number): void {
+    this.#restUntil = Math.max(this.#restUntil, performance.now() + Math.max(LEAST_REST_MS, busyMs * REST_FACTOR));
     this.#isSearching = false;
     if (this.waiting > 0 || this.#isWanted) this.#searchIn(this.#isWanted ? 0 : REPEAT_MS);
   }

@@ -55,7 +55,9 @@ export class Queues implements QueueCalls {
       expire: (waiter) => this.leave(waiter.ticket),
       forget: (waiter) => this.#forget(waiter),
     };
-    const review = setInterval(() => this.byMode.forEach((queue) => void this.#review(queue)), REVIEW_MS);
+    const review = setInterval(() => {
+      for (const queue of this.byMode.values()) void this.#review(queue);
+    }, REVIEW_MS);
     const stopHearingParties = deps.parties?.onChange((party, before) => this.#onPartyChange(party, before));
     deps.signal.addEventListener('abort', () => {
       clearInterval(review);

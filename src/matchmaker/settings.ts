@@ -39,7 +39,7 @@ export const modeSettings = z
   .refine(
     ({ teams, shortHanded: { teams: fewest = teams } = {} }) =>
       fewest.length === teams.length && fewest.every((size, team) => size <= (teams[team] ?? 0)),
-    { path: ['shortHanded', 'teams'], message: 'Expected a size for each team, and none above its full size' },
+    { path: ['shortHanded', 'teams'], error: 'Expected a size for each team, and none above its full size' },
   );
 
 export type ModeSettings = z.output<typeof modeSettings>;
