@@ -6,6 +6,7 @@ import { age } from '../format.js';
 import { Table, Trouble } from '../parts.js';
 import { place } from '../place.js';
 import { change, usePolled, type Answer } from '../server.js';
+import { MatchModes } from './match-modes.js';
 
 type Room = Answer<'listRooms'>[number];
 
@@ -52,6 +53,7 @@ export function Rooms() {
   const { data, error } = usePolled<Room[]>(route`GET admin/open-rooms?limit=${MOST_SHOWN + 1}` + ofKind);
   return (
     <>
+      <MatchModes />
       <div class="bar tools">
         {kind !== null && (
           <a class="button" href="#rooms" aria-label={`Of the kind ${kind}. Show every kind`}>
