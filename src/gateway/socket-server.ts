@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
@@ -40,7 +40,7 @@ export class SocketServer {
     const maxHttpBufferSize = messageLimitOf(limits);
     this.#engine = new EngineForAllClients({ ...PINGS, maxHttpBufferSize, httpCompression: false });
     // A polling client's requests may reach any worker, so its id says which one has it.
-    this.#engine.generateId = () => `${self}.${randomBytes(15).toString('base64url')}`;
+    this.#engine.generateId = () => `${self}.${randomUUID()}`;
     this.#engine.on('connection', (engine: Socket['conn']) => this.#track(engine, http.callerOf(engine.request)));
 
     const io = new Server({ parser, serveClient: false, connectTimeout: limits.handshake_seconds * 1000 });

@@ -1,4 +1,4 @@
-// npm run soak -- [--minutes 20] [--seed 1] [--players 100]
+// npm run soak -- [--minutes 20] [--seed 1] [--players 100] [--store postgres|rethinkdb|embedded]
 // Players churn while each process is killed, paused and restarted in turn. The seed fixes the faults and each
 // player's choices, but not how they interleave. After a failure, the logs are kept.
 import assert from 'node:assert/strict';
@@ -10,7 +10,8 @@ import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { PLAYERS_TABLE } from '../../src/store/index.ts';
 import { Random } from '../fuzz/random.ts';
-import { rethinkdb, startRethinkDb } from '../support/rethinkdb.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { startRethinkDb } from '../support/rethinkdb.ts';
 import { judgeMemory } from './memory.ts';
 import { Shopper } from './shopper.ts';
 import { World } from './world.ts';
@@ -20,10 +21,10 @@ const schema = z.object({
   minutes: number.default(20),
   seed: number.int().default(1),
   players: number.int().min(10).default(100),
+  store: z.enum(['postgres', 'rethinkdb', 'embedded']).default('postgres'),
 });
 const options = Object.fromEntries(Object.keys(schema.shape).map((name) => [name, { type: 'string' }]));
-const { minutes, seed, players } = schema.parse(parseArgs({ options }).values);
-assert(rethinkdb, 'The soak needs rethinkdb on the PATH.');
+const { minutes, seed, players, store } = schema.parse(parseArgs({ options }).values);
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
 const randomOf = (stream) => new Random(seed * 100_003 + stream);
@@ -31,10 +32,10 @@ const randomOf = (stream) => new Random(seed * 100_003 + stream);
 const FAULTS = {
   async killed(victim, random, { database, games }) {
     // A game dies with its saves held up, or one that is acknowledged too early would nearly always land.
-    if (games.includes(victim)) database.freeze();
+    if (games.includes(victim)) database?.freeze();
     await sleep(random.next() * 2000);
     await victim.kill();
-    database.thaw();
+    database?.thaw();
     await sleep(random.next() * 5000);
     await victim.start();
   },
@@ -46,28 +47,46 @@ const FAULTS = {
     victim.thaw();
   },
   async restarted(victim) {
-    await victim.shutDown();
+    await (victim.shutDown ?? victim.kill).call(victim);
     await victim.start();
+  },
+};
+
+const WORKER_FAULTS = {
+  ...FAULTS,
+  async 'lost a worker'(victim, random) {
+    process.kill(random.pick(await victim.call('/admin/processes')).pid, 'SIGKILL');
+  },
+  async 'replaced its workers'(victim, _, world) {
+    await victim.call('/admin/restart', { seconds: 5 });
+    await world.eventually('The restart did not end', async () =>
+      assert.equal((await victim.call('/admin/restart')).state, 'done'),
+    );
   },
 };
 
 async function doHarm(world) {
   const random = randomOf(0);
-  const victims = [...world.servers, Object.assign(world.database, { name: 'database' })];
+  const { database } = world;
+  const victims = database ? [...world.servers, Object.assign(database, { name: 'database' })] : world.servers;
+  const faults = database ? FAULTS : WORKER_FAULTS;
+  const names = Object.keys(faults);
   const start = performance.now();
   const progress = () => (performance.now() - start) / (minutes * 60_000);
   for (let turn = 0; progress() < 1; turn++) {
     const victim = victims[turn % victims.length];
     // A leak shows only in a long life, so one process of each kind is only paused after a while.
-    const isSpared = minutes >= 10 && progress() > 0.35 && [world.gateways[0], world.games[0]].includes(victim);
-    const fault = isSpared ? 'paused' : Object.keys(FAULTS)[turn % 3];
+    const isSpared =
+      database && minutes >= 10 && progress() > 0.35 && [world.gateways[0], world.games[0]].includes(victim);
+    const fault = isSpared ? 'paused' : names[turn % names.length];
     const began = new Date().toISOString();
-    await FAULTS[fault](victim, random, world);
+    await faults[fault](victim, random, world);
     const seconds = await world.recovery();
     world.count(`faults: ${fault}`);
     console.info(`${began} ${victim.name} ${fault}; all well ${seconds.toFixed(1)} s after it was back`);
+    await random.pick(world.games).call('/admin/plugins/shop/reload', {});
     await sleep(2000 + random.next() * 4000);
-    await Promise.all(world.servers.map((server) => server.weigh()));
+    if (database) await Promise.all(world.servers.map((server) => server.weigh()));
   }
 }
 
@@ -80,6 +99,8 @@ async function audit(world, shoppers) {
     world.check(id, () => ledger.checkBag({ coins, total: 0, latest: [], ...dataOf(id, 'bag') }));
     world.check(id, () => ledger.checkGifts(dataOf(friend.id, 'mail')?.gifts ?? []));
   }
+  const gems = shoppers.reduce((sum, { id }) => sum + (dataOf(id, 'gems')?.count ?? 0), 0);
+  world.check('All trades', () => assert.equal(gems, 0));
 }
 
 async function soak(world) {
@@ -117,11 +138,12 @@ function reportMemory(world) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'realmgate-soak-'));
-console.info(`${minutes} minutes, seed ${seed}, ${players} players. Logs are in ${folder}`);
+console.info(`${minutes} minutes on ${store}, seed ${seed}, ${players} players. Logs are in ${folder}`);
 // Fewer seats than players, so that the channels are often full.
-const world = new World(await startRethinkDb(), folder, Math.round(players * 0.35));
+const database = await { postgres: startPostgres, rethinkdb: startRethinkDb }[store]?.();
+const world = new World(database, folder, Math.round(players * 0.35));
 await soak(world).catch((error) => world.fail(error.message));
-await Promise.all([world.database.stop(), ...world.servers.map((server) => server.kill())]);
+await Promise.all([database?.stop(), ...world.servers.map((server) => server.kill())]);
 reportMemory(world);
 console.table(Object.fromEntries([...world.tally].sort()));
 console.info(world.failures.length > 0 ? `${world.failures.length} failures.` : 'Passed.');

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, RealmgateError } from 'realmgate/client';
-import { Buy, Declined, Give, Given, Receipt, Wave } from './fixtures/packets.js';
+import { Buy, Declined, Give, Given, Receipt, Trade, Traded, Travel, Wave } from './fixtures/packets.js';
 import { Ledger } from './ledger.ts';
 
 const RECEIPT_SECONDS = 20;
@@ -26,17 +26,19 @@ export class Shopper {
 
   async #visit() {
     const { world, ledger } = this;
-    const transport = this.random.pick(['tcp', 'socket.io']);
+    const transport = this.random.pick(['tcp', 'websocket', 'socket.io']);
     const client = (this.client = new Client(this.random.pick(world.gateways).url, { transport }));
     client.token = this.token;
-    client.on('joined', ({ session }) => {
+    client.on('joined', ({ session, channel }) => {
       world.count(`joins by ${transport}`);
+      if (!world.channels.includes(channel)) world.count('seats in matches');
       // A session has the lowest number that was free.
       if (session > world.seats) world.fail(`Overbooked: session ${session} in a channel of ${world.seats} seats`);
     });
     client.on('state', (state) => ['resuming', 'queued'].includes(state) && world.count(state));
     client.on('closed', ({ reason }) => world.count(`ended: ${reason}`));
     client.on('error', (error) => world.fail(`${this.id}: ${error.message}`));
+    client.on(Traded, () => world.count('trades'));
     client.on(Given, ({ gift }) => ledger.acknowledgeGift(gift));
     client.on(Receipt, (bag) => {
       world.check(this.id, () => ledger.acknowledgeBag(bag));
@@ -45,17 +47,18 @@ export class Shopper {
     // A second join changes channel, or takes over the player's own seat.
     do if (await this.#join(client)) await this.#play(client);
     while (this.random.chance(0.3) && !world.isStill);
-    while (world.isStill && !world.isOver && client.seat) await sleep(100);
+    while (world.isStill && !world.isOver && world.channels.includes(client.seat?.channel)) await sleep(100);
     await client.close();
   }
 
   async #join(client) {
     const { world } = this;
-    const channel = this.random.pick(world.channels);
+    const wanted = this.random.chance(0.2)
+      ? { match: 'duel' }
+      : { channel: this.random.pick(world.channels), queue: this.random.chance(0.5) };
     const impatience = setTimeout(() => void client.leave(), QUEUE_SECONDS * 1000);
     try {
-      await client.join({ channel, resumable: this.random.chance(0.5), queue: this.random.chance(0.5) });
-      this.channel = channel;
+      await client.join({ ...wanted, resumable: this.random.chance(0.5) });
       return true;
     } catch (error) {
       if (!(error instanceof RealmgateError) && error.name !== 'AbortError') throw error;
@@ -72,11 +75,19 @@ export class Shopper {
     for (let turns = 1 + random.next() * 25; turns > 0 && client.seat && !this.world.isStill; turns--) {
       if (random.chance(0.2)) client.send(Wave, { at: 0 }, 'others');
       if (random.chance(0.05)) client.send(Give, { to: this.friend.id, gift: ledger.nextGift() });
+      if (random.chance(0.2)) client.send(Trade, { to: this.friend.id, gems: Math.ceil(random.next() * 9) });
       if (random.chance(0.5)) client.send(Buy, { item: ledger.nextItem(), wantsReceipt: false });
       client.send(Buy, { item: ledger.nextItem(), wantsReceipt: true });
       if (!(await this.#receipt(client))) return;
       await sleep(random.next() * 2000);
+      if (random.chance(0.05) && client.seat) await this.#travel(client);
     }
+  }
+
+  /** What is sent while a transfer is under way may get no receipt, so this waits for it. */
+  async #travel(client) {
+    client.send(Travel, { to: this.random.pick(this.world.channels) });
+    await sleep(1000);
   }
 
   #receipt(client) {

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { r } from 'rethinkdb-ts';
+import { openStore } from '../../src/store/drivers.ts';
 import { Server } from './server.ts';
 
 const PATIENCE_SECONDS = 90;
 
-/** Two gateways and two games on one database, and what has been seen of them. */
+/** Two gateways and two games on a database, or else two workers on the embedded store, and what has been seen of them. */
 export class World {
   channels = ['one', 'two'];
   failures = [];
@@ -18,15 +19,24 @@ export class World {
 
   constructor(database, folder, seats) {
     Object.assign(this, { database, seats });
-    const server = (name, channels) => new Server(name, folder, { store: database.url('soak'), channels }, this.fail);
+    const store = (this.store = database?.url('soak'));
+    const server = (name, config) => new Server(name, folder, { store, ...config }, this.fail);
     const channel = (id) => ({ id, host: 'Aurora', ip: '127.0.0.1', port: 0, relay: true, max_connections: seats });
-    this.gateways = this.channels.map((id) => server(`gateway-${id}`, []));
-    this.games = this.channels.map((id) => server(`game-${id}`, [channel(id)]));
-    this.servers = [...this.gateways, ...this.games];
+    const rooms = [{ kind: 'arena', host: 'Aurora', relay: true, empty_seconds: 1 }];
+    this.games = database
+      ? this.channels.map((id) => server(`game-${id}`, { channels: [channel(id)], rooms }))
+      : [server('workers', { channels: this.channels.map(channel), rooms, workers: 2 })];
+    this.gateways = database ? this.channels.map((id) => server(`gateway-${id}`, { channels: [] })) : this.games;
+    this.servers = [...new Set([...this.gateways, ...this.games])];
   }
 
   count = (what) => this.tally.set(what, (this.tally.get(what) ?? 0) + 1);
-  rows = (table) => this.database.run(r.db('soak').table(table).coerceTo('array'));
+
+  /** The embedded store can be read only once its server has stopped. */
+  async rows(table) {
+    const store = await openStore(this.store, join(this.games[0].folder, 'data'), {});
+    return store.list(table).finally(() => store.close());
+  }
 
   fail = (message) => {
     this.failures.push(message);
@@ -67,10 +77,10 @@ export class World {
     });
   }
 
-  /** Every list, the sessions and the database agree with where the players know themselves to be. */
+  /** Every list, the sessions and the database agree with where the players know themselves to be. No room is left. */
   agreement(shoppers) {
     return this.eventually('The counts are wrong', async () => {
-      const seated = shoppers.filter(({ client }) => client?.seat);
+      const seated = shoppers.flatMap(({ id, client }) => (client?.seat ? { id, channel: client.seat.channel } : []));
       const counts = Object.fromEntries(
         this.channels.map((id) => [id, seated.filter(({ channel }) => channel === id).length]),
       );
@@ -80,9 +90,11 @@ export class World {
         const sessions = await server.call('/admin/sessions');
         assert.deepEqual(sessions.map(({ identity, channel }) => `${identity} in ${channel}`).sort(), places);
         const processes = await server.call('/admin/processes');
-        assert.equal(processes.filter(({ reachable }) => reachable).length, this.servers.length);
+        assert.equal(processes.filter(({ reachable }) => reachable).length, this.database ? this.servers.length : 2);
+        assert.deepEqual(await server.call('/admin/open-rooms'), []);
       }
-      assert.deepEqual(countsIn((await this.rows('servers')).filter(({ parent }) => parent)), counts);
+      if (this.database)
+        assert.deepEqual(countsIn((await this.rows('servers')).filter(({ parent }) => parent)), counts);
     });
   }
 
