@@ -69,7 +69,7 @@ function Cells({ target, status, members = [] }: { target: Target; status: Statu
         ))}
         <button
           class="quiet more"
-          disabled={actions.length === 0}
+          hidden={actions.length === 0}
           aria-label={`Actions for ${title}`}
           onClick={() => openMenu(title, actions)}
         >

@@ -13,7 +13,9 @@ export function routeOf(operation: Operation, operations: Operations, guard: Gua
     async handler({ query, body = {}, params, raw }, reply) {
       if (typeof body !== 'object' || Array.isArray(body))
         throw new RealmgateError('invalid', 'The body is not a JSON object.');
-      const output = await operations.run(operation, Object.assign({}, query, body, params), guard.nameOf(raw));
+      // The path's parameters win, and also come first, so that an audit line which is cut short still has them.
+      const input: unknown = Object.assign({}, params, query, body, params);
+      const output = await operations.run(operation, input, guard.nameOf(raw));
       // JSON has no place for this in a list.
       const { unreachable } = coverageOf(output);
       if (unreachable) reply.header('realmgate-unreachable', unreachable.join(', '));

@@ -77,6 +77,7 @@ export const gameOperations = {
     input: z.strictObject({ id: z.string(), message: message.optional() }),
     output: session,
     everywhere: ([kicked]) => kicked,
+    auditOutput: ({ identity, player, address }) => ({ identity, player, address }),
   }),
   kickAll: defineOperation({
     route: 'POST /admin/kicks',

@@ -49,6 +49,7 @@ export const rankingOperations = {
     summary: 'Removes a score',
     input: z.strictObject({ name, id, season }),
     output: score,
+    auditOutput: ({ score }) => ({ score }),
   }),
   listPlayerScores: defineOperation({
     route: 'GET /admin/stored/players/:id/scores',

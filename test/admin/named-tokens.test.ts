@@ -68,7 +68,7 @@ test('a token works in every process until it is revoked, is never kept, and nam
     .poll(() => other.admin.listAudit({ search: 'MIRA@' }))
     .toMatchObject([
       { route: 'POST /admin/commands', input: '{"command":"kick"}', by: 'mira@127.0.0.1', failure: null },
-      { route: 'DELETE /admin/sessions/:id', by: 'mira@127.0.0.1 in the console' },
+      { input: expect.stringContaining('"address":"127.0.0.1"'), by: 'mira@127.0.0.1 in the console' },
       { route: 'POST /admin/announcements' },
     ]);
   expect(await other.admin.listAudit({ search: 'look' })).toMatchObject([{ failure: 'conflict' }]);

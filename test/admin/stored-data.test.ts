@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { defineFeature, defineRanking, defineRecord, Entities, Game, Players, Rankings, Records } from 'realmgate';
 import { defineEntity, t } from 'realmgate/packets';
 import { expect, test } from 'vitest';
 import { service } from '../cluster/service.js';
 import { joinTcp } from '../support/clients.js';
-import { plugin, startGate } from '../support/gate.js';
+import { channel, plugin, startGate } from '../support/gate.js';
 
 const Bag = defineFeature({
   name: 'bag',
@@ -160,4 +161,18 @@ test("another process's entities are given as places and as fields", async () =>
     { id: 2, type: 'Hero', owner: 1, fields: { x: 7, y: 2, buffs: { haste: 3 }, gold: '5' } },
   ]);
   await expect(gateway.admin.listEntities({ id: 'two' })).rejects.toMatchObject({ code: 'not_found' });
+});
+
+test("the commands of the dashboard's guide work", async () => {
+  const page = readFileSync(new URL('../../docs/guides/dashboard.md', import.meta.url), 'utf8');
+  const lines = Array.from(page.matchAll(/^```\n(.*?)\n```$/gms), ([, code]) => code.split('\n')).flat();
+  const gate = await startGate({ plugins: [game()], channels: [channel('aurora-1')] });
+  const Guild = defineRecord({ name: 'guild', defaults: { bank: 0 } });
+  await gate.use(Players).create('mira', { name: 'Mira' });
+  await gate.use(Players).transact([Guild.create('wolves')], () => {});
+  await gate.use(Rankings).set(defineRanking({ name: 'arena' }), 'ann', 1);
+  const outputs = new Map();
+  for (const line of lines) outputs.set(line, await command(gate, line));
+  expect(outputs.get('export-player mira')).toMatch(/"gold":600.*"title":"The Bold"/);
+  expect(outputs.get('set-score arena tobin 1500')).toContain('rank: 1');
 });

@@ -32,6 +32,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   inEachWorker?: true;
   /** What the audit line shows in place of the input, where that may hold a secret under an innocent name. With this, a GET is audited too. */
   audit?(input: z.output<Input>): object;
+  /** What the stored audit line adds from the output, where the input does not say whom or what it affected. */
+  auditOutput?(output: z.output<Output>): object;
   /** The console commands that run it, by name. */
   commands?: Record<string, OperationCommand>;
 }

@@ -69,16 +69,18 @@ export function createOperations(log: Logger): (scope: Scope) => Operations {
     const operationRun = { operation, input, peers, runIn };
     const choice = operation.chosen && (input.process ?? (operation.inEachWorker && peers.isWorker && 'workers'));
     const isSpread = operation.everywhere !== undefined || choice !== undefined;
-    const shown = isAudited(operation) && withoutSecrets(operation.audit?.(input) ?? given);
-    let failure: string | null = null;
-    try {
-      return await (isSpread ? runInEach(operationRun, choice ?? 'all') : runOnce(operationRun));
-    } catch (error) {
-      failure = error instanceof RealmgateError ? error.code : 'internal';
+    const running = isSpread ? runInEach(operationRun, choice ?? 'all') : runOnce(operationRun);
+    if (!isAudited(operation)) return running;
+    const tell = (failure: string | null, affected?: object) => {
+      const shown = withoutSecrets(Object.assign({}, operation.audit?.(input) ?? given, affected));
+      for (const listener of auditListeners) listener({ route, input: shown, by, failure });
+    };
+    const output = await running.catch((error: unknown) => {
+      tell(error instanceof RealmgateError ? error.code : 'internal');
       throw error;
-    } finally {
-      if (shown) for (const listener of auditListeners) listener({ route, input: shown, by, failure });
-    }
+    });
+    tell(null, operation.auditOutput?.(output));
+    return output;
   }
 
   return (scope) => ({
