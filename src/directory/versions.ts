@@ -8,7 +8,7 @@ import { z } from 'zod';
 const RANGE = /[\^~<>=*|]|\s-\s|^v?(\d+\.){0,3}[xX](\.[xX])*$/;
 /** Other ways in which people write a range, such as `1.x.3`, `1.2+`, `1.0-1.5`, `1.0..1.5` and `[1.0,2.0)`. */
 const OTHER_RANGE = /^v?(\d+\.)+[xX](\.|$)|^[\d.]+\+$|^\d+\.\d+-\d+\.\d+$|\d\.\.+\d|^[[(].*,.*[\])]$|[≤≥]|\s[–—]\s/;
-const NOT_A_RANGE = 'This range cannot be understood. Write one such as ^2.1.0, 1.2.x, ">=1.0 <2" or "1.0 - 1.5"';
+const NOT_A_RANGE = 'This is not a valid semver range. Write one such as ^2.1.0, 1.2.x, ">=1.0 <2" or "1.0 - 1.5"';
 
 const NUMBERS = /^v?(\d+(?:\.\d+){0,3})(?:\+[\w.-]+)?$/;
 const FOUR_NUMBERS = /^(\^|~|[<>]?=?)v?(\d+)\.(\d+)\.(\d+)\.(\d+|[xX*])$/;

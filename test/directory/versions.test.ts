@@ -39,7 +39,7 @@ test.each([
   '>=1.0, <2.0',
   '≥1.0',
 ])('the range %s is refused, and not taken for exact text', (entry) =>
-  expect(versionList.safeParse([entry]).error.message).toContain('cannot be understood'),
+  expect(versionList.safeParse([entry]).error.message).toContain('not a valid semver range'),
 );
 
 test('a row that an earlier release stored is still read', () => {

@@ -89,7 +89,11 @@ describe.skipIf(!hasSmallDisks)('on a full disk', () => {
     ['a new folder', (data) => rmSync(data, { recursive: true })],
     ['a folder with no store', (data) => ['store.mdb', 'store.mdb-lock'].forEach((name) => rmSync(join(data, name)))],
     ['a store that was copied alone', (data) => rmSync(join(data, 'store.mdb-lock'))],
-    ['a folder with no admin token', (data) => rmSync(join(data, 'admin-token'), { force: true })],
+    // A start removes that note, which would make room.
+    [
+      'a folder with no admin token',
+      (data) => ['admin-token', 'store.mdb-sound'].forEach((name) => rmSync(join(data, name), { force: true })),
+    ],
   ])('a start with %s says so', async (_, prepare) => {
     const disk = await smallDisk();
     const data = join(disk.path, 'data');
@@ -126,5 +130,5 @@ test('a start on a store that is cut short names the file, and what to do', asyn
   truncateSync(file, statSync(file).size / 2);
   const start = launch({ data });
   expect(await start.exited).toBe(1);
-  expect(start.output).toContain(`${file} cannot be opened: it is damaged (it is cut short). Move it away`);
+  expect(start.output).toContain(`${file} cannot be opened: it is damaged (LMDB cannot read it). Move it away`);
 });

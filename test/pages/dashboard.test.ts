@@ -93,7 +93,7 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     expect(await page.getByLabel('Client versions').inputValue()).toBe('1.02d\n^no.range');
 
     await submit(page, 'Save');
-    await shows(page.locator('.field', { has: page.locator(':focus[aria-invalid=true]') })).toBe(
+    await shows(page.locator('.field', { has: page.locator(':focus[aria-invalid=true]') })).toContain(
       'Client versions This is not a valid semver range',
     );
     await submit(page, 'Save', { 'Client versions': ' 1.02d \n\n^2.1.0\n' });

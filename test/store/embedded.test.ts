@@ -150,6 +150,12 @@ test('opens a sound file whose last pages were never written', async () => {
   expect(await (await started({ data })).store().list(PLAYERS_TABLE)).toHaveLength(2000);
 });
 
+test('opens a sound file that ends in the half of a page which a full disk took', async () => {
+  const { data, file } = await filled();
+  writeFileSync(file, Buffer.alloc(LMDB_OPTIONS.pageSize / 2, 'x'), { flag: 'a' });
+  expect(await (await started({ data })).store().list(PLAYERS_TABLE)).toHaveLength(2000);
+});
+
 test('reports a file that cannot grow as an outage, and still reads', async () => {
   const writer = await holder(scratch(), { wrapper: ['sh', '-c', 'ulimit -f 4000; exec "$@"', 'sh'], size: 100_000 });
   await expect.poll(() => writer.lines.at(-1)).toContain('code');

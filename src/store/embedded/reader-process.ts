@@ -57,8 +57,8 @@ export class ReaderProcess {
   /** Rejects with a `Damage` if the file is not sound. Unless `readOnly`, a write is tried too, and taken back. */
   static async open(path: string, readOnly: boolean): Promise<ReaderProcess> {
     checkAccess(path, readOnly);
-    const { size } = statSync(path);
-    if (size === 0 || size % LMDB_OPTIONS.pageSize !== 0) throw new Damage('it is cut short');
+    // LMDB would take it for a new one.
+    if (statSync(path).size === 0) throw new Damage('it is empty');
     const opening = { path: toNamespacedPath(path), options: { ...LMDB_OPTIONS, readOnly } };
     // LMDB tells readers apart by process id, and one in another container may have the same. The next has a new id.
     return ReaderProcess.#start(opening).catch((error: unknown) =>
