@@ -16,7 +16,7 @@ const LIBRARIES = {
   annotations: ['packets'],
   client: ['packets'],
   package: [],
-  plugins: [],
+  plugins: ['package'],
   net: ['plugins'],
 };
 const BUILT_INS = {
@@ -36,7 +36,7 @@ const BUILT_INS = {
   presence: ['packets', 'directory', 'stats', 'admission', 'game', 'cluster', 'players'],
   parties: ['packets', 'store', 'directory', 'stats', 'cluster', 'rooms', 'presence', 'players'],
   matchmaker: ['rules', 'store', 'directory', 'stats', 'admission', 'game', 'cluster', 'rooms', 'presence', 'parties'],
-  gateway: ['rooms', 'matchmaker', 'http', 'directory', 'stats', 'admission'],
+  gateway: ['package', 'rooms', 'matchmaker', 'http', 'directory', 'stats', 'admission'],
   admin: ['package', 'store', 'http', 'directory', 'stats'],
 };
 const everything = Object.keys({ ...PORTABLE, ...LIBRARIES, ...BUILT_INS });

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
+import { buildFolderFor } from '../package/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 const ENTRIES = ['main.ts', 'main.js'];
@@ -46,7 +47,7 @@ export class PageBundle {
     if (!entry) throw new RealmgateError('invalid', `${folder} has no ${ENTRIES.join(' or ')}.`);
     const { outputFiles, metafile } = await build({
       entryPoints: [join(folder, entry)],
-      absWorkingDir: folder,
+      absWorkingDir: buildFolderFor(folder),
       outdir: folder,
       allowOverwrite: true,
       write: false,
@@ -63,7 +64,7 @@ export class PageBundle {
       throw new RealmgateError('plugin', `Cannot compile the page in ${folder}. ${messageOf(error)}`);
     });
     for (const input of Object.keys(metafile.inputs))
-      if (!input.includes('node_modules/')) this.#inputs.add(resolve(folder, input));
+      if (!input.includes('node_modules/')) this.#inputs.add(resolve(buildFolderFor(folder), input));
     this.files = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
     const hashes = outputFiles.map(({ hash }) => hash);
     this.version = createHash('sha256')

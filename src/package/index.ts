@@ -8,6 +8,9 @@ const MANIFEST = 'realmgate/package.json';
 /** The path of something that ships with this package, such as `examples/starter`. */
 export const packagePath = (path: string): string => join(require.resolve(MANIFEST), '..', path);
 
+/** The working folder for esbuild, which looks there for Yarn's map of packages. That is not above a package's files. */
+export const buildFolderFor = (folder: string): string => (process.versions.pnp ? process.cwd() : folder);
+
 interface Loadable {
   'fast-xml-parser': typeof import('fast-xml-parser');
   yaml: typeof import('yaml');

@@ -3,6 +3,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
+import { buildFolderFor } from '../../package/index.js';
 import { type Bundle, bundle, isForNode, type Provided, providedModule, resolveModule } from './bundle.js';
 import { CodeFiles } from './code-files.js';
 import { SourceMaps } from './source-maps.js';
@@ -36,7 +37,7 @@ class ModuleGraph {
   }
 
   async #compile(file: string, query: string): Promise<RunFile> {
-    const folder = dirname(await this.#files.realEntry());
+    const folder = buildFolderFor(dirname(await this.#files.realEntry()));
     const made = await bundle(file, { folder, provided: this.#provided, files: this.#files, earlier: this.#known });
     let table: Promise<Map<string, RunFile>> | undefined;
     const runnerOf = (one: string) => async () => (await (table ??= this.#run(made, file, folder))).get(one)?.() ?? {};
