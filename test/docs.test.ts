@@ -3,12 +3,12 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { readConfig } from 'realmgate';
+import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
 import { startGame } from 'realmgate/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { configSchema } from '../src/app/config.ts';
 import { ERROR_STATUS } from '../src/wire/errors.ts';
-import { joinTcp } from './support/clients.ts';
 import { run } from './support/command.ts';
 import { channel, startGate } from './support/gate.ts';
 import { findProgram } from './support/programs.ts';
@@ -148,14 +148,14 @@ test("the Colyseus page's room counts taps", async () => {
   expect(await bob.next(Taps)).toEqual({ count: 1 });
 });
 
-test("the README's plugin is a working chat", async () => {
-  const gate = await startGate({
-    channels: [channel('one', { relay: false })],
-    plugins: [writeScratch('chat.ts', examples('README.md', 'ts')[0])],
-  });
-  const Say = definePacket({ name: 'Say', tag: 1, subject: 1, fields: { text: t.string } });
-  const Said = definePacket({ name: 'Said', tag: 1, subject: 2, fields: { from: t.u16, text: t.string } });
-  const [speaker, listener] = [await joinTcp(gate), await joinTcp(gate)];
-  speaker.send(Say.encode({ text: 'hello' }));
-  expect(Said.decode(await listener.frames.next())).toEqual({ from: 1, text: 'hello' });
+test("the README's client digs in its game", async () => {
+  const file = writeScratch('mine.ts', examples('README.md', 'ts')[0]);
+  const gate = await startGate({ plugins: [file] });
+  const { Dig, Found } = await import(file);
+  const code = examples('README.md', 'js')[0].replace('http://127.0.0.1:44500', gate.url);
+  const lines = [];
+  const AsyncFunction = (async () => {}).constructor;
+  const play = new AsyncFunction('Client', 'Dig', 'Found', 'console', `${code} await client.close(); return gold;`);
+  const gold = await play(Client, Dig, Found, { log: (line) => lines.push(line) });
+  expect(lines).toEqual([`Someone has found ${gold}.`]);
 });
