@@ -37,7 +37,9 @@ export class Ipc<Theirs extends Calls<Theirs>, Ours extends Calls<Ours>> {
       if ('answers' in message) this.#waiting.get(message.answers)?.(message);
       else if (Object.hasOwn(handlers, message.call)) void this.#answer(message, handle);
     });
-    port.on('disconnect', () => this.#waiting.forEach((settle) => settle({ error: GONE })));
+    // Node emits no `disconnect` for a child that dies before it has acknowledged a handle.
+    for (const event of ['disconnect', 'close'])
+      port.on(event, () => this.#waiting.forEach((settle) => settle({ error: GONE })));
   }
 
   /** Rejects with the handler's error, or with `unavailable` if the other process has ended. */
