@@ -44,12 +44,12 @@ export class RosterSync {
       void this.start();
     });
     REPORT.answer(processes, (report, from) => {
+      const changes = 'all' in report ? report.all : report.changes;
+      // Replacing looks through the whole roster, which a process's first list does not need.
+      if ('all' in report && this.#heard.has(from)) this.#roster.replace(from, new Map(report.all));
+      else for (const [player, claim] of changes) this.#roster.set(player, from, claim ?? undefined);
       this.#heard.add(from);
-      if ('all' in report) this.#roster.replace(from, new Map(report.all));
-      for (const [player, claim] of 'all' in report ? report.all : report.changes) {
-        if ('changes' in report) this.#roster.set(player, from, claim ?? undefined);
-        if (claim?.isLeaving === false) this.#own.noteArrivalElsewhere(player);
-      }
+      for (const [player, claim] of changes) if (claim?.isLeaving === false) this.#own.noteArrivalElsewhere(player);
     });
   }
 

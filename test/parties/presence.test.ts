@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Admission, defineFeature, Game, Players, Presence, refuse } from 'realmgate';
+import { QUICK, service, wire } from '../cluster/service.js';
 import { Inbox, redeem } from '../support/clients.js';
 import { channel, plugin } from '../support/gate.js';
 import { arrival, LAYOUTS, Said, startWorld } from './support.js';
@@ -109,4 +110,31 @@ test('a process that starts later learns who is online, and the players of one t
   await expect.poll(() => c.use(Presence).where('ann')).toMatchObject({ channel: 'three' });
   await b.stop();
   await expect.poll(() => late.use(Presence).where('bob')).toBeUndefined();
+});
+
+test('after a silence, a process learns what it has missed', async () => {
+  const { start } = service();
+  const wires = [await wire(), await wire()];
+  const gates = [];
+  for (const [index, link] of wires.entries()) {
+    const cluster = { ...QUICK, advertise: link.address };
+    const gate = await start({ cluster, channels: [channel(`zone-${index}`)] });
+    link.target = Number(new URL(gate.url).port);
+    gates.push(gate);
+  }
+  const [a, b] = gates;
+  async function login() {
+    const { id, token } = (await a.http('POST', '/lobby/guests', {})).body;
+    return { ...(await redeem(await a.ticket({ channel: 'zone-0', token }))), id };
+  }
+  const isOnline = async ({ id }) => (await b.use(Presence).where(id)) !== undefined;
+  const [stayer, leaver] = [await login(), await login()];
+  await expect.poll(() => isOnline(leaver)).toBe(true);
+
+  for (const link of wires) link.stall();
+  await expect.poll(() => isOnline(stayer)).toBe(false);
+  leaver.socket.destroy();
+  const newcomer = await login();
+  for (const link of wires) link.flow();
+  await expect.poll(() => Promise.all([stayer, leaver, newcomer].map(isOnline))).toEqual([true, false, true]);
 });
