@@ -176,7 +176,7 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await shows(inspector.locator('#traced .row.field')).toContain('loud "hello!"');
     await inspector.locator('#trace-list .title').first().click();
     mira.send(Say.encode({ text: 'again' }));
-    await shows(inspector.locator('#trace-status')).toBe('Live · 4 frames');
+    await shows(inspector.locator('#trace-count')).toContain('4 frames');
     await shows(inspector.locator('#traced .row.field')).toContain('text "hello"');
 
     await button(page, 'Kick mira').click();
@@ -194,7 +194,7 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await page.goto(await page.getByText('Trace').evaluate(({ href }) => href));
     await shows(page.locator('#trace-title')).toBe('127.0.0.1 in one');
     client.send(`${MARKUP}\n`);
-    await shows(page.locator('#trace-text')).toContain(MARKUP);
+    await shows(page.locator('#traced')).toContain(MARKUP);
     await button(page, 'Stop').click();
     await expect.poll(() => gate.logs.at(-1).audit).toBe('DELETE /admin/traces/:id');
   });
