@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { PacketStream, toHex } from 'realmgate/packets';
 import { readAnnotations } from '../../dist/src/annotations/index.js';
+import { packetOf, pcapOf } from '../../test/inspection/pcap.ts';
 import { findProgram } from '../../test/support/programs.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/node/main.js');
@@ -148,6 +149,21 @@ async function inspect(browser, folder, megabytes) {
   return times;
 }
 
+/** Writes the project's static inspector, and gives `work` a browser. */
+async function inBrowser(run, work) {
+  const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
+  if (!executablePath) return [{ job: 'Inspector: skipped, as there is no Chromium on the PATH' }];
+  run('site catalog.json --out site');
+  // Loaded late: it would swell the heap, and so slow each collection, in the jobs that run in this process.
+  const { chromium } = await import('playwright-core');
+  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  try {
+    return await work(browser);
+  } finally {
+    await browser.close();
+  }
+}
+
 export function captures() {
   const sizes = [1, 10];
   const files = sizes.flatMap((megabytes) => {
@@ -165,16 +181,44 @@ export function captures() {
         'packets decode --json': () => run(`decode --catalog catalog.json --file ${megabytes}.bin --json`),
       }),
     );
-    const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
-    if (!executablePath) return [...rows, { job: 'Inspector: skipped, as there is no Chromium on the PATH' }];
-    run('site catalog.json --out site');
-    // Loaded late: it would swell the heap, and so slow each collection, in the jobs that run in this process.
-    const { chromium } = await import('playwright-core');
-    const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
-    try {
-      return [...rows, ...(await compare(sizes, 'MB', (megabytes) => inspect(browser, folder, megabytes)))];
-    } finally {
-      await browser.close();
-    }
+    const inspected = (browser) => compare(sizes, 'MB', (megabytes) => inspect(browser, folder, megabytes));
+    return [...rows, ...(await inBrowser(run, inspected))];
+  });
+}
+
+/** A pcap file of 100 MB: one connection, in segments of 100 to 1,400 bytes that cut across its frames. */
+export function largeCapture() {
+  const stream = captureOf(91.5);
+  const packets = [];
+  for (let at = 0, size; at < stream.length; at += size) {
+    size = 100 + ((packets.length * 37) % 1300);
+    packets.push(packetOf({ from: 'server', sequence: at, data: stream.subarray(at, at + size) }));
+  }
+  return inProject([...sourcesOf(2000), ['large.pcap', pcapOf(packets)]], async (run, folder) => {
+    run('catalog annotated --out catalog.json');
+    const decode = (flags) => () => run(`decode --catalog catalog.json --file large.pcap${flags}`);
+    const rowsOf = async (steps) => Object.entries(await timesOf(steps)).map(([job, ms]) => ({ job, ms }));
+    const rows = await rowsOf({
+      'packets decode --list': decode(' --list'),
+      'packets decode --count': decode(' --count'),
+      'packets decode --find': decode(' --find Entity=1234'),
+      'packets decode': decode(''),
+    });
+    const inspected = async (browser) => {
+      const page = await browser.newPage();
+      page.setDefaultTimeout(300_000);
+      const counted = (text) => page.locator('#frame-count[aria-busy=false]', { hasText: text }).waitFor();
+      const listed = () => page.locator('.option').first().waitFor();
+      await page.goto(pathToFileURL(join(folder, 'site/index.html')).href);
+      return rowsOf({
+        'Inspector: showing the first frame': () =>
+          page.setInputFiles('#files', join(folder, 'large.pcap')).then(listed),
+        'Inspector: then checking every frame': () => counted('problems'),
+        'Inspector: filtering by name': () => page.fill('#frame-search', 'not bag').then(() => counted(' of ')),
+        'Inspector: finding a value': () => page.fill('#frame-search', 'Entity=1234').then(() => counted(' of ')),
+        'Inspector: showing it again after a reload': () => page.reload().then(listed),
+      });
+    };
+    return [...rows, ...(await inBrowser(run, inspected))];
   });
 }

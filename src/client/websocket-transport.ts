@@ -87,8 +87,12 @@ export const webSocketListSource: ListSource = ({ url, timeoutSeconds }, onList,
   const socket = openWebSocket(webSocketUrl(url, rooms ? roomsPath(rooms) : WEBSOCKET_PATHS.watch), {
     message(data) {
       isWaiting = false;
-      if (!isStopped && typeof data === 'string' && data.startsWith('{'))
+      if (isStopped || typeof data !== 'string' || !data.startsWith('{')) return;
+      try {
         onList(JSON.parse(data) as Parameters<typeof onList>[0]);
+      } catch {
+        onLost('it sent a list that cannot be read');
+      }
     },
     close(code, cause) {
       if (!isStopped) onLost(code === TRY_AGAIN_LATER ? new Refused(refuse('limit', cause)) : cause || CLOSED);

@@ -33,10 +33,10 @@ export function writeTicketAnswer(answer: Seated | Refusal): string {
 /** Gives nothing for text that is no answer. */
 export function readTicketAnswer(text: string): Seated | Refusal | undefined {
   const [first = '', second = ''] = text.split('\n');
-  const [word, value = '', received] = first.split(' ');
-  if (word === 'OK') return { status: 1, session: Number(value), received: countIn(received) };
-  if (word !== 'NO') return undefined;
-  const refusal = refuse(value as RefusalReason, `The channel turned the ticket down (${value}).`);
+  const [, session, received, reason] = /^(?:OK (\d{1,15})(?: (\d{1,15}))?|NO (\w+))$/.exec(first.trim()) ?? [];
+  if (session !== undefined) return { status: 1, session: Number(session), received: countIn(received) };
+  if (reason === undefined) return undefined;
+  const refusal = refuse(reason as RefusalReason, `The channel turned the ticket down (${reason}).`);
   try {
     return { ...refusal, closed: JSON.parse(second) as Refusal['closed'] };
   } catch {

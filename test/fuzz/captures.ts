@@ -27,11 +27,11 @@ function readWhole({ conversations }) {
       const rebuilt = Buffer.alloc(stream.length);
       let end = 0;
       for (const { bytes, offset, kind } of ofSide(frames)) {
-        assert.ok(offset >= end && (bytes.length > 0 || kind === 'gap'));
+        assert.ok(offset >= end && (bytes.length > 0 || kind === 'gap'), 'A frame overlaps another, or is empty.');
         rebuilt.set(bytes, offset);
         end = offset + bytes.length;
       }
-      assert.ok(rebuilt.equals(stream));
+      assert.ok(rebuilt.equals(stream), 'Some bytes are shown nowhere.');
     }
     assert.doesNotThrow(() => captureOfText(savedText(capture)));
   }

@@ -1,4 +1,4 @@
-// Lines at the server of the store that workers use.
+// Lines at both ends of the store that workers use.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { duplexPair } from 'node:stream';
@@ -32,6 +32,39 @@ function connect(store) {
   );
   return near.on('close', () => far.destroy());
 }
+
+const ANSWERS = [
+  '1 done {"id":"a","n":1}',
+  '2 done [{"id":"a"},{"id":"b"}]',
+  '3 done true',
+  '3 failed {"code":"invalid","message":"No."}',
+  '4 change {"type":"put","doc":{"id":"a"}}',
+  '4 change {"type":"ready"}',
+  '0 state {"shared":false,"problem":"Slow."}',
+].map((line) => Buffer.from(`${line}\n`));
+
+export const storeParsers = {
+  /** The other end is the same program, so its documents are trusted. But no line may crash a worker or hang a call. */
+  'store-answers': () => ({
+    make: (random) => {
+      const lines = random.list(8, () => (random.chance(0.6) ? random.pick(ANSWERS) : mutateBytes(random, ANSWERS)));
+      return split(random, Buffer.concat(lines));
+    },
+    async run(chunks) {
+      const [near, far] = duplexPair();
+      far.resume().write('0 state {"shared":false}\n');
+      const store = await ServedStore.open(near);
+      const calls = Promise.allSettled([store.get(table, 'a'), store.list(table), store.commit(CALLS[4][1])]);
+      await new Promise(setImmediate);
+      store.watch(table, () => {});
+      for (const chunk of chunks) far.write(chunk);
+      far.end();
+      const outcomes = await calls;
+      await store.close();
+      return outcomes.some(({ status }) => status === 'fulfilled');
+    },
+  }),
+};
 
 export const storeServers = {
   async 'served-store'() {

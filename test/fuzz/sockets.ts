@@ -65,7 +65,7 @@ const UPGRADE =
 const FRAME_STARTS = [0x81, 0x02, 0x00, 0x80, 0x88, 0x89, 0x8a, 0xc2];
 
 /** A client's frame, with a mask of zeros. */
-function webSocketFrame(start, bytes) {
+export function webSocketFrame(start, bytes) {
   const size = bytes.length < 126 ? [128 | bytes.length] : [254, bytes.length >> 8, bytes.length & 255];
   return Buffer.concat([Buffer.of(start, ...size, 0, 0, 0, 0), bytes]);
 }
@@ -88,7 +88,7 @@ function signed(...parts) {
   return `${text}.${createHmac('sha256', SECRET).update(text).digest('base64url')}`;
 }
 
-async function ticketFor(gate, request) {
+export async function ticketFor(gate, request) {
   const response = await fetch(`${gate.url}/lobby/tickets`, { method: 'POST', body: JSON.stringify(request) });
   assert.ok(response.status < 500, `It answered ${response.status}.`);
   return (await response.json()).ticket;

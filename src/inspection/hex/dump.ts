@@ -18,12 +18,14 @@ const plainLetters = (text: string): string => text.replace(/[^!-~]|\./g, '');
 
 /** Whether `column` is `bytes` as a dump prints them beside their hex. Tools agree only on the letters of ASCII. */
 const isTextOf = (bytes: Uint8Array, column: string): boolean =>
-  bytes.length <= MAX_ROW_BYTES && plainLetters(String.fromCharCode(...bytes)) === plainLetters(column);
+  bytes.length <= MAX_ROW_BYTES &&
+  column.length <= 8 * MAX_ROW_BYTES &&
+  plainLetters(String.fromCharCode(...bytes)) === plainLetters(column);
 
 /** Reads a dump's row after its offset, up to its column of text, which may itself look like hex. */
 function readRow(bytes: GrowingBytes, row: string, line: number): void {
   const start = bytes.length;
-  const gaps = /\s{2,}|\t|\s[|>;]|$/g;
+  const gaps = /(?<=\S)(?:\s\s|\t)|\s[|>;]|$/g;
   for (let at = 0; at < row.length;) {
     gaps.lastIndex = at + 1;
     const end = gaps.exec(row)?.index ?? row.length;
