@@ -1,10 +1,11 @@
 // The plugin that Realmgate runs in the economy's benchmarks. Each route makes one workload inside the server.
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { defineFeature, defineRanking, Http, Players, Rankings } from 'realmgate';
+import { defineFeature, defineRanking, defineRecord, Http, Players, Rankings, Records } from 'realmgate';
 import { bagOf, inLanes, pairOf, trade } from './peers/trade.js';
 
 const Bag = defineFeature({ name: 'bag', defaults: { gold: 0, items: [] } });
 const Hoard = defineFeature({ name: 'hoard', defaults: { counter: 0, items: [] } });
+const Guild = defineRecord({ name: 'guild', defaults: { bank: 0 } });
 const Arena = defineRanking({ name: 'arena' });
 
 const idOf = (n) => `player-${n}`;
@@ -21,7 +22,7 @@ function watchStalls() {
   return () => (clearInterval(timer), look(), longest);
 }
 
-function workloads(players, rankings) {
+function workloads(players, rankings, records) {
   const rankingCalls = {
     set: (n) => rankings.set(Arena, `newcomer-${n}`, scoreOf(n)),
     add: (n) => rankings.add(Arena, idOf(scoreOf(n)), 1 + (n % 50)),
@@ -33,6 +34,15 @@ function workloads(players, rankings) {
       inLanes(count, lanes, () =>
         players.transact(pairOf().map(idOf), (seller, buyer) => trade(seller.get(Bag), buyer.get(Bag))),
       ),
+
+    /** So many players pay into one bank in the same moment. */
+    async deposit({ count }) {
+      const pay = (player, guild) => void ((player.get(Bag).gold -= 1), (guild.bank += 1));
+      const deposit = (_, n) => players.transact([idOf(n), Guild.refOrCreate('wolves')], pay);
+      const outcomes = await Promise.allSettled(Array.from({ length: count }, deposit));
+      const failed = outcomes.filter(({ status }) => status === 'rejected').length;
+      return { failed, ...(await records.read(Guild, 'wolves')) };
+    },
 
     /** Each call comes in a turn of the event loop of its own, as a client's packet would. */
     async rankings({ call, count, lanes }) {
@@ -70,7 +80,7 @@ const economy = ({ use }) => ({
     const players = use(Players);
     players.add(Bag, { create: (bag, { id }) => Object.assign(bag, bagOf(Number(id.split('-')[1]))) });
     players.add(Hoard);
-    for (const [name, run] of Object.entries(workloads(players, use(Rankings))))
+    for (const [name, run] of Object.entries(workloads(players, use(Rankings), use(Records))))
       use(Http).route({ method: 'POST', url: `/${name}`, handler: async ({ body }) => (await run(body)) ?? {} });
   },
 });

@@ -61,6 +61,25 @@ export async function trades() {
   }));
 }
 
+/** 500 online players change one record at once, so each commit waits for the one before. */
+export async function hotRecord() {
+  const count = 500;
+  const database = postgres && (await startPostgres({ fsync: 'on' }));
+  const rows = [];
+  for (const [job, store] of [['Embedded'], ...(database ? [['PostgreSQL', database.url()]] : [])]) {
+    await using(startEconomy({ store }), async (server) => {
+      await logIn(server, count);
+      await work(server, '/deposit', { count });
+      let failed;
+      const deposit = async () => ({ failed } = await work(server, '/deposit', { count }));
+      const { cpu, seconds } = await timed(server.pid, deposit);
+      rows.push({ job, 'per CPU-second': count / cpu, 'a second': count / seconds, failed });
+    });
+  }
+  await database?.stop();
+  return rows;
+}
+
 /** Writes a ranking's documents straight to the store, which is much quicker than setting each. */
 async function storeScores(data, count) {
   const store = await EmbeddedStore.open(data);
