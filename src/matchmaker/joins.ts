@@ -32,6 +32,11 @@ export class MatchJoins {
     this.#deps = deps;
   }
 
+  /** The matchmaker itself, wherever it runs. */
+  get ask(): AskQueues {
+    return this.#deps.ask;
+  }
+
   /** The row that stands for a mode while a client waits, if the id is one of those. */
   waitingRow(id: string): ChannelRow | undefined {
     return modeOfChannel(id) === undefined ? undefined : standInRow(id);

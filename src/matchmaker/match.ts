@@ -56,7 +56,7 @@ export class LiveMatch implements Match {
   readonly #passes = new Map<MatchPlayer, Pass>();
   readonly #bySession = new WeakMap<Session, Teammate>();
   /** The ids of those who were taken off a team, and so may not come back. */
-  readonly #replaced = new Set<string | undefined>();
+  readonly #replaced = new Set<string>();
   #filling?: { since: number; timer: NodeJS.Timeout };
 
   constructor(room: LiveRoom, settings: ModeSettings, recruits: Recruit[], deps: MatchDeps) {
@@ -88,12 +88,12 @@ export class LiveMatch implements Match {
   }
 
   replace(player: MatchPlayer): void {
-    const [key] = [...this.#players].find(([, one]) => one === player) ?? [];
+    const [key, teammate] = [...this.#players].find(([, one]) => one === player) ?? [];
     if (key === undefined) return;
     const pass = this.#passes.get(player);
     this.#players.delete(key);
     this.#passes.delete(player);
-    if (player.id !== undefined) this.#replaced.add(player.id);
+    if (player.id !== undefined && teammate?.hasArrived) this.#replaced.add(player.id);
     pass?.end('kicked', 'Another player takes your place in this match.');
     this.fill();
   }
@@ -111,7 +111,7 @@ export class LiveMatch implements Match {
   }
 
   wasReplaced(player: string | undefined): boolean {
-    return this.#replaced.has(player) && !this.#hasPlayer(player);
+    return player !== undefined && this.#replaced.has(player);
   }
 
   /** Reserves the seats of the first players, or of a replacement. */
@@ -131,7 +131,8 @@ export class LiveMatch implements Match {
         else if (player) this.#onSeatLost(player);
       }
     }
-    if (this.#filling) this.#announce();
+    // After a failure the next reminder will do, since asking at once might fail the same way without end.
+    if (this.#filling && answer.status === 1) this.#announce();
     return answer;
   }
 
@@ -187,6 +188,7 @@ export class LiveMatch implements Match {
       host: this.room.row.parent,
       players: Array.from(this.#players.values(), ({ rating, traits }) => ({ rating, traits })),
       free: this.#free(),
+      barred: [...this.#replaced, ...[...this.#players.values()].flatMap(({ id }) => id ?? [])],
       waitedMs: performance.now() - (this.#filling?.since ?? 0),
     });
   }

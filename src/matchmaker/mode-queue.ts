@@ -28,7 +28,7 @@ export class ModeQueue {
   /** How many rooms in a row have failed to open. */
   failures = 0;
   /** By room, the oldest first. */
-  readonly #vacancies = new Map<string, Vacancy & { expires: number }>();
+  readonly #vacancies = new Map<string, Vacancy<Group> & { expires: number }>();
   /** The rooms to which a replacement is on the way. */
   readonly #filling = new Set<string>();
   readonly #deps: SeatingDeps;
@@ -69,10 +69,11 @@ export class ModeQueue {
     return { position: Math.min(place.position, this.waiting), size: this.waiting, wait };
   }
 
-  setVacancy({ room, players, free, waitedMs }: VacancyNotice): void {
+  setVacancy({ room, players, free, barred, waitedMs }: VacancyNotice): void {
     const now = performance.now();
     if (free.every((count) => count === 0)) return void this.#vacancies.delete(room);
-    this.#vacancies.set(room, { players, free, since: now - waitedMs, expires: now + VACANCY_LIFE_MS });
+    const admits = (group: Group) => !barred.some((player) => group.waiterOf(player));
+    this.#vacancies.set(room, { players, free, admits, since: now - waitedMs, expires: now + VACANCY_LIFE_MS });
     if (this.waiting > 0) this.searchSoon();
   }
 

@@ -36,7 +36,7 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
 
     function assemble(): MatchParts {
       const [cluster, processes] = [use(Cluster), use(Processes)];
-      const ask = queuesOf(cluster);
+      const ask = queuesOf(cluster, () => queues);
       const joins = new MatchJoins({ ownModes, processes, cluster, ask, signal });
       const startHooks: MatchParts['startHooks'] = new Set();
       const matches = has(Game)
@@ -50,7 +50,7 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
             onStart: (match) => [...startHooks].forEach((hook) => hook(match)),
           })
         : undefined;
-      return { joins, ask, matches, startHooks, cancelListeners: new Set(), enqueued: new Map(), addMode };
+      return { joins, matches, startHooks, cancelListeners: new Set(), enqueued: new Map(), addMode };
     }
 
     function addMode(mode: OwnMode): () => void {
@@ -98,7 +98,7 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
           const mode = ownModes.get(wish.mode);
           if (!mode) return NO_SUCH_MODE;
           const [parties, presence, transfers] = [optional(Parties), optional(Presence), optional(GroupTransfers)];
-          const deps = { rooms: use(RoomRouting), ask: parts().ask, checkSeconds: limits.check_seconds };
+          const deps = { rooms: use(RoomRouting), ask: parts().joins.ask, checkSeconds: limits.check_seconds };
           return enterQueue({ ...deps, parties, presence, transfers }, mode, wish);
         });
         SEAT.answer(processes, ({ room, recruits }) => parts().matches?.get(room)?.seat(recruits) ?? UNAVAILABLE);

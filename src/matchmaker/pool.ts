@@ -23,9 +23,10 @@ export interface Place<Owner> extends Side {
 }
 
 /** Empty places in a running match, whose present players are the side. */
-export interface Vacancy extends Side {
+export interface Vacancy<Owner> extends Side {
   /** How many each team lacks. */
   readonly free: readonly number[];
+  admits(owner: Owner): boolean;
 }
 
 const compare = (a: Place<unknown>, b: Place<unknown>) => a.rating - b.rating || a.sequence - b.sequence;
@@ -109,7 +110,7 @@ export class Pool<Owner> {
   }
 
   /** Finds the longest waiter among the groups near a running match's rating that fit into it, and sets it aside. */
-  takeFor(vacancy: Vacancy, now: number): { place: Place<Owner>; team: number } | undefined {
+  takeFor(vacancy: Vacancy<Owner>, now: number): { place: Place<Owner>; team: number } | undefined {
     const free = Math.max(...vacancy.free);
     const rating = meanRating(vacancy.players);
     const spread = this.#spreadAfter(now - vacancy.since);
@@ -117,7 +118,8 @@ export class Pool<Owner> {
     let best: Place<Owner> | undefined;
     let looks = 0;
     for (const place of this.#nearest(rating, 0, isWanted)) {
-      if (place.sequence < (best?.sequence ?? Infinity) && this.#mayMeet(vacancy, place, now)) best = place;
+      const isEarlier = place.sequence < (best?.sequence ?? Infinity);
+      if (isEarlier && vacancy.admits(place.owner) && this.#mayMeet(vacancy, place, now)) best = place;
       if (++looks >= (best ? USUAL_MISSES : MOST_MISSES)) break;
     }
     if (best) this.setAside(best);

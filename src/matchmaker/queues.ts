@@ -75,7 +75,7 @@ export class Queues implements QueueCalls {
     if (seat) return seat;
     if (signal.aborted) return NO_MATCHMAKER;
     const waiting = (party?.members ?? [asker.player]).flatMap((player) => this.#groupOf(player) ?? []);
-    const seating = waiting.find((one) => one.seating)?.seating;
+    const seating = waiting.find((one) => one.seating !== undefined)?.seating;
     if (seating) return seating.then(() => this.enter(entry));
 
     const queue = this.#queueOf(mode, host);
@@ -93,12 +93,11 @@ export class Queues implements QueueCalls {
     return this.#answerFor(waiter);
   }
 
-  async poll(ticket: string): Promise<MatchGrant | Refusal> {
+  poll(ticket: string): Promise<MatchGrant | Refusal> {
     const waiter = this.#byTicket.get(ticket);
-    if (!waiter) return PLACE_LOST;
+    if (!waiter) return Promise.resolve(PLACE_LOST);
     const even = (1000 * waiter.group.queue.waiting) / POLLS.perSecond;
-    await waiter.poll(Math.min(Math.max(even, POLLS.leastMs), POLLS.mostMs));
-    return this.#answerFor(waiter);
+    return waiter.poll(Math.min(Math.max(even, POLLS.leastMs), POLLS.mostMs)).then(() => this.#answerFor(waiter));
   }
 
   pause(ticket: string): void {

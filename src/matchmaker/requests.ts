@@ -53,6 +53,8 @@ export interface VacancyNotice {
   host: string;
   players: Contender[];
   free: number[];
+  /** The ids of those who are on its teams, or have been taken off them. */
+  barred: string[];
   waitedMs: number;
 }
 
@@ -78,9 +80,14 @@ export type AskQueues = <Name extends keyof QueueCalls>(
   input: Parameters<QueueCalls[Name]>[0],
 ) => Promise<Awaited<ReturnType<QueueCalls[Name]>>>;
 
-export function queuesOf(cluster: Cluster): AskQueues;
-export function queuesOf(cluster: Cluster): unknown {
-  return (call: string, input: unknown) => cluster.askSingleton(SINGLETON, { call, input }, ANSWER_SECONDS);
+/** The singleton's own process calls it directly, so that a held poll keeps one promise alive and not a chain of them. */
+export function queuesOf(cluster: Cluster, own: () => QueueCalls | undefined): AskQueues;
+export function queuesOf(cluster: Cluster, own: () => QueueCalls | undefined): unknown {
+  return (call: keyof QueueCalls, input: unknown) => {
+    const queues = own();
+    if (!queues) return cluster.askSingleton(SINGLETON, { call, input }, ANSWER_SECONDS);
+    return Promise.resolve(answerCall(queues, { call, input }));
+  };
 }
 
 /** The other end of `queuesOf`. */

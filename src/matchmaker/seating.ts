@@ -1,4 +1,5 @@
 // From a match that was found to its players' seats. Nothing here rejects.
+import { randomUUID } from 'node:crypto';
 import { UNAVAILABLE, type Admission, type GroupGrant } from '../admission/index.js';
 import type { Directory, Processes } from '../directory/index.js';
 import type { ThrottledLog } from '../plugins/index.js';
@@ -39,7 +40,7 @@ interface Pick {
 const picksOf = ({ waiters, party }: Group, team: number): Pick[] =>
   waiters.map((waiter) => {
     const { player: id, rating, traits } = waiter.candidate;
-    return { waiter, recruit: { key: waiter.key, id, team, rating, traits, party: party?.id } };
+    return { waiter, recruit: { key: randomUUID(), id, team, rating, traits, party: party?.id } };
   });
 
 export async function seatInNewRoom(deps: SeatingDeps, queue: ModeQueue, teams: Group[][]): Promise<void> {

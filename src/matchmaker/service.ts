@@ -4,11 +4,10 @@ import type { MatchJoins } from './joins.js';
 import type { Match, Matchmaker } from './matchmaker.js';
 import { ownMode, type OwnMode } from './modes.js';
 import type { OwnMatches } from './own-matches.js';
-import type { AskQueues, MatchGrant, MatchRequest } from './requests.js';
+import type { MatchGrant, MatchRequest } from './requests.js';
 
 export interface MatchParts {
   joins: MatchJoins;
-  ask: AskQueues;
   /** A process without the game core has no matches of its own. */
   matches: OwnMatches | undefined;
   startHooks: Set<(match: Match) => unknown>;
@@ -36,7 +35,7 @@ async function waitFor(parts: MatchParts, player: string, wish: MatchRequest, fi
 
 /** The matchmaker as one plugin sees it. */
 export function matchmakerFor(scope: Scope, parts: MatchParts): Matchmaker {
-  const { joins, ask, matches, enqueued } = parts;
+  const { joins, matches, enqueued } = parts;
   return {
     add(given) {
       const mode = ownMode(scope, given);
@@ -53,7 +52,7 @@ export function matchmakerFor(scope: Scope, parts: MatchParts): Matchmaker {
       if (earlier && !enqueued.has(player)) enqueued.set(player, earlier);
       throw new Declined(answer.reason, answer.message);
     },
-    cancel: async (player) => (await joins.ownersOf()).length > 0 && ask('cancel', player),
+    cancel: async (player) => (await joins.ownersOf()).length > 0 && joins.ask('cancel', player),
     onCancel: (listener) => scope.keep(parts.cancelListeners, scope.guard(listener)),
     onStart(mode, hook) {
       if (typeof hook !== 'function') throw new RealmgateError('plugin', 'onStart needs a mode, and then a function.');

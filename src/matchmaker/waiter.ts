@@ -17,8 +17,6 @@ export interface WaiterDeps {
 /** One player's wait. It has one timer, which moves it from polling to lingering to away, and then ends it. */
 export class Waiter {
   readonly ticket = randomUUID();
-  /** Names it to its room's plugins, which must not learn its ticket. */
-  readonly key = randomUUID();
   readonly candidate: Candidate;
   readonly group: Group;
   /** Its seat or its refusal. It is kept for a while, for a client that has dropped. */
@@ -43,14 +41,14 @@ export class Waiter {
   }
 
   /** Resolves with the outcome, or after that time. */
-  async poll(milliseconds: number): Promise<void> {
-    if (this.outcome) return;
+  poll(milliseconds: number): Promise<void> {
+    if (this.outcome) return Promise.resolve();
     if (!this.#poll) {
       this.#next(milliseconds, () => this.linger());
       this.#poll = new Promise((resolve) => (this.#endPoll = resolve));
     }
     this.#setAway(false);
-    await this.#poll;
+    return this.#poll;
   }
 
   pause(): void {

@@ -145,11 +145,10 @@ test('one who never arrives is replaced, and a running match is served before ne
   const closed = new Promise((resolve) => bob.on('closed', resolve));
   match.replace(match.teams[0][0]);
   expect(await closed).toMatchObject({ reason: 'kicked' });
-  const joins = [cy.join(DUEL), askAsGuest(gate, DUEL)];
-  await expect.poll(() => match.teams[0].length).toBe(1);
-  await joins[1];
-  joins[0].catch(() => {});
-  await untilWaiting(gate, 1);
+  // He waits for a new match, and is not put back into this one.
+  await ask(gate, { ...DUEL, token: bob.token });
+  expect(await cy.join(DUEL)).toMatchObject({ channel });
+  expect(await waiting(gate)).toBe(1);
   expect([gate.started.length, (await roomsOf(gate)).length]).toEqual([1, 1]);
 });
 

@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { arena } from '../rooms/support.js';
 import { frame, redeem, textOf } from '../support/clients.js';
+import { reservePorts } from '../support/ports.js';
 import { own, TRANSPORTS } from './support.js';
 
 test('the rooms of all workers are filled in one order, and reached by one port', async () => {
@@ -29,3 +31,31 @@ test('the rooms of all workers are filled in one order, and reached by one port'
     expect((await server.join({ rejoin: true }, { transport, token })).seat).toMatchObject({ channel, code });
   }
 });
+
+test('matches use one fixed port, keep seats for a relaunch, and go on after each worker has died in turn', async () => {
+  const { ports, release } = await reservePorts();
+  onTestFinished(release);
+  const plugins = [join(import.meta.dirname, 'fixtures/duels.js')];
+  const server = await own({ rooms: [arena()], room_port: ports[0], channels: [], plugins }).start();
+  const ask = (transport) => server.join({ match: 'duel' }, { transport });
+  const waiting = async () => (await server.http('GET', '/admin/match-modes'))[0]?.waiting;
+
+  for (const pid of await server.pids()) {
+    const joins = TRANSPORTS.map(ask);
+    await expect.poll(waiting).toBe(3);
+    process.kill(pid, 'SIGKILL');
+    await expect
+      .poll(() => server.pids().then((pids) => pids.filter((one) => one !== pid).length), { timeout: 30_000 })
+      .toBe(2);
+    const players = await Promise.all([...joins, ask('tcp')]);
+    const { channel } = players[0].seat;
+    expect(players.map(({ seat }) => seat.channel)).toEqual(Array(4).fill(channel));
+
+    // Connections reach the workers in turn, so some of these arrive at the one that does not have the room.
+    for (const { token } of players) {
+      const answer = await server.ticket({ channel: undefined, rejoin: true, token });
+      expect(answer).toMatchObject({ channel, port: ports[0] });
+      expect((await redeem(answer)).answer).toMatch(/^OK /);
+    }
+  }
+}, 60_000);
