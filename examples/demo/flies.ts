@@ -8,8 +8,9 @@ const FLEE = { speed: 255, within: 190 };
 
 export const between = (low: number, high: number): number => low + Math.random() * (high - low);
 
-export function spawnFly(entities: ChannelEntities, worth: number): void {
-  entities.spawn(Fly, { x: between(0, SIZE), y: between(0, SIZE), heading: between(-Math.PI, Math.PI), worth });
+export function spawnFly(entities: ChannelEntities, worth: number, side: number): void {
+  const anywhere = () => between(SIZE - side, SIZE + side) / 2;
+  entities.spawn(Fly, { x: anywhere(), y: anywhere(), heading: between(-Math.PI, Math.PI), worth });
 }
 
 /** They drift and turn back at the edge. The golden ones, which are worth more, flee. */

@@ -1,8 +1,9 @@
 // The server's side of Fireflies: it lets players in, judges their catches, and keeps each player's count.
-import { Declined, defineFeature, definePlugin, Entities, Game, Pages, Players } from 'realmgate';
+import { Declined, defineFeature, definePlugin, Entities, Game, Pages, Players, Rooms } from 'realmgate';
 import type { Channel, Module, Session } from 'realmgate';
 import { between, moveFlies, spawnFly } from './flies.js';
-import { Catch, Enter, Fly, LONGEST_LINE, REACH, Said, Say, Scores, SIGHT, SIZE, Walk, Walker } from './world.js';
+import { startRaces } from './race.js';
+import { Catch, Enter, Fly, LONGEST_LINE, RACE, REACH, Said, Say, Scores, SIGHT, SIZE, Walk, Walker } from './world.js';
 
 /** A player's stored data. Change it in place, and it is saved. */
 const Jar = defineFeature({ name: 'jar', defaults: { caught: 0 } });
@@ -15,16 +16,20 @@ const CHAT = { lineMs: 1000, burstMs: 10_000 };
 
 const printable = (text: string) => text.replace(/\p{Cc}|\p{Cs}/gu, '').trim();
 
-const fireflies: Module = ({ use, every }) => {
+const fireflies: Module = (context) => {
+  const { use, every } = context;
+  const isRace = (channel: Channel) => use(Rooms).get(channel)?.kind === RACE.mode;
+  const fieldOf = (channel: Channel) => (isRace(channel) ? RACE : { flies: FLIES, side: SIZE });
   const isPlayed = (channel: Channel) => channel.members(PLAYING).size > 0;
-  const meadows = () => [...use(Game).channels.values()].filter(isPlayed).map(meadowOf);
+  const played = () => [...use(Game).channels.values()].filter(isPlayed);
 
   function meadowOf(channel: Channel) {
     const entities = use(Entities).of(channel);
     if (entities.all(Scores).length > 0) return entities;
     entities.spawn(Scores, { best: [] });
     const golden = channel.id === 'grove' ? 0.4 : 0.1;
-    for (let count = 0; count < FLIES; count++) spawnFly(entities, count < golden * FLIES ? 5 : 1);
+    const { flies, side } = fieldOf(channel);
+    for (let count = 0; count < flies; count++) spawnFly(entities, count < golden * flies ? 5 : 1, side);
     return entities;
   }
 
@@ -38,6 +43,7 @@ const fireflies: Module = ({ use, every }) => {
     init() {
       const [game, players] = [use(Game), use(Players)];
       const chatOf = game.state('chat', () => ({ busyUntil: 0 }));
+      const countInRace = startRaces(context);
       players.add(Jar);
       // The Grove's rule in realmgate.yaml uses this name.
       players.addValue('fireflies', (player) => player.get(Jar).caught);
@@ -55,6 +61,7 @@ const fireflies: Module = ({ use, every }) => {
         const walker = entities.spawn(Walker, { x, y, facing: 0, name, caught, rest: 0 }, { owner: session });
         entities.setView(session, { around: walker, radius: SIGHT });
         session.join(PLAYING);
+        countInRace(session, 0);
       });
 
       // A catch is judged by where the player's screen had the two, so a slow link costs nobody a fly.
@@ -65,8 +72,9 @@ const fireflies: Module = ({ use, every }) => {
         if (!fly) throw new Declined('missed', 'It got away.');
         const jar = players.of(session)?.get(Jar) ?? walker;
         walker.caught = jar.caught += fly.worth;
+        countInRace(session, fly.worth);
         entities.despawn(fly);
-        spawnFly(entities, fly.worth);
+        spawnFly(entities, fly.worth, fieldOf(session.channel).side);
       });
 
       game.on(Say, ({ text }, session) => {
@@ -79,7 +87,8 @@ const fireflies: Module = ({ use, every }) => {
       });
 
       every(500, () => {
-        for (const entities of meadows()) {
+        // A race keeps its own scores.
+        for (const entities of played().flatMap((channel) => (isRace(channel) ? [] : meadowOf(channel)))) {
           const best = entities.all(Walker).toSorted((a, b) => b.caught - a.caught);
           for (const scores of entities.all(Scores))
             scores.best = best.slice(0, 6).map(({ name, caught }) => ({ name, caught }));
@@ -88,7 +97,7 @@ const fireflies: Module = ({ use, every }) => {
       return use(Pages).serve('/demo/', new URL('page', import.meta.url));
     },
     execute(elapsed) {
-      for (const entities of meadows()) moveFlies(entities, elapsed / 1000);
+      for (const channel of played()) moveFlies(meadowOf(channel), elapsed / 1000);
     },
   };
 };

@@ -6,6 +6,14 @@ export const SIZE = 8000;
 export const SIGHT = 950;
 export const REACH = 34;
 export const LONGEST_LINE = 120;
+/** A quick match. Its flies are let out in a square of this side, in the middle of the meadow. */
+export const RACE = { mode: 'fireflies-race', seconds: 45, flies: 150, side: 2400 };
+
+/** One line of the week's ranking, which `/demo/week` gives. */
+export interface WeeklyPlace {
+  name: string;
+  caught: number;
+}
 
 /** Speeds are in units a second. A dash and the rest after it are counted in steps, of which a second has 60. */
 const WALK = 240;
@@ -29,7 +37,7 @@ export const Fly = defineEntity({
 export const Scores = defineEntity({
   name: 'Scores',
   type: 3,
-  fields: { best: t.array(t.struct({ name: t.string, caught: t.u32 })) },
+  fields: { best: t.array(t.struct({ name: t.string, caught: t.u32 })), secondsLeft: t.optional(t.u8) },
   global: true,
 });
 

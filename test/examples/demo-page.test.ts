@@ -1,7 +1,7 @@
-import { describe, expect, test } from 'vitest';
-import { Commands, Game, Players } from 'realmgate';
-import { Fly, Say, Walker } from '../../examples/demo/world.js';
-import { portOf, startProxy } from '../client/support.js';
+import { describe, expect, test, vi } from 'vitest';
+import { Commands, Entities, Game, Players } from 'realmgate';
+import { Enter, Fly, RACE, Say, Walker } from '../../examples/demo/world.js';
+import { clientOf, portOf, startProxy } from '../client/support.js';
 import { hasBrowser, useBrowser } from '../support/browser.js';
 import { scratch } from '../support/scratch.js';
 import { steadyPort } from '../support/steady-port.js';
@@ -185,6 +185,35 @@ describe.skipIf(!hasBrowser)('the demo in a browser', () => {
     }
     await page.goto('about:blank');
     await expect.poll(() => other.seen.left.all).toEqual([1]);
+  });
+
+  test('a quick match pairs two players, outlasts a refresh, and puts its best in the ranking of the week', async () => {
+    const gate = await startWorld(scratch());
+    const page = await open(`${gate.url}/demo/`, SMALL);
+    await page.fill('#name', '<b>Ann</b>');
+    await page.click('#quick-match');
+    await textOf(page, '#queue').toContain('Looking for a rival');
+    const rival = clientOf(gate.url, { transport: 'tcp' });
+    const { channel } = await rival.join({ match: RACE.mode });
+    await rival.call(Enter, { name: 'Bob' });
+    await textOf(page, '#clock').toMatch(/^\d+ s left/);
+
+    const entities = gate.use(Entities).of(gate.use(Game).channels.get(channel));
+    const caught = async () => Number(await page.locator('#scores li', { hasText: 'Ann' }).locator('b').textContent());
+    await page.locator('#scores li', { hasText: 'Ann' }).waitFor();
+    const { x, y } = entities.all(Walker).find(({ name }) => name !== 'Bob');
+    entities.spawn(Fly, { x, y, worth: 1, heading: 0 });
+    await expect.poll(caught).toBeGreaterThan(0);
+    await page.reload();
+    await textOf(page, '#channels-button').toBe('Quick match');
+    await expect.poll(caught).toBeGreaterThan(0);
+
+    const later = Date.now() + RACE.seconds * 1000;
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(later);
+    await expect.poll(() => rival.state).toBe('lobby');
+    clock.mockRestore();
+    await textOf(page, '#message').toMatch(/<b>Ann<\/b> caught \d+, and Bob caught 0/);
+    await textOf(page, '#week').toMatch(/<b>Ann<\/b>\d+/);
   });
 
   test('a drain counts down until it is cancelled, and the list follows the server through a restart', async () => {

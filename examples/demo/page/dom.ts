@@ -17,6 +17,9 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, ...child
 export const button = (onclick: () => unknown, ...children: (Node | string)[]): HTMLButtonElement =>
   Object.assign(make('button', ...children), { type: 'button', onclick });
 
+export const scoreLine = ({ name, caught }: { name: string; caught: number }): HTMLLIElement =>
+  make('li', make('bdi', name), make('b', `${caught}`));
+
 /** Gives the keyboard back to the game. */
 export function blur(): void {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();

@@ -13,6 +13,3 @@ startLobby(client);
 startNotices(client);
 startPlay(client, view);
 startChat(client, view);
-
-// Without a goodbye, the server would hold the seat for a while in case the player came back.
-addEventListener('pagehide', () => void client.leave());

@@ -34,12 +34,11 @@ export function tellRefusal({ reason, message, updateUrl }: Refused): void {
   tell(HEADINGS[reason] ?? 'You could not join', message, ...link);
 }
 
-export function showQueue(place?: { name: string; position: number; size: number; leave: () => void }): void {
-  if (!place) return show('queue');
+export function showQueue(wait?: { heading: string; words: string; leave: () => void }): void {
+  if (!wait) return show('queue');
   // The button stays while the numbers move, so that no tap on it is lost.
-  if (part('queue').hidden) show('queue', make('p'), button(place.leave, 'Leave queue'));
-  const words = `You are number ${place.position} of ${place.size} in the queue.`;
-  part('queue').firstElementChild?.replaceChildren(make('b', `${place.name} is full`), words);
+  if (part('queue').hidden) show('queue', make('p'), button(wait.leave, 'Leave queue'));
+  part('queue').firstElementChild?.replaceChildren(make('b', wait.heading), wait.words);
 }
 
 export function startNotices(client: Client): void {

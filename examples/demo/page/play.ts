@@ -1,8 +1,9 @@
 // Each frame of the game: steer, draw, and claim the flies that are in reach.
 import type { Client } from 'realmgate/client';
+import type { EntityCopy } from 'realmgate/packets';
 import { Catch, Fly, REACH, Scores, Walk, Walker } from '../world.js';
 import { readControls } from './controls.js';
-import { find, make, part } from './dom.js';
+import { find, part, scoreLine } from './dom.js';
 import type { View } from './view.js';
 
 /** What the Grove's rule in realmgate.yaml asks for. */
@@ -17,10 +18,10 @@ function showCaught(caught: number): void {
   find('progress', HTMLProgressElement).value = caught / GOAL;
 }
 
-function showScores({ best }: { best: readonly { name: string; caught: number }[] }): void {
-  part('scores').replaceChildren(
-    ...best.map(({ name, caught }) => make('li', make('bdi', name), make('b', `${caught}`))),
-  );
+function showScores({ best, secondsLeft }: EntityCopy<typeof Scores>): void {
+  part('scores').replaceChildren(...best.map(scoreLine));
+  part('clock').hidden = secondsLeft === undefined;
+  part('clock').textContent = `${secondsLeft ?? 0} s left`;
 }
 
 export function startPlay(client: Client, view: View): void {
