@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 import * as cluster from './jobs/cluster.js';
 import { csharp } from './jobs/csharp.js';
 import * as economy from './jobs/economy.js';
+import { matchmaker, matchQuality } from './jobs/matchmaker.js';
 import * as peers from './jobs/peers.js';
 import * as tools from './jobs/tools.js';
 import * as wide from './jobs/wide.js';
@@ -20,6 +21,8 @@ const jobs = {
   ...cluster,
   ...workers,
   ...economy,
+  matchmaker,
+  matchQuality,
   ...wide,
   ...tools,
   csharp,
