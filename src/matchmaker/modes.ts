@@ -67,6 +67,11 @@ export interface EntryDeps {
   transfers: GroupTransfers | undefined;
 }
 
+function refusalOfOutage(error: unknown): Refusal {
+  if (isDeclined(error)) return refuse('unavailable', error.message);
+  throw error;
+}
+
 /** Everything before the wait: the checks of the room's kind, the rating and the party. It runs where the mode's plugin does. */
 export async function enterQueue(deps: EntryDeps, mode: OwnMode, wish: MatchRequest): Promise<MatchGrant | Refusal> {
   const { rooms, parties, presence, transfers } = deps;
@@ -107,7 +112,8 @@ export async function enterQueue(deps: EntryDeps, mode: OwnMode, wish: MatchRequ
   if ('status' in asker) return asker;
   if ('application' in wish) asker.application = { ...asker.client, identity, request };
 
-  const party = player === undefined ? undefined : await parties?.of(player);
+  const party = player === undefined ? undefined : await parties?.of(player).catch(refusalOfOutage);
+  if (party && 'status' in party) return party;
   const largest = Math.max(...teams);
   if (party && party.members.length > largest)
     return refuse('rule', `Your party is too large for this match, whose teams have up to ${largest}.`);

@@ -244,6 +244,19 @@ test('a holder whose coordinator goes away in the middle of a commit finds out t
   expect(await goldOf(a, 'ann', 'bob')).toEqual([-10, 10]);
 });
 
+test('a stop saves a player whose coordinator has gone silent before its commit', async () => {
+  const { a, b, store } = await startWith(2);
+  const commitLate = new Promise((resolve) => interceptCommit(store, (commit) => new Promise(resolve).then(commit)));
+  b.players.find('bob').get(Bag).gold = 7;
+  const trade = a.players.transact(['ann', 'bob'], pay(10));
+  const goOn = await commitLate;
+  await b.stop();
+  expect((await store.get(PLAYERS_TABLE, 'bob')).features.bag.data.gold).toBe(7);
+  goOn();
+  await trade;
+  expect(await goldOf(a, 'ann', 'bob')).toEqual([-10, 17]);
+});
+
 test('a player who was taken from this process is changed where they are now', async () => {
   const store = new MemoryStore();
   const gate = await startGame(undefined, { store, ...slowSaves });

@@ -203,7 +203,11 @@ export class LoadedPlayers {
   async stop(deadlines: Pick<StopDeadlines, 'waitFor'>): Promise<UnsavedPlayer[]> {
     const unloaded = this.#unloadAll();
     if (await deadlines.waitFor('work', unloaded)) return unloaded;
-    for (const { turns } of this.all()) turns.stopWaiting();
+    for (const { turns, hold } of this.all()) {
+      turns.stopWaiting();
+      // The process that has asked for it may be paused or cut off.
+      hold?.giveWay();
+    }
     if (await deadlines.waitFor('saving', unloaded)) return unloaded;
     // A write that lands after all is recognised when these are replayed.
     return this.all().flatMap((player) => {
