@@ -90,6 +90,19 @@ test('classes keep their names, and a file may be UTF-16 or have comments in a c
   expect(await whoAnswers(await game.join())).toBe('Item,Item,Monster,盾');
 });
 
+test("a function's own closures keep their names, and pay nothing for it", async () => {
+  const top = `function make() {
+    const move = (to) => { return String(to, "move"); };
+    const short = () => String(1, "short");
+    const one = () => 1, two = () => 2;
+    return [move, short, one, two].map((made) => made.name + made(0));
+  }`;
+  const by = 'make().join() + (String(make).match(/__name/g).length)';
+  const game = await playProject({ 'a.ts': source('a', `init() { ${answer(by)} }`, top) });
+  // Only the two that share a statement are named by a call.
+  expect(await whoAnswers(await game.join())).toBe('move0,short1,one1,two22');
+});
+
 test('a reload follows a link that a deploy has repointed', async () => {
   const code = source('a', `init() { ${answer('import.meta.dirname')} }`);
   const { root } = project({ 'one/plugins/a.ts': code, 'two/plugins/a.ts': code });

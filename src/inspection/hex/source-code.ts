@@ -16,7 +16,7 @@ const LISTS = [
 const PEER = /\bpeer([01])_\d+\[\]\s*=\s*$/;
 const NUMBER = /^(?:\(\w+\)\s*)?(-?)(0x[\da-f]+|[1-9]\d*|0)(?:_?u8|u)?$/i;
 
-const STRING = /(["'])((?:\\.|(?!\1)[^\\\n])*)\1|(?:\/\/|#).*/gi;
+const STRING = /(["'])((?:\\.|(?!\1)[^\\\n])*)(\1?)|(?:\/\/|#).*/gi;
 const STARTS_STRINGS = /^[^"'\\{/#]*(?:\bb["']|["'](?:[^\\\n]|\\[^x])*\\x)/i;
 const CHARACTER = /\\x([\da-f]{2})|\\([0-7]{1,3})|\\(.)|(.)/gis;
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
@@ -57,18 +57,22 @@ export function readStrings(text: string): Uint8Array | undefined {
   // Without an escape, b'0751' is what Python's hexlify gives.
   if (!text.includes('\\') || !STARTS_STRINGS.test(text.slice(0, 4096))) return undefined;
   const bytes = new GrowingBytes();
-  const between = text.replace(STRING, (whole, _quote, content: string | undefined, at: number) => {
-    for (const [typed, hex, octal, escaped, plain] of content?.matchAll(CHARACTER) ?? []) {
-      const letter = plain ?? ESCAPES[escaped ?? ''] ?? /^["'\\]$/.exec(escaped ?? '')?.[0];
-      const value = hex ? parseInt(hex, 16) : octal ? parseInt(octal, 8) : letter?.charCodeAt(0);
-      if (value === undefined || value > (letter ? 127 : 255)) {
-        throw hexError(lineOf(text, at), `${typed} is not a byte. Write it as \\x and two digits.`);
+  const between = text.replace(
+    STRING,
+    (whole, _quote, content: string | undefined, closer: string | undefined, at: number) => {
+      if (closer === '') throw hexError(lineOf(text, at), 'This string has no end. Is a quote missing?');
+      for (const [typed, hex, octal, escaped, plain] of content?.matchAll(CHARACTER) ?? []) {
+        const letter = plain ?? ESCAPES[escaped ?? ''] ?? /^["'\\]$/.exec(escaped ?? '')?.[0];
+        const value = hex ? parseInt(hex, 16) : octal ? parseInt(octal, 8) : letter?.charCodeAt(0);
+        if (value === undefined || value > (letter ? 127 : 255)) {
+          throw hexError(lineOf(text, at), `${typed} is not a byte. Write it as \\x and two digits.`);
+        }
+        bytes.push(value);
       }
-      bytes.push(value);
-    }
-    return ' '.repeat(whole.length);
-  });
-  const stray = between.search(/["']|\\x|(?<![\w[])(?:0x)?\d/);
-  if (stray >= 0) throw hexError(lineOf(text, stray), 'There is more than strings here. Is a quote missing?');
+      return ' '.repeat(whole.length);
+    },
+  );
+  const stray = between.search(/\\x|(?<![\w[])(?:0x)?\d/);
+  if (stray >= 0) throw hexError(lineOf(text, stray), 'There is more than strings here.');
   return bytes.from(0);
 }

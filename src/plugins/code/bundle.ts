@@ -4,6 +4,7 @@ import { dirname, resolve } from 'node:path';
 import type { Message, Plugin } from 'esbuild';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import { type CodeFiles, restoreImports } from './code-files.js';
+import { withoutNeedlessNaming } from './names.js';
 
 /** The modules that stand for package names. One given as a function is loaded only if the code imports it. */
 export type Provided = Record<string, object>;
@@ -110,7 +111,7 @@ async function compile(path: string, exposed: Map<string, 'import' | 'require'>,
     throw new RealmgateError('plugin', `Cannot compile ${path}:\n${faults.join('\n')}`);
   });
   const textOf = (ending: string) => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
-  const code = restoreImports(textOf('.js'));
+  const code = withoutNeedlessNaming(restoreImports(textOf('.js')));
   return { ...found, code, map: textOf('.js.map'), exposed: [...exposed.keys()], inputs: metafile.inputs };
 }
 
