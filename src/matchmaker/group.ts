@@ -5,7 +5,7 @@ import type { Place } from './pool.js';
 import type { Waiter } from './waiter.js';
 
 /** How long a group is set aside when an online member cannot move, and how often before it is refused. */
-const POSTPONE = { ms: 2000, times: 5 };
+const POSTPONE = { ms: 2000, times: 20 };
 
 /** A single player or a party, from the first request until it has its seats or its refusal. */
 export class Group {
@@ -55,7 +55,7 @@ export class Group {
     this.queue.searchSoon();
   }
 
-  /** Sets it aside for a moment, as while a member changes zone. It says no once that has happened too often. */
+  /** Sets it aside for a moment, as while a member changes zone or resumes. It says no once that has happened too often. */
   postpone(): boolean {
     if (++this.#postponements > POSTPONE.times) return false;
     this.#postponed = setTimeout(() => {

@@ -44,7 +44,7 @@ export function matchmakerModule({ limits }: { limits: MatchLimits & { check_sec
             rooms: use(Rooms),
             game: use(Game),
             admission: use(Admission),
-            move: (members, room) => use(GroupTransfers).move(members, room),
+            move: (members, room) => use(GroupTransfers).move(members, room, { unlessDropped: true }),
             // The match says it again shortly.
             setVacancy: (notice) => void ask('setVacancy', notice).catch(() => undefined),
             onStart: (match) => [...startHooks].forEach((hook) => hook(match)),

@@ -21,6 +21,7 @@ interface Mover {
   player: string;
   move: string;
   channel: string;
+  unlessDropped: boolean;
 }
 
 const APPLICATION = defineRequest<{ player: string }, Application | Refusal>('presence.application');
@@ -60,14 +61,14 @@ export class GroupMoves implements GroupTransfers {
     return APPLICATION.ask(this.#deps.processes, where.process, { player }, ANSWER_SECONDS).catch(() => OFFLINE);
   }
 
-  async move(given: GroupMember[], channel: string): Promise<GroupGrant> {
+  async move(given: GroupMember[], channel: string, { unlessDropped = false } = {}): Promise<GroupGrant> {
     const { directory, admission, processes } = this.#deps;
     const row = directory.channel(channel);
     if (!row?.owner) return UNAVAILABLE;
     const move = randomUUID();
     const members = await Promise.all(
       given.map(async (one) =>
-        typeof one === 'string' ? this.#hold({ player: one, move, channel }) : { applied: one },
+        typeof one === 'string' ? this.#hold({ player: one, move, channel, unlessDropped }) : { applied: one },
       ),
     );
     const reserved = await this.#reserve(members, channel);
@@ -143,7 +144,7 @@ export class GroupMoves implements GroupTransfers {
     APPLICATION.answer(processes, ({ player }) => own.sessionOf(player)?.applicationFor(undefined) ?? OFFLINE);
     HOLD.answer(processes, (mover) => {
       const session = own.sessionOf(mover.player);
-      if (!session) return OFFLINE;
+      if (!session || (mover.unlessDropped && session.isHeld)) return OFFLINE;
       if (session.channel.id === mover.channel && !session.activeTransfer && !session.hasEnded) return null;
       const application = directory.channel(mover.channel) ? session.applicationFor(mover.channel) : UNAVAILABLE;
       if ('status' in application) return application;

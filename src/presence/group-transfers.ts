@@ -11,9 +11,10 @@ export interface GroupTransfers {
   applicationOf(player: string): Promise<Application | Refusal>;
   /**
    * Reserves a seat for every member or for none, and then transfers those who are online. The grants are in the
-   * members' order, and the caller passes on those of the lobby's clients. It never rejects.
+   * members' order, and the caller passes on those of the lobby's clients. With `unlessDropped`, a member
+   * whose connection has dropped is refused, where otherwise they follow when they resume. It never rejects.
    */
-  move(members: GroupMember[], channel: string): Promise<GroupGrant>;
+  move(members: GroupMember[], channel: string, options?: { unlessDropped?: boolean }): Promise<GroupGrant>;
 }
 
 export const GroupTransfers = defineService<GroupTransfers>('realmgate.group-transfers');

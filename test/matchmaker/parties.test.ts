@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Game, Matchmaker, Parties, Players } from 'realmgate';
 import { QUICK, service } from '../cluster/service.js';
+import { joinTcp } from '../support/clients.js';
 import { channel } from '../support/gate.js';
 import { csharpClient, hasMono } from '../support/mono.js';
 import { client, duels, guest, idsOf, startDuels, untilWaiting } from './support.js';
@@ -95,6 +96,23 @@ test('a wait ends with a cancel, a change of party or a logout, and lasts throug
   await matchmaker.enqueue('duel', di.id);
   await untilInOneRoom([ann, bob, cy, di]);
   expect([heard, gate.use(Game).channels.get('one').sessions.size]).toEqual([[], 0]);
+});
+
+test('an online player who has dropped is not matched until they are back', async () => {
+  const gate = await startDuels();
+  const { id, token } = await guest(gate);
+  const { socket } = await joinTcp(gate, { token, resumable: true });
+  const [bob, cy] = [await online(gate), await online(gate)];
+  await gate.matchmaker.enqueue('duel', id);
+  socket.destroy();
+  await expect.poll(async () => (await gate.admin.listSessions()).some(({ held }) => held)).toBe(true);
+  for (const player of [bob, cy]) await gate.matchmaker.enqueue('duel', player.id);
+  await untilInOneRoom([bob, cy]);
+
+  const back = client(gate, {}, token);
+  await back.join('one');
+  const di = await online(gate, DUEL);
+  await untilInOneRoom([back, di]);
 });
 
 test("when the matchmaker's process goes, online players and running matches ask again", async () => {
