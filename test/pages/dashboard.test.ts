@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Admin, Admission, createRealmgate, defineFeature, Game, Health, Players, Rooms } from 'realmgate';
-import { defineRanking, defineRecord, Entities, Rankings, Records } from 'realmgate';
+import { defineRanking, defineRecord, Entities, Matchmaker, Rankings, Records } from 'realmgate';
 import { defineEntity, definePacket, t } from 'realmgate/packets';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { service } from '../cluster/service.js';
@@ -113,6 +113,11 @@ describe.skipIf(!hasBrowser)('the dashboard', () => {
     await submit(page, 'Close the room', { 'Message to the players': 'Enough.' });
     expect(await player.notices.next()).toMatchObject({ type: 'closed', message: 'Enough.' });
     await page.getByText('No room is open.').waitFor();
+
+    gate.use(Matchmaker).add({ name: 'duel', room: 'arena', teams: [2, 2] });
+    await gate.ticket({ channel: undefined, match: 'duel' });
+    await shows(page.locator('td[data-heading=Teams], td[data-heading=Waiting]')).toBe('2 v 2 1');
+    expect(await overflowOf(page)).toBe(0);
   });
 
   test('a drain asks first, counts down, can be cancelled, and ends the sessions', async () => {
