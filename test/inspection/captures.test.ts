@@ -176,6 +176,11 @@ describe.each([
   });
 });
 
+test("a long Feather capture is not taken for DarkRift's because its first bytes pass for a size", () => {
+  const capture = new Capture(oneWay(Buffer.from('06210100000000'.repeat(20_000), 'hex')), catalogOf([]));
+  expect([capture.length, capture.at(0).framing]).toEqual([20_000, 'feather']);
+});
+
 test('filler is skipped, a greeting is named, and each side has its own framing', () => {
   expect(linesOf(oneWay(fromHex('03110000 00 03120000 0713')))).toEqual(['1100', '1200', 'Not a frame']);
   expect(linesOf(oneWay(fromHex(`01000700${say('hi')}`)))).toEqual(['Handshake 1,0,7,0', 'Say hi']);

@@ -201,16 +201,16 @@ export function guessFraming(bytes: Uint8Array, start: number, catalog: Catalog,
   const known = framingsIn(catalog);
   const scoreOf = (framing: 'darkrift' | 'feather'): number => {
     const cutter = new StreamCutter(bytes, framing, catalog, from);
-    let [covered, matched] = [0, 0];
+    let [covered, score] = [0, 0];
     const frame = (at: number, end: number) => {
       const size = Math.min(end, until) - at;
       covered += size;
-      if (cutter.isMatched(at, end)) matched += size;
+      // DarkRift frames often pass for Feather's. The other way round, only one that is far too long does.
+      score += size * (framing === 'feather' ? 1 : end > until ? 0.75 : 2);
+      if (cutter.isMatched(at, end)) score += size;
     };
     cutter.cut(start, bytes.length, { frame, damage() {} }, until);
-    if (known.size > 0 && !known.has(framing) && covered < (until - start) / 2) return -1;
-    // DarkRift frames often pass for Feather's, but not the other way round.
-    return (framing === 'darkrift' ? 2 * covered : covered) + matched;
+    return known.size > 0 && !known.has(framing) && covered < (until - start) / 2 ? -1 : score;
   };
   return scoreOf('darkrift') > scoreOf('feather') ? 'darkrift' : 'feather';
 }
