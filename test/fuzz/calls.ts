@@ -22,12 +22,12 @@ const ANSWERS = [
 ];
 export const CALL_FRAMES = [...REQUESTS, ...ANSWERS].map((frame) => Buffer.from(frame));
 
-/** One of these frames, perhaps with a changed body, in a frame of the right size. */
+/** One of these frames, perhaps with a changed body, in a frame of the right size that is within the limit. */
 function changed(random, frames) {
   const frame = random.pick(frames);
   const body = Buffer.from(darkrift.body(frame));
   const header = { version: Number(random.chance(0.95)), tag: 255, subject: darkrift.subject(frame) };
-  return Buffer.from(darkriftFrame(header, random.chance(0.15) ? body : mutateBytes(random, [body])));
+  return Buffer.from(darkriftFrame(header, random.chance(0.15) ? body : mutateBytes(random, [body]).subarray(0, 4000)));
 }
 
 export const callParsers = {
