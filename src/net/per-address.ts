@@ -126,6 +126,17 @@ export class RateLimit {
     return isAllowed;
   }
 
+  /** The first half of `take`, for a use that counts only if it goes wrong. `spend` is the second. */
+  allows(client: ClientAddress): boolean {
+    if ((this.budgetOf(client)?.balance(performance.now()) ?? 1) >= 1) return true;
+    this.report(client);
+    return false;
+  }
+
+  spend(client: ClientAddress): void {
+    this.budgetOf(client)?.spend(1, performance.now());
+  }
+
   /** An exempt address has none. Whoever cuts a client off by it calls `report`. */
   budgetOf({ address, exempt }: ClientAddress): Budget | undefined {
     return exempt ? undefined : this.#budgetAt(subscriberOf(address));

@@ -132,15 +132,12 @@ export class RoomJoins {
 
   async #enterByCode(kind: string, code: string, application: Application) {
     const { wrongCodes } = this.#deps;
-    // A right code is refused too, or guessing could go on.
-    const budget = wrongCodes.budgetOf(application);
-    if (budget && budget.balance(performance.now()) < 1) {
-      wrongCodes.report(application);
-      return TOO_MANY_CODES;
-    }
+    if (!wrongCodes.allows(application)) return TOO_MANY_CODES;
     const found = await this.#find({ kind, code });
+    // Other guesses may have used up the count meanwhile. A right code is refused too, or guessing could go on.
+    if (!wrongCodes.allows(application)) return TOO_MANY_CODES;
     if (found) return this.#enter(found, application);
-    budget?.spend(1, performance.now());
+    wrongCodes.spend(application);
     return WRONG_CODE;
   }
 

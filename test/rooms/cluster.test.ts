@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { Admission, Game, Rooms } from 'realmgate';
 import { FailingStore } from 'realmgate/testing';
+import { AddressLimits } from '../../src/net/index.js';
 import { MemoryStore } from '../../src/store/index.js';
 import { service } from '../cluster/service.js';
-import { frame, joinIo, joinTcp, redeem, redeemWs, textOf } from '../support/clients.js';
+import { frame, joinIo, joinTcp, lobby, redeem, redeemWs, textOf } from '../support/clients.js';
 import { channel } from '../support/gate.js';
 import { arena, ask, askAsGuest, countsOf, guest, roomsOf, withRooms } from './support.js';
 
@@ -21,6 +22,15 @@ test('400 at once through three gateways make 100 rooms, spread over the owners'
   await Promise.all(Array.from({ length: 400 }, (_, i) => ask(gates[i % 3], { room: 'arena' })));
   expect(await countsOf(gateway)).toEqual(Array(100).fill(4));
   for (const owner of owners) expect(owner.use(Rooms).all().length).toBeGreaterThan(25);
+});
+
+test('wrong codes that are looked up at the same time do not pass their limit', async () => {
+  const { start } = await cluster();
+  const gateway = await start({ limits: { exempt: [], wrong_codes_per_minute: 2 } });
+  const { socket } = await lobby(gateway);
+  const guess = () => socket.emitWithAck('authenticate_client', { room: 'arena', code: 'BBBBBBBB' });
+  await Promise.all(Array.from({ length: 30 }, guess));
+  expect(gateway.use(AddressLimits).refusals.get('wrong_codes_per_minute')).toBe(28);
 });
 
 test("clients of any gateway and transport meet in another process's room, and come back to it", async () => {

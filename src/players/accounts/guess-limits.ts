@@ -49,18 +49,14 @@ export class GuessLimits {
   /** The target pays first and is repaid for a right password, so that guesses in many processes cannot pass its limit. */
   async guess(target: string, from: ClientAddress, isRight: () => Promise<boolean>): Promise<boolean> {
     const count = (guesses: number) => this.#cluster.askSingleton(SINGLETON, { target, guesses });
-    const budget = this.#byAddress.budgetOf(from);
-    if (budget && budget.balance(performance.now()) < 1) {
-      this.#byAddress.report(from);
-      throw tooMany('wrong_passwords_per_address', 'from your address');
-    }
+    if (!this.#byAddress.allows(from)) throw tooMany('wrong_passwords_per_address', 'from your address');
     if (!(await count(1))) {
       this.#warn({ address: from.address }, 'Refused a password by limits.wrong_passwords_per_account');
       throw tooMany('wrong_passwords_per_account', 'for this name');
     }
     const wasRight = await isRight();
     if (wasRight) await count(-1);
-    else budget?.spend(1, performance.now());
+    else this.#byAddress.spend(from);
     return wasRight;
   }
 }
