@@ -79,6 +79,27 @@ test(
   },
 );
 
+test(
+  'a restart ends a replaced worker that hangs, and spreads the connections of a proxy that it has added',
+  { timeout: 120_000 },
+  async () => {
+    const plugins = [{ plugin: GAME, options: { hangs: true } }];
+    const server = await own({ channels: CHANNELS, plugins, limits: { exempt: [], stop_seconds: 2 } }).start();
+    const before = await server.pids();
+    const answering = async () => new Set(await Promise.all([1, 2, 3, 4].map(() => server.command('pid')))).size;
+    expect(await answering()).toBe(1);
+    await tcp((await server.http('GET', '/lobby/servers')).Aurora.find(({ id }) => id === 'open').port);
+    await expect.poll(() => server.http('GET', '/admin/sessions')).toHaveLength(1);
+
+    server.configure({ plugins: [GAME], trust_proxy: ['loopback'] });
+    await server.http('POST', '/admin/restart', { seconds: 0 });
+    await expect.poll(() => server.output, { timeout: 90_000 }).toContain('Restarted the workers');
+    expect(server.output).toContain('Worker 2 did not stop within limits.stop_seconds, and was killed');
+    expect(before.filter(isRunning)).toEqual([]);
+    expect(await answering()).toBe(2);
+  },
+);
+
 test('without workers, a restart says what it needs', async () => {
   await expect((await startGate()).admin.restart()).rejects.toThrow('needs workers');
 });

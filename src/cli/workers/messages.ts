@@ -41,7 +41,7 @@ export interface Usage {
 }
 
 /** Each process of the parent's workers, with its worker's pid and private address. */
-export type Roster = Map<string, { pid: number; url: string | undefined }>;
+export type SiblingAddresses = Map<string, { pid: number; url: string | undefined }>;
 
 /** What a worker asks of its parent. */
 export interface ParentCalls {
@@ -67,7 +67,7 @@ export interface WorkerCalls {
   /** Says whether it still takes that port's connections. */
   connection(port: string): boolean;
   socket(socket: GivenSocket): void;
-  roster(roster: Roster): void;
+  siblings(addresses: SiblingAddresses): void;
   usage(entries: Usage[]): void;
   /** Every worker has started. */
   serving(): void;

@@ -50,7 +50,7 @@ export class Parent implements Server {
     const { log, printLine, onStopRequest } = this.#deps;
     const held = await this.#holder.start(process.env.REALMGATE_ADMIN_TOKEN);
     if (this.#isStopping) throw new RealmgateError('unavailable', 'Realmgate was stopped while it was starting.');
-    const supervisor: Supervisor = new Supervisor(this.#launch.config, this.#count, {
+    const supervisor: Supervisor = new Supervisor({
       store: held.store,
       log,
       printLine,

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { HandedChannel } from '../../game/index.js';
+import { withTimeout } from '../../plugins/index.js';
 import type { Assignment } from './messages.js';
 import type { Supervisor } from './supervisor.js';
 import type { WorkerProcess } from './worker-process.js';
 
 /** A replaced worker answers for this long at least, so that its clients' open HTTP connections end at a request. */
 const LINGER_MS = 1000;
+/** Sending its players on takes a worker less than this. One that is still silent after its rooms' time too has hung. */
+const MOVING_MS = 10_000;
 
-export interface Replacement {
+interface Replacement {
   assignments: Assignment[];
   /** How long a replaced worker's rooms may go on. */
   seconds: number;
@@ -27,7 +30,9 @@ export async function replaceWorkers(supervisor: Supervisor, log: Logger, plan: 
 
   async function retire(old: WorkerProcess): Promise<void> {
     if (old.state !== 'ended') old.state = 'retiring';
-    const finished = old.ipc.ask('retire', plan.seconds).catch(() => false);
+    const finished = withTimeout(MOVING_MS + plan.seconds * 1000, old.ipc.ask('retire', plan.seconds)).catch(
+      () => false,
+    );
     emptied.push(finished);
     const [isBridging] = await Promise.all([finished, sleep(LINGER_MS)]);
     // The players that it bridges leave it when their own workers are replaced.
@@ -63,7 +68,7 @@ async function freeChannels(old: WorkerProcess): Promise<HandedChannel[]> {
   const { channels, launch } = old.assignment;
   const { stop_seconds } = launch.config.limits;
   const asked = old.state === 'ready' ? old.ipc.ask('handOver', channels).catch(() => undefined) : undefined;
-  const handed = await Promise.race([asked, sleep(stop_seconds * 1000, undefined, { ref: false })]);
+  const handed = asked && (await withTimeout(stop_seconds * 1000, asked));
   if (!handed) await old.stop();
   return handed ?? [];
 }

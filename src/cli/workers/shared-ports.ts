@@ -1,5 +1,4 @@
 import { createServer, type Socket } from 'node:net';
-import type { Config } from '../../app/index.js';
 import { addressMatcher, ignoreErrors, Listener, plainAddress, subscriberOf } from '../../net/index.js';
 import type { ThrottledLog } from '../../plugins/index.js';
 import { detach } from './socket-handles.js';
@@ -34,18 +33,18 @@ const hashOf = (text: string) =>
 export class SharedPorts {
   readonly #ports = new Map<string, SharedPort>();
   readonly #warn: ThrottledLog;
-  readonly #count: number;
   /** Such an address may stand for any number of clients. */
-  readonly #isCrowd: (address: string) => boolean;
+  #isCrowd = addressMatcher([]);
 
-  constructor({ trust_proxy, limits }: Config, count: number, warn: ThrottledLog) {
+  constructor(warn: ThrottledLog) {
     this.#warn = warn;
-    this.#count = count;
-    this.#isCrowd = addressMatcher([...trust_proxy, ...limits.exempt]);
   }
 
   /** Listens, unless it does already, and gives the real port. */
   async add(wanted: Wanted, worker: WorkerProcess): Promise<number> {
+    // A restart may have changed these.
+    const { trust_proxy, limits } = worker.assignment.launch.config;
+    this.#isCrowd = addressMatcher([...trust_proxy, ...limits.exempt]);
     const port = this.#ports.get(portKey(wanted)) ?? this.#open(wanted);
     port.takers.add(worker);
     for (const socket of port.waiting.splice(0)) void this.#deliver(port, socket);
@@ -94,6 +93,9 @@ export class SharedPorts {
     const address = plainAddress(socket.remoteAddress);
     if (!address || this.#isCrowd(address)) return workers[port.turn++ % workers.length];
     const hash = hashOf(subscriberOf(address));
-    return workers.find(({ number }) => number === (hash % this.#count) + 1) ?? workers[hash % workers.length];
+    return (
+      workers.find(({ number, assignment }) => number === (hash % assignment.count) + 1) ??
+      workers[hash % workers.length]
+    );
   }
 }

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import type { RestartStatus, SocketTaker, UsageTeller, Workers } from '../../net/index.js';
 import type { Ipc } from './ipc.js';
-import type { Assignment, GivenSocket, ParentCalls, Roster, Usage, WorkerCalls } from './messages.js';
+import type { Assignment, GivenSocket, ParentCalls, SiblingAddresses, Usage, WorkerCalls } from './messages.js';
 import { portKey } from './shared-ports.js';
 import { closeHandle, detach, socketFrom } from './socket-handles.js';
 
@@ -15,7 +15,7 @@ export class Siblings implements Workers {
   readonly number: number;
   readonly count: number;
   isRetiring = false;
-  roster: Roster = new Map();
+  addresses: SiblingAddresses = new Map();
   readonly #parent: Ipc<ParentCalls, WorkerCalls>;
   readonly #acceptors = new Map<string, (socket: Socket) => void>();
   readonly #takers = new Map<string, SocketTaker>();
@@ -33,11 +33,11 @@ export class Siblings implements Workers {
   }
 
   has(id: string): boolean {
-    return this.roster.has(id);
+    return this.addresses.has(id);
   }
 
   urlOf(id: string): string | undefined {
-    const worker = this.roster.get(id);
+    const worker = this.addresses.get(id);
     return worker?.pid === process.pid ? undefined : worker?.url;
   }
 

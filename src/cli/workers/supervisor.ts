@@ -1,12 +1,11 @@
 import type { SendHandle } from 'node:child_process';
 import type { Logger } from 'pino';
-import type { Config } from '../../app/index.js';
 import type { HandedChannel } from '../../game/index.js';
 import { throttledLog } from '../../plugins/index.js';
 import { pause, PROCESSES_TABLE, type Store } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 import type { ListedChannel } from '../banner.js';
-import type { Assignment, GivenSocket, Roster } from './messages.js';
+import type { Assignment, GivenSocket, SiblingAddresses } from './messages.js';
 import { SharedPorts } from './shared-ports.js';
 import { closeHandle } from './socket-handles.js';
 import { UsageRelay } from './usage-relay.js';
@@ -36,9 +35,9 @@ export class Supervisor {
   readonly #woundDown = new Map<WorkerProcess, () => void>();
   #isServing = false;
 
-  constructor(config: Config, count: number, deps: SupervisorDeps) {
+  constructor(deps: SupervisorDeps) {
     this.#deps = deps;
-    this.ports = new SharedPorts(config, count, throttledLog(deps.log));
+    this.ports = new SharedPorts(throttledLog(deps.log));
   }
 
   /** Resolves with their channels when all of them serve. It rejects if one fails first. */
@@ -63,7 +62,7 @@ export class Supervisor {
         announce: ({ process, url }) => {
           from.processes.push(process);
           from.url ??= url;
-          this.#tellRoster();
+          this.#tellSiblings();
           if (this.#isServing) from.ipc.tell('serving');
         },
         give: (socket, handle) => this.#passOn(socket, handle),
@@ -122,19 +121,19 @@ export class Supervisor {
     this.#workers.delete(worker);
     this.ports.remove(worker);
     this.#usage.forget(worker);
-    this.#tellRoster();
+    this.#tellSiblings();
     this.#releaseIfAllWoundDown();
     // With its row gone, its channels and players are free at once. If this fails, its lease lapses as any other does.
     const rows = worker.processes.map((id) => ({ id }));
     this.#deps.store.remove(PROCESSES_TABLE, rows).catch(() => undefined);
   }
 
-  #tellRoster(): void {
+  #tellSiblings(): void {
     const workers = [...this.#workers].filter(({ processes }) => processes.length > 0);
-    const roster: Roster = new Map(
+    const siblings: SiblingAddresses = new Map(
       workers.flatMap(({ processes, pid, url }) => processes.map((id) => [id, { pid, url }])),
     );
-    for (const { ipc } of workers) ipc.tell('roster', roster);
+    for (const { ipc } of workers) ipc.tell('siblings', siblings);
   }
 
   async #passOn(socket: GivenSocket, handle: SendHandle): Promise<void> {

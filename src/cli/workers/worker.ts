@@ -27,7 +27,7 @@ let isServing = false;
 const parent = new Ipc<ParentCalls, WorkerCalls>(process, {
   connection: (port, handle) => siblings.onConnection(port, handle),
   socket: (socket, handle) => siblings.onSocket(socket, handle),
-  roster: (roster) => void (siblings.roster = roster),
+  siblings: (addresses) => void (siblings.addresses = addresses),
   usage: (entries) => siblings.onUsage(entries),
   serving: () => void (isServing = true),
   command: (line) => runCommand(gate, line),
