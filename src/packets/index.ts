@@ -21,14 +21,7 @@ export { readEntries } from './codecs/map.js';
 export { asMisfit, describeValue, mustBe, packetError, rethrowAt } from './codecs/misfit.js';
 export { readPresence } from './codecs/optional.js';
 export { Reader, readerOf } from './codecs/reader.js';
-export {
-  angleToSteps,
-  quantizedToSteps,
-  stepSizeOf,
-  stepsToAngle,
-  stepsToQuantized,
-  type StepSize,
-} from './codecs/steps.js';
+export { quantizedToSteps, stepSizeOf, stepsToQuantized, type StepSize } from './codecs/steps.js';
 export { stringCodec } from './codecs/text.js';
 export { readVarint, readVaruint, writeVarint, writeVaruint } from './codecs/varint.js';
 export { borrowWriter, returnWriter, Writer } from './codecs/writer.js';

@@ -1,2 +1,2 @@
-export { isFilled, readCsv, type Csv } from './csv.js';
-export { isJsonFile, readJsonRows, type JsonRow } from './json.js';
+export { isFilled, readCsv } from './csv.js';
+export { isJsonFile, readJsonRows } from './json.js';

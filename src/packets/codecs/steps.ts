@@ -51,11 +51,11 @@ const TURN = 2 * Math.PI;
 const STEPS_PER_TURN = 0x10000;
 
 /** Finite radians as the nearest 65,536th of a turn, from 0 to 65,535. */
-export const angleToSteps = (radians: number): number =>
+const angleToSteps = (radians: number): number =>
   Math.round(((Math.abs(radians) < TURN ? radians : radians % TURN) / TURN) * STEPS_PER_TURN) & 0xffff;
 
 /** Radians from -π up to, but not including, π. */
-export const stepsToAngle = (steps: number): number => ((steps << 16) >> 16) * (TURN / STEPS_PER_TURN);
+const stepsToAngle = (steps: number): number => ((steps << 16) >> 16) * (TURN / STEPS_PER_TURN);
 
 export const angleCodec: Codec<number> = scalarCodec(
   2,
