@@ -2,7 +2,7 @@ import { Admission, UNAVAILABLE } from '../admission/index.js';
 import { Directory, Processes } from '../directory/index.js';
 import { Http } from '../http/index.js';
 import { MatchRouting } from '../matchmaker/index.js';
-import { AddressLimits } from '../net/index.js';
+import { AddressLimits, Workers } from '../net/index.js';
 import { throttledLog, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RoomRouting } from '../rooms/index.js';
 import { Meters } from '../stats/index.js';
@@ -34,7 +34,7 @@ function answering(scope: Scope, handler: LobbyHandler): PluginEventHandler {
 }
 
 export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
-  const module: Module = ({ provide, use, log, signal }) => {
+  const module: Module = ({ provide, use, has, log, signal }) => {
     const handlers = new Map<string, PluginEventHandler>();
     let server: SocketServer | undefined;
     let webSockets: PlainWebSockets | undefined;
@@ -76,7 +76,8 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         };
         server = new SocketServer(http, use(AddressLimits), deps, use(Processes).self);
         webSockets = new PlainWebSockets(http, use(AddressLimits), deps, throttledLog(log));
-        addRoutes(http, router, use(Pages), countConnections);
+        const workers = has(Workers) ? use(Workers) : undefined;
+        addRoutes(http, router, use(Pages), countConnections, () => signal.aborted || workers?.isRetiring === true);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
         use(Meters).add({

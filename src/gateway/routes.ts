@@ -20,7 +20,13 @@ const STATUS: Record<RefusalReason, number> = {
 };
 
 /** The lobby without Socket.IO. */
-export function addRoutes(http: Http, router: JoinRouter, pages: Pages, countConnections: () => number): void {
+export function addRoutes(
+  http: Http,
+  router: JoinRouter,
+  pages: Pages,
+  countConnections: () => number,
+  isLeaving: () => boolean,
+): void {
   const { directory, admission } = router;
 
   function sendRefusal(reply: FastifyReply, refusal: Refusal): FastifyReply {
@@ -84,6 +90,8 @@ export function addRoutes(http: Http, router: JoinRouter, pages: Pages, countCon
       if (channel !== undefined && ticket !== undefined)
         reply.raw.once('close', () => reply.raw.writableFinished || router.pause(channel, ticket));
       const reservation = await router.reserve({ ...request, via: request.via ?? 'tcp' }, caller);
+      // A poll may have begun before this process was told to go, and must not keep its client's connection here.
+      if (isLeaving()) reply.raw.shouldKeepAlive = false;
       if (reservation === STOPPING) return reject(reply.hijack().raw, new NotServing(STOPPING.message));
       if (reservation.status === 0) return sendRefusal(reply, reservation);
       // The client has gone, and never learnt of a new ticket. One that it named itself stays, as it may ask again.
