@@ -153,6 +153,28 @@ describe.each([
     expect(top.map(({ id, score }) => `${id} ${score}`).sort()).toEqual(['Lu 1516', 'Max 1516', 'Ned 1484', 'Oz 1484']);
   });
 
+  test('a refresh neither loses a duel nor heals, and a login elsewhere gives it up', async () => {
+    const [sam, tia, uma, vic] = [await play('Sam'), await play('Tia'), await play('Uma'), await play('Vic')];
+    await gather(sam, 'Sam', tia, 'Tia');
+    for (const client of [sam, uma, vic]) await client.call(rpg.QueueForDuel);
+    for (const client of [sam, tia, uma, vic]) await arrival(client, 'arena');
+    async function comeBack({ token }, request) {
+      const client = Object.assign(new TestClient(server.url, { transport: 'tcp' }), { token });
+      onTestFinished(() => client.close());
+      await client.join(request);
+      return client;
+    }
+
+    const target = uma.entities.mine(rpg.Hero)[0].id;
+    await expect.poll(() => codeOf(sam.call(rpg.Strike, { target }))).toBe('ok');
+    const back = await comeBack(uma, { rejoin: true, hero: 'Uma' });
+    await expect.poll(() => back.entities.mine(rpg.Hero)[0]?.hp).toBe(20);
+    await vic.leave();
+    await fell(back, rpg.Hero, 'Sam', rpg.Strike);
+    await comeBack(tia, { channel: 'town', hero: 'Tia' });
+    expect(await back.next(rpg.DuelEnded, { seconds: 10 })).toEqual({ hasWon: true, rating: 1516 });
+  });
+
   test.runIf(workers)('a party outlasts a restart, and the death of every worker', { timeout: 90_000 }, async () => {
     const [pia, rex] = [await play('Pia', 'forest'), await play('Rex')];
     await gather(pia, 'Pia', rex, 'Rex');

@@ -1,4 +1,5 @@
 // A rated 2v2. A hero who falls or leaves is out, and a team loses when both of its heroes are.
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Declined,
   defineFeature,
@@ -16,11 +17,16 @@ import { strike } from './zones.js';
 
 const Duelist = defineFeature({ name: 'duelist', defaults: { rating: 1500 } });
 const Ratings = defineRanking({ name: 'duels' });
+const RETURN_MS = 2000;
 
 export const duels: Module = ({ use }) => ({
   init() {
     const [game, players, matchmaker, rankings] = [use(Game), use(Players), use(Matchmaker), use(Rankings)];
-    const duelOf = game.state('duel', () => ({ fallen: new Set<MatchPlayer>(), isOver: false }));
+    const duelOf = game.state('duel', () => ({
+      fallen: new Set<MatchPlayer>(),
+      hp: new Map<string, number>(),
+      isOver: false,
+    }));
     players.add(Duelist);
 
     matchmaker.add({
@@ -65,15 +71,26 @@ export const duels: Module = ({ use }) => ({
       const match = matchmaker.get(session.channel);
       const entities = use(Entities).of(session.channel);
       const me = match?.playerOf(session);
-      const rival = match?.teams.flat().find(({ id }) => id === entities.get(Hero, target)?.name);
+      const hero = entities.get(Hero, target);
+      const rival = match?.teams.flat().find(({ id }) => id === hero?.name);
       if (!match?.hasStarted || !me || !rival || rival.team === me.team || duelOf(session.channel).fallen.has(me))
         throw new Declined('no_rival', 'You cannot strike that hero now.');
-      if (strike(use, session, Hero, target)) await putOut(match, rival);
+      const felled = strike(use, session, Hero, target);
+      if (hero) duelOf(session.channel).hp.set(hero.name, hero.hp);
+      if (felled) await putOut(match, rival);
     });
-    game.onLeave((session, reason) => {
+    // A hero who comes back after a page refresh keeps their wounds.
+    players.onLogin(({ id, session }) => {
+      for (const hero of use(Entities).of(session.channel).ownedBy(session, Hero))
+        hero.hp = duelOf(session.channel).hp.get(id) ?? hero.hp;
+    });
+    game.onLeave(async (session, reason) => {
       const match = matchmaker.get(session.channel);
       const leaver = match?.playerOf(session);
-      return match?.hasStarted && leaver && reason !== 'stopping' && putOut(match, leaver);
+      if (!match?.hasStarted || !leaver || reason === 'stopping') return;
+      // A new login has ended the session. After a refresh it arrives here, and otherwise the hero has gone elsewhere.
+      if (reason === 'replaced') await sleep(RETURN_MS);
+      if (!leaver.session) await putOut(match, leaver);
     });
 
     game.on(Leaderboard, async () => ({ top: await rankings.top(Ratings, 20) }));
