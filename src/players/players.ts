@@ -23,7 +23,7 @@ export interface Player {
   emit<Payload>(event: PlayerEvent<Payload>, payload: NoInfer<Payload>): void;
   /** Resolves once the data, as it is now, is durable. */
   save(): Promise<void>;
-  /** Runs a task in turn with the player's handlers. Do not await it from one of them. */
+  /** Runs a task in turn with the player's handlers. If one of them awaits it, it runs at once. */
   run<Result>(task: () => Result | Promise<Result>): Promise<Result>;
 }
 

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { WatchedPromise } from './watched-promise.js';
 
 type Task = () => unknown;
 
@@ -60,15 +61,28 @@ export class Turns {
     this.#advance();
   }
 
-  /** Adds a task that may throw, and gives its outcome. */
+  /** Adds a task that may throw, and gives its outcome. If the running task awaits that, it becomes part of that turn. */
   run<Result>(task: () => Result | Promise<Result>): Promise<Result> {
-    return new Promise((resolve) => {
-      this.add(() => {
-        const result = (async () => task())();
-        resolve(result);
-        return result;
-      });
-    });
+    let resolve: (result: Promise<Result>) => void;
+    const start = () => {
+      const result = (async () => task())();
+      resolve(result);
+      return result;
+    };
+    const isOwnTurn = () => Turns.current?.turns === this;
+    const outcome = new (isOwnTurn() ? WatchedPromise : Promise)<Result>((settle) => (resolve = settle));
+    if (outcome instanceof WatchedPromise) outcome.onAwait = () => isOwnTurn() && this.#startEarly(start);
+    this.add(start);
+    return outcome;
+  }
+
+  /** Moves a waiting task into the running turn, as soon as no transaction has the player. */
+  #startEarly(task: Task): void {
+    if (this.isHeld) return this.afterHold(() => this.#startEarly(task));
+    const index = this.#waiting.indexOf(task);
+    if (index < 0) return;
+    this.#waiting.splice(index, 1);
+    this.#begin(task);
   }
 
   /** Runs a task now, and keeps the next one waiting for it. */

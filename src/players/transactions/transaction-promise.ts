@@ -1,29 +1,7 @@
 // A handler that awaits a transaction lets transactions at its own player, which is why none can deadlock. A handler
 // that only starts one, and awaits something else, must not. So a transaction's promise notices who awaits it.
 import { Turns, type Turn } from '../loaded/turns.js';
-
-/** `await`, `Promise.all` and `return` in an async function all call `then` with a built-in that has no name. */
-const isFromAwait = (callback: unknown) =>
-  typeof callback === 'function' && callback.name === '' && String(callback).endsWith('{ [native code] }');
-
-class TransactionPromise<Result> extends Promise<Result> {
-  /** Promises that are derived from this one call the same function. */
-  onAwait?: () => void;
-
-  override then<A = Result, B = never>(
-    onValue?: ((value: Result) => A | PromiseLike<A>) | null,
-    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
-  ): Promise<A | B> {
-    if (isFromAwait(onValue)) this.onAwait?.();
-    return Object.assign(super.then(onValue, onError), { onAwait: this.onAwait });
-  }
-
-  /** The inherited one would pass for an `await`. */
-  override finally(callback?: (() => unknown) | null): Promise<Result> {
-    const finish = () => Promise.resolve(callback?.()).then(() => this);
-    return this.then(finish, finish);
-  }
-}
+import { WatchedPromise } from '../loaded/watched-promise.js';
 
 /** Wraps a transaction. While a handler awaits the result, its player is open to transactions. */
 export function openWhileAwaited<Result>(transaction: Promise<Result>): Promise<Result> {
@@ -39,7 +17,7 @@ export function openWhileAwaited<Result>(transaction: Promise<Result>): Promise<
     settle();
   }
 
-  const promise = new TransactionPromise<Result>((resolve) => {
+  const promise = new WatchedPromise<Result>((resolve) => {
     const settle = () => resume(() => resolve(transaction));
     transaction.then(settle, settle);
   });
