@@ -227,6 +227,23 @@ test('while the store is known to be down, a transaction is refused and its play
   store.recover();
 });
 
+test('a transaction sees what a timer has spent while it waited for another player', async () => {
+  const { a } = await startWith(1);
+  const [ann, bob] = [a.players.find('ann'), a.players.find('bob')];
+  ann.get(Bag).gold = 1;
+  let free;
+  void bob.run(() => new Promise((resolve) => (free = resolve)));
+  const trade = a.players.transact(['ann', 'bob'], (from, to) => pay(from.get(Bag).gold)(from, to));
+  await expect.poll(() => ann.hold).toBeDefined();
+  await sleep(10);
+  ann.get(Bag).gold -= 1;
+  ann.get(Bag).items.push('bread');
+  free();
+  await trade;
+  expect(await goldOf(a, 'ann', 'bob')).toEqual([0, 0]);
+  expect(await a.stored('ann', 'bag')).toMatchObject({ gold: 0, items: ['bread'] });
+});
+
 test('a holder whose coordinator goes away in the middle of a commit finds out the outcome by itself', async () => {
   const { a, b, store, bob } = await startWith(2);
   const landed = new Promise((resolve) =>
@@ -313,4 +330,20 @@ test('a key counts for a week, and is then cleared away', async () => {
   expect([await credit('a'), await credit('a')]).toEqual([3, 3]);
   const keys = async () => (await store.list(PLAYER_META_TABLE)).map(({ id }) => id.replace(/\/.*\//, '/')).sort();
   await vi.waitFor(async () => expect(await keys()).toEqual(['expiry/a', 'key/a']));
+});
+
+test('a task that its own handler awaits runs at once, and one that it only starts runs after it', async () => {
+  const order = [];
+  const { ann } = await startWith(1, {
+    async 1(player, players) {
+      void player.run(() => order.push('later'));
+      await player.run(() => player.run(() => order.push('nested')));
+      await player.run(() => players.update('ann', (ann) => void (ann.get(Bag).gold = 5)));
+      const update = players.update('ann', (ann) => void (ann.get(Bag).gold *= 2));
+      await Promise.all([update, player.run(() => order.push('beside'))]);
+      order.push(player.get(Bag).gold);
+    },
+  });
+  await ask(ann, 1);
+  expect(order).toEqual(['nested', 'beside', 10, 'later']);
 });

@@ -82,6 +82,13 @@ export class PlayerHold {
     }
   }
 
+  /** The live data, if a change that took no turn has reached it since the hold began. The hold then goes on from there. */
+  catchUp(): Snapshot['features'] | undefined {
+    const { data } = this.#player;
+    if (this.#state !== 'held' || data.capture() === this.#snapshot?.features) return undefined;
+    return (this.#snapshot = data.snapshot()).features;
+  }
+
   /** A transaction of this process calls it just before it commits. False means that the hold has given way. */
   beginCommit(): boolean {
     if (this.#state === 'held') this.#state = 'committing';

@@ -90,6 +90,12 @@ export class PlayerParty implements OpenParty {
     throw new Retry();
   }
 
+  /** Call it just before the function runs, since the wait for the other parties may have been long. */
+  catchUp(): void {
+    const features = this.#localHold?.catchUp();
+    if (features) this.#draft = new Draft(features);
+  }
+
   writes() {
     const { id, action, owner = this.#found?.owner, name = this.#found?.name } = this.#party;
     const found = this.#found;

@@ -134,6 +134,7 @@ export class Transactions {
     const state: { outcome: Outcome } = { outcome: 'abandoned' };
 
     const commit = async () => {
+      for (const party of playerParties) party.catchUp();
       const result = change(...opened.map(({ value }) => value));
       if (result instanceof Promise) {
         result.catch(() => undefined);
