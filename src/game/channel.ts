@@ -143,14 +143,18 @@ export class LiveChannel implements Channel, SessionHost {
 
   #mayRelay(frame: Uint8Array, from: LiveSession): boolean {
     if (this.#relays) return !from.isRestricted && !this.#deps.packets.isServers(this.framings.in, frame);
-    if (!this.#hasExplainedRelay) {
-      this.#deps.log.warn(
-        { channel: this.id },
-        'Dropped a frame for other clients. Set `relay: true` to pass them on.',
-      );
-    }
-    this.#hasExplainedRelay = true;
+    if (!this.#hasExplainedRelay) this.#explainRelay();
     return false;
+  }
+
+  /** Once for a channel, and once for all the rooms of a kind. */
+  #explainRelay(): void {
+    const { directory, kindsWarnedOfRelay, log } = this.#deps;
+    this.#hasExplainedRelay = true;
+    const kind = directory.channel(this.id)?.kind;
+    if (kind && kindsWarnedOfRelay.has(kind)) return;
+    if (kind) kindsWarnedOfRelay.add(kind);
+    log.warn({ channel: this.id, kind }, 'Dropped a frame for other clients. Set `relay: true` to pass them on.');
   }
 
   #relay(frame: Uint8Array, from: LiveSession, route: 'all' | 'others' | number): void {

@@ -24,6 +24,8 @@ export interface GameDeps extends TransferDeps {
   readonly addressBytes: RateLimit;
   readonly log: Logger;
   readonly warn: ThrottledLog;
+  /** The kinds of room for which the log has explained `relay`. */
+  readonly kindsWarnedOfRelay: Set<string>;
   nextKey(): string;
   /** The id of the player that a session plays. */
   playerOf?: (session: Session) => string | undefined;

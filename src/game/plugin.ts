@@ -41,6 +41,7 @@ function createDeps(config: GameConfig, { use, log }: Context): RunnerDeps {
       limits.address_bytes_per_second,
       limits.address_bytes_per_second / 4,
     ),
+    kindsWarnedOfRelay: new Set(),
     nextKey: () => `${self}-${++sessionsSoFar}`,
     directory,
     admission,

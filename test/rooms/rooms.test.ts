@@ -43,6 +43,14 @@ test('400 at once for rooms of 4 make 100 rooms on one port, although the checks
   expect(await countsOf(gate)).toEqual(Array(100).fill(4));
 });
 
+test('the log explains relay once for each kind of room', async () => {
+  const kinds = ['arena', 'cave'].map((kind) => arena({ kind, max_connections: 1, relay: false }));
+  const gate = await startGate({ rooms: kinds });
+  for (const room of ['arena', 'arena', 'arena', 'cave']) (await redeem(await ask(gate, { room }))).send(frame('hi'));
+  const warned = () => gate.logs.filter(({ msg }) => msg.includes('relay: true')).map(({ kind }) => kind);
+  await expect.poll(warned).toEqual(['arena', 'cave']);
+});
+
 test('a newcomer goes to the fullest room', async () => {
   const gate = await startGate({ rooms: [arena()] });
   const seats = [];
