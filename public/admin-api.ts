@@ -2,10 +2,17 @@
 
 /** Both pages keep their credential under this key, so that one sign-in serves both until the tab closes. */
 export const TOKEN_KEY = 'realmgate.token';
+/** Where the inspector leaves its trace during a reload. */
+export const TRACE_KEY = 'realmgate.trace';
 const READ_TIMEOUT_MS = 6000;
 const CHANGE_TIMEOUT_MS = 60_000;
 
 export const savedToken = (): string | null => sessionStorage.getItem(TOKEN_KEY);
+
+/** A trace may hold a password, so it goes with the credential. */
+export function forgetToken(): void {
+  for (const key of [TOKEN_KEY, TRACE_KEY]) sessionStorage.removeItem(key);
+}
 
 /** A call that failed, with the server's error code, or `lost` if the server did not answer. */
 export class CallError extends Error {

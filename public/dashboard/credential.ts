@@ -2,7 +2,7 @@ import type { Operator } from '../../src/admin/index.js';
 import type { Access } from '../../src/plugins/index.js';
 import { allows } from '../../src/plugins/operations/operation.js';
 import { messageOf } from '../../src/wire/index.js';
-import { call, codeOf, savedToken, TOKEN_KEY } from '../admin-api.js';
+import { call, codeOf, forgetToken, savedToken, TOKEN_KEY } from '../admin-api.js';
 import { SharedState } from './shared-state.js';
 
 /** Whether the page has a credential, and if it has lost or been refused one, why. */
@@ -21,7 +21,7 @@ export function signIn(credential: string): void {
 }
 
 export function forgetCredential(reason = ''): void {
-  sessionStorage.removeItem(TOKEN_KEY);
+  forgetToken();
   operator.value = undefined;
   access.value = { isSignedIn: false, reason };
 }

@@ -1,5 +1,5 @@
 import { type Catalog, catalogOf, parseCatalog } from '../../src/packets/index.js';
-import { call, codeOf, TOKEN_KEY } from '../admin-api.js';
+import { call, codeOf, forgetToken, TOKEN_KEY } from '../admin-api.js';
 
 /** The catalog of the server that served this page. A token that works is kept until the tab closes. */
 export async function fetchGameCatalog(token: string): Promise<Catalog> {
@@ -7,7 +7,7 @@ export async function fetchGameCatalog(token: string): Promise<Catalog> {
     // No process runs a game just now.
     if (codeOf(cause) === 'not_found') return catalogOf([]);
     if (codeOf(cause) !== 'unauthorized') throw cause;
-    sessionStorage.removeItem(TOKEN_KEY);
+    forgetToken();
     throw new Error('The server refused that admin token.', { cause });
   });
   sessionStorage.setItem(TOKEN_KEY, token);

@@ -22,7 +22,7 @@ export const keep = (key: string, value: unknown) => attempt(() => set(key, valu
 export const forget = (some: string[]) => attempt(() => delMany(some, store));
 
 /** In their alphabet's order. */
-export const keptKeys = async (prefix: string): Promise<string[]> =>
+const keptKeys = async (prefix: string): Promise<string[]> =>
   ((await attempt(() => keys<string>(store))) ?? []).filter((key) => key.startsWith(prefix));
 
 export async function keptValues<T>(prefix: string): Promise<T[]> {

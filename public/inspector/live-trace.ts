@@ -1,34 +1,19 @@
 import type { AdminCalls } from '../../src/app/index.js';
 import type { CapturedFrame } from '../../src/inspection/index.js';
 import { call, codeOf, route } from '../admin-api.js';
-import { forget, keep, keptKeys, keptValues } from './kept.js';
+import { fromBase64, type KeptTrace } from './reloaded-trace.js';
 
 type Answer<Name extends keyof AdminCalls> = Awaited<ReturnType<AdminCalls[Name]>>;
-
-/** The frames of one poll, as the browser keeps them. */
-interface Batch {
-  key: string;
-  title: string;
-  /** When the session's first trace began, by this machine's clock. */
-  began: number;
-  frames: CapturedFrame[];
-}
 
 const POLL_MS = 300;
 const RETRY_MS = 1000;
 const MOST_FRAMES = 100_000;
 const MOST_BYTES = 64 * 2 ** 20;
-const KEPT_MS = 24 * 3600_000;
 /** The failures that may pass. */
 const PASSING = ['lost', 'unavailable', 'internal'];
 
 const sleep = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
 const bytesIn = (frames: CapturedFrame[]) => frames.reduce((sum, { bytes }) => sum + bytes.length, 0);
-
-export async function forgetOldTraces(): Promise<void> {
-  const keys = await keptKeys('trace ');
-  await forget(keys.filter((key) => Number(key.split(' ').at(-1)) < Date.now() - KEPT_MS));
-}
 
 /** One session's frames, read from the server while it is live. Stopping and starting again adds to them. */
 export class LiveTrace {
@@ -41,24 +26,20 @@ export class LiveTrace {
   state: 'live' | 'reconnecting' | 'stopped' = 'stopped';
   /** Why it ended, unless it was stopped. */
   ending: unknown;
+  began: number | undefined;
   readonly #onChange: () => void;
   readonly #mayDrop: () => boolean;
-  readonly #restored: Promise<void>;
-  readonly #batches: Batch[] = [];
-  #began: number | undefined;
   #bytes = 0;
   #runs = 0;
 
   /** Unless `mayDrop`, a full trace skips new frames and keeps the old ones. */
-  constructor(session: string, onChange: () => void, mayDrop: () => boolean) {
+  constructor(session: string, onChange: () => void, mayDrop: () => boolean, kept?: KeptTrace) {
     this.title = this.session = session;
     this.#onChange = onChange;
     this.#mayDrop = mayDrop;
-    this.#restored = keptValues<Batch>(`trace ${session} `).then((batches) => {
-      for (const batch of batches) this.#add(batch);
-      this.#began = batches[0]?.began;
-      this.title = batches.at(-1)?.title ?? session;
-    });
+    if (kept?.session !== session) return;
+    [this.title, this.began] = [kept.title, kept.began];
+    this.#add(kept.frames);
   }
 
   start(): void {
@@ -66,6 +47,7 @@ export class LiveTrace {
     [this.state, this.ending] = ['live', undefined];
     this.#onChange();
     this.#run(() => run === this.#runs).catch((error: unknown) => {
+      if (codeOf(error) === 'unauthorized') this.clear();
       if (run === this.#runs) this.stop(error);
     });
   }
@@ -77,13 +59,12 @@ export class LiveTrace {
   }
 
   clear(): void {
-    this.#drop(this.#batches.length);
+    this.#drop(this.frames.length);
     this.skipped = 0;
     this.#onChange();
   }
 
   async #run(isWanted: () => boolean): Promise<void> {
-    await this.#restored;
     while (isWanted()) {
       const started = await this.#ask<Answer<'startTrace'>>(isWanted, 'POST admin/traces', { session: this.session });
       try {
@@ -119,7 +100,7 @@ export class LiveTrace {
     isWanted: () => boolean,
   ): Promise<void> {
     const now = Date.now();
-    const began = (this.#began ??= now);
+    const began = (this.began ??= now);
     this.title = `${identity ?? address} in ${channel}`;
     // Frames have passed unseen since any earlier trace.
     let lastKept = this.frames.length > 0 ? -1 : 0;
@@ -129,7 +110,7 @@ export class LiveTrace {
       if (!isWanted()) return;
       const kept = this.#makeRoom() ? frames : [];
       const added = kept.flatMap(({ number, direction, at, base64 }): CapturedFrame[] => {
-        const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+        const bytes = fromBase64(base64);
         const time = (now - began + at) / 1000;
         const frame = {
           bytes,
@@ -146,32 +127,26 @@ export class LiveTrace {
       });
       this.skipped += seen - after - kept.length;
       after = seen;
-      if (added.length > 0) {
-        const batch = { key: `trace ${this.session} ${Date.now()}`, title: this.title, began, frames: added };
-        this.#add(batch);
-        void keep(batch.key, batch);
-      }
+      this.#add(added);
       if (ended) throw new Error('The session has ended.');
       this.#onChange();
     }
   }
 
-  #add(batch: Batch): void {
-    this.#batches.push(batch);
-    this.frames.push(...batch.frames);
-    this.#bytes += bytesIn(batch.frames);
+  #add(frames: CapturedFrame[]): void {
+    this.frames.push(...frames);
+    this.#bytes += bytesIn(frames);
   }
 
   /** A tenth goes at once, since the list is then read afresh. */
   #makeRoom(): boolean {
     const isFull = () => this.frames.length >= MOST_FRAMES || this.#bytes >= MOST_BYTES;
-    while (isFull() && this.#mayDrop()) this.#drop(Math.ceil(this.#batches.length / 10));
+    while (isFull() && this.#mayDrop()) this.#drop(Math.ceil(this.frames.length / 10));
     return !isFull();
   }
 
-  #drop(batches: number): void {
-    void forget(this.#batches.splice(0, batches).map(({ key }) => key));
-    this.frames = this.#batches.flatMap(({ frames }) => frames);
+  #drop(count: number): void {
+    this.frames = this.frames.slice(count);
     this.#bytes = bytesIn(this.frames);
   }
 }

@@ -7,7 +7,6 @@ import { button, byId, counted, element } from './dom.js';
 import { FramesPage } from './frames-page.js';
 import { fetchGameCatalog } from './game-catalog.js';
 import { forget, keep, keptValues } from './kept.js';
-import { forgetOldTraces } from './live-trace.js';
 import { copyOf, isCapture, readCapture, readReference, type UserFile } from './read-file.js';
 import { References } from './references.js';
 import { TracePage } from './trace-page.js';
@@ -200,4 +199,3 @@ const builtIn = builtInJobs();
 jobsDone = keptValues<UserFile & { opened: number }>('file ').then((files) =>
   runJobs([...builtIn, ...restoreJobs(files)]),
 );
-void forgetOldTraces();

@@ -4,6 +4,7 @@ import { messageOf } from '../../src/wire/index.js';
 import { byId } from './dom.js';
 import { FrameList } from './frame-list.js';
 import { LiveTrace } from './live-trace.js';
+import { keepForReload, takeReloaded } from './reloaded-trace.js';
 
 const MOST_UNKNOWN = 50;
 const STATES = {
@@ -28,11 +29,15 @@ export class TracePage {
   readonly #unknown = new Set<string>();
   #catalog = catalogOf([]);
   #trace?: LiveTrace;
+  #reloaded = takeReloaded();
   #listed?: CapturedFrame[];
 
   /** `onUnknown` hears of the first frame of each kind that the catalog lacks. */
   constructor(onUnknown: () => void) {
     this.#onUnknown = onUnknown;
+    addEventListener('pagehide', () => this.#trace && keepForReload(this.#trace));
+    // A page that comes back from the browser's cache still has its frames.
+    addEventListener('pageshow', () => void takeReloaded());
     this.#follow.addEventListener('input', () => this.#refresh());
     this.#toggle.addEventListener('click', () =>
       this.#trace?.state === 'stopped' ? this.#trace.start() : this.#trace?.stop(),
@@ -53,7 +58,7 @@ export class TracePage {
     this.#refresh();
   }
 
-  /** Starts to trace a session, unless it is the one on show. The browser keeps the frames of the one before. */
+  /** Starts to trace a session, unless it is the one on show. */
   watch(session: string): void {
     if (session === this.#trace?.session) return;
     this.#trace?.stop();
@@ -63,7 +68,9 @@ export class TracePage {
       session,
       () => this.#refresh(),
       () => this.#follow.checked,
+      this.#reloaded,
     );
+    this.#reloaded = undefined;
     this.#trace.start();
   }
 

@@ -195,6 +195,31 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     await shown(page, '#trace-list .title').toEqual(['Ask', 'Answer']);
   });
 
+  test('keeps a trace across a reload, but neither in storage nor past a sign-out', async () => {
+    const gate = await startGate();
+    const client = await joinTcp(gate);
+    const [{ id }] = await gate.admin.listSessions();
+    const page = await open(`${gate.url}/inspector/#trace=${encodeURIComponent(id)}`);
+    const storedKeys = () => page.evaluate(() => Object.keys(sessionStorage));
+    await page.fill('#token', TOKEN);
+    await page.keyboard.press('Enter');
+    await shown(page, '#trace-title').toEqual([expect.stringContaining(' in ')]);
+    client.send(definePacket({ name: 'Secret', tag: 4, subject: 2, fields: { id: t.u32 } }).encode({ id: 1 }));
+    await shown(page, '#trace-list .title').toHaveLength(1);
+    await page.reload();
+    await shown(page, '#trace-list .title').toHaveLength(1);
+    expect(await storedKeys()).not.toContain('realmgate.trace');
+
+    await page.goto(`${gate.url}/dashboard/`);
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    expect(await storedKeys()).not.toContain('realmgate.trace');
+    await page.goto(`${gate.url}/inspector/#trace=${encodeURIComponent(id)}`);
+    await page.fill('#token', TOKEN);
+    await page.keyboard.press('Enter');
+    await shown(page, '#trace-title').toEqual([expect.stringContaining(' in ')]);
+    await shown(page, '#trace-list .title').toEqual([]);
+  });
+
   test("decodes a traced session's calls, and lists them in the catalog", async () => {
     const gate = await startGate({ plugins: asking().plugins });
     const client = await joinTcp(gate);
