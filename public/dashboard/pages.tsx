@@ -5,6 +5,7 @@ import { Table, Trouble, type TableProps } from './parts.js';
 import { usePolled } from './server.js';
 
 const PAGE_SIZE = 50;
+const FIRST_SHOWN = 100;
 
 interface Paging<Item> {
   /** A GET with a query, to which a limit and a page's place are added. */
@@ -55,4 +56,17 @@ export function PagedTable<Item>(props: Paging<Item> & Omit<TableProps<Item>, 'i
       )}
     </>
   );
+}
+
+/** For a list that starts with its newest: how many rows to show, and a button that shows more of the `found`. */
+export function useShowMore() {
+  const [shown, setShown] = useState(FIRST_SHOWN);
+  const more = (found = 0) =>
+    found > shown && (
+      <div class="bar end pager">
+        <span class="faint">The newest {whole(shown)}</span>
+        <button onClick={() => setShown(shown * 2)}>Show more</button>
+      </div>
+    );
+  return [shown, more] as const;
 }

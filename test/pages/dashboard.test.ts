@@ -38,6 +38,26 @@ async function submit(page, verb, values = {}) {
 }
 
 describe.skipIf(!hasBrowser)('the dashboard', () => {
+  test('shows the rooms and the bans beyond the newest hundred', async () => {
+    const gate = await startGate({ rooms: [{ kind: 'cave', host: 'Aurora', max_connections: 1, empty_seconds: 60 }] });
+    for (let n = 0; n < 101; n++) {
+      await gate.use(Rooms).open('cave');
+      await gate.admin.banAddress({ address: `203.0.113.${n}` });
+    }
+    const page = await openDashboard(gate);
+    for (const [view, name] of [
+      ['rooms', /^Close cave/],
+      ['bans', /^Lift the ban/],
+    ]) {
+      await page.evaluate((hash) => (location.hash = hash), view);
+      const rows = expect.poll(() => page.getByLabel(name).count());
+      await rows.toBe(100);
+      await button(page, 'Show more').click();
+      await rows.toBe(101);
+      expect(await button(page, 'Show more').count()).toBe(0);
+    }
+  });
+
   test('a link signs one browser in and leaves the address bar; the next one needs the token', async () => {
     const gate = await startGate();
     const link = gate.use(Admin).link();

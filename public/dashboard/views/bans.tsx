@@ -2,12 +2,11 @@ import { route } from '../../admin-api.js';
 import { may } from '../credential.js';
 import { ask, type Field } from '../form.js';
 import { when } from '../format.js';
+import { useShowMore } from '../pages.js';
 import { Search, Table, Trouble, useSearch } from '../parts.js';
 import { change, usePolled, type Answer } from '../server.js';
 
 type Ban = Answer<'unban'> | Answer<'banAddress'>;
-
-const MOST_SHOWN = 100;
 
 const TERMS: Field[] = [
   { name: 'hours', label: 'Hours', kind: 'number', hint: 'Empty bans for good.' },
@@ -69,6 +68,7 @@ export const BanButton = ({ id, ban, whom = '' }: { id: string; ban: Ban | null 
 
 export function Bans() {
   const [box, sought] = useSearch();
+  const [shown, more] = useShowMore();
   const ofPlayers = usePolled<Ban[]>('GET admin/bans');
   const ofAddresses = usePolled<Ban[]>('GET admin/address-bans');
   const wanted = sought.toLowerCase();
@@ -85,7 +85,7 @@ export function Bans() {
       <Trouble error={ofPlayers.error ?? ofAddresses.error} />
       <Table
         label="Bans"
-        items={found?.slice(0, MOST_SHOWN)}
+        items={found?.slice(0, shown)}
         keyOf={(one) => ('id' in one ? `player ${one.id}` : one.address)}
         error={ofPlayers.error}
         empty={wanted ? 'No ban matches.' : 'Nobody is banned.'}
@@ -103,9 +103,7 @@ export function Bans() {
             ),
         }}
       />
-      {found && found.length > MOST_SHOWN && (
-        <p class="faint">The newest {MOST_SHOWN}. Type an id or an address to find others.</p>
-      )}
+      {more(found?.length)}
     </>
   );
 }

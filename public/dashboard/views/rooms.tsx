@@ -3,6 +3,7 @@ import { counted } from '../../inspector/dom.js';
 import { may } from '../credential.js';
 import { ask } from '../form.js';
 import { age } from '../format.js';
+import { useShowMore } from '../pages.js';
 import { Table, Trouble } from '../parts.js';
 import { place } from '../place.js';
 import { change, usePolled, type Answer } from '../server.js';
@@ -10,7 +11,6 @@ import { MatchModes } from './match-modes.js';
 
 type Room = Answer<'listRooms'>[number];
 
-const MOST_SHOWN = 100;
 const ACCESS = { public: 'Anyone', code: 'With its code', sent: 'Those who are sent' };
 
 const close = ({ id, connections }: Room) =>
@@ -49,8 +49,9 @@ const COLUMNS = {
 
 export function Rooms() {
   const kind = place.use().query.get('kind');
+  const [shown, more] = useShowMore();
   const ofKind = kind === null ? '' : route`&kind=${kind}`;
-  const { data, error } = usePolled<Room[]>(route`GET admin/open-rooms?limit=${MOST_SHOWN + 1}` + ofKind);
+  const { data, error } = usePolled<Room[]>(route`GET admin/open-rooms?limit=${shown + 1}` + ofKind);
   return (
     <>
       <MatchModes />
@@ -61,18 +62,19 @@ export function Rooms() {
           </a>
         )}
         <p class="faint">
-          {data && (data.length > MOST_SHOWN ? `The newest ${MOST_SHOWN}.` : counted(data.length, 'room'))}
+          {data && (data.length > shown ? `More than ${counted(shown, 'room')}` : counted(data.length, 'room'))}
         </p>
       </div>
       <Trouble error={error} />
       <Table
         label="Rooms"
-        items={data?.slice(-MOST_SHOWN).reverse()}
+        items={data?.slice(-shown).reverse()}
         keyOf={({ id }) => id}
         columns={COLUMNS}
         error={error}
         empty="No room is open."
       />
+      {more(data?.length)}
     </>
   );
 }
