@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -19,7 +20,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Most tests wait on sockets and other processes.
-    maxWorkers: '100%',
+    maxWorkers: availableParallelism() + 1,
     // Loading the product anew for each file would take a fifth of the run.
     isolate: false,
     unstubEnvs: true,

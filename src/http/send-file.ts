@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { SendOptions } from '@fastify/send';
+import send, { type SendOptions } from '@fastify/send';
 import type { FastifyReply } from 'fastify';
 
 /** Answers with the file `name` of `folder`, or with the `index.html` of a folder of that name. It hides dot files. */
@@ -12,7 +12,6 @@ export async function sendFile(
   const path = `/${name}`;
   // The router takes `a//b` for another path than `a/b`, so it would get round a route that guards that file.
   if (posix.normalize(path) !== path || path.includes('\\')) return reply.callNotFound();
-  const { default: send } = await import('@fastify/send');
   const found = await send(reply.request.raw, encodeURI(path), { ...options, root: folder, dotfiles: 'ignore' });
   if (found.type === 'directory' && !path.endsWith('/')) return sendFile(reply, folder, `${name}/`, options);
   if (found.type === 'directory' || found.statusCode === 404) return reply.callNotFound();

@@ -91,7 +91,7 @@ test.each([
   [`${FILE}  - id: one\n    host: Aurora`, ':6: channels[1].id: Another channel has the id "one".'],
   [`${FILE}  - { id: two, host: Aurora, port: 6000 }`, ':6: channels[1].port: Another channel has the port 6000.'],
   [`${FILE}  - id: two`, ':6: channels[1].host: This needs a value.'],
-  [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This range cannot be understood.'],
+  [`${FILE}    versions: ['>=one']`, ':6: channels[0].versions[0]: This is not a valid semver range.'],
   [`${FILE}    admission: free`, ':6: channels[0].admission: '],
   [
     `${FILE}    name: \${NOT_SET_ANYWHERE}`,

@@ -189,8 +189,9 @@ describe.each([
     const again = new TestClient(server.url, { transport: 'tcp' });
     onTestFinished(() => again.close());
     again.token = rex.token;
-    // Its request reaches the parent before that has noticed the deaths.
-    await again.join({ channel: 'town', hero: 'Rex' });
+    // Its request reaches the parent before that has noticed the deaths. The town's worker may be the last one back.
+    const join = () => again.join({ channel: 'town', hero: 'Rex' }).catch(({ reason }) => reason);
+    await expect.poll(join, { interval: 250, timeout: 40_000 }).toMatchObject({ channel: 'town' });
     expect((await again.notice('party', { seconds: 20 })).party).toEqual(party);
   });
 });
