@@ -117,7 +117,7 @@ export class Client {
     onLost?: (cause: Refused) => unknown,
   ): () => void {
     return this.#keepWatch(
-      watchList<RoomList>(this.#settings, ({ rooms }) => onList(rooms), onLost, { room: kind, fields }),
+      watchList(this.#settings, ({ rooms }: RoomList) => onList(rooms), onLost, { room: kind, fields }),
     );
   }
 

@@ -56,9 +56,9 @@ export type Transport = (
 ) => Promise<ClientConnection | Directed | Refusal>;
 
 /** Follows the server list, or with `rooms` a list of rooms, on one connection, until the returned function is called. Call that after `onLost` too. */
-export type ListSource = <List>(
+export type ListSource = (
   settings: ClientSettings,
-  onList: (list: List) => void,
+  onList: (list: unknown) => void,
   onLost: (cause: unknown) => void,
   rooms?: RoomQuery,
 ) => () => void;

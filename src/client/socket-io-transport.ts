@@ -93,10 +93,9 @@ export const socketIoListSource: ListSource = (settings, onList, onLost, rooms) 
       socket.on('server_error', ({ code, message }) =>
         onLost(code === 429 ? new Refused(refuse('limit', message)) : message),
       );
-      const show = (list: unknown) => void Reflect.apply(onList, undefined, [list]);
-      if (!rooms) return void socket.on('get_active_servers', show).emit('watch_servers');
+      if (!rooms) return void socket.on('get_active_servers', onList).emit('watch_servers');
       socket
-        .on('get_rooms', show)
+        .on('get_rooms', onList)
         .emit('watch_rooms', rooms, (first) => 'status' in first && onLost(new Refused(first)));
     },
     (error: unknown) => isStopped || onLost(error),

@@ -1,4 +1,4 @@
-import type { RoomQuery } from '../wire/index.js';
+import type { RoomList, RoomQuery, ServerList } from '../wire/index.js';
 import { backoff } from './backoff.js';
 import { callSafely } from './handlers.js';
 import type { ClientSettings } from './options.js';
@@ -7,9 +7,9 @@ import { socketIoListSource } from './socket-io-transport.js';
 import { webSocketListSource } from './websocket-transport.js';
 
 /** Follows the server list, or a list of rooms, on a socket of its own, and keeps coming back until the returned function is called. */
-export function watchList<List>(
+export function watchList(
   settings: ClientSettings,
-  onList: (list: List) => unknown,
+  onList: ((list: ServerList) => unknown) | ((list: RoomList) => unknown),
   onLost?: (cause: Refused) => unknown,
   rooms?: RoomQuery,
 ): () => void {
@@ -20,7 +20,7 @@ export function watchList<List>(
   function connect(): void {
     stop = source(settings, show, retry, rooms);
   }
-  function show(list: List): void {
+  function show(list: unknown): void {
     failures = 0;
     callSafely(onList, [list]);
   }

@@ -89,7 +89,7 @@ export const webSocketListSource: ListSource = ({ url, timeoutSeconds }, onList,
       isWaiting = false;
       if (isStopped || typeof data !== 'string' || !data.startsWith('{')) return;
       try {
-        onList(JSON.parse(data) as Parameters<typeof onList>[0]);
+        onList(JSON.parse(data));
       } catch {
         onLost('it sent a list that cannot be read');
       }

@@ -88,7 +88,8 @@ export async function startGame(config: RealmgateConfig = {}, options: Realmgate
       const asksForRoom = ({ room, rejoin }: JoinRequest) =>
         rejoin === true || (typeof room === 'string' && gate.use(RoomRouting).has(room));
       const asksForMatch = fields.match !== undefined && (await gate.use(MatchRouting).ownersOf()).length > 0;
-      const isAimed = [fields.host_name, fields.host].some((one) => one !== undefined) || asksForRoom(fields) || asksForMatch;
+      const isAimed =
+        [fields.host_name, fields.host].some((one) => one !== undefined) || asksForRoom(fields) || asksForMatch;
       clients.push(client);
       const seat = await client.join(isAimed ? fields : { channel: channels[0]?.id, ...fields });
       if (seat.external) throw new RealmgateError('invalid', 'An external channel seats no client here.');

@@ -51,6 +51,9 @@ export type Plan = z.output<typeof schema> & BotHooks;
 export function planOf(options: BotOptions): Plan {
   const data = validate(schema, options);
   if ([data.channels[0], data.host, data.room, data.match].filter((target) => target !== undefined).length > 1)
-    throw new RealmgateError('invalid', 'Name either channels, a host, a kind of room or a mode of match, and not several.');
+    throw new RealmgateError(
+      'invalid',
+      'Name either channels, a host, a kind of room or a mode of match, and not several.',
+    );
   return { ...options, ...data };
 }
