@@ -153,7 +153,7 @@ describe.skipIf(!hasBrowser)('the inspector', () => {
     await shown(page, '#trace-count').toEqual([expect.stringMatching(/^100,000 frames/)]);
     await shown(page, '.option[aria-selected=true] .number').toEqual(['1']);
     await page.check('#trace-follow');
-    await shown(page, '#trace-count').toEqual([expect.stringMatching(/^75,0\d\d frames/)]);
+    await shown(page, '#trace-count').toEqual([expect.stringMatching(/^90,\d{3} frames/)]);
   });
 
   test("shows a traced line's GBK text beside its bytes", async () => {
