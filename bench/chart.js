@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 const docs = new URL('../docs/', import.meta.url);
 const rows = readFileSync(new URL('performance.md', docs), 'utf8').matchAll(
-  /^\| Players held, (rooms of \d+), (.+?) \| ([\d,]+) \| Colyseus \| ([\d,]+) /gm,
+  /^\| Players held, (one zone|rooms of \d+), (.+?) \| ([\d,]+) \| Colyseus \| ([\d,]+) /gm,
 );
 const groups = new Map();
 for (const [, rooms, transport, ours, theirs] of rows) {
