@@ -1,4 +1,5 @@
 // Hex as people paste it: from a log, a debugger, source code or a dump.
+import { toHex } from '../packets/index.js';
 import { type CaptureFile, conversationOf, type Piece } from './captures/conversation.js';
 import { readDump } from './hex/dump.js';
 import { readArrays, readStrings } from './hex/source-code.js';
@@ -17,14 +18,12 @@ const UNSIZED = /__((?:(?!__).)*)/g;
 /** What `tshark -z follow` prints around a stream. */
 const FOLLOW_HEADING = /^(?:={20,}|(?:Follow|Filter|Node [01]): .*)$/gm;
 
-const hexByte = (byte: number): string => byte.toString(16).padStart(2, '0');
-
 function withSizes(words: string): string {
   return words.replace(UNSIZED, (_, rest: string, at: number) => {
     const { length } = readWords(rest, () => lineOf(words, at));
     if (length >= 0xffff) throw hexError(lineOf(words, at), 'This is too long for a Feather frame.');
     const size = length < 0xff ? [length] : [0xff, 0xff, (length + 1) & 0xff, (length + 1) >> 8];
-    return ` ${size.map(hexByte).join('')} ${rest}`;
+    return ` ${toHex(Uint8Array.from(size))} ${rest}`;
   });
 }
 

@@ -36,7 +36,7 @@ export class EmbeddedStore extends LocalStore implements Exportable {
   static async open(folder: string): Promise<EmbeddedStore> {
     const path = storeFileIn(folder);
     try {
-      await (existsSync(path) ? checkSound(path, false) : create(path));
+      await (existsSync(path) ? checkSound(path) : create(path));
       const file = openLmdb(path);
       forgetSound(path);
       return new EmbeddedStore(path, file);

@@ -40,7 +40,7 @@ async function openLockFile(folder: string): Promise<LmdbFile> {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // It holds no data. An empty one is being made by a contender.
     if (statSync(path, { throwIfNoEntry: false })?.size)
-      await checkSound(path, false).catch((error: unknown) => {
+      await checkSound(path).catch((error: unknown) => {
         if (!(error instanceof Damage)) throw error;
         rmSync(path, { force: true });
       });

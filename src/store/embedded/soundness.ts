@@ -19,8 +19,8 @@ function isKnownSound(path: string): boolean {
 }
 
 /** Rejects with a `Damage` if LMDB cannot use the file. */
-export async function checkSound(path: string, readOnly: boolean): Promise<void> {
-  if (!isKnownSound(path)) await (await ReaderProcess.open(path, readOnly)).close();
+export async function checkSound(path: string): Promise<void> {
+  if (!isKnownSound(path)) await (await ReaderProcess.open(path, false)).close();
 }
 
 export function noteSound(path: string): void {
