@@ -65,6 +65,8 @@ describe.each([
     const [ann, bob] = [await play('Ann'), await play('Bob')];
     expect(await codeOf(bob.call(rpg.CreateHero, { name: 'ANN' }))).toBe('name_taken');
     await expect(bob.join({ channel: 'town', hero: 'Ann' })).rejects.toMatchObject({ reason: 'auth' });
+    const rivals = await Promise.all(['Zed', 'Zed', 'ZED'].map((name) => codeOf(bob.call(rpg.CreateHero, { name }))));
+    expect(rivals.sort()).toEqual(['name_taken', 'name_taken', 'ok']);
     const made = await Promise.all(['Ada', 'Abe', 'Amy'].map((name) => codeOf(ann.call(rpg.CreateHero, { name }))));
     expect(made.sort()).toEqual(['ok', 'ok', 'too_many']);
     expect((await ann.call(rpg.ListHeroes)).names).toHaveLength(3);

@@ -1,39 +1,115 @@
 // The soak is only as good as its checks, so each is shown to fail.
 import { expect, test } from 'vitest';
-import { Ledger } from './ledger.ts';
+import { scratch } from '../support/scratch.ts';
+import { checkTotals, Diary, Mailbox } from './ledger.ts';
 import { judgeMemory } from './memory.ts';
+import { World } from './world.ts';
 
-const bag = (...latest) => ({ coins: BigInt(-latest.length), total: latest.length, latest });
+const saved = (...latest) => ({ ink: latest.length, total: latest.length, latest });
 
-/** It has sent the items 1 to 5, and holds a receipt for 1 and 2. */
-function ledger() {
-  const made = new Ledger();
-  while (made.nextItem() < 5);
-  made.acknowledgeBag(bag(1, 2));
+/** It has sent the lines 1 to 5, and knows that 1 and 2 are saved. */
+function diary() {
+  const made = new Diary();
+  while (made.nextLine() < 5);
+  made.acknowledge(saved(1, 2));
   return made;
 }
 
-test('purchases that were not acknowledged may be there or not', () => {
-  for (const sound of [bag(1, 2), bag(1, 2, 5), bag(1, 2, 3, 4, 5)])
-    expect(() => ledger().checkBag(sound)).not.toThrow();
+test('lines that were not acknowledged may be there or not', () => {
+  for (const sound of [saved(1, 2), saved(1, 2, 5), saved(1, 2, 3, 4, 5)])
+    expect(() => diary().check(sound)).not.toThrow();
 });
 
 test.each([
-  ['Lost', bag()],
-  ['Lost', bag(1, 3)],
-  ['Lost', bag(2, 3)],
-  ['Duplicated', bag(1, 2, 3, 3)],
-  ['Half of a purchase', { ...bag(1, 2), coins: -3n }],
-])('a wrong bag is caught: %s', (message, wrong) => {
-  expect(() => ledger().checkBag(wrong)).toThrow(message);
+  ['Lost', saved()],
+  ['Lost', saved(1, 3)],
+  ['Lost', saved(2, 3)],
+  ['Duplicated', saved(1, 2, 3, 3)],
+  ['Half of a change', { ...saved(1, 2), ink: 3 }],
+])('a wrong diary is caught: %s', (message, wrong) => {
+  expect(() => diary().check(wrong)).toThrow(message);
 });
 
-test('a gift that is missing or doubled is caught', () => {
-  const giver = ledger();
-  giver.acknowledgeGift(2);
-  expect(() => giver.checkGifts([2, 1])).not.toThrow();
-  expect(() => giver.checkGifts([1])).toThrow('Lost');
-  expect(() => giver.checkGifts([2, 2])).toThrow('Duplicated');
+/** The letter 1 got no answer, and 2 was acknowledged. */
+function mailbox() {
+  const made = new Mailbox();
+  made.nextLetter();
+  made.acknowledge(made.nextLetter());
+  return made;
+}
+
+test('a letter that is missing, doubled or back after it was taken is caught', () => {
+  expect(() => mailbox().expect()(['2', '1'])).not.toThrow();
+  expect(() => mailbox().expect()(['1'])).toThrow('Lost');
+  expect(() => mailbox().expect()(['2', '2'])).toThrow('Duplicated');
+  const emptied = mailbox();
+  emptied.take(['2']);
+  emptied.expect()([]);
+  expect(() => emptied.expect()(['2'])).toThrow('Duplicated');
+});
+
+test('taking the mail with no answer excuses letters only until the next save', () => {
+  const unsure = mailbox();
+  unsure.take(undefined);
+  unsure.expect()([]);
+  unsure.acknowledge(unsure.nextLetter());
+  expect(() => unsure.expect()([])).toThrow('Lost: the letters 3');
+});
+
+test.each([
+  ['swords', { items: ['sword', 'sword', 'tail'] }],
+  ['gold', { items: ['sword', 'tail', 'tail'] }],
+  ['gold', { gold: 91 }],
+  ['gold', { letters: [] }],
+  ['ratings', { rating: 1516 }],
+])('a wrong sum of %s is caught', (what, change) => {
+  const hero = { gold: 90, items: ['sword', 'tail'], letters: [{ gold: 5 }], rating: 1500 };
+  checkTotals([hero], [{ bank: 10 }]);
+  expect(() => checkTotals([{ ...hero, ...change }], [{ bank: 10 }])).toThrow(what);
+});
+
+const ann = { id: 'ann', client: { seat: { channel: 'town' } } };
+const session = { identity: 'ann', channel: 'town' };
+const listOf = (counts) => ({ Aurora: Object.entries(counts).map(([id, connections]) => ({ id, connections })) });
+
+/** A world of three seats a channel, whose server has Ann in the town unless these answers say otherwise. */
+function worldWith(changes) {
+  const answers = {
+    '/lobby/servers': listOf({ town: 1, forest: 0 }),
+    '/admin/sessions': [session],
+    '/admin/processes': [{ reachable: true }, { reachable: true }],
+    '/admin/open-rooms': [],
+    ...changes,
+  };
+  const world = Object.assign(new World(undefined, scratch(), 3), { patienceSeconds: 0 });
+  world.fail = (message) => world.failures.push(message);
+  world.servers[0].call = async (path) => answers[path];
+  return world;
+}
+
+test.each([
+  ['a player who is seated twice', { '/admin/sessions': [session, { ...session, channel: 'forest' }] }],
+  ['a player who is in no channel', { '/admin/sessions': [] }],
+  ['a seat that has leaked', { '/lobby/servers': listOf({ town: 2, forest: 0 }) }],
+  ['a room that has leaked', { '/admin/open-rooms': [{ id: 'arena.1' }] }],
+  ['a process that is gone', { '/admin/processes': [{ reachable: true }, { reachable: false }] }],
+])('%s is caught', async (_, changes) => {
+  await worldWith({}).agreement([ann]);
+  await expect(worldWith(changes).agreement([ann])).rejects.toThrow('The counts are wrong');
+});
+
+test('a channel that does not return, or does not save, is caught', async () => {
+  await expect(worldWith({ '/lobby/servers': listOf({ town: 1 }) }).recovery()).rejects.toThrow('lists only');
+  await expect(worldWith({}).recovery()).rejects.toThrow('acknowledges no save');
+});
+
+test('too many in a channel or a room, and a hero who is seen twice, are caught', async () => {
+  const world = worldWith({ '/lobby/servers': listOf({ town: 4, forest: 0 }) });
+  await world.recovery().catch(() => undefined);
+  for (const session of [3, 4]) world.checkSeat({ session, channel: 'town' });
+  for (const session of [4, 5]) world.checkSeat({ session, channel: 'arena.1' });
+  for (const name of ['Bob', 'Ann']) world.checkView([{ name: 'Ann' }, { name }]);
+  expect(world.failures.join('\n')).toMatch(/^.*"town":4.*\n.*4 in town.*\n.*5 in arena.*\n.*twice.*Ann,Ann$/);
 });
 
 test('a leak is told from warming up, and a short life is not judged', () => {

@@ -1,6 +1,6 @@
 // npm run soak -- [--minutes 20] [--seed 1] [--players 100] [--store postgres|rethinkdb|embedded]
-// Players churn while each process is killed, paused and restarted in turn. The seed fixes the faults and each
-// player's choices, but not how they interleave. After a failure, the logs are kept.
+// Players of examples/rpg come and go while each process is killed, paused and restarted in turn. The seed
+// fixes the faults and each player's choices, but not how they interleave. After a failure, the logs are kept.
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,13 +8,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { PLAYERS_TABLE } from '../../src/store/index.ts';
+import { PLAYERS_TABLE, RECORDS_TABLE } from '../../src/store/index.ts';
 import { Random } from '../fuzz/random.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { startRethinkDb } from '../support/rethinkdb.ts';
+import { checkTotals } from './ledger.ts';
 import { judgeMemory } from './memory.ts';
-import { Shopper } from './shopper.ts';
-import { World } from './world.ts';
+import { Player } from './player.ts';
+import { placeOf, World } from './world.ts';
 
 const number = z.coerce.number().positive();
 const schema = z.object({
@@ -24,7 +25,7 @@ const schema = z.object({
   store: z.enum(['postgres', 'rethinkdb', 'embedded']).default('postgres'),
 });
 const options = Object.fromEntries(Object.keys(schema.shape).map((name) => [name, { type: 'string' }]));
-const { minutes, seed, players, store } = schema.parse(parseArgs({ options }).values);
+const { minutes, seed, players: playerCount, store } = schema.parse(parseArgs({ options }).values);
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
 const randomOf = (stream) => new Random(seed * 100_003 + stream);
@@ -54,8 +55,9 @@ const FAULTS = {
 
 const WORKER_FAULTS = {
   ...FAULTS,
-  async 'lost a worker'(victim, random) {
-    process.kill(random.pick(await victim.call('/admin/processes')).pid, 'SIGKILL');
+  async 'lost a worker'(victim, random, { spared }) {
+    const workers = (await victim.call('/admin/processes')).filter(({ reachable, pid }) => reachable && pid !== spared);
+    process.kill(random.pick(workers).pid, 'SIGKILL');
   },
   async 'replaced its workers'(victim, _, world) {
     await victim.call('/admin/restart', { seconds: 5 });
@@ -75,60 +77,70 @@ async function doHarm(world) {
   const progress = () => (performance.now() - start) / (minutes * 60_000);
   for (let turn = 0; progress() < 1; turn++) {
     const victim = victims[turn % victims.length];
-    // A leak shows only in a long life, so one process of each kind is only paused after a while.
-    const isSpared =
-      database && minutes >= 10 && progress() > 0.35 && [world.gateways[0], world.games[0]].includes(victim);
-    const fault = isSpared ? 'paused' : names[turn % names.length];
+    // A leak shows only in a long life, so after a while one process of each kind is no longer ended.
+    const isLate = minutes >= 10 && progress() > (database ? 0.35 : 0.5);
+    const isSpared = isLate && [world.gateways[0], world.games[0]].includes(victim);
+    if (isSpared && !database)
+      world.spared ??= (await victim.call('/admin/processes')).find((one) => one.reachable).pid;
+    const choices = names.filter((name) => !isSpared || ['paused', 'lost a worker'].includes(name));
+    const fault = choices[turn % choices.length];
     const began = new Date().toISOString();
     await faults[fault](victim, random, world);
     const seconds = await world.recovery();
     world.count(`faults: ${fault}`);
     console.info(`${began} ${victim.name} ${fault}; all well ${seconds.toFixed(1)} s after it was back`);
-    await random.pick(world.games).call('/admin/plugins/shop/reload', {});
+    await random.pick(world.games).call(`/admin/plugins/${random.chance(0.8) ? 'rpg' : 'audit'}/reload`, {});
+    world.count('reloads');
     await sleep(2000 + random.next() * 4000);
-    if (database) await Promise.all(world.servers.map((server) => server.weigh()));
   }
 }
 
 /** Reads what is left in the database once every process has stopped. */
-async function audit(world, shoppers) {
+async function audit(world, players) {
   const stored = new Map((await world.rows(PLAYERS_TABLE)).map((row) => [row.id, row]));
-  const dataOf = (id, feature) => stored.get(id)?.features[feature]?.data;
-  for (const { id, ledger, friend } of shoppers) {
-    const coins = BigInt(dataOf(id, 'purse')?.coins.value ?? 0);
-    world.check(id, () => ledger.checkBag({ coins, total: 0, latest: [], ...dataOf(id, 'bag') }));
-    world.check(id, () => ledger.checkGifts(dataOf(friend.id, 'mail')?.gifts ?? []));
-  }
-  const gems = shoppers.reduce((sum, { id }) => sum + (dataOf(id, 'gems')?.count ?? 0), 0);
-  world.check('All trades', () => assert.equal(gems, 0));
+  const heroes = players.map(({ name, diary, mailbox }) => {
+    const { features } = stored.get(name);
+    const data = Object.assign({}, ...['bag', 'mail', 'duelist', 'diary'].map((feature) => features[feature]?.data));
+    const hero = { gold: 100, items: ['sword'], letters: [], rating: 1500, total: 0, latest: [], ...data };
+    world.check(name, () => diary.check({ ...hero, ink: features.ink?.data.used ?? 0 }));
+    world.check(name, () => mailbox.expect()(hero.letters.map(({ text }) => text)));
+    return hero;
+  });
+  const guilds = (await world.rows(RECORDS_TABLE)).flatMap(({ features }) => features.guild?.data ?? []);
+  world.check('All heroes', () => checkTotals(heroes, guilds));
 }
 
 async function soak(world) {
   await Promise.all(world.servers.map((server) => server.start()));
-  const guests = await Promise.all(Array.from({ length: players }, () => world.gateways[0].call('/lobby/guests', {})));
-  const shoppers = guests.map((guest, index) => new Shopper(guest, randomOf(index + 1), world));
-  shoppers.forEach((shopper, index) => (shopper.friend = shoppers.at(index - 1)));
-  const lives = shoppers.map((shopper) => shopper.live().catch((error) => world.fail(error.stack)));
+  const players = Array.from({ length: playerCount }, (_, index) => new Player(index, randomOf(index + 1), world));
+  await world.eventually('The town did not open', async () =>
+    assert.equal((await world.gateways[0].call('/lobby/servers')).Aurora.length, world.channels.length),
+  );
+  for (const player of players) await player.register(players);
+  const lives = players.map((player) => player.live().catch((error) => world.fail(error.stack)));
   await world.recovery();
   await doHarm(world);
 
   world.isStill = true;
-  await world.agreement(shoppers);
-  world.tally.set('seated at the count', shoppers.filter(({ client }) => client?.seat).length);
+  await world.agreement(players);
+  world.tally.set('seated at the count', players.filter(({ client }) => client?.seat).length);
   world.isOver = true;
   await Promise.all(lives);
-  await world.agreement(shoppers);
+  await world.agreement(players);
   await Promise.all(world.servers.map((server) => server.shutDown()));
-  await audit(world, shoppers);
-  world.tally.set(
-    'acknowledged saves',
-    shoppers.reduce((sum, { ledger }) => sum + ledger.promises, 0),
-  );
+  await audit(world, players);
+  for (const room of world.rooms) world.count(`rooms: ${placeOf(room)}`);
+  // Totals that nothing has touched would prove nothing.
+  for (const what of ['Buy', 'SendMail', 'Bank', 'Attack', 'transfers', 'duels won'])
+    if (!world.tally.has(what)) world.fail(`The run was too short or too quiet to have any: ${what}`);
 }
 
 function reportMemory(world) {
-  const verdicts = world.servers.flatMap(({ name, lives }) =>
-    lives.flatMap((samples) => judgeMemory(samples) ?? []).map((verdict) => ({ name, ...verdict })),
+  const verdicts = world.servers.flatMap((server) =>
+    server.lives().flatMap((samples) => {
+      const verdict = judgeMemory(samples);
+      return verdict ? { name: samples[0].isWorker ? 'A worker' : server.name, ...verdict } : [];
+    }),
   );
   if (verdicts.length === 0) console.info('No process lived long enough to judge its memory.');
   for (const { name, seconds, early, late, isFlat } of verdicts) {
@@ -138,10 +150,10 @@ function reportMemory(world) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'realmgate-soak-'));
-console.info(`${minutes} minutes on ${store}, seed ${seed}, ${players} players. Logs are in ${folder}`);
+console.info(`${minutes} minutes on ${store}, seed ${seed}, ${playerCount} players. Logs are in ${folder}`);
 // Fewer seats than players, so that the channels are often full.
 const database = await { postgres: startPostgres, rethinkdb: startRethinkDb }[store]?.();
-const world = new World(database, folder, Math.round(players * 0.35));
+const world = new World(database, folder, Math.round(playerCount * 0.35));
 await soak(world).catch((error) => world.fail(error.message));
 await Promise.all([database?.stop(), ...world.servers.map((server) => server.kill())]);
 reportMemory(world);

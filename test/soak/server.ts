@@ -1,34 +1,33 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freeze } from '../support/freeze.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/node/main.js');
-const SHOP = join(import.meta.dirname, 'fixtures/shop.js');
+const WEIGH = new URL('fixtures/weigh.js', import.meta.url).href;
 const TOKEN = 'a-token-for-the-soak';
 
 /** The built command, through all its lives. It keeps its port, its data and one log. */
 export class Server {
   url;
-  /** For each life, its `{ age, bytes }` samples. */
-  lives = [];
   #child;
-  #born;
   #isUp = false;
 
   constructor(name, folder, config, fail) {
     Object.assign(this, { name, folder: join(folder, name), config, fail });
     mkdirSync(this.folder);
-    process.once('exit', () => this.#child?.kill('SIGKILL'));
+    writeFileSync((this.heapFile = join(this.folder, 'heap')), '');
   }
 
   async start() {
+    if (!this.#child) process.once('exit', () => this.#child.kill('SIGKILL'));
     const file = join(this.folder, 'realmgate.json');
     const listen = { port: this.url ? Number(new URL(this.url).port) : 0 };
-    writeFileSync(file, JSON.stringify({ listen, auth: { guests: true }, plugins: [SHOP], ...this.config }));
-    const child = (this.#child = spawn(process.execPath, ['--expose-gc', MAIN, 'start', '--config', file], {
-      env: { ...process.env, REALMGATE_ADMIN_TOKEN: TOKEN },
+    writeFileSync(file, JSON.stringify({ listen, ...this.config }));
+    const words = ['--expose-gc', '--import', WEIGH, MAIN, 'start', '--config', file];
+    const child = (this.#child = spawn(process.execPath, words, {
+      env: { ...process.env, REALMGATE_ADMIN_TOKEN: TOKEN, SOAK_HEAP_FILE: this.heapFile },
       stdio: ['ignore', 'pipe', 'pipe'],
     }));
     for (const stream of [child.stdout, child.stderr])
@@ -45,14 +44,12 @@ export class Server {
       });
     });
     this.#isUp = true;
-    this.#born = performance.now();
-    this.lives.push([]);
   }
 
   async #end(signal) {
     this.#isUp = false;
-    if (this.#child.kill(signal)) await once(this.#child, 'close', { signal: AbortSignal.timeout(60_000) });
-    return this.#child.exitCode;
+    if (this.#child?.kill(signal)) await once(this.#child, 'close', { signal: AbortSignal.timeout(60_000) });
+    return this.#child?.exitCode;
   }
 
   kill = () => this.#end('SIGKILL');
@@ -76,8 +73,12 @@ export class Server {
     return response.json();
   }
 
-  async weigh() {
-    const { output } = await this.call('/admin/commands', { line: 'heap' });
-    this.lives.at(-1).push({ age: (performance.now() - this.#born) / 1000, bytes: Number(output) });
+  /** For each process that it has had, the `{ age, bytes }` samples of its heap. */
+  lives() {
+    const samples = readFileSync(this.heapFile, 'utf8')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+    return [...new Set(samples.map(({ pid }) => pid))].map((pid) => samples.filter((one) => one.pid === pid));
   }
 }

@@ -1,36 +1,63 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parse } from 'yaml';
 import { openStore } from '../../src/store/drivers.ts';
 import { Server } from './server.ts';
 
-const PATIENCE_SECONDS = 90;
+const RPG = join(import.meta.dirname, '../../examples/rpg');
+const rpg = parse(readFileSync(join(RPG, 'realmgate.yaml'), 'utf8'));
 
-/** Two gateways and two games on a database, or else two workers on the embedded store, and what has been seen of them. */
+/** The RPG on two gateways and two games with a database, or else on two workers, and what has been seen of them. */
 export class World {
-  channels = ['one', 'two'];
+  channels = rpg.channels.map(({ id }) => id).sort();
+  patienceSeconds = 90;
   failures = [];
   tally = new Map();
+  /** The ids of the rooms that players have been in. */
+  rooms = new Set();
   /** The channels that have acknowledged a save since this was last cleared. */
   served = new Set();
   /** Players who have a seat keep it, and the others stay away. */
   isStill = false;
   isOver = false;
+  /** The pid of a worker that is not to be killed. */
+  spared;
 
   constructor(database, folder, seats) {
     Object.assign(this, { database, seats });
     const store = (this.store = database?.url('soak'));
-    const server = (name, config) => new Server(name, folder, { store, ...config }, this.fail);
-    const channel = (id) => ({ id, host: 'Aurora', ip: '127.0.0.1', port: 0, relay: true, max_connections: seats });
-    const rooms = [{ kind: 'arena', host: 'Aurora', relay: true, empty_seconds: 1 }];
+    const common = {
+      store,
+      auth: { accounts: { hash_cost: 1 } },
+      config_path: join(RPG, rpg.config_path),
+      plugins: [...rpg.plugins.map((plugin) => join(RPG, plugin)), join(import.meta.dirname, 'fixtures/audit.js')],
+    };
+    const server = (name, config) => new Server(name, folder, { ...common, ...config }, this.fail);
+    const changes = { ip: '127.0.0.1', port: 0, relay: true, max_connections: seats };
+    const channel = (id) => ({ ...rpg.channels.find((one) => one.id === id), ...changes });
+    const rooms = rpg.rooms.map((kind) => ({ ...kind, relay: true, empty_seconds: 1 }));
     this.games = database
       ? this.channels.map((id) => server(`game-${id}`, { channels: [channel(id)], rooms }))
-      : [server('workers', { channels: this.channels.map(channel), rooms, workers: 2 })];
+      : [server('parent', { channels: this.channels.map(channel), rooms, workers: 2 })];
     this.gateways = database ? this.channels.map((id) => server(`gateway-${id}`, { channels: [] })) : this.games;
     this.servers = [...new Set([...this.gateways, ...this.games])];
   }
 
   count = (what) => this.tally.set(what, (this.tally.get(what) ?? 0) + 1);
+
+  /** A session has the lowest number that was free, so none is above the number of seats. */
+  checkSeat({ session, channel }) {
+    const seats = rpg.rooms.find(({ kind }) => kind === placeOf(channel))?.max_connections ?? this.seats;
+    if (session > seats) this.fail(`Overbooked: session ${session} in ${channel}, which has ${seats} seats`);
+  }
+
+  /** Takes the heroes that one client sees. */
+  checkView(heroes) {
+    const names = heroes.map(({ name }) => name);
+    if (new Set(names).size < names.length) this.fail(`Seated twice: one of ${names}`);
+  }
 
   /** The embedded store can be read only once its server has stopped. */
   async rows(table) {
@@ -58,7 +85,7 @@ export class World {
       const error = await test().catch((caught) => caught);
       const seconds = (performance.now() - start) / 1000;
       if (!error) return seconds;
-      if (seconds > PATIENCE_SECONDS) throw new Error(`${what}: ${error.message}`);
+      if (seconds > this.patienceSeconds) throw new Error(`${what}: ${error.message}`);
       await sleep(250);
     }
   }
@@ -70,7 +97,11 @@ export class World {
       for (const server of this.servers) {
         await server.call('/readyz');
         const listed = await this.#listOf(server);
-        assert.deepEqual(Object.keys(listed), this.channels, `${server.name} lists only [${Object.keys(listed)}]`);
+        assert.deepEqual(
+          Object.keys(listed).sort(),
+          this.channels,
+          `${server.name} lists only [${Object.keys(listed)}]`,
+        );
         if (Math.max(...Object.values(listed)) > this.seats) this.fail(`Overbooked: ${JSON.stringify(listed)}`);
       }
       for (const id of this.channels) assert(this.served.has(id), `${id} acknowledges no save`);
@@ -78,9 +109,9 @@ export class World {
   }
 
   /** Every list, the sessions and the database agree with where the players know themselves to be. No room is left. */
-  agreement(shoppers) {
+  agreement(players) {
     return this.eventually('The counts are wrong', async () => {
-      const seated = shoppers.flatMap(({ id, client }) => (client?.seat ? { id, channel: client.seat.channel } : []));
+      const seated = players.flatMap(({ id, client }) => (client?.seat ? { id, channel: client.seat.channel } : []));
       const counts = Object.fromEntries(
         this.channels.map((id) => [id, seated.filter(({ channel }) => channel === id).length]),
       );
@@ -100,5 +131,8 @@ export class World {
 
   #listOf = async (server) => countsIn((await server.call('/lobby/servers')).Aurora ?? []);
 }
+
+/** A channel's id, or a room's kind. */
+export const placeOf = (channel) => channel?.split('.')[0];
 
 const countsIn = (channels) => Object.fromEntries(channels.map(({ id, connections }) => [id, connections]));

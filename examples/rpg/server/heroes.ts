@@ -1,5 +1,5 @@
 // A client joins with no hero to list and create them, and then joins again with `hero` in its request.
-import { Character, Declined, defineFeature, defineRecord, Game, Players, refuse } from 'realmgate';
+import { Character, Declined, defineFeature, defineRecord, Game, Players, RealmgateError, refuse } from 'realmgate';
 import type { Module, Player } from 'realmgate';
 import { Belongings, CreateHero, ListHeroes } from '../protocol.js';
 
@@ -33,11 +33,15 @@ export const heroes: Module = ({ use }) => ({
 
     game.on(CreateHero, async ({ name }, { identity }) => {
       if (!identity || !/^\p{L}{2,16}$/u.test(name)) throw new Declined('bad_name', 'A name has 2 to 16 letters.');
-      if (await players.named(name)) throw new Declined('name_taken', 'That name is taken.');
       const hero = Character.create(name, { owner: identity.id, name });
-      await players.transact([Account.refOrCreate(identity.id), hero], (account) => {
-        if (++account.heroes > 3) throw new Declined('too_many', 'An account has up to three heroes.');
-      });
+      try {
+        await players.transact([Account.refOrCreate(identity.id), hero], (account) => {
+          if (++account.heroes > 3) throw new Declined('too_many', 'An account has up to three heroes.');
+        });
+      } catch (error) {
+        const isTaken = error instanceof RealmgateError && error.code === 'conflict';
+        throw isTaken ? new Declined('name_taken', 'That name is taken.') : error;
+      }
     });
   },
 });
