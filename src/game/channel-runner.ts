@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Admission, ChannelAdmission } from '../admission/index.js';
+import type { Admission, ChannelAdmission, Pass } from '../admission/index.js';
 import type { ChannelLease, Directory, Drain } from '../directory/index.js';
 import { RealmgateError, type CloseReason, type Notice } from '../wire/index.js';
 import { LiveChannel } from './channel.js';
@@ -41,6 +41,8 @@ export class ChannelRunner {
   readonly #config: ChannelConfig;
   readonly #deps: RunnerDeps;
   readonly #onStopped: () => void;
+  /** The transfers that were on their way here when a drain ended. */
+  readonly #drainedTransfers = new WeakMap<Pass, Drain>();
   #open?: { lease: ChannelLease; admission: ChannelAdmission; countdown: DrainCountdown };
   #starting?: Promise<void>;
   #stopping?: Promise<void>;
@@ -101,7 +103,13 @@ export class ChannelRunner {
     for (const session of this.channel.sessions.values()) session.notify(notice);
   }
 
-  warnOfDrains(session: Session): void {
+  /** For a session that has entered on a ticket from before a drain. It is warned, or moved on if the drain is over. */
+  applyDrains(session: Session): void {
+    const pass = this.admission?.seats.find(session.ticket);
+    const drain = pass && this.#drainedTransfers.get(pass);
+    const live = drain && this.channel.sessions.get(session.id);
+    if (live && !this.admission?.isOpen)
+      return void moveDrained([live], drain, this.#deps.directory, pass.applicant.from);
     if (!this.#open?.countdown.isDraining) return;
     for (const { seconds_left: seconds, message } of this.countdowns.slice(0, 1))
       session.notify({ type: 'drain', seconds, message });
@@ -173,10 +181,17 @@ export class ChannelRunner {
   }
 
   #finishDrain(drain: Drain): void {
-    if ((drain.to ?? drain.to_host) === undefined) return this.endAll('drained', drain.message);
-    for (const pass of this.admission?.seats.passes ?? [])
-      if (pass.state !== 'seated' && pass.state !== 'held') pass.end('drained', drain.message);
-    void moveDrained([...this.channel.sessions.values()], drain, this.#deps.directory);
+    const movesPlayers = (drain.to ?? drain.to_host) !== undefined;
+    this.admission?.seats.emptyQueue();
+    this.channel.isEmptying = true;
+    for (const pass of this.admission?.seats.passes ?? []) {
+      const isInside = pass.state === 'seated' || pass.state === 'held';
+      // Its client may have given up its old seat already, and would be left in no channel.
+      if (!isInside && pass.isTransfer) this.#drainedTransfers.set(pass, drain);
+      else if (!isInside || !movesPlayers) pass.end('drained', drain.message);
+    }
+    this.channel.isEmptying = false;
+    if (movesPlayers) void moveDrained([...this.channel.sessions.values()], drain, this.#deps.directory);
   }
 
   #drains(): Drain[] {

@@ -2,10 +2,15 @@ import type { Directory, Drain } from '../directory/index.js';
 import type { LiveSession } from './session.js';
 
 /**
- * Ends a drain that names where its players go. Each is transferred to the channel with the most free seats that takes
- * them, and one whom none takes is put out as in any drain.
+ * Ends a drain by transferring each player to the channel with the most free seats that takes them: one that the drain
+ * names, or else `fallback`. A player whom none takes is put out as in any drain.
  */
-export async function moveDrained(sessions: LiveSession[], drain: Drain, directory: Directory): Promise<void> {
+export async function moveDrained(
+  sessions: LiveSession[],
+  drain: Drain,
+  directory: Directory,
+  fallback?: string,
+): Promise<void> {
   const targets = directory
     .channels()
     .filter((row) => row.id === drain.to || (row.parent === drain.to_host && row.listed))
@@ -20,6 +25,7 @@ export async function moveDrained(sessions: LiveSession[], drain: Drain, directo
       if (!(await session.transfer(target.id))) return;
       target.free++;
     }
+    if (fallback !== undefined && !(await session.transfer(fallback))) return;
     session.close('drained', drain.message);
   }
   await Promise.all(sessions.map(move));

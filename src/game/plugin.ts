@@ -79,8 +79,7 @@ export function gamePlugin(config: GameConfig): Plugin {
         handleOperations(context.use(Operations), game, runners);
         handleTraces(context, game);
         for (const meter of gameMeters(game, runners)) context.use(Meters).add(meter);
-        // Someone may enter on a ticket from before a drain began.
-        context.use(Game).onJoin((session) => runners.get(session.channel.id)?.warnOfDrains(session));
+        context.use(Game).onJoin((session) => runners.get(session.channel.id)?.applyDrains(session));
         directory.onChange((change, ids) => {
           if (change === 'rows') for (const id of ids ?? runners.keys()) runners.get(id)?.refresh();
         });

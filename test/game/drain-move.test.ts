@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { Admission, Game } from 'realmgate';
 import { TestClient } from 'realmgate/testing';
+import { joinTcp, redeem } from '../support/clients.js';
 import { channel, startGate } from '../support/gate.js';
 
 async function world(count) {
@@ -25,6 +27,37 @@ test("a drain spreads its players over a host's channels, and puts out those who
     reason: 'drained',
     message: 'Bye.',
   });
+});
+
+test.each([
+  ['on to where the drain leads', 'drain two 0 to=b1', 'b1'],
+  ['back', 'drain two 0', 'one'],
+])('a transfer whose target is drained before the client arrives goes %s', async (_, line, end) => {
+  const { gate } = await world(0);
+  const [traveller, resident] = [await joinTcp(gate), await joinTcp(gate, { channel: 'two' })];
+  await gate.use(Game).channels.get('one').sessions.get(1).transfer('two');
+  const toDrained = await traveller.notices.next();
+  await gate.admin.runCommand({ line });
+  await resident.notices.next(({ type }) => type === 'closed');
+  const onward = await (await redeem(toDrained)).notices.next();
+  expect(onward).toMatchObject({ type: 'transfer', channel: end });
+  expect((await redeem(onward)).answer).toMatch(/^OK/);
+  await expect.poll(() => gate.count('two')).toBe(0);
+});
+
+test("the client library follows a transfer that its target's drain turns back", async () => {
+  const { gate, clients, places } = await world(1);
+  const resident = await joinTcp(gate, { channel: 'two' });
+  const [game, visited] = [gate.use(Game), []];
+  game.onJoin(({ channel }) => void visited.push(channel.id));
+  gate.use(Admission).enter(async ({ applicant }) => {
+    if (applicant.channel.id !== 'two') return;
+    await gate.admin.runCommand({ line: 'drain two 0' });
+    await resident.notices.next(({ type }) => type === 'closed');
+  });
+  await game.channels.get('one').sessions.get(clients[0].seat.session).transfer('two');
+  await expect.poll(() => visited).toEqual(['two', 'one']);
+  await expect.poll(places).toEqual(['one']);
 });
 
 test.each([
