@@ -25,10 +25,7 @@ function assemble(limits: PresenceLimits, { use, after, log }: Context): Presenc
     self: processes.self,
     transferSeconds: limits.resume_seconds + limits.ticket_seconds,
     after,
-    onChange(player, claim) {
-      sync.report(player, claim);
-      roster.set(player, processes.self, claim);
-    },
+    onChange: (player, claim) => sync.report(player, claim),
   });
   const sync = new RosterSync(roster, own, processes, use(Cluster));
   const where = (player: string) => sync.start().then(() => roster.where(player));

@@ -13,8 +13,8 @@ const GREET = defineRequest<null, void>('presence.greet');
 const REPORT = defineRequest<{ all: [string, Claim][] } | { changes: Change[] }, void>('presence.report');
 
 /**
- * Keeps the other processes' players in the roster. Each pair swaps whole lists once, and then changes. Nothing is sent
- * until some process first asks who is online, so a game that never does pays nothing.
+ * Keeps every process's players in the roster. Each pair swaps whole lists once, and then changes. The roster stays empty
+ * and nothing is sent until some process first asks who is online, so a game that never does pays for neither.
  */
 export class RosterSync {
   readonly #roster: Roster;
@@ -55,7 +55,10 @@ export class RosterSync {
 
   /** Resolves once the roster has the players of every process that answers. */
   start(): Promise<unknown> {
-    return (this.#started ??= this.#greetUninformed());
+    if (this.#started) return this.#started;
+    this.#started = this.#greetUninformed();
+    for (const [player, claim] of this.#own.claims) this.#roster.set(player, this.#processes.self, claim);
+    return this.#started;
   }
 
   /** Drops the players of processes that are out of reach, and greets those that have come. */
@@ -69,10 +72,12 @@ export class RosterSync {
     void this.#greetUninformed();
   }
 
-  /** Tells the others of a change to one of this process's players. */
+  /** Tells the others and the roster of a change to one of this process's players. */
   report(player: string, claim: Claim | undefined): void {
+    if (!this.#started) return;
     if (this.#informed.size > 0 && this.#changes.push([player, claim ?? null]) === 1)
       queueMicrotask(() => this.#reportChanges());
+    this.#roster.set(player, this.#processes.self, claim);
   }
 
   #greetUninformed(): Promise<unknown> {

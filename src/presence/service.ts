@@ -61,8 +61,7 @@ export function presenceFor(scope: Scope, parts: PresenceParts): Presence {
     where: async (player) => parts.where(playerIdOf(player)),
     async send(to, packet, value) {
       requirePacket(packet);
-      const frame = Buffer.from(packet.encode(value)).toString('base64');
-      return deliver(to, { name: packet.name, framing: packet.framing, frame });
+      return deliver(to, { name: packet.name, framing: packet.framing, frame: packet.encode(value) });
     },
     notify: (to, notice) => deliver(to, { notice }),
     watch(feature, pick, listener) {
