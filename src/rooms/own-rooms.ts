@@ -32,6 +32,9 @@ interface OwnRoomsDeps {
   isLeaving(): boolean;
 }
 
+/** So many of the newest empty rooms never make way for another, since their players may be about to be sent there. */
+const KEPT_EMPTY_ROOMS = 100;
+
 export const NO_SUCH_KIND = refuse('unavailable', 'There is no such kind of room. Letter case counts in its name.');
 const NOT_SENT = refuse('rule', 'This room admits only those who are sent there, or who have its code.');
 const LOCKED = refuse('full', 'This room is locked.');
@@ -67,6 +70,7 @@ export class OwnRooms {
   readonly totals = new Map<string, number>();
   address: RoomAddress = { ip: null, port: 0, tls: false };
   readonly #deps: OwnRoomsDeps;
+  readonly #emptyRooms = new Set<LiveRoom>();
   readonly #vacancies = new Map<string, Vacancies>();
 
   constructor(deps: OwnRoomsDeps) {
@@ -75,7 +79,11 @@ export class OwnRooms {
   }
 
   get takesRooms(): boolean {
-    return this.rooms.size < this.#deps.limits.rooms_per_process && !this.#deps.isLeaving();
+    return (!this.#isFull || this.#emptyRooms.size > KEPT_EMPTY_ROOMS) && !this.#deps.isLeaving();
+  }
+
+  get #isFull(): boolean {
+    return this.rooms.size >= this.#deps.limits.rooms_per_process;
   }
 
   get load(): number {
@@ -189,6 +197,8 @@ export class OwnRooms {
 
   #create(kind: RoomKind, opening: RoomOpening, opener?: ClientAddress): LiveRoom {
     const { self, limits, channels, opened } = this.#deps;
+    // A client may make a plugin open any number of rooms, but it can keep only as many as its address has seats.
+    if (this.#isFull) void this.#emptyRooms.values().next().value?.close();
     const number = (this.totals.get(kind.kind) ?? 0) + 1;
     const row = roomRow(roomId(kind.kind, self, number), self, kind, this.address);
     row.max_connections = opening.maxConnections ?? kind.max_connections;
@@ -201,6 +211,7 @@ export class OwnRooms {
       {
         channels,
         vacancies: this.#vacanciesOf(kind.kind),
+        emptyRooms: this.#emptyRooms,
         firstSeconds: limits.ticket_seconds,
         onClosed: () => this.#forget(room, opener),
       },

@@ -11,6 +11,8 @@ import type { Vacancies } from './vacancies.js';
 export interface RoomDeps {
   channels: RoomChannels;
   vacancies: Vacancies;
+  /** The rooms in which no seat is taken, in the order in which they became so. */
+  emptyRooms: Set<LiveRoom>;
   /** How long a room waits for its first player, at the least. */
   firstSeconds: number;
   onClosed: () => void;
@@ -49,8 +51,10 @@ export class LiveRoom implements Room {
   readonly channel: Channel;
   readonly admission: ChannelAdmission;
   readonly #vacancies: Vacancies;
+  readonly #emptyRooms: Set<LiveRoom>;
   #emptySeconds: number;
   #emptyTimer?: NodeJS.Timeout;
+  #isClosing = false;
   #isClosed = false;
 
   constructor(row: ChannelRow, kind: RoomKind, { options, fields = {}, access = 'sent' }: RoomOpening, deps: RoomDeps) {
@@ -62,6 +66,7 @@ export class LiveRoom implements Room {
     this.access = access;
     this.code = access === 'code' ? newCode() : undefined;
     this.#vacancies = deps.vacancies;
+    this.#emptyRooms = deps.emptyRooms;
     this.#emptySeconds = Math.max(kind.empty_seconds, deps.firstSeconds);
     const lease: ChannelLease = {
       id: row.id,
@@ -107,6 +112,8 @@ export class LiveRoom implements Room {
   }
 
   close(message = 'This room has closed.'): Promise<void> {
+    this.#isClosing = true;
+    this.#emptyRooms.delete(this);
     return this.channel.close(message);
   }
 
@@ -116,6 +123,8 @@ export class LiveRoom implements Room {
     this.#listVacancy();
     clearTimeout(this.#emptyTimer);
     const isWaiting = count === 0 && !this.#isClosed;
+    if (isWaiting && !this.#isClosing) this.#emptyRooms.add(this);
+    else this.#emptyRooms.delete(this);
     this.#emptyTimer = isWaiting ? setTimeout(closeEmpty, this.#emptySeconds * 1000, this) : undefined;
   }
 

@@ -124,6 +124,17 @@ test('a private room takes its code as people type it, and nothing else', async 
   expect(await ask(gate, { room: 'arena', code })).toMatchObject({ reason: 'full' });
 });
 
+test('a flood of rooms that a plugin opens and nobody enters keeps no one else from opening one', async () => {
+  const gate = await startGate({ rooms: [arena()], limits: { rooms_per_process: 120 } });
+  const rooms = gate.use(Rooms);
+  const occupied = await ask(gate, { room: 'arena', private: true });
+  const flood = await Promise.all(Array.from({ length: 300 }, () => rooms.open('arena')));
+  const late = await ask(gate, { room: 'arena' });
+  await expect
+    .poll(() => rooms.all().map(({ id }) => id))
+    .toEqual([occupied.channel, ...flood.slice(-118).map(({ id }) => id), late.channel]);
+});
+
 test('rooms and wrong codes are limited for each address, and rooms for each process', async () => {
   const limits = { rooms_per_address: 2, rooms_per_process: 3, wrong_codes_per_minute: 2 };
   const gate = await startGate({ rooms: [arena()], trust_proxy: ['loopback'], limits });
