@@ -35,8 +35,13 @@ export async function runParties(lease: SingletonLease, deps: SingletonDeps) {
 
   const after: Context['after'] = (milliseconds, task) => deps.after(milliseconds, () => signal.aborted || task());
   const notify = (players: Iterable<string>, notice: Notice) => void presence.notify(players, notice);
-  const invitations = new Invitations({ limits, after, notify });
-  const list = new PartyList(loaded, { mostMembers: limits.party_size, invitations, isOnline: online.has, onChange });
+  const invitations = new Invitations({ limits, after, notify, save: (id, one) => stored.save(id, one) });
+  const list = new PartyList(loaded.parties, {
+    mostMembers: limits.party_size,
+    invitations,
+    isOnline: online.has,
+    onChange,
+  });
   /** For each member who is offline, the function that cancels their removal. */
   const away = new Map<string, () => void>();
 
@@ -86,7 +91,13 @@ export async function runParties(lease: SingletonLease, deps: SingletonDeps) {
   }
 
   signal.addEventListener('abort', presence.onChange(notePresence));
-  for (const { members } of loaded) members.forEach(notePresence);
+  for (const { members } of loaded.parties) members.forEach(notePresence);
+  for (const one of loaded.invitations) {
+    invitations.keep(one);
+    const party = list.of(one.from);
+    const mayInvite = party ? party.leader === one.from : online.has(one.from);
+    if (!mayInvite || one.until <= Date.now()) invitations.end(one.from, one.to);
+  }
 
   return async (message: unknown) => {
     const { action, player, other } = partyRequest.parse(message);

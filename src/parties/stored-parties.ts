@@ -1,21 +1,23 @@
 import { z } from 'zod';
 import type { SingletonLease } from '../cluster/index.js';
-import { PARTIES_TABLE, pause, type CommitWrite, type Store } from '../store/index.js';
+import { PARTIES_TABLE, pause, type CommitWrite, type Doc, type Store } from '../store/index.js';
+import type { Invitation } from './invitations.js';
 import type { Party } from './parties.js';
 
-const PARTIES_A_COMMIT = 500;
+const ROWS_A_COMMIT = 500;
 
 export const party = z.object({ id: z.string(), leader: z.string(), members: z.array(z.string()) });
+const invitation = z.object({ id: z.string(), from: z.string(), to: z.string(), until: z.number() });
 
 /**
- * The copy from which another process takes the parties over. It follows memory and decides nothing, so parties work
- * while the store is down.
+ * The copy from which another process takes the parties and their invitations over. It follows memory and decides
+ * nothing, so parties work while the store is down.
  */
 export class StoredParties {
   readonly #store: Store;
   readonly #lease: SingletonLease;
-  /** By id. Nothing stands for a party that has ended. */
-  readonly #unwritten = new Map<string, Party | undefined>();
+  /** By id. Nothing stands for one that has ended. */
+  readonly #unwritten = new Map<string, Doc | undefined>();
   #writing?: Promise<void>;
 
   constructor(store: Store, lease: SingletonLease) {
@@ -23,8 +25,15 @@ export class StoredParties {
     this.#lease = lease;
   }
 
-  async load(): Promise<Party[]> {
-    const parties = z.array(party).parse(await this.#store.list(PARTIES_TABLE));
+  async load(): Promise<{ parties: Party[]; invitations: Invitation[] }> {
+    const rows = z.array(z.union([party, invitation])).parse(await this.#store.list(PARTIES_TABLE));
+    return {
+      parties: this.#withoutOverlaps(rows.filter((row) => 'members' in row)),
+      invitations: rows.filter((row) => 'until' in row),
+    };
+  }
+
+  #withoutOverlaps(parties: Party[]): Party[] {
     // A process that died between two commits may have left a player in both their old party and their new one.
     const seen = new Set<string>();
     return parties.filter(({ id, members }) => {
@@ -40,18 +49,21 @@ export class StoredParties {
     return this.#writing ?? Promise.resolve();
   }
 
-  save(id: string, changed: Party | undefined): void {
-    this.#unwritten.set(id, changed);
+  save(id: string, changed: Party | Invitation | undefined): void {
+    const doc = changed && ('members' in changed ? { ...changed, members: [...changed.members] } : { ...changed });
+    this.#unwritten.set(id, doc);
     this.#writing ??= this.#writeAll();
   }
 
   async #writeAll(): Promise<void> {
     const { signal } = this.#lease;
+    // So that all that one request changes is one commit.
+    await Promise.resolve();
     do {
-      const batch = [...this.#unwritten].slice(0, PARTIES_A_COMMIT);
+      const batch = [...this.#unwritten].slice(0, ROWS_A_COMMIT);
       const writes = batch.map(([id, one]): CommitWrite => {
         const table = PARTIES_TABLE;
-        return one ? { table, doc: { ...one, members: [...one.members] } } : { table, id, remove: true };
+        return one ? { table, doc: one } : { table, id, remove: true };
       });
       if (await this.#lease.commit(writes).catch(() => false)) {
         for (const [id, one] of batch) if (this.#unwritten.get(id) === one) this.#unwritten.delete(id);

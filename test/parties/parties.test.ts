@@ -135,6 +135,24 @@ test('another process takes the parties over, and removes the members who went w
   expect(party).toMatchObject({ leader: 'bob', members: ['bob', 'di'] });
 });
 
+test('open invitations outlast the process that held the parties, unless their sender went with it', async () => {
+  const { a, b, cy, di, parties } = await startWithPlayers(true);
+  await parties.invite('bob', 'di');
+  await parties.invite('ann', 'di');
+  await parties.invite('di', 'cy');
+  await cy.notice('party_invitation');
+  await parties.decline('cy', 'di');
+  expect(await a.use(Store).get('realmgate_leases', 'realmgate.parties')).toMatchObject({ holder: a.id });
+  await a.stop();
+  expect([await codeOf(parties.join('di', 'ann')), await codeOf(parties.join('cy', 'di'))]).toEqual([
+    'not_invited',
+    'not_invited',
+  ]);
+  await parties.join('di', 'bob');
+  expect(await nextParty(di)).toMatchObject({ members: ['bob', 'di'] });
+  await expect.poll(() => b.use(Store).list(PARTIES_TABLE)).toMatchObject([{ members: ['bob', 'di'] }]);
+});
+
 test('parties work while the store is down, and it catches up', async () => {
   const store = new FailingStore(new MemoryStore());
   const { parties, gather } = await startWithPlayers(false, { store });
