@@ -1,12 +1,11 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { META_TABLE, writeDurably, type Store } from '../store/index.js';
+import { ADMIN_TOKEN_ID, META_TABLE, writeDurably, type Store } from '../store/index.js';
 import { decodeText } from '../text-files/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 export const TOKEN_FILE = 'admin-token';
-const SHARED_ID = 'admin_token';
 
 export const randomToken = (): string => randomBytes(32).toString('base64url');
 const digest = (text: string) => createHash('sha256').update(text).digest();
@@ -45,7 +44,7 @@ export async function findToken(given: string | undefined, store: Store, folder:
 }
 
 async function agreeOn(proposal: string, store: Store): Promise<string> {
-  await store.put(META_TABLE, [{ doc: { id: SHARED_ID, token: proposal }, expect: 'absent' }]);
-  const token = (await store.get(META_TABLE, SHARED_ID))?.token;
-  return checked(typeof token === 'string' ? token : '', `The row ${SHARED_ID} of ${META_TABLE}`);
+  await store.put(META_TABLE, [{ doc: { id: ADMIN_TOKEN_ID, token: proposal }, expect: 'absent' }]);
+  const token = (await store.get(META_TABLE, ADMIN_TOKEN_ID))?.token;
+  return checked(typeof token === 'string' ? token : '', `The row ${ADMIN_TOKEN_ID} of ${META_TABLE}`);
 }

@@ -1,8 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { Http, reject } from '../http/index.js';
 import { throttledLog, withTimeout, type Context } from '../plugins/index.js';
-import { CLUSTER_KEY_ID, META_TABLE, PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
+import { PROCESSES_TABLE, Store, whenAvailable } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Handshake, LINK_PATH } from './link/handshake.js';
 import { RoleLinks } from './link/role-links.js';
@@ -20,36 +19,23 @@ export interface Membership {
   leave(): Promise<void>;
 }
 
-async function agreeOnKey(store: Store): Promise<string> {
-  await store.put(META_TABLE, [
-    { doc: { id: CLUSTER_KEY_ID, key: randomBytes(32).toString('hex') }, expect: 'absent' },
-  ]);
-  const key = (await store.get(META_TABLE, CLUSTER_KEY_ID))?.key;
-  if (typeof key === 'string' && key.length >= 32) return key;
-  throw new RealmgateError(
-    'data',
-    `The row ${CLUSTER_KEY_ID} of ${META_TABLE} holds no key. Delete it, and one is made.`,
-  );
-}
-
-export async function createMembership(
+export function createMembership(
   own: ProcessRow,
   beatMs: number,
   { use, has, every, log, signal }: Context,
-): Promise<Membership> {
+): Membership {
   const [store, http] = [use(Store), use(Http)];
   // Not the plugin's signal: links and leases are needed until every other plugin has stopped.
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const handshake = new Handshake(own.id, await whenAvailable(() => agreeOnKey(store), signal));
   const table = new ProcessTable(own, store, beatMs, closing.signal);
+  const handshake = new Handshake(table);
   const roles = has(RoleLinks) ? use(RoleLinks) : undefined;
   const mesh = new Mesh(table, { handshake, roles }, log, closing.signal);
   const warn = throttledLog(log);
-  const accept = handshake.acceptor(
-    (process, socket) => mesh.adopt(process, socket),
-    ({ message }) => warn({ cause: message.trim() }, 'Refused a link that did not prove the cluster key'),
-  );
+  const adopt = mesh.adopt.bind(mesh);
+  const warnOfRefusal = ({ message }: Error) =>
+    warn({ cause: message.trim() }, 'Refused a link that did not prove its key');
 
   const followTable = () =>
     new Promise<void>((resolve) => {
@@ -60,7 +46,7 @@ export async function createMembership(
   return {
     mesh,
     async enter() {
-      roles?.accept(own.id, (process, stream) => mesh.adopt(process, stream), closing.signal);
+      roles?.accept(own.id, adopt, closing.signal);
       http.mount(LINK_PATH, {
         upgrade(request, socket, head, caller) {
           if (!http.allow(caller))
@@ -68,7 +54,7 @@ export async function createMembership(
           // A process on another machine reaches all workers at one port.
           const called = request.url?.slice(LINK_PATH.length) ?? '';
           if (!http.giveUpgrade(called, request, head) && !http.forward(called, request, socket))
-            accept(request, socket);
+            void handshake.accept(request, socket, adopt, warnOfRefusal);
         },
       });
       await whenAvailable(() => table.renew(), signal);

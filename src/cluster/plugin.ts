@@ -96,7 +96,7 @@ export function clusterPlugin(config: ClusterConfig): Plugin {
         if (isAlone()) return operations.reach(alone(self));
 
         await workers?.announce(self, privateUrl);
-        membership = await createMembership(own, beatMs, context);
+        membership = createMembership(own, beatMs, context);
         const { mesh } = membership;
         mesh.on('change', () => listeners.forEach((listener) => listener()));
         questions.useMesh(mesh);

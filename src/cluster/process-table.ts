@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
@@ -8,6 +9,8 @@ const LOOKS_A_BEAT = 4;
 const processRow = z.object({
   id: z.string(),
   addresses: z.array(z.url({ protocol: /^https?$/ })),
+  /** Its part of the key of each of its links. Version 0.1.0 wrote none. */
+  key: z.string().default(''),
   machine: z.string(),
   pid: z.number(),
   worker: z.int().nullable().default(null),
@@ -23,6 +26,7 @@ export type ProcessRow = z.output<typeof processRow>;
 export const describeSelf = (id: string, addresses: string[], worker?: number): ProcessRow => ({
   id,
   addresses,
+  key: randomBytes(32).toString('hex'),
   machine: hostname(),
   pid: process.pid,
   worker: worker ?? null,
@@ -61,6 +65,12 @@ export class ProcessTable {
       for (const doc of change.docs) this.#put(doc);
     }
     this.keepLease();
+  }
+
+  /** It asks the store only about a process that the feed has not shown, so links are made again during an outage. */
+  async keyOf(id: string): Promise<string | undefined> {
+    const row = this.rows.get(id) ?? processRow.safeParse(await this.#store.get(PROCESSES_TABLE, id)).data;
+    return row?.key === '' ? undefined : row?.key;
   }
 
   renew(): Promise<unknown> {

@@ -34,7 +34,7 @@ export const BEATS = {
   linkLost: 45,
   /** For a process to renew its lease when it is asked to. */
   lease: 8,
-  /** The same, when nothing listens at its addresses, or another process does. */
+  /** The same, when nothing listens at its addresses, or another process or service does. */
   absentLease: 1.5,
   /** Between looks at a process that has no link. */
   review: 15,

@@ -11,7 +11,7 @@ import { whenAvailable } from './retry.js';
 import { isMissingTable, migrate, SCHEMA_ID, TABLES, versionOf } from './schema.js';
 import type { StoreConfig } from './settings.js';
 import type { Store } from './store.js';
-import { META_TABLE } from './tables.js';
+import { ADMIN_TOKEN_ID, META_TABLE } from './tables.js';
 
 /** How long to wait for tables that another process is making. */
 const STORE_WAIT_MS = 30_000;
@@ -39,7 +39,7 @@ export async function exportStore(config: StoreConfig, path: string, { overwrite
     const version = await versionOf(store);
     // A ConnectServer database that was never migrated has the rows of version 1, in fewer tables.
     return await store.withSnapshot((scan) =>
-      writeExport(path, version || 1, rowsOf(scan, version === MIGRATIONS.length)),
+      writeExport(path, version || 1, withoutAdminToken(rowsOf(scan, version === MIGRATIONS.length))),
     );
   } finally {
     await store.close();
@@ -100,6 +100,11 @@ async function* rowsOf(scan: Scan, hasEveryTable: boolean): AsyncGenerator<Expor
       if (hasEveryTable || started || !isMissingTable(error) || ++missing === TABLES.length) throw error;
     }
   }
+}
+
+/** Whoever is given a backup, or the token of a service restored from one, must not be able to operate the live one. */
+async function* withoutAdminToken(rows: AsyncIterable<ExportRow>): AsyncGenerator<ExportRow> {
+  for await (const row of rows) if (row.table !== META_TABLE || row.doc.id !== ADMIN_TOKEN_ID) yield row;
 }
 
 async function clashes(store: Store, { table, doc }: ExportRow): Promise<boolean> {

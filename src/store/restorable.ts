@@ -1,12 +1,10 @@
-// A backup holds a service's data, and nothing of the processes that ran when it was made. With their rows and their
-// key, a process on a restored copy would link to them, and act on the live service.
+// A backup holds a service's data, and nothing of the processes that ran when it was made.
 import type { Doc } from './store.js';
-import { CLUSTER_KEY_ID, LEASES_TABLE, META_TABLE, PLAYERS_TABLE, PROCESSES_TABLE, SERVERS_TABLE } from './tables.js';
+import { LEASES_TABLE, PLAYERS_TABLE, PROCESSES_TABLE, SERVERS_TABLE } from './tables.js';
 
 /** A document as it would be had every process stopped, or nothing if it belongs in no backup. */
 export function restorable(table: string, doc: Doc): Doc | undefined {
   if (table === PROCESSES_TABLE || table === LEASES_TABLE) return undefined;
-  if (table === META_TABLE && doc.id === CLUSTER_KEY_ID) return undefined;
   if (table === PLAYERS_TABLE && typeof doc.holder === 'string') return { ...doc, holder: null };
   if (table !== SERVERS_TABLE || typeof doc.owner !== 'string') return doc;
   if (doc.temporary === true) return undefined;

@@ -2,8 +2,8 @@
 export const SERVERS_TABLE = 'servers';
 /** Facts about the whole service, such as the schema's version. */
 export const META_TABLE = 'realmgate_meta';
-/** The row in it with the secret by which the processes of a service know each other. */
-export const CLUSTER_KEY_ID = 'cluster_key';
+/** The row in it with the admin token on which the processes of a shared store have agreed. */
+export const ADMIN_TOKEN_ID = 'admin_token';
 export const PROCESSES_TABLE = 'realmgate_processes';
 export const PLAYERS_TABLE = 'realmgate_players';
 /** Plugins' keys and values. */
@@ -12,7 +12,7 @@ export const VALUES_TABLE = 'realmgate_values';
 export const LEASES_TABLE = 'realmgate_leases';
 /** The scores of every ranking. */
 export const SCORES_TABLE = 'realmgate_scores';
-/** The parties, for the process that takes them over. */
+/** The parties and open invitations, for the process that takes them over. */
 export const PARTIES_TABLE = 'realmgate_parties';
 /** Records, such as guilds. */
 export const RECORDS_TABLE = 'realmgate_records';

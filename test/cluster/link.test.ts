@@ -4,7 +4,8 @@ import { createServer as createTlsServer } from 'node:tls';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Game } from 'realmgate';
-import { META_TABLE, MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
+import { MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
+import { TABLES } from '../../src/store/schema.js';
 import { makeCertificate, openssl } from '../support/certificate.js';
 import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
 import { channel, createGate } from '../support/gate.js';
@@ -102,11 +103,11 @@ test.each(['http://game-1', 'game 1', 'game-1:99999', 'fd00::7', ''])('cluster.a
 
 describe('the key', () => {
   test('is not on the wire, and neither is what a client sends', async () => {
-    const { store, line, gateway } = await tapped();
+    const { store, line, owner, gateway } = await tapped();
     const [sender, reader] = [await joinIo(gateway, { password: 'open-sesame' }), await joinIo(gateway)];
     sender.send(frame('a private word'));
     await reader.frames.next();
-    const { key } = await store.get(META_TABLE, 'cluster_key');
+    const { key } = await store.get(PROCESSES_TABLE, owner.id);
     const seen = Buffer.concat(line.calls.flatMap(({ sent, answered }) => [...sent, ...answered]));
     expect(seen.includes('realmgate-link')).toBe(true);
     for (const secret of [key, Buffer.from(key, 'hex'), 'open-sesame', 'a private word'])
@@ -116,7 +117,6 @@ describe('the key', () => {
   test('cannot be proved with a recording', async () => {
     const { line, owner, gateway } = await tapped();
     await gateway.ticket();
-    await gateway.stop();
     const [request, ...rest] = line.calls[0].sent;
     const replay = await tcp(portOf(owner));
     replay.send(request);
@@ -130,7 +130,6 @@ describe('the key', () => {
   test('is not doubted for a call that was given up, as a process finds them after a pause', async () => {
     const { line, owner, gateway } = await tapped();
     await gateway.ticket();
-    await gateway.stop();
     const stale = await tcp(portOf(owner));
     stale.send(line.calls[0].sent[0]);
     expect(await stale.line()).toContain('101');
@@ -141,8 +140,8 @@ describe('the key', () => {
   test('keeps out a process that holds another', async () => {
     const { store, start } = service();
     const owner = await start({ channels: [channel('one')], cluster: QUICK });
-    await store.patch(META_TABLE, 'cluster_key', { key: 'another key, of thirty-two letters' });
-    const gateway = await start({ cluster: QUICK });
+    await store.patch(PROCESSES_TABLE, owner.id, { key: 'another key' });
+    const gateway = await gatewayOf(start);
     await expect.poll(() => owner.logs.some(({ msg }) => msg.includes('did not prove'))).toBe(true);
     expect(await listed(gateway)).toEqual([]);
     expect(await gateway.ticket()).toMatchObject({ reason: 'unavailable' });
@@ -171,6 +170,33 @@ describe('the key', () => {
   });
 });
 
+test("a process links to one whose feed has not shown the newcomer's row yet", async () => {
+  const { store, start } = service();
+  const behind = store.connect();
+  behind.watch = (table, listener) =>
+    store.watch(table, (change) => (table !== PROCESSES_TABLE || change.type === 'reset') && listener(change));
+  await start({ store: behind, channels: [channel('one')] });
+  const gateway = await start({ cluster: { heartbeat_seconds: 60 } });
+  await expect.poll(() => listed(gateway)).toEqual(['one']);
+});
+
+test('a process on a copy of every row is a service of its own, and takes over its copy of a channel', async () => {
+  const [live, copy] = [service(), service()];
+  const owner = await live.start({ channels: [channel('one')] });
+  const client = await joinIo(owner);
+  for (const table of TABLES)
+    await copy.store.put(
+      table,
+      (await live.store.list(table)).map((doc) => ({ doc })),
+    );
+  const staging = await copy.start({ channels: [channel('one')], cluster: QUICK });
+  await staging.admin.kickAll({});
+  await joinIo(staging);
+  expect([staging.processes.isReachable(owner.id), owner.processes.isMember(staging.id)]).toEqual([false, false]);
+  expect([await owner.count(), await staging.count(), client.notices.all]).toEqual([1, 1, []]);
+  expect(owner.logs.some(({ cause }) => cause?.includes('a copy of that store'))).toBe(true);
+});
+
 test('a row of the servers table cannot draw a client to an address of its own', async () => {
   const { store, ownerAndGateways } = service();
   const { owner, gateway } = await ownerAndGateways();
@@ -184,11 +210,10 @@ test('a row of the servers table cannot draw a client to an address of its own',
   expect(lure.calls).toEqual([]);
 });
 
-test('a process with a store of its own has no row, no key and no way in', async () => {
+test('a process with a store of its own has no row and no way in', async () => {
   const { store, start } = service(new MemoryStore());
   const gate = await start();
   expect(await store.list(PROCESSES_TABLE)).toEqual([]);
-  expect(await store.get(META_TABLE, 'cluster_key')).toBeUndefined();
   const caller = await tcp(portOf(gate));
   caller.send(`GET /cluster/link/${gate.id} HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n`);
   expect(await caller.line()).toContain('404');

@@ -30,9 +30,9 @@ function exportEveryRow(store, path) {
 
 describe.runIf(hasDatabase)('a copy of a running service', () => {
   test.each([
-    ['an export', (storage, _, path) => exportStore(storage, path)],
-    ['a file that has every row', (_, store, path) => exportEveryRow(store, path)],
-  ])('is independent when restored from %s', async (_, write) => {
+    ['an export', (storage, _, path) => exportStore(storage, path), false],
+    ['a file that has every row', (_, store, path) => exportEveryRow(store, path), true],
+  ])('is independent when restored from %s', async (_, write, hasToken) => {
     const newStorage = async () => ({ store: await emptyStoreOn(storeKind), data: scratch() });
     const [original, restored] = [await newStorage(), await newStorage()];
     const config = { auth: { ...auth, guests: true } };
@@ -43,6 +43,9 @@ describe.runIf(hasDatabase)('a copy of a running service', () => {
     await live.players.update(id, (player) => (player.get(Bag).gold = 5));
     await live.use(Rankings).set(Arena, id, 5);
 
+    // The row that a service makes when it is given no token.
+    await live.use(Store).put(META_TABLE, [{ doc: { id: 'admin_token', token: 'live' } }]);
+
     const path = join(scratch(), 'backup.jsonl');
     await write(original, live.use(Store), path);
     const { written } = await importStore(restored, path);
@@ -50,8 +53,7 @@ describe.runIf(hasDatabase)('a copy of a running service', () => {
     expect(await importStore(original, path)).toEqual({ written: 0, unchanged: written });
     const copy = await startGame(undefined, { ...config, ...restored });
 
-    const keyOf = (gate) => gate.use(Store).get(META_TABLE, 'cluster_key');
-    expect(await keyOf(copy)).not.toEqual(await keyOf(live));
+    expect((await copy.use(Store).get(META_TABLE, 'admin_token')) !== undefined).toBe(hasToken);
     expect(await copy.admin.listProcesses()).toHaveLength(1);
     expect((await copy.list()).Aurora).toMatchObject([{ id: 'one' }]);
     expect(await copy.use(Store).get(SERVERS_TABLE, 'two')).toMatchObject({ is_offline: true, connections: 0 });
