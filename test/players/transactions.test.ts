@@ -154,6 +154,54 @@ describe.each([1, 2])('with %i process(es)', (processes) => {
     expect([bag, await b.stored('bob', 'bag')]).toEqual([expected, expected]);
   });
 
+  /** Bob has one coin. `spend` buys bread with it outside his turn, and `give` hands it to Ann in a transaction. */
+  async function startWithCoin() {
+    const { a, b, store } = await startWith(processes);
+    const bag = Object.assign(b.players.find('bob').get(Bag), { gold: 1 });
+    const spend = () => bag.gold > 0 && (bag.gold--, bag.items.push('bread'));
+    const give = (from, to, more) =>
+      a.players.transact([from, to], (from, to) => (more?.(), pay(from.get(Bag).gold)(from, to)));
+    return { a, b, store, bag, spend, give };
+  }
+
+  test('a timer cannot spend a coin that a commit is taking', async () => {
+    const { a, store, bag, spend, give } = await startWithCoin();
+    interceptCommit(store, (commit) => (spend(), commit()));
+    await give('bob', 'ann');
+    expect([bag, await goldOf(a, 'ann')]).toEqual([{ gold: 0, items: [] }, [1]]);
+  });
+
+  test('a coin that a timer spends just after the function has run is spent once', async () => {
+    const { a, bag, spend, give } = await startWithCoin();
+    await give('bob', 'ann', () => queueMicrotask(spend));
+    const [anns] = await goldOf(a, 'ann');
+    expect([bag.gold, bag.items.length + anns]).toEqual([0, 1]);
+  });
+
+  test("a commit that fails is taken back, and a timer's change stays", async () => {
+    const { a, store, bag, give } = await startWithCoin();
+    let read;
+    interceptCommit(store, async () => {
+      read = await goldOf(a, 'ann', 'bob');
+      bag.gold += 5;
+      throw new RealmgateError('invalid', 'Too large.');
+    });
+    await expect(give('bob', 'ann')).rejects.toThrow('Too large.');
+    expect([read, await goldOf(a, 'ann', 'bob')]).toEqual([
+      [0, 1],
+      [0, 6],
+    ]);
+  });
+
+  test('what a timer has bought with the coin of a commit that fails is taken back too', async () => {
+    const { a, b, store, bag, spend, give } = await startWithCoin();
+    await give('bob', 'ann');
+    interceptCommit(store, async () => (spend(), false));
+    await give('ann', 'bob');
+    expect([bag, await goldOf(a, 'ann')]).toEqual([{ gold: 1, items: [] }, [0]]);
+    expect(errorsOf(b)).toMatchObject([{ player: 'bob', cause: 'What it gave has been spent.' }]);
+  });
+
   test.each([
     ['landed', [-10, 11]],
     ['did not land', [0, 1]],
@@ -170,7 +218,7 @@ describe.each([1, 2])('with %i process(es)', (processes) => {
     bob.send(act(1));
     await expect(b.players.find('bob').save()).rejects.toMatchObject({ code: 'unavailable' });
     await expect(a.players.update('bob', () => {})).rejects.toMatchObject({ code: 'unavailable' });
-    expect(b.players.find('bob').get(Bag).gold).toBe(0);
+    expect(await goldOf(b, 'bob')).toEqual([0]);
     delete store.put;
     await nextDone(bob);
     expect(await late()).toBe(false);
@@ -242,6 +290,14 @@ test('a transaction sees what a timer has spent while it waited for another play
   await trade;
   expect(await goldOf(a, 'ann', 'bob')).toEqual([0, 0]);
   expect(await a.stored('ann', 'bag')).toMatchObject({ gold: 0, items: ['bread'] });
+});
+
+test('a function that changes an online player in place of their copy is refused, and runs once', async () => {
+  const { a } = await startWith(1);
+  const bag = a.players.find('ann').get(Bag);
+  const mistake = (ann, bob) => (bob.get(Bag).gold += ann.get(Bag).gold + ++bag.gold);
+  await expect(a.players.transact(['ann', 'bob'], mistake)).rejects.toThrow('not the copy');
+  expect(await goldOf(a, 'ann', 'bob')).toEqual([1, 0]);
 });
 
 test('a holder whose coordinator goes away in the middle of a commit finds out the outcome by itself', async () => {

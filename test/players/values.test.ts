@@ -65,7 +65,7 @@ function edit(data, [nth, name, source]) {
   else Object.defineProperty(target, name, { value: member, writable: true, enumerable: true, configurable: true });
 }
 
-test('an amendment leaves live data as the change itself would have, with the same objects in it', () => {
+test('an amendment leaves live data as the change itself would have, with the same objects, and is undone', () => {
   const feature = { name: 'x', defaults: {} };
   const edits = fc.array(fc.tuple(fc.nat(30), key, fc.oneof(fc.nat(30), fc.tuple(value))), { maxLength: 4 });
   const survivors = (data, olds) =>
@@ -78,38 +78,58 @@ test('an amendment leaves live data as the change itself would have, with the sa
       const [myOlds, theirOlds] = [objectsIn(mine), objectsIn(theirs)];
       for (const step of steps) edit(theirs, step);
       fc.pre(draft.capture() !== stored);
-      live.amend(live.snapshot(), JSON.parse(JSON.stringify(draft.amendment())), draft.capture());
+      live.capture();
+      const undo = live.amend(JSON.parse(JSON.stringify(draft.amendment())));
       expect(isDeepStrictEqual(mine, theirs)).toBe(true);
       expect(survivors(mine, myOlds)).toEqual(survivors(theirs, theirOlds));
+      expect(live.undo(undo)).toBeUndefined();
+      expect(isDeepStrictEqual(mine, start)).toBe(true);
+      expect(objectsIn(mine).map((one) => myOlds.indexOf(one))).toEqual(myOlds.map((_, index) => index));
     }),
     runs,
   );
 });
 
-test.each([
-  [
-    'counters',
-    { n: 5, b: 5n },
-    (x) => (x.n++, x.b++, (x.m = 1)),
-    (x) => ((x.n -= 3), x.b++, (x.m = 2)),
-    { n: 3, b: 7n, m: 3 },
-  ],
-  ['fields', { a: 1, b: 1 }, (x) => delete x.a, (x) => (x.b = 'x'), { b: 'x' }],
-  ['lists', { l: [1, 2, 2] }, (x) => x.l.shift(), (x) => x.l.splice(2, 1, 3, 4), { l: [2, 3, 4] }],
-  ['slots', { l: [1, null, null] }, (x) => (x.l[1] = 2), (x) => (x.l[0] = null), { l: [null, 2, null] }],
-  ['moved objects', { l: [{ n: 1 }, { n: 2 }] }, (x) => x.l[1].n++, (x) => x.l.shift(), { l: [{ n: 3 }] }],
-  ['sets', { s: new Set([1]) }, (x) => x.s.add(2), (x) => x.s.delete(1), { s: new Set([2]) }],
-  ['maps', { m: new Map([[1, 1]]) }, (x) => x.m.set(1, 2), (x) => x.m.set(1, 5), { m: new Map([[1, 6]]) }],
-])('a change to live %s since the snapshot is kept beside the amendment', (_, defaults, meanwhile, change, both) => {
-  const feature = { name: 'x', defaults };
+/** Amends live data, changes it as a timer would, and undoes the amendment. Gives the data, and why that change went too. */
+function undoAfter(defaults, change, meanwhile) {
+  const [feature, other] = [
+    { name: 'x', defaults },
+    { name: 'other', defaults: { bread: 0 } },
+  ];
   const live = new PlayerData({});
-  const { data } = live.open(feature);
-  const snapshot = live.snapshot();
-  const draft = new Draft(snapshot.features);
+  const [{ data }, bought] = [live.open(feature), live.open(other).data];
+  const draft = new Draft(live.capture());
   change(draft.open(feature).data);
+  const undo = live.amend(draft.amendment());
   meanwhile(data);
-  live.amend(snapshot, draft.amendment(), draft.capture());
-  expect([data, decode(live.capture().x.data)]).toEqual([both, both]);
+  bought.bread++;
+  const cause = live.undo(undo);
+  expect([decode(live.capture().x.data), bought.bread]).toEqual([data, cause ? 0 : 1]);
+  return { data, cause };
+}
+
+test.each([
+  ['counters', { n: 5, b: 5n }, (x) => (x.n++, x.b++, (x.m = 1)), (x) => (x.n--, x.b++, x.m++), { n: 4, b: 6n, m: 1 }],
+  ['debts', { n: -5 }, (x) => x.n++, (x) => (x.n -= 2), { n: -7 }],
+  ['fields', { a: 1, b: 1 }, (x) => delete x.a, (x) => (x.b = 'x'), { a: 1, b: 'x' }],
+  ['lists', { l: [1, 2, 2] }, (x) => x.l.shift(), (x) => x.l.splice(1, 1, 3, 4), { l: [1, 2, 3, 4] }],
+  ['replaced lists', { l: [1, 2] }, (x) => x.l.push(3), (x) => (x.l = x.l.filter((n) => n > 1)), { l: [2] }],
+  ['slots', { l: [1, null, null] }, (x) => (x.l[0] = null), (x) => (x.l[2] = 2), { l: [1, null, 2] }],
+  ['members', { l: [{ n: 1 }, { n: 2 }] }, (x) => x.l.shift(), (x) => x.l[0].n++, { l: [{ n: 1 }, { n: 3 }] }],
+  ['sets', { s: new Set([1]) }, (x) => x.s.delete(1), (x) => x.s.add(2), { s: new Set([1, 2]) }],
+  ['maps', { m: new Map([[1, 1]]) }, (x) => x.m.set(1, 2), (x) => x.m.set(1, 5), { m: new Map([[1, 4]]) }],
+])('a later change to %s stays when an amendment is undone', (_, defaults, change, meanwhile, data) => {
+  expect(undoAfter(defaults, change, meanwhile)).toEqual({ data, cause: undefined });
+});
+
+test.each([
+  ['gold', { n: 1n }, (x) => (x.n += 9n), (x) => (x.n -= 5n)],
+  ['an item', { l: ['axe'] }, (x) => x.l.push('sword'), (x) => (x.l = x.l.slice(0, 1))],
+  ['a stack', { l: [] }, (x) => x.l.push({ n: 2 }), (x) => x.l[0].n--],
+  ['a count', { m: new Map() }, (x) => x.m.set('herb', 1), (x) => x.m.delete('herb')],
+  ['a right', { may: false }, (x) => (x.may = true), (x) => (x.may = false)],
+])('a later change that has spent %s which an amendment gave is undone with it', (_, defaults, change, meanwhile) => {
+  expect(undoAfter(defaults, change, meanwhile)).toEqual({ data: defaults, cause: expect.any(String) });
 });
 
 test('what cannot be saved is named by its path', () => {

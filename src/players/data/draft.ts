@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Feature } from '../feature.js';
 import { storedFeature, storedIn, type StoredFeatures } from './document.js';
@@ -10,12 +9,6 @@ export const amendment = z.array(
   z.object({ name: z.string(), after: storedFeature, origins: z.array(z.int()).optional() }),
 );
 export type Amendment = z.output<typeof amendment>;
-
-/** For a change whose draft is not at hand. */
-export const amendmentBetween = (before: StoredFeatures, after: StoredFeatures): Amendment =>
-  Object.entries(after).flatMap(([name, after]) =>
-    isDeepStrictEqual(storedIn(before, name), after) ? [] : { name, after },
-  );
 
 /** A copy of a player's data that can tell what was done to it. */
 export class Draft extends PlayerData {

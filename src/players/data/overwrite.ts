@@ -1,7 +1,6 @@
 // A change is made on a copy, and then brought over to live data that plugins may hold references into. An object there
 // may also stand in two places, or be a constant that many players share, so it is never turned into another.
 import { isDeepStrictEqual } from 'node:util';
-import { mergeFields, mergeLists, pairsOf } from './merge.js';
 
 type Data = Record<string, unknown>;
 
@@ -15,6 +14,12 @@ function membersOf(object: object): unknown[] {
   if (isList(object)) return Array.from(object);
   if (hasFields(object)) return Object.entries(object).flat();
   return object instanceof Map ? [...object].flat() : [];
+}
+
+function pairsOf(members: unknown[]): Map<unknown, unknown> {
+  const pairs = new Map<unknown, unknown>();
+  for (let index = 0; index < members.length; index += 2) pairs.set(members[index], members[index + 1]);
+  return pairs;
 }
 
 /** A value and every object inside it. In equal data, the same index means the same place. */
@@ -44,62 +49,44 @@ function holdsSame(target: object, source: object, map: (member: unknown) => unk
   return surplus === 0;
 }
 
+/** An object of the live data, with its members before and after a change. */
+export type Refill = [target: object, before: unknown[], after: unknown[]];
+
 /**
- * Does to live data what was done to a copy of it. `olds` is what `objectsIn` gave for the live data when the copy was
- * made. `origins` has, for each object in the changed copy, its index there, or -1 if it is new. So what was changed in
- * place is changed in place, and what was moved is moved. If the live data has changed too, pass the unchanged copy as
- * `before`, and both changes are kept.
+ * Does to live data what was done to a copy of it. `origins` has, for each object in the changed copy, its index among
+ * `objectsIn(live)`, or -1 if it is new. So what was changed in place is changed in place, and what was moved is moved.
  */
-export function mirror(olds: object[], copy: Data, origins: number[], before?: Data): void {
-  const news = objectsIn(copy);
+export function mirror(live: Data, copy: Data, origins: number[]): Refill[] {
+  const [olds, news] = [objectsIn(live), objectsIn(copy)];
   const twins = new Map<unknown, object>();
   news.forEach((object, index) => {
     const old = olds[origins[index] ?? -1];
     if (old && (isLeaf(old) ? isDeepStrictEqual(old, object) : Object.isExtensible(old))) twins.set(object, old);
   });
   const twinOf = (member: unknown) => (isObject(member) ? (twins.get(member) ?? member) : member);
-  const merge = before && mergerOf(olds, before);
   // All are compared before any is changed, or an object that stands in two places would be changed back.
-  const changes: [target: object, members: unknown[]][] = [];
+  const refills: Refill[] = [];
   for (const object of news) {
     const target = twins.get(object) ?? object;
-    if (!merge && holdsSame(target, object, twinOf)) continue;
-    const members = membersOf(object).map(twinOf);
-    if (!isLeaf(object)) changes.push([target, merge ? merge(target, members) : members]);
+    if (!holdsSame(target, object, twinOf)) refills.push([target, membersOf(target), membersOf(object).map(twinOf)]);
   }
-  for (const [target, members] of changes) refill(target, members);
+  for (const [target, , after] of refills) refill(target, after);
+  return refills;
 }
 
-/** Gives a function that adds, to an object's new members, what has happened to that object in the live data. */
-function mergerOf(olds: object[], before: Data): (target: object, after: unknown[]) => unknown[] {
-  const bases = objectsIn(before);
-  const oldOf = new Map<unknown, unknown>(bases.map((base, index) => [base, olds[index]]));
-  const firstMembers = new Map<unknown, unknown[]>(
-    bases.map((base) => [oldOf.get(base), membersOf(base).map((member) => oldOf.get(member) ?? member)]),
-  );
-  /** A list that has taken another's place, as in `bag.items = bag.items.filter(…)`, inherits that one's changes. */
-  const replaced = new Map<unknown, object>();
-  return (target, after) => {
-    const old = replaced.get(target) ?? target;
-    const first = firstMembers.get(old);
-    if (!first) return after;
-    if (isList(target)) return mergeLists(first, membersOf(old), after);
-    const firstFields = pairsOf(first);
-    for (const [key, value] of pairsOf(after)) {
-      const earlier = firstFields.get(key);
-      if (isList(value) && isList(earlier) && !firstMembers.has(value)) replaced.set(value, earlier);
-    }
-    return mergeFields(first, membersOf(old), after);
-  };
+/** Gives the objects that `mirror` has changed their old members again, unless they have changed since. */
+export function unmirror(refills: Refill[]): void {
+  for (const [target, before, after] of refills)
+    if (holdsSame(membersOf(target), after, (member) => member)) refill(target, before);
 }
 
-/** Replaces the fields of `live` in which `source` differs from `before`. Left out, that is `live` itself. */
-export function overwrite(live: Data, source: Data, before = live): void {
-  const after = Object.entries(source).flatMap(([key, value]) => [
+/** Replaces the fields of `live` in which `source` differs from it. */
+export function overwrite(live: Data, source: Data): void {
+  const members = Object.entries(source).flatMap(([key, value]) => [
     key,
-    Object.hasOwn(before, key) && isDeepStrictEqual(before[key], value) ? before[key] : value,
+    Object.hasOwn(live, key) && isDeepStrictEqual(live[key], value) ? live[key] : value,
   ]);
-  refill(live, mergeFields(membersOf(before), membersOf(live), after));
+  refill(live, members);
 }
 
 function refill(target: object, members: unknown[]): void {

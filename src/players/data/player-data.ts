@@ -1,10 +1,12 @@
 import type { Json } from '../../store/index.js';
+import { messageOf } from '../../wire/index.js';
 import { versionOf, type Feature } from '../feature.js';
 import { storedIn, type StoredFeatures, type StoredFeature } from './document.js';
 import type { Amendment } from './draft.js';
-import { mirror, objectsIn, overwrite } from './overwrite.js';
+import { mirror, overwrite, unmirror, type Refill } from './overwrite.js';
+import { takeBack } from './take-back.js';
 import { defaultsOf, deletedFrom, isUpToDate, upgraded, withDefaults } from './upgrade.js';
-import { encode } from './values.js';
+import { encode, isPlain } from './values.js';
 
 /** One feature's data as its code sees it. */
 export interface OpenFeature {
@@ -17,10 +19,12 @@ export interface OpenFeature {
   hasUnreportedChange: boolean;
 }
 
-/** A player's data at one moment, and the live objects that it was made of. */
-export interface Snapshot {
-  readonly features: StoredFeatures;
-  readonly objects: ReadonlyMap<OpenFeature, object[]>;
+/** What it takes to undo an amendment. */
+export interface Undo {
+  readonly before: StoredFeatures;
+  /** The amended features, as they were just afterwards. */
+  readonly after: Map<string, StoredFeature>;
+  readonly refills: Refill[];
 }
 
 /** A player's data. Features are decoded when first asked for, and the others are kept as they were stored. */
@@ -39,7 +43,7 @@ export class PlayerData {
     const current = this.opened.get(name);
     if (current?.feature === feature) return current;
     const stored = current ? this.#storedFormOf(current) : storedIn(this.#stored, name);
-    const data = withDefaults(feature, stored ? upgraded(feature, stored) : {}, stored?.deleted);
+    const data = dataOf(feature, stored);
     const json = !stored
       ? defaultsOf(feature)
       : isUpToDate(feature, stored)
@@ -67,29 +71,56 @@ export class PlayerData {
     return (this.#stored = captured);
   }
 
-  snapshot(): Snapshot {
-    const features = this.capture();
-    const objects = new Map<OpenFeature, object[]>();
-    for (const current of this.opened.values()) objects.set(current, objectsIn(current.data));
-    return { features, objects };
+  /**
+   * Does what was done to a draft of the features as they were last captured. `stored` is what will be stored, and is
+   * given by the next capture unless something else has changed. If it throws, nothing changed.
+   */
+  amend(amendment: Amendment, stored?: StoredFeatures): Undo {
+    const undo: Undo = { before: this.#stored, after: new Map(), refills: [] };
+    const changes = amendment.map((change) => {
+      const current = this.opened.get(change.name);
+      return { ...change, open: current && { current, copy: upgraded(current.feature, change.after) } };
+    });
+    this.#stored = stored ?? amended(undo.before, amendment);
+    for (const { name, after, origins, open } of changes) {
+      if (open) {
+        const { current, copy } = open;
+        const isSameVersion = storedIn(undo.before, name)?.version === after.version;
+        if (isSameVersion && origins)
+          for (const refill of mirror(current.data, copy, origins)) undo.refills.push(refill);
+        else overwrite(current.data, copy);
+        Object.assign(current, { json: after.data, hasUnreportedChange: true });
+      }
+      // An object that stands in two places has changed in both.
+      undo.after.set(name, open ? this.#storedFormOf(open.current) : after);
+    }
+    return undo;
   }
 
-  /** Does what was done to a draft of a snapshot, which gave `committed`. Changes since the snapshot are kept too. */
-  amend(snapshot: Snapshot, amendment: Amendment, committed: StoredFeatures): void {
-    this.#stored = this.#stored === snapshot.features ? committed : amended(this.#stored, amendment);
-    for (const { name, after, origins } of amendment) {
-      const current = this.opened.get(name);
-      if (!current) continue;
-      const { feature, data } = current;
-      const before = storedIn(snapshot.features, name);
-      const isSameVersion = before?.version === after.version && after.version === versionOf(feature);
-      const isUntouched = isSameVersion && isStill(current, before.data);
-      const base = isUntouched ? undefined : before ? upgraded(feature, before) : withDefaults(feature, {});
-      const olds = snapshot.objects.get(current);
-      if (isSameVersion && olds && origins) mirror(olds, upgraded(feature, after), origins, base);
-      else overwrite(data, upgraded(feature, after), base);
-      Object.assign(current, { json: after.data, hasUnreportedChange: true });
+  /** Takes an amendment back, and keeps the later changes. If those depend on it, they go too, and it gives the cause. */
+  undo({ before, after, refills }: Undo): string | undefined {
+    const wanted = new Map<OpenFeature, unknown>();
+    let cause;
+    try {
+      for (const [name, stored] of after) {
+        const current = this.opened.get(name);
+        if (!current) continue;
+        const versions = [storedIn(before, name), stored, this.#storedFormOf(current)];
+        const [first, second, now] = versions.map((version) => dataOf(current.feature, version));
+        wanted.set(current, takeBack(first, second, now));
+      }
+    } catch (error) {
+      cause = messageOf(error);
+      for (const [name, current] of this.opened) wanted.set(current, dataOf(current.feature, storedIn(before, name)));
     }
+    unmirror(refills);
+    for (const [current, data] of wanted) {
+      if (isPlain(data)) overwrite(current.data, data);
+      current.json = storedIn(before, current.feature.name)?.data ?? current.json;
+      current.hasUnreportedChange = true;
+    }
+    this.#stored = before;
+    return cause;
   }
 
   #storedFormOf(current: OpenFeature): StoredFeature {
@@ -106,14 +137,8 @@ export class PlayerData {
 export const amended = (features: StoredFeatures, amendment: Amendment): StoredFeatures =>
   amendment.reduce((all, { name, after }) => ({ ...all, [name]: after }), features);
 
-function isStill({ data, feature }: OpenFeature, json: Json): boolean {
-  try {
-    return encode(data, json, feature.name) === json;
-  } catch {
-    // It holds something that cannot be saved, which the next save reports.
-    return false;
-  }
-}
+const dataOf = (feature: Feature, stored: StoredFeature | undefined) =>
+  withDefaults(feature, stored ? upgraded(feature, stored) : {}, stored?.deleted);
 
 /** Notes whether a feature has changed. Throws if it holds something that cannot be saved. */
 export function detectChange(current: OpenFeature): void {

@@ -5,9 +5,7 @@ import type { Packet } from '../../packets/index.js';
 import { withTimeout, type ThrottledLog } from '../../plugins/index.js';
 import { RealmgateError, type CloseReason } from '../../wire/index.js';
 import type { Calendar } from '../data/calendar.js';
-import type { PlayerDocument } from '../data/document.js';
-import type { Amendment } from '../data/draft.js';
-import { PlayerData, type Snapshot } from '../data/player-data.js';
+import type { PlayerData } from '../data/player-data.js';
 import type { Feature, PlayerEvent } from '../feature.js';
 import type { FeatureHooks, Player } from '../players.js';
 import type { AddedFeature, Registry } from '../registry.js';
@@ -221,24 +219,11 @@ export class LoadedPlayer implements Player {
 
   async #saveNow(): Promise<void> {
     const saved = this.saver.save();
-    this.#reportChangesSoon();
+    this.reportChangesSoon();
     return saved;
   }
 
-  /** Brings a transaction's change, which is durable by now, into the live data. */
-  applyCommit(doc: PlayerDocument, snapshot: Snapshot, amendment: Amendment): void {
-    this.saver.lease.adopt(doc);
-    try {
-      this.data.amend(snapshot, amendment, doc.features);
-    } catch (err) {
-      this.#deps.logError({ player: this.id, err }, "A transaction's change could not be loaded for an online player");
-      this.saver.data = new PlayerData(doc.features);
-      this.disconnect('unavailable', 'Your data could not be loaded.');
-    }
-    this.#reportChangesSoon();
-  }
-
-  #reportChangesSoon(): void {
+  reportChangesSoon(): void {
     for (const open of this.data.opened.values())
       if (open.hasUnreportedChange) this.#deps.changes.checkSoon(this, open);
   }

@@ -215,6 +215,7 @@ export class LoadedPlayers {
       const { lease } = saver;
       saver.isStopped = true;
       this.#autosave.delete(player);
+      saver.undoUncommitted();
       if (hold) return { ...lease.document, features: saver.snapshot(), transaction: hold.stamp };
       return lease.isSaved(lease.latest) ? [] : lease.document;
     });

@@ -3,7 +3,7 @@ import type { Processes } from '../../directory/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { storedFeatures, type StoredFeatures, type PlayerDocument } from '../data/document.js';
 import type { LoadedPlayers } from './loaded-players.js';
-import type { HoldOutcome } from '../transactions/player-hold.js';
+import type { HoldOutcome, PlayerChange } from '../transactions/player-hold.js';
 import { holdAnswer, longestHoldSeconds } from '../transactions/remote-holds.js';
 
 /** For a question that a running process answers from memory. */
@@ -56,6 +56,14 @@ export class RemoteHolder {
   /** Holds the player for one attempt at a transaction. */
   async hold(stamp: string, turnSeconds: number): Promise<z.output<typeof holdAnswer>> {
     return holdAnswer.parse(await this.#ask('players.hold', longestHoldSeconds(turnSeconds), { stamp }));
+  }
+
+  /** See `PlayerHold.apply`. A holder that does not answer counts as one that has given way. */
+  async apply(stamp: string, change: PlayerChange): Promise<boolean> {
+    const answer = await this.#ask('players.apply', PROMPT_SECONDS, { stamp, ...change }).catch((error: unknown) => {
+      if (!(error instanceof RealmgateError && error.code === 'unavailable')) throw error;
+    });
+    return answer === true;
   }
 
   /** A holder that this does not reach finds out the outcome from the store. */

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { messageOf, type CloseReason } from '../../wire/index.js';
 import type { PlayerDocument, StoredFeatures } from '../data/document.js';
-import { PlayerData } from '../data/player-data.js';
+import { PlayerData, type Undo } from '../data/player-data.js';
 import type { LoadedPlayerDeps } from '../loaded/loaded-player.js';
 import { isInvalid, type PlayerLease } from './lease.js';
 
@@ -16,6 +16,8 @@ interface SavedPlayer {
 export class Saver {
   readonly lease: PlayerLease;
   data: PlayerData;
+  /** Set while `data` holds a transaction's change that is not known to be durable. */
+  uncommitted?: Undo;
   /** The last save failed. */
   hasFailed = false;
   isDeleted = false;
@@ -53,8 +55,9 @@ export class Saver {
     }
   }
 
-  /** The data as it is now, or as of the last save if it cannot be captured. */
+  /** The data as it is now, or as of the last save if it cannot be captured. It shows no uncommitted change. */
   snapshot(): StoredFeatures {
+    if (this.uncommitted) return this.uncommitted.before;
     try {
       return this.lease.isEnding ? this.lease.latest : this.data.capture();
     } catch {
@@ -64,7 +67,33 @@ export class Saver {
 
   /** Drops the changes since the last save began. Data that cannot be saved stays, for `release` to log. */
   rollBack(): void {
-    if (!this.#isUnsavable) this.data = new PlayerData(this.lease.latest);
+    if (this.#isUnsavable) return;
+    this.data = new PlayerData(this.lease.latest);
+    this.uncommitted = undefined;
+  }
+
+  /** A transaction has written this document in the lease's place. */
+  noteCommit(doc: PlayerDocument): void {
+    this.lease.adopt(doc);
+    // `rollBack` has dropped the transaction's change too.
+    if (!this.uncommitted) this.data = new PlayerData(doc.features);
+    this.uncommitted = undefined;
+  }
+
+  /** A transaction's commit has not landed. */
+  undoUncommitted(): void {
+    const undo = this.uncommitted;
+    if (!undo) return;
+    this.uncommitted = undefined;
+    const player = this.#player.id;
+    try {
+      const cause = this.data.undo(undo);
+      if (cause) this.#deps.logError({ player, cause }, 'A transaction failed, so changes built on it are undone too');
+    } catch (err) {
+      this.#deps.logError({ player, err }, "A transaction's change could not be taken back for an online player");
+      this.data = new PlayerData(undo.before);
+      this.#player.disconnect('unavailable', 'Your data could not be loaded.');
+    }
   }
 
   /** See `PlayerLease.fence`. */
@@ -76,6 +105,7 @@ export class Saver {
 
   noteDeleted(): void {
     this.isDeleted = this.lease.isLost = true;
+    this.uncommitted = undefined;
     this.#player.disconnect('kicked', 'Your character has been deleted.');
   }
 

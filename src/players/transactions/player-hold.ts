@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf, RealmgateError } from '../../wire/index.js';
-import { playerDocument, type PlayerDocument } from '../data/document.js';
-import { amendment, amendmentBetween } from '../data/draft.js';
-import { amended, type Snapshot } from '../data/player-data.js';
+import { playerDocument, storedIn, type PlayerDocument, type StoredFeatures } from '../data/document.js';
+import { amendment } from '../data/draft.js';
+import { amended } from '../data/player-data.js';
 import type { LoadedPlayer } from '../loaded/loaded-player.js';
 
 const RETRY_MS = 250;
@@ -20,14 +20,21 @@ export const heldPlayer = z.object({
 });
 export type HeldPlayer = z.output<typeof heldPlayer>;
 
+/** What a transaction's function has done with a player. */
+export const playerChange = z.object({
+  /** The features that it has looked at. */
+  used: z.array(z.string()),
+  amendment,
+});
+export type PlayerChange = z.output<typeof playerChange>;
+
 /** How a transaction has ended for one player. */
 export const holdOutcome = z.union([
   z.object({
-    /** The written document but for its data, which follows from the amendment. */
+    /** The written document but for its data, which follows from the change. */
     written: playerDocument.omit({ features: true, base: true }),
     /** The size of a large player that was written whole, or `same` if only edits were. */
     base: z.int().or(z.literal('same')).optional(),
-    amendment,
   }),
   // Not committed; a commit that found some document changed; a commit with no answer; the player is deleted.
   z.enum(['abandoned', 'refused', 'unknown', 'deleted']),
@@ -37,6 +44,9 @@ export type HoldOutcome = z.output<typeof holdOutcome>;
 /**
  * One transaction's hold on a player who is loaded here. While it lasts, the player's handlers and saves wait, so the
  * stored document stays as the transaction expects it. It ends only once this process knows whether the commit landed.
+ *
+ * A timer cannot be made to wait. So the change reaches the live data before the commit begins, and a timer either comes
+ * first and is seen by the transaction, or comes later and sees it.
  */
 export class PlayerHold {
   /** The stamp that the transaction's commit gives to the document. */
@@ -45,7 +55,10 @@ export class PlayerHold {
   /** Another process runs the transaction, so it may be committing at any moment. */
   readonly #isRemote: boolean;
   #state: 'requested' | 'held' | 'committing' | 'finishing' = 'requested';
-  #snapshot?: Snapshot;
+  /** The features that the transaction has been given. */
+  #read: StoredFeatures = {};
+  /** What the commit would store. It is set once the change is in the live data. */
+  #written?: StoredFeatures;
   #finished?: Promise<void>;
 
   constructor(player: LoadedPlayer, stamp: string, isRemote = false) {
@@ -54,13 +67,8 @@ export class PlayerHold {
     this.#isRemote = isRemote;
   }
 
-  /** Set once the transaction has ended. It resolves when the outcome has been applied. */
-  get finishing(): Promise<void> | undefined {
-    return this.#finished;
-  }
-
-  /** Waits for the player's running handler. Gives nothing if the player has left this process, or the hold has ended. */
-  async take(): Promise<HeldPlayer | undefined> {
+  /** Waits for the player's running handler. False means that the player has left this process, or the hold has ended. */
+  async take(): Promise<boolean> {
     const player = this.#player;
     const { turns, saver } = player;
     const { lease } = saver;
@@ -69,60 +77,75 @@ export class PlayerHold {
     try {
       // The commit expects the stored stamp, so every earlier write must have been answered.
       if (!player.isUnloading && !lease.isSaved(lease.latest)) await saver.save(lease.latest);
-      if (player.isUnloading || lease.isLost || this.#state !== 'requested') return undefined;
-      const { features } = (this.#snapshot = player.data.snapshot());
+      if (player.isUnloading || lease.isLost || this.#state !== 'requested') return false;
       this.#state = 'held';
-      const unsaved = features === lease.stored.features ? undefined : features;
-      return { doc: lease.stored, unsaved, inUse: [...player.data.opened.keys()] };
+      return true;
     } catch (error) {
-      if (lease.isLost) return undefined;
+      if (lease.isLost) return false;
       throw error;
     } finally {
-      if (!this.#snapshot) this.#letGo();
+      if (this.#state !== 'held') this.#letGo();
     }
   }
 
-  /** The live data, if a change that took no turn has reached it since the hold began. The hold then goes on from there. */
-  catchUp(): Snapshot['features'] | undefined {
-    const { data } = this.#player;
-    if (this.#state !== 'held' || data.capture() === this.#snapshot?.features) return undefined;
-    return (this.#snapshot = data.snapshot()).features;
+  /** The player as of this moment, unless the hold has given way. */
+  read(): HeldPlayer | undefined {
+    if (this.#state !== 'held') return undefined;
+    const { data, saver } = this.#player;
+    const doc = saver.lease.stored;
+    this.#read = data.capture();
+    return { doc, unsaved: this.#read === doc.features ? undefined : this.#read, inUse: [...data.opened.keys()] };
   }
 
-  /** A transaction of this process calls it just before it commits. False means that the hold has given way. */
-  beginCommit(): boolean {
-    if (this.#state === 'held') this.#state = 'committing';
-    return this.#state === 'committing';
+  /** Brings the change into the live data. False means that the hold has given way, or that what it used has changed. */
+  apply({ used, amendment }: PlayerChange): boolean {
+    if (this.#state !== 'held') return false;
+    const { data, saver } = this.#player;
+    const [read, now] = [this.#read, data.capture()];
+    if (used.some((name) => storedIn(now, name) !== storedIn(read, name))) {
+      if (this.#isRemote) return false;
+      // Nothing but the function has run since the read, so trying again would only repeat its change.
+      const message = `A transaction's function has changed the online player ${JSON.stringify(this.#player.id)}, and not the copy that it was given.`;
+      throw new RealmgateError('invalid', message);
+    }
+    const written = amended(read, amendment);
+    saver.uncommitted = data.amend(amendment, now === read ? written : undefined);
+    this.#written = written;
+    this.#state = 'committing';
+    return true;
   }
 
   /** Ends the hold early, which makes the transaction start again. One that is known to be committing is left to finish. */
   giveWay(): void {
-    if (this.#state !== 'committing') void this.end(this.#isRemote ? 'unknown' : 'abandoned');
+    if (this.#isRemote || this.#state !== 'committing') void this.end('unknown');
   }
 
-  /** Applies the outcome and lets go. Only the first call counts. It resolves when the player is free, and never rejects. */
+  /** Acts on the outcome and lets go. Only the first call counts. It resolves when the player is free, and never rejects. */
   end(outcome: HoldOutcome): Promise<void> {
+    const state = this.#state;
     this.#state = 'finishing';
-    return (this.#finished ??= this.#snapshot ? this.#finish(outcome, this.#snapshot) : Promise.resolve());
+    return (this.#finished ??= state === 'requested' ? Promise.resolve() : this.#finish(outcome));
   }
 
-  async #finish(outcome: HoldOutcome, snapshot: Snapshot): Promise<void> {
-    const player = this.#player;
-    const { saver } = player;
-    if (typeof outcome === 'object') {
-      const { written, base, amendment } = outcome;
-      const features = amended(snapshot.features, amendment);
-      const newBase = typeof base === 'number' ? { stamp: written.stamp, features, bytes: base } : undefined;
-      const doc = { ...written, features, base: base === 'same' ? saver.lease.stored.base : newBase };
-      player.applyCommit(doc, snapshot, amendment);
-    } else if (outcome === 'deleted') saver.noteDeleted();
-    else if (outcome === 'refused') await saver.lease.doubtIfChanged();
-    else if (outcome === 'unknown') {
-      const landed = await this.#findOut();
-      if (landed === 'stopped') return;
-      if (landed) player.applyCommit(landed, snapshot, amendmentBetween(snapshot.features, landed.features));
-    }
+  async #finish(outcome: HoldOutcome): Promise<void> {
+    const { saver } = this.#player;
+    // No commit begins until the change has been applied.
+    if (!this.#written) return this.#letGo();
+    const landed = outcome === 'unknown' ? await this.#findOut() : this.#documentOf(outcome, this.#written);
+    if (saver.isStopped) return;
+    if (landed) saver.noteCommit(landed);
+    else if (outcome === 'deleted') saver.noteDeleted();
+    else saver.undoUncommitted();
+    this.#player.reportChangesSoon();
+    if (outcome === 'refused') await saver.lease.doubtIfChanged();
     this.#letGo();
+  }
+
+  #documentOf(outcome: HoldOutcome, features: StoredFeatures): PlayerDocument | undefined {
+    if (typeof outcome !== 'object') return undefined;
+    const { written, base } = outcome;
+    const newBase = typeof base === 'number' ? { stamp: written.stamp, features, bytes: base } : undefined;
+    return { ...written, features, base: base === 'same' ? this.#player.saver.lease.stored.base : newBase };
   }
 
   #letGo(): void {
@@ -131,7 +154,7 @@ export class PlayerHold {
   }
 
   /** Gives the commit's document if it has landed, and otherwise makes sure that it never will. */
-  async #findOut(): Promise<PlayerDocument | 'stopped' | undefined> {
+  async #findOut(): Promise<PlayerDocument | undefined> {
     const { saver, turns } = this.#player;
     for (;;) {
       try {
@@ -139,7 +162,7 @@ export class PlayerHold {
       } catch (error) {
         turns.failWaiters(new RealmgateError('unavailable', `${IN_DOUBT} ${messageOf(error)}`, { cause: error }));
         await sleep(RETRY_MS, undefined, { ref: false });
-        if (saver.isStopped) return 'stopped';
+        if (saver.isStopped) return undefined;
       }
     }
   }

@@ -12,7 +12,7 @@ import type { PlayersLimits } from '../settings.js';
 import { checkDetails, indexWrites } from './characters.js';
 import { deletionNote } from './deletions.js';
 import { Retry, type CharacterParty, type OpenParty, type Outcome } from './parties.js';
-import { PlayerHold, type HeldPlayer, type HoldOutcome } from './player-hold.js';
+import { PlayerHold, type HeldPlayer, type HoldOutcome, type PlayerChange } from './player-hold.js';
 
 export interface PlayerPartyDeps {
   readonly store: Store;
@@ -35,8 +35,10 @@ export class PlayerParty implements OpenParty {
   #found?: PlayerDocument;
   #held?: HeldPlayer;
   #localHold?: PlayerHold;
+  #apply?: (change: PlayerChange) => boolean | Promise<boolean>;
   #release?: (outcome: HoldOutcome) => Promise<void>;
-  #written?: { doc: PlayerDocument; amendment: Amendment };
+  #amendment: Amendment = [];
+  #written?: PlayerDocument;
 
   constructor(party: CharacterParty, stamp: string, deps: PlayerPartyDeps) {
     this.#party = party;
@@ -48,7 +50,7 @@ export class PlayerParty implements OpenParty {
     return (this.#copy ??= new PlayerCopy(this.#party.id, this.#draft, this.#deps.registry));
   }
 
-  /** Holds the player if any process has them loaded, and copies their latest data. Call `close` even if it throws. */
+  /** Holds the player if any process has them loaded. Call `close` even if it throws. */
   async open(vacated: VacatedEpochs): Promise<void> {
     const { store, loaded } = this.#deps;
     const { id, action, owner, name } = this.#party;
@@ -56,8 +58,8 @@ export class PlayerParty implements OpenParty {
     if (player && !player.saver.lease.isLost && action !== 'create') {
       const hold = (this.#localHold = new PlayerHold(player, this.#stamp));
       this.#release = (outcome) => hold.end(outcome);
-      this.#held = await hold.take();
-      if (!this.#held) throw new Retry();
+      this.#apply = (change) => hold.apply(change);
+      if (!(await hold.take())) throw new Retry();
     } else {
       this.#found = await readPlayer(store, id);
       if (this.#found && action === 'create')
@@ -65,8 +67,6 @@ export class PlayerParty implements OpenParty {
       if (!this.#found && action !== 'create') throw noSuchPlayer(id);
       if (this.#found) await this.#holdElsewhere(this.#found, vacated);
     }
-    this.#found = this.#held?.doc ?? this.#found;
-    this.#draft = new Draft(this.#held?.unsaved ?? this.#found?.features ?? {});
     if (owner !== undefined || name !== undefined) await checkDetails(store, this.#party);
   }
 
@@ -84,39 +84,44 @@ export class PlayerParty implements OpenParty {
       // Finding out whether the holder is gone may take as long as a lease, so the other parties are let go first.
       throw new Retry(() => holder.unlessGone(error).then(() => void vacated.set(id, epoch)));
     });
-    if (typeof answer === 'object') return void (this.#held = answer);
+    if (typeof answer === 'object') {
+      this.#held = answer;
+      this.#apply = (change) => holder.apply(this.#stamp, change);
+      return;
+    }
     this.#release = undefined;
     if (answer === 'absent') vacated.set(id, epoch);
     throw new Retry();
   }
 
-  /** Call it just before the function runs, since the wait for the other parties may have been long. */
-  catchUp(): void {
-    const features = this.#localHold?.catchUp();
-    if (features) this.#draft = new Draft(features);
+  /** Copies the latest data. Call it in the same step as the function, so that no timer comes between. */
+  copy(): void {
+    if (this.#localHold && !(this.#held = this.#localHold.read())) throw new Retry();
+    this.#found = this.#held?.doc ?? this.#found;
+    this.#draft = new Draft(this.#held?.unsaved ?? this.#found?.features ?? {});
   }
 
   writes() {
     const { id, action, owner = this.#found?.owner, name = this.#found?.name } = this.#party;
     const found = this.#found;
+    const features = this.#draft.capture();
+    if (this.#held) this.#amendment = this.#draft.amendment(features);
+    this.#checkVersions();
     if (found && action === 'delete')
       return [...removalsFor(found), ...indexWrites(found, { id }), deletionNote(id, this.#stamp, this.#deps.registry)];
-    const features = this.#draft.capture();
-    const amendment = this.#held ? this.#draft.amendment(features) : [];
-    this.#checkVersions(amendment);
     // Without a hold, a new epoch ends the lease of any process that was taken for dead.
     const { epoch, holder } = this.#held?.doc ?? { epoch: nextEpoch(found), holder: null };
     const fields = { id, epoch, holder, owner, name, features };
     const { writes, doc } = writesFor(found, fields, this.#stamp);
     // A loaded player who has no base is known to be small.
     if (!this.#held || doc.base) checkSize(fields);
-    this.#written = { doc, amendment };
+    this.#written = doc;
     return [...writes, ...indexWrites(found ?? { id }, doc)];
   }
 
-  /** Once it is committed, the holder must be able to take the change. */
-  #checkVersions(amendment: Amendment): void {
-    for (const { name, after } of amendment) {
+  /** The holder must be able to take the change. */
+  #checkVersions(): void {
+    for (const { name, after } of this.#amendment) {
       const version = this.#held?.inUse.includes(name) && storedIn(this.#draft.original, name)?.version;
       if (!version || after.version <= version) continue;
       const message = `The process that holds ${JSON.stringify(this.#party.id)} knows the feature "${name}" only up to version ${version}.`;
@@ -124,9 +129,9 @@ export class PlayerParty implements OpenParty {
     }
   }
 
-  /** False means that the player's hold here has given way. A hold elsewhere that has done so makes the commit fail. */
-  beginCommit(): boolean {
-    return this.#localHold?.beginCommit() ?? true;
+  /** See `PlayerHold.apply`. A player of this process has the change when it returns. */
+  apply(): boolean | Promise<boolean> {
+    return this.#apply?.({ used: [...this.#draft.opened.keys()], amendment: this.#amendment }) ?? true;
   }
 
   async close(outcome: Outcome): Promise<void> {
@@ -138,8 +143,8 @@ export class PlayerParty implements OpenParty {
 
   #committed(): HoldOutcome {
     if (!this.#written) return 'deleted';
-    const { id, epoch, holder, stamp, saved_at, owner, name, base } = this.#written.doc;
+    const { id, epoch, holder, stamp, saved_at, owner, name, base } = this.#written;
     const written = { id, epoch, holder, stamp, saved_at, owner, name };
-    return { written, base: base && (base.stamp === stamp ? base.bytes : 'same'), amendment: this.#written.amendment };
+    return { written, base: base && (base.stamp === stamp ? base.bytes : 'same') };
   }
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Processes } from '../../directory/index.js';
 import type { LoadedPlayers } from '../loaded/loaded-players.js';
-import { heldPlayer, holdOutcome, PlayerHold } from './player-hold.js';
+import { heldPlayer, holdOutcome, playerChange, PlayerHold } from './player-hold.js';
 
 const request = z.object({ id: z.string(), stamp: z.string() });
+const apply = request.extend(playerChange.shape);
 const release = request.extend({ outcome: holdOutcome });
 
 /** `moving` means that the player is being loaded or unloaded, and `absent` that this process has no lease on them. */
@@ -26,11 +27,11 @@ export function answerHolds(processes: Processes, loaded: LoadedPlayers, turnSec
     const hold = new PlayerHold(player, stamp, true);
     const forget = () => holds.delete(stamp + id);
     holds.set(stamp + id, { hold, from });
-    const held = await hold.take().catch((error: unknown) => {
+    const isHeld = await hold.take().catch((error: unknown) => {
       forget();
       throw error;
     });
-    if (!held) {
+    if (!isHeld) {
       forget();
       return loaded.mayHaveLease(id) ? 'moving' : 'absent';
     }
@@ -39,7 +40,12 @@ export function answerHolds(processes: Processes, loaded: LoadedPlayers, turnSec
       clearTimeout(limit);
       forget();
     });
-    return held;
+    return hold.read() ?? 'moving';
+  });
+
+  processes.answer('players.apply', (message) => {
+    const { id, stamp, ...change } = apply.parse(message);
+    return holds.get(stamp + id)?.hold.apply(change) ?? false;
   });
 
   processes.answer('players.release', async (message) => {

@@ -38,8 +38,9 @@ interface TransactionsDeps extends PlayerPartyDeps {
 }
 
 /**
- * The one way to change stored players and records: hold every party, run the function on copies, make one conditional
- * commit, then apply it and let go. If the commit finds that a party has changed, all of that runs again.
+ * The one way to change stored players and records: hold every party, run the function on copies, apply its change
+ * to the loaded players, make one conditional commit, and let go. If a party turns out to have changed, the change is
+ * taken back, and all of that runs again.
  *
  * None can deadlock, since all wait in one order: for this process's earlier transactions on the same players, for each
  * player's hold by id, and then for this process's transactions on the same records. A handler that they wait for either
@@ -96,11 +97,7 @@ export class Transactions {
       // A commit with no answer would stop its players until the store is back.
       if (store.problem) throw new RealmgateError('unavailable', store.problem);
       const earlier = key === undefined ? undefined : await this.#keys.find(key);
-      if (earlier) {
-        // If its answer was lost, the players here may not have been given its change yet.
-        await Promise.all(transaction.players.flatMap(({ id }) => this.#deps.loaded.get(id)?.hold?.finishing ?? []));
-        return earlier.result;
-      }
+      if (earlier) return earlier.result;
       try {
         return await this.#attempt(transaction);
       } catch (error) {
@@ -134,7 +131,7 @@ export class Transactions {
     const state: { outcome: Outcome } = { outcome: 'abandoned' };
 
     const commit = async () => {
-      for (const party of playerParties) party.catchUp();
+      for (const party of playerParties) party.copy();
       const result = change(...opened.map(({ value }) => value));
       if (result instanceof Promise) {
         result.catch(() => undefined);
@@ -142,7 +139,8 @@ export class Transactions {
       }
       const writes = opened.flatMap((party) => party.writes());
       if (key !== undefined) writes.push(...this.#keys.writes(key, result));
-      if (!playerParties.every((party) => party.beginCommit())) throw new Retry();
+      const applied = await Promise.all(playerParties.map(async (party) => party.apply()));
+      if (applied.includes(false)) throw new Retry();
       try {
         state.outcome = (await store.commit(writes)) ? 'committed' : 'refused';
       } catch (error) {
