@@ -7,6 +7,8 @@ const Move = definePacket({ name: 'Move', tag: 2, subject: 1, fields: position }
 const Moved = definePacket({ name: 'Moved', tag: 2, subject: 2, sentBy: 'server', fields: position });
 const Step = defineCall({ name: 'Step', tag: 2, subject: 1, request: position, reply: position });
 
+const Save = defineCall({ name: 'Save', tag: 2, subject: 2, request: {}, reply: {} });
+
 const fields = { payload: t.bytes('rest') };
 const Shout = definePacket({ name: 'Shout', tag: 1, subject: 1, fields });
 const FeatherShout = definePacket({ name: 'FeatherShout', header: '0101', fields });
@@ -23,6 +25,11 @@ const game = ({ use }) => ({
       core.on(packet, (value, session) => session.channel.broadcast(packet, value, { except: session }));
     }
     use(Players).add(Hero, { login: (hero) => hero.logins++ });
+    use(Players).on(Save, async (_, player) => {
+      player.get(Hero).level++;
+      await player.save();
+      return {};
+    });
   },
 });
 

@@ -6,6 +6,8 @@ import { csharp } from './jobs/csharp.js';
 import * as economy from './jobs/economy.js';
 import { matchmaker, matchQuality } from './jobs/matchmaker.js';
 import * as peers from './jobs/peers.js';
+import * as routes from './jobs/routes.js';
+import { storedPlayers } from './jobs/stored-players.js';
 import * as tools from './jobs/tools.js';
 import * as wide from './jobs/wide.js';
 import * as workers from './jobs/workers.js';
@@ -24,6 +26,8 @@ const jobs = {
   matchmaker,
   matchQuality,
   ...wide,
+  ...routes,
+  storedPlayers,
   ...tools,
   csharp,
 };

@@ -48,13 +48,14 @@ export const clusterCosts = withDatabase(async (database) => {
     for (const process of ['owner', 'gateway']) {
       const server = { join, start: cluster(database, process) };
       const { cpu, players } = await measure(server, relay, { rooms, size: 50 });
-      const { perCpuSecond, kibPerPlayer } = await measure(server, rush, { rooms: 20 });
+      const { perCpuSecond, perSecond, kibPerPlayer } = await measure(server, rush, { rooms: 20 });
       rows.push({
         job,
         process,
         players,
         'ms a second of play': (1000 * cpu) / players,
         'ms a join': 1000 / perCpuSecond,
+        'joins a second': perSecond,
         'KiB a player': kibPerPlayer,
       });
     }

@@ -8,6 +8,7 @@ import { postgres, startPostgres } from '../../test/support/postgres.ts';
 import { withDatabase } from '../load/databases.js';
 import { byTicket } from '../load/players.js';
 import { channelsOf, cpuSeconds, startPeer, startRealmgate, using } from '../load/processes.js';
+import { rateRow } from '../load/rows.js';
 import { mediansOf } from '../load/servers.js';
 import { AUTH, tokensFor } from '../load/tokens.js';
 import { post } from '../load/transports.js';
@@ -43,22 +44,17 @@ export async function trades() {
   ];
   async function measure({ server, path, count, pids }) {
     const cpu = () => pids().reduce((sum, pid) => sum + cpuSeconds(pid), 0);
-    const before = cpu();
+    const [before, start] = [cpu(), performance.now()];
     await work(server, path, { count, lanes: 50 });
-    return { rate: count / (cpu() - before) };
+    return { perCpuSecond: count / (cpu() - before), perSecond: (1000 * count) / (performance.now() - start) };
   }
   for (const side of sides) await measure(side);
-  const [own, documents, rows] = await mediansOf(3, 'rate', sides, measure);
+  const [own, documents, rows] = await mediansOf(3, 'perCpuSecond', sides, measure);
   await Promise.all([ours.stop(), peer.stop()]);
   await database.stop();
-  return Object.entries({ 'a jsonb bag': documents, 'a row for each item': rows }).map(([layout, { rate }]) => ({
-    job: 'Trades per CPU-second',
-    ours: own.rate,
-    against: `PostgreSQL, ${layout}`,
-    theirs: rate,
-    ratio: own.rate / rate,
-    target: 2,
-  }));
+  return Object.entries({ 'a jsonb bag': documents, 'a row for each item': rows }).map(([layout, theirs]) =>
+    rateRow('Trades per CPU-second', own, `PostgreSQL, ${layout}`, theirs, 2),
+  );
 }
 
 /** 500 online players change one record at once, so each commit waits for the one before. */
@@ -97,9 +93,15 @@ export async function rankings() {
   const rows = [];
   async function measure(server, job, load) {
     let stall;
-    const { cpu } = await timed(server.pid, async () => ({ stall } = await work(server, '/rankings', load)));
+    const { cpu, seconds } = await timed(server.pid, async () => ({ stall } = await work(server, '/rankings', load)));
     const memory = ownMiB(server.pid);
-    rows.push({ job, 'ms of CPU each': (1000 * cpu) / load.count, 'longest stall, ms': stall, MiB: memory });
+    rows.push({
+      job,
+      'ms of CPU each': (1000 * cpu) / load.count,
+      'a second': load.count / seconds,
+      'longest stall, ms': stall,
+      MiB: memory,
+    });
   }
   await storeScores(data, 1_000_000);
   await using(startEconomy({ data }), async (server) => {

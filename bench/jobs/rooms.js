@@ -1,38 +1,46 @@
 // Rooms that open on demand.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rateRow } from '../load/rows.js';
-import { measure, mediansOf, realmgate, SERVERS } from '../load/servers.js';
+import { measure, realmgate, SERVERS } from '../load/servers.js';
 import { inParallel, timed } from '../load/workloads.js';
 
 const ARENA = { kind: 'arena', host: 'Host', max_connections: 4, empty_seconds: 0, joinable: true };
-const ROOMS_A_ROUND = 50;
+const ALIVE = [0, 2000, 4000];
+const [ROUNDS, ROOMS_A_ROUND] = [20, 50];
+/** For the server to see that a round's players have left, and after the last round, to close their rooms. */
+const PAUSE_MS = { round: 50, last: 1500 };
 
-/** Rooms of 4 open, fill, empty and close, while `alive` others stay full. */
-async function openAndClose({ pid, port }, join, { alive, rounds = 20 }) {
+/** Rooms of 4 open, fill, empty and close, while more and more others stay full. The rate by the clock has no pauses. */
+async function openAndClose({ pid, port }, join) {
   const fill = (rooms) => inParallel(rooms * 4, 20, () => join(port, 'arena', () => {}));
-  async function play(count) {
-    while (count-- > 0) {
-      for (const { socket } of await fill(ROOMS_A_ROUND)) socket.destroy();
-      await sleep(50);
+  const leave = (players) => players.forEach(({ socket }) => socket.destroy());
+  async function play() {
+    for (let round = 0; round < ROUNDS; round++) {
+      leave(await fill(ROOMS_A_ROUND));
+      await sleep(PAUSE_MS.round);
     }
-    await sleep(1500);
+    await sleep(PAUSE_MS.last);
   }
-  const staying = await fill(alive);
-  await play(5);
-  const { cpu, seconds } = await timed(pid, () => play(rounds));
-  for (const { socket } of staying) socket.destroy();
-  return { perCpuSecond: (rounds * ROOMS_A_ROUND) / cpu, perSecond: (rounds * ROOMS_A_ROUND) / seconds };
+  const [rooms, pauseSeconds] = [ROUNDS * ROOMS_A_ROUND, (ROUNDS * PAUSE_MS.round + PAUSE_MS.last) / 1000];
+  const [staying, rates] = [[], []];
+  // The first row must not be the coldest, since the others are held against it.
+  await inParallel(2, 1, play);
+  for (const alive of ALIVE) {
+    staying.push(...(await fill(alive - staying.length / 4)));
+    const { cpu, seconds } = await timed(pid, play);
+    rates.push({ perCpuSecond: rooms / cpu, perSecond: rooms / (seconds - pauseSeconds) });
+    console.error(`  ${JSON.stringify({ alive, ...rates.at(-1) })}`);
+  }
+  if (staying.some(({ socket }) => socket.destroyed)) throw new Error('The server dropped a player who was to stay.');
+  leave(staying);
+  return rates;
 }
 
 export async function churn() {
-  const servers = [{ ...SERVERS.tcp, start: realmgate({ rooms: [ARENA] }) }, SERVERS.colyseus];
-  const rows = [];
-  for (const alive of [0, 2000, 4000]) {
-    const run = (server) => measure(server, openAndClose, { rooms: 1, alive });
-    const [ours, theirs] = await mediansOf(3, 'perCpuSecond', servers, run);
+  const ours = await measure({ ...SERVERS.tcp, start: realmgate({ rooms: [ARENA] }) }, openAndClose, { rooms: 1 });
+  const theirs = await measure(SERVERS.colyseus, openAndClose, { rooms: 1 });
+  return ALIVE.map((alive, i) => {
     const job = `Rooms of 4 per CPU-second, beside ${alive} others`;
-    const target = alive ? 'within 20% of the first row' : '2 times';
-    rows.push(rateRow(job, ours, 'Colyseus', theirs, target));
-  }
-  return rows;
+    return rateRow(job, ours[i], 'Colyseus', theirs[i], alive ? 'within 20% of the first row' : '2 times');
+  });
 }

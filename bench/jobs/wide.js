@@ -85,8 +85,10 @@ export async function logins() {
     ],
   };
   return each(Object.entries(servers), async ([job, [server, rooms]]) => {
-    const { perCpuSecond, kibPerPlayer } = await medianOf(3, 'perCpuSecond', () => measure(server, rush, { rooms }));
-    return { job, 'joins per CPU-second': perCpuSecond, 'KiB a player': kibPerPlayer };
+    const { perCpuSecond, perSecond, kibPerPlayer } = await medianOf(3, 'perCpuSecond', () =>
+      measure(server, rush, { rooms }),
+    );
+    return { job, 'joins per CPU-second': perCpuSecond, 'a second': perSecond, 'KiB a player': kibPerPlayer };
   });
 }
 
@@ -144,8 +146,9 @@ export const clients = () =>
           [1, 10_000],
           [100, 3000],
         ]) {
-          const { own } = await timed(pid, () => inParallel(rounds, 1, () => exchange(batch)));
+          const { own, seconds } = await timed(pid, () => inParallel(rounds, 1, () => exchange(batch)));
           row[`exchanges per CPU-second, ${batch} at a time`] = (batch * rounds) / own;
+          row[`a second, ${batch} at a time`] = (batch * rounds) / seconds;
         }
         await client.close();
         return row;

@@ -56,6 +56,7 @@ export async function workerGrowth() {
         'idle, ms a second': (1000 * idle.cpu) / idle.seconds,
         MiB,
         'ms a join': 1000 / joins.perCpuSecond,
+        'joins a second': joins.perSecond,
       });
     });
   }

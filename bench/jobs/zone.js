@@ -9,8 +9,8 @@ import { row } from '../load/rows.js';
 import { mediansOf } from '../load/servers.js';
 import { inParallel } from '../load/workloads.js';
 
-const plugins = [join(import.meta.dirname, '../zone.js')];
-const resumable = { framing: darkrift({ tag: 1, subject: 1 }), request: () => ({ resumable: true }) };
+export const plugins = [join(import.meta.dirname, '../zone.js')];
+export const resumable = { framing: darkrift({ tag: 1, subject: 1 }), request: () => ({ resumable: true }) };
 const ours = (join) => ({
   start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
   join,
@@ -23,12 +23,12 @@ export const ZONES = {
   Colyseus: { start: () => startPeer('colyseus-zone', 1), join: byColyseus() },
 };
 
-/** Each player steers five times a second. One in `slowOneIn` reads nothing. */
-export function playZone(name, zone, seconds = 4) {
+/** Each player steers five times a second. One in `slowOneIn` reads nothing. A server may have a `gateway` process. */
+export function playZone(name, zone, seconds = 4, server = ZONES[name]) {
   process.env.ZONE = JSON.stringify(zone);
   const { rooms = 1, slowOneIn } = zone;
-  return using(ZONES[name].start(rooms), async ({ pid, port, printed }) => {
-    const players = await inParallel(zone.players, 20, (i) => ZONES[name].join(port, i % rooms, () => {}));
+  return using(server.start(rooms), async ({ pid, port, printed, gateway = [] }) => {
+    const players = await inParallel(zone.players, 20, (i) => server.join(port, i % rooms, () => {}));
     players.forEach(({ socket }, i) => i % slowOneIn === 0 && socket.pause());
     let turn = 0;
     const timer = setInterval(() => {
@@ -40,7 +40,7 @@ export function playZone(name, zone, seconds = 4) {
       process.kill(pid, 'SIGWINCH');
       const [, ticks] = await answer;
       const bytes = players.reduce((sum, { socket }) => sum + socket.bytesRead, 0);
-      return { ticks, cpu: cpuSeconds(pid), bytes, time: performance.now() / 1000 };
+      return { ticks, cpu: cpuSeconds(pid), gatewayCpu: cpuSeconds(gateway), bytes, time: performance.now() / 1000 };
     }
     await sleep(2500);
     const before = await sample();
@@ -53,6 +53,8 @@ export function playZone(name, zone, seconds = 4) {
     const result = {
       held: isWhole && spent('ticks') / spent('time') >= 19.6,
       ms: (spent('cpu') * 1000) / spent('ticks'),
+      gatewayMs: (spent('gatewayCpu') * 1000) / spent('ticks'),
+      ticksASecond: spent('ticks') / spent('time'),
       bytes: spent('bytes') / players.length / spent('ticks'),
     };
     console.error(`  ${name} ${JSON.stringify({ ...zone, ...result })}`);

@@ -3,12 +3,12 @@
 import { darkriftFrame, Distribution } from 'realmgate/packets';
 import { post, socketIo, tcp, ticketedWebSocket, webSocket, webSocketFrame } from './transports.js';
 
-/** Of Realmgate's own frames, which have the tag 255, only the answers to calls count. */
+/** Of Realmgate's own frames, which have the tag 255, only the replies to calls count, and no decline does. */
 export const darkrift = (header = { distribution: Distribution.others, tag: 1, subject: 1 }) => ({
   frame: (payload) => darkriftFrame(header, payload),
   cut: (onPayload) => (bytes, at, end) => {
     for (let next; at + 4 <= end && (next = at + 4 + bytes.readUInt32LE(at)) <= end; at = next) {
-      if (bytes[at + 10] !== 255 || bytes[at + 11] === 8) onPayload(bytes, at + 13);
+      if (bytes[at + 10] !== 255 || (bytes[at + 11] === 8 && bytes[at + 20] === 0)) onPayload(bytes, at + 13);
     }
     return at;
   },
@@ -40,10 +40,10 @@ const requestFor = (room, extra) => ({
 });
 
 /** `request` and `address` are functions of a count of the joins. */
-export function byTicket({ framing = darkrift(), request, address } = {}) {
+export function byTicket({ framing = darkrift(), request, address, secureContext } = {}) {
   let joins = 0;
   return async (gateway, room, onPayload) => {
-    const [extra, from] = [request?.(++joins), address?.(++joins)];
+    const [extra, from] = [request?.(++joins), { localAddress: address?.(++joins), secureContext }];
     const { port, ticket } = admitted(await post(gateway, '/lobby/tickets', requestFor(room, extra), from));
     const cut = framing.cut(onPayload);
     let greeted;
@@ -63,12 +63,12 @@ export function byTicket({ framing = darkrift(), request, address } = {}) {
 }
 
 export const byWebSocket =
-  ({ framing = darkrift(), request } = {}) =>
+  ({ framing = darkrift(), request, secureContext } = {}) =>
   async (gateway, room, onPayload) => {
     const { url, ticket } = admitted(
-      await post(gateway, '/lobby/tickets', requestFor(room, { via: 'websocket', ...request?.() })),
+      await post(gateway, '/lobby/tickets', requestFor(room, { via: 'websocket', ...request?.() }), { secureContext }),
     );
-    const socket = await ticketedWebSocket(url, ticket, framing.cut(onPayload));
+    const socket = await ticketedWebSocket(url, ticket, framing.cut(onPayload), { secureContext });
     return { socket, wrap: (payload) => webSocketFrame(framing.frame(payload)) };
   };
 

@@ -1,7 +1,9 @@
 // Thin clients. They skip the client libraries, so that the server is what runs out first.
 import { once } from 'node:events';
 import { Agent, request } from 'node:http';
+import { Agent as TlsAgent } from 'node:https';
 import { connect } from 'node:net';
+import { connect as connectTls } from 'node:tls';
 
 /** Every socket reads into this, which spares the load generator an allocation for each read. */
 const buffer = Buffer.alloc(256 * 1024);
@@ -19,13 +21,14 @@ function joining(consume) {
 
 /**
  * A TCP connection. `consume(bytes, start, end)` says how far it got, and is shown the rest again with what comes next.
- * The bytes are only good during the call.
+ * The bytes are only good during the call. With a `secureContext` it speaks TLS.
  */
-export async function tcp(port, consume, localAddress) {
+export async function tcp(port, consume, { localAddress, secureContext } = {}) {
   const onStream = joining(consume);
   const callback = (size) => onStream(buffer, 0, size);
-  const socket = connect({ port, host: '127.0.0.1', localAddress, noDelay: true, onread: { buffer, callback } });
-  await once(socket, 'connect');
+  const options = { port, host: '127.0.0.1', localAddress, secureContext, onread: { buffer, callback } };
+  const socket = (secureContext ? connectTls : connect)(options).setNoDelay();
+  await once(socket, secureContext ? 'secureConnect' : 'connect');
   return socket.on('error', () => {});
 }
 
@@ -36,9 +39,9 @@ export function webSocketFrame(data) {
   return Buffer.concat([Buffer.of(128 | opcode, ...size, 0, 0, 0, 0), bytes]);
 }
 
-export async function webSocket(port, path, onMessage) {
+export async function webSocket(port, path, onMessage, options) {
   let isUpgraded = false;
-  const socket = await tcp(port, (bytes, at, end) => {
+  function consume(bytes, at, end) {
     if (!isUpgraded) {
       const headersEnd = bytes.subarray(0, end).indexOf('\r\n\r\n');
       if (headersEnd < 0) return at;
@@ -55,7 +58,8 @@ export async function webSocket(port, path, onMessage) {
       at = start + size;
     }
     return at;
-  });
+  }
+  const socket = await tcp(port, consume, options);
   const upgrade = 'Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13';
   socket.write(
     `GET ${path} HTTP/1.1\r\nHost: 127.0.0.1:${port}\r\n${upgrade}\r\nSec-WebSocket-Key: ${'A'.repeat(22)}==\r\n\r\n`,
@@ -64,7 +68,7 @@ export async function webSocket(port, path, onMessage) {
 }
 
 /** Presents a ticket on a plain WebSocket. `consume` is shown the binary messages as one stream, as by `tcp`. */
-export function ticketedWebSocket(url, ticket, consume) {
+export function ticketedWebSocket(url, ticket, consume, options) {
   const { port, pathname, search } = new URL(url);
   const onStream = joining(consume);
   return new Promise((resolve, reject) => {
@@ -73,7 +77,7 @@ export function ticketedWebSocket(url, ticket, consume) {
       const answer = bytes.toString('latin1', start, end);
       return answer.startsWith('OK') ? resolve(socket) : reject(new Error(answer));
     }
-    webSocket(Number(port), pathname + search, onMessage).then(
+    webSocket(Number(port), pathname + search, onMessage, options).then(
       (socket) => socket.write(webSocketFrame(ticket)),
       reject,
     );
@@ -104,15 +108,17 @@ export function socketIo(port, onBinary) {
 }
 
 const agent = new Agent({ keepAlive: false });
+/** Each request is a new player's, who has no TLS session to resume. */
+const tlsAgent = new TlsAgent({ keepAlive: false, maxCachedSessions: 0 });
 
-export const post = (port, path, body = {}, localAddress) =>
+export const post = (port, path, body = {}, { localAddress, secureContext } = {}) =>
   new Promise((resolve, reject) => {
     const options = {
       port,
       host: '127.0.0.1',
       path,
       method: 'POST',
-      agent,
+      ...(secureContext ? { protocol: 'https:', agent: tlsAgent, secureContext } : { agent }),
       localAddress,
       headers: { 'content-type': 'application/json' },
     };
