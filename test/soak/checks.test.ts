@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.ts';
 import { checkTotals, Diary, Mailbox } from './ledger.ts';
 import { judgeMemory } from './memory.ts';
+import { Outages } from './outages.ts';
 import { World } from './world.ts';
 
 const saved = (...latest) => ({ ink: latest.length, total: latest.length, latest });
@@ -110,6 +111,18 @@ test('too many in a channel or a room, and a hero who is seen twice, are caught'
   for (const session of [4, 5]) world.checkSeat({ session, channel: 'arena.1' });
   for (const name of ['Bob', 'Ann']) world.checkView([{ name: 'Ann' }, { name }]);
   expect(world.failures.join('\n')).toMatch(/^.*"town":4.*\n.*4 in town.*\n.*5 in arena.*\n.*twice.*Ann,Ann$/);
+});
+
+test('a failed transfer is excused only by the end of its destination meanwhile, or by a long outage', () => {
+  const outages = new Outages();
+  outages.begin([{ id: 'a1', channels: ['town'] }], 10_000);
+  outages.end(50_000);
+  const excuse = (channel, since, now) => outages.excuseFor({ channel, since }, now);
+  for (const channel of ['town', 'arena.a1.7']) expect(excuse(channel, 9000, 12_000)).toBe('its destination ended');
+  for (const channel of ['forest', 'arena.b2.7']) expect(excuse(channel, 9000, 12_000)).toBeUndefined();
+  expect(excuse('town', 51_000, 90_000)).toBeUndefined();
+  expect(excuse('forest', 9000, 40_000)).toBe('a long outage');
+  expect(excuse('forest', 40_000, 80_000)).toBeUndefined();
 });
 
 test('a leak is told from warming up, and a short life is not judged', () => {

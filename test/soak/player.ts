@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Declined, RealmgateError } from 'realmgate/client';
+import { Client, Declined, RealmgateError, Refused } from 'realmgate/client';
 import * as rpg from '../../examples/rpg/protocol.ts';
 import { Wave, Write, WriteAndSave } from './fixtures/packets.js';
 import { Diary, Mailbox } from './ledger.ts';
@@ -67,8 +67,17 @@ export class Player {
     });
     client.on('state', (state) => ['resuming', 'queued'].includes(state) && world.count(state));
     client.on('closed', ({ reason }) => world.count(reason === 'transferred' ? 'transfers' : `ended: ${reason}`));
-    // This is also how a transfer ends that leaves its player in no channel.
-    client.on('error', (error) => world.fail(`${this.name} by ${transport}: ${error.message}`));
+    let transfer;
+    client.on('transfer', ({ channel }) => (transfer = { channel, since: performance.now() }));
+    client.on('error', (error) => {
+      if (!(error instanceof Refused)) return world.fail(`${this.name}: ${error.message}`);
+      const excuse = world.outages.excuseFor(transfer);
+      if (excuse) world.count(`transfers lost: ${excuse}`);
+      else
+        world.fail(
+          `${this.name} is in no channel, on the way to ${transfer.channel} by ${transport}: ${error.message}`,
+        );
+    });
     client.on('party_invitation', ({ from, to, seconds }) => {
       if (to === this.name && seconds > 0) void this.#call(rpg.JoinParty, { name: from });
     });

@@ -31,7 +31,9 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 const randomOf = (stream) => new Random(seed * 100_003 + stream);
 
 const FAULTS = {
-  async killed(victim, random, { database, games }) {
+  async killed(victim, random, world) {
+    const { database, games } = world;
+    world.outages.begin(await world.processesOf(victim));
     // A game dies with its saves held up, or one that is acknowledged too early would nearly always land.
     if (games.includes(victim)) database?.freeze();
     await sleep(random.next() * 2000);
@@ -40,14 +42,16 @@ const FAULTS = {
     await sleep(random.next() * 5000);
     await victim.start();
   },
-  async paused(victim, random) {
+  async paused(victim, random, world) {
+    world.outages.begin([]);
     victim.freeze();
     // Within a lease, past a lease, and past the life of a link.
     const chance = random.next();
     await sleep((chance < 0.5 ? 3 : chance < 0.9 ? 15 : 50) * 1000);
     victim.thaw();
   },
-  async restarted(victim) {
+  async restarted(victim, _, world) {
+    world.outages.begin(await world.processesOf(victim));
     await (victim.shutDown ?? victim.kill).call(victim);
     await victim.start();
   },
@@ -55,9 +59,10 @@ const FAULTS = {
 
 const WORKER_FAULTS = {
   ...FAULTS,
-  async 'lost a worker'(victim, random, { spared }) {
-    const workers = (await victim.call('/admin/processes')).filter(({ reachable, pid }) => reachable && pid !== spared);
-    process.kill(random.pick(workers).pid, 'SIGKILL');
+  async 'lost a worker'(victim, random, world) {
+    const worker = random.pick((await world.processesOf(victim)).filter(({ pid }) => pid !== world.spared));
+    world.outages.begin([worker]);
+    process.kill(worker.pid, 'SIGKILL');
   },
   async 'replaced its workers'(victim, _, world) {
     await victim.call('/admin/restart', { seconds: 5 });
@@ -80,13 +85,13 @@ async function doHarm(world) {
     // A leak shows only in a long life, so after a while one process of each kind is no longer ended.
     const isLate = minutes >= 10 && progress() > (database ? 0.35 : 0.5);
     const isSpared = isLate && [world.gateways[0], world.games[0]].includes(victim);
-    if (isSpared && !database)
-      world.spared ??= (await victim.call('/admin/processes')).find((one) => one.reachable).pid;
+    if (isSpared && !database) world.spared ??= (await world.processesOf(victim))[0].pid;
     const choices = names.filter((name) => !isSpared || ['paused', 'lost a worker'].includes(name));
     const fault = choices[turn % choices.length];
     const began = new Date().toISOString();
     await faults[fault](victim, random, world);
     const seconds = await world.recovery();
+    world.outages.end();
     world.count(`faults: ${fault}`);
     console.info(`${began} ${victim.name} ${fault}; all well ${seconds.toFixed(1)} s after it was back`);
     await random.pick(world.games).call(`/admin/plugins/${random.chance(0.8) ? 'rpg' : 'audit'}/reload`, {});

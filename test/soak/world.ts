@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { openStore } from '../../src/store/drivers.ts';
+import { Outages } from './outages.ts';
 import { Server } from './server.ts';
 
 const RPG = join(import.meta.dirname, '../../examples/rpg');
@@ -15,6 +16,7 @@ export class World {
   patienceSeconds = 90;
   failures = [];
   tally = new Map();
+  outages = new Outages();
   /** The ids of the rooms that players have been in. */
   rooms = new Set();
   /** The channels that have acknowledged a save since this was last cleared. */
@@ -57,6 +59,13 @@ export class World {
   checkView(heroes) {
     const names = heroes.map(({ name }) => name);
     if (new Set(names).size < names.length) this.fail(`Seated twice: one of ${names}`);
+  }
+
+  /** The rows of the processes that end with a server: itself, or its workers. */
+  async processesOf(victim) {
+    if (victim === this.database) return [];
+    const processes = await victim.call('/admin/processes');
+    return processes.filter(({ self, reachable }) => (this.database ? self : reachable));
   }
 
   /** The embedded store can be read only once its server has stopped. */

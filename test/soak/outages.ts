@@ -1,0 +1,26 @@
+/** A client gives up on a server that it cannot reach after between this and 30 s. */
+const CLIENT_PATIENCE_MS = 25_000;
+
+/** The kills, stops and pauses so far. Neither a reload nor a rolling restart is one, so those excuse nothing. */
+export class Outages {
+  #all = [];
+
+  /** `ended` are the rows of `/admin/processes` that it ends. */
+  begin(ended, now = performance.now()) {
+    this.#all.push({ ended, from: now, to: Infinity });
+  }
+
+  end(now = performance.now()) {
+    for (const outage of this.#all) outage.to = Math.min(outage.to, now);
+  }
+
+  /** A transfer may fail only where a seated player would be put out too. This says why, or gives nothing. */
+  excuseFor({ channel, since }, now = performance.now()) {
+    const owns = ({ id, channels }) => channels.includes(channel) || channel.split('.')[1] === id;
+    for (const { ended, from, to } of this.#all) {
+      const overlap = Math.min(to, now) - Math.max(from, since);
+      if (overlap >= 0 && ended.some(owns)) return 'its destination ended';
+      if (overlap >= CLIENT_PATIENCE_MS) return 'a long outage';
+    }
+  }
+}
