@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { defineOperation, Operations, throttledLog, type AuditEvent, type Module } from '../plugins/index.js';
-import { AUDIT_TABLE, Store, type Doc } from '../store/index.js';
+import { AUDIT_TABLE, pagesOf, Store } from '../store/index.js';
 import { messageOf } from '../wire/index.js';
 
 const MOST_KEPT = 10_000;
@@ -33,18 +33,9 @@ export const auditOperations = {
   }),
 };
 
-async function* newestFirst(store: Store, after?: string): AsyncGenerator<Doc[]> {
-  for (;;) {
-    const docs = await store.range(AUDIT_TABLE, { after, limit: STEP });
-    yield docs;
-    if (docs.length < STEP) return;
-    after = docs.at(-1)?.id;
-  }
-}
-
 async function removeOldest(store: Store): Promise<void> {
   let seen = 0;
-  for await (const docs of newestFirst(store)) {
+  for await (const docs of pagesOf(store, AUDIT_TABLE, STEP)) {
     const removals = docs.filter(() => ++seen > MOST_KEPT).map(({ id }) => ({ id }));
     if (removals.length > 0) await store.remove(AUDIT_TABLE, removals);
   }
@@ -81,7 +72,7 @@ export const auditLogModule: Module = ({ use, log }) => {
         await Promise.allSettled(writing);
         const wanted = search.trim().toLowerCase();
         const found = [];
-        for await (const docs of newestFirst(store, after)) {
+        for await (const docs of pagesOf(store, AUDIT_TABLE, STEP, { after })) {
           const lines = docs.flatMap((doc) => auditLine.safeParse(doc).data ?? []);
           found.push(
             ...lines.filter(({ by, route, input }) => `${by} ${route} ${input}`.toLowerCase().includes(wanted)),

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SingletonLease } from '../cluster/index.js';
-import { SCORES_TABLE, type CommitWrite, type Doc, type Fields, type Store } from '../store/index.js';
+import { pagesOf, SCORES_TABLE, type CommitWrite, type Doc, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Board, type ScoreEntry } from './board.js';
 import { rankingSchema, type Ranking, type Score } from './rankings.js';
@@ -94,14 +94,12 @@ export class StoredBoard {
     await this.#settleDoubts();
     if (this.#board?.order === order) return this.#board;
     const board = new Board(order);
-    for (let after: string | undefined; ;) {
+    for await (const docs of pagesOf(this.#store, SCORES_TABLE, SCORES_A_STEP, { prefix: this.#prefix })) {
       if (this.#lease.signal.aborted) throw new RealmgateError('unavailable', 'The rankings have left this process.');
-      const docs = await this.#store.range(SCORES_TABLE, { prefix: this.#prefix, after, limit: SCORES_A_STEP });
       for (const doc of docs) board.put(doc.id.slice(this.#prefix.length), entryOf(doc));
-      if (docs.length < SCORES_A_STEP) return (this.#board = board);
-      after = docs.at(-1)?.id;
       await setImmediate();
     }
+    return (this.#board = board);
   }
 
   async #writeBatch(ranking: Ranking): Promise<void> {

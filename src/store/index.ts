@@ -7,6 +7,7 @@ export { MAX_DOCUMENT_BYTES } from './limits.js';
 export { exportStore, importStore, migrateStore } from './maintenance.js';
 export { LocalStore, type Texts } from './local-store.js';
 export { MemoryStore } from './memory-store.js';
+export { pagesOf } from './pages.js';
 export { pause, whenAvailable } from './retry.js';
 export { migrate } from './schema.js';
 export { serveStore } from './served/serve-store.js';

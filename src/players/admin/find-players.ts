@@ -1,4 +1,4 @@
-import { PLAYER_META_TABLE, PLAYERS_TABLE, type Doc, type Store } from '../../store/index.js';
+import { pagesOf, PLAYER_META_TABLE, PLAYERS_TABLE, type Doc, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import { readAccount } from '../accounts/stored-accounts.js';
 import { foldName, nameId, ownedPrefix } from '../transactions/characters.js';
@@ -48,13 +48,11 @@ export async function* findPlayers(store: Store, search: string, cursor = '0:'):
     if (index < Number(first)) continue;
     const playerOf = async (doc: Doc) =>
       table === PLAYERS_TABLE ? doc : typeof doc.player === 'string' && store.get(PLAYERS_TABLE, doc.player);
-    for (let after = (index === Number(first) && last) || undefined; ;) {
-      const docs = await store.range(table, { prefix, after, limit: PLAYERS_A_READ });
+    const after = (index === Number(first) && last) || undefined;
+    for await (const docs of pagesOf(store, table, PLAYERS_A_READ, { prefix, after })) {
       const found = await Promise.all(docs.map(async (doc) => ({ key: doc.id, player: await playerOf(doc) })));
       for (const { key, player } of found)
         if (player && !sources.slice(0, index).some((source) => source.has(player))) yield [player, `${index}:${key}`];
-      if (docs.length < PLAYERS_A_READ) break;
-      after = docs.at(-1)?.id;
     }
   }
 }

@@ -1,7 +1,7 @@
 // No process has a list of the types of records, so these go by what is stored, and run no upgrade.
 import { z } from 'zod';
 import { defineOperation, type Operations } from '../../plugins/index.js';
-import { firstOfEachGroup, RECORDS_TABLE } from '../../store/index.js';
+import { firstOfEachGroup, pagesOf, RECORDS_TABLE } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import type { Components } from '../components.js';
 import { parseStored, playerId as id, storedIn } from '../data/document.js';
@@ -95,18 +95,13 @@ export function handleRecords(operations: Operations, { store, transactions }: C
   operations.handle(recordOperations.listRecords, async ({ type, search, after, limit }) => {
     const start = `${type}/`;
     const page = [];
-    for (let wanted; (wanted = Math.min(RECORDS_A_READ, limit - page.length)) > 0;) {
-      const docs = await store.range(RECORDS_TABLE, {
-        prefix: start + search,
-        after: after && start + after,
-        limit: wanted,
-      });
+    const range = { prefix: start + search, after: after && start + after, limit };
+    for await (const docs of pagesOf(store, RECORDS_TABLE, RECORDS_A_READ, range)) {
       for (const doc of docs) {
         const { saved_at = '', features = {} } = recordDocument.safeParse(doc).data ?? {};
         const preview = JSON.stringify(storedIn(features, type)?.data ?? null).slice(0, PREVIEW_LENGTH);
-        page.push({ id: (after = doc.id.slice(start.length)), saved_at, preview });
+        page.push({ id: doc.id.slice(start.length), saved_at, preview });
       }
-      if (docs.length < wanted) break;
     }
     return page;
   });
