@@ -93,7 +93,7 @@ test.each([
   await expect.poll(async () => (await gate.stored('bob', 'bag'))?.gold).toBe(5);
   await expect.poll(() => gate.logs.find(({ msg }) => msg === 'A player cannot be saved')?.player).toBe('ann');
   expect((await closed(client)).reason).toBe('unavailable');
-  await expect.poll(() => gate.logs.find(({ unsaved }) => unsaved)?.unsaved).toContain('level: 3');
+  await expect.poll(() => gate.logs.find(({ msg }) => msg.includes('last save stands'))?.cause).toMatch(message);
   await gate.join('ann');
   expect(gate.players.find('ann').get(Hero).level).toBe(2);
 });
@@ -118,8 +118,8 @@ test('a player who cannot be saved is stopped at once, and what they moved betwe
   await expect.poll(() => gate.logs.map(({ msg }) => msg)).toContain('A player cannot be saved');
   expect(gate.players.find('ann')).toBeUndefined();
   expect(await closed(client)).toMatchObject({ reason: 'unavailable', message: 'Your progress cannot be saved.' });
-  await expect.poll(() => gate.logs.find(({ unsaved }) => unsaved)?.unsaved).toContain('gold: NaN');
   await gate.join('ann');
+  expect(JSON.stringify(gate.logs)).not.toContain('sword');
   const back = gate.players.find('ann');
   expect([back.get(Bag), back.get(Hero).name]).toEqual([{ gold: 0, items: ['sword'] }, '']);
 });

@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import { messageOf, type CloseReason } from '../../wire/index.js';
 import type { PlayerDocument, StoredFeatures } from '../data/document.js';
 import { PlayerData, type Undo } from '../data/player-data.js';
@@ -25,7 +24,6 @@ export class Saver {
   isStopped = false;
   readonly #player: SavedPlayer;
   readonly #deps: LoadedPlayerDeps;
-  #isUnsavable = false;
 
   constructor(lease: PlayerLease, player: SavedPlayer, deps: LoadedPlayerDeps) {
     this.lease = lease;
@@ -41,14 +39,14 @@ export class Saver {
       if (this.lease.isLost) this.#player.disconnect(...REPLACED);
       throw error;
     }
-    this.#noteSuccess();
+    this.hasFailed = false;
   }
 
   /** Starts a save if anything has changed. A failure is logged, and never thrown. */
   saveInBackground(): void {
     try {
       const features = this.data.capture();
-      if (this.lease.isSaved(features)) this.#noteSuccess();
+      if (this.lease.isSaved(features)) this.hasFailed = false;
       else this.save(features).catch((error: unknown) => this.#noteFailure(error));
     } catch (error) {
       this.#noteFailure(error);
@@ -65,9 +63,8 @@ export class Saver {
     }
   }
 
-  /** Drops the changes since the last save began. Data that cannot be saved stays, for `release` to log. */
+  /** Drops the changes since the last save began. */
   rollBack(): void {
-    if (this.#isUnsavable) return;
     this.data = new PlayerData(this.lease.latest);
     this.uncommitted = undefined;
   }
@@ -117,14 +114,11 @@ export class Saver {
     } catch (error) {
       this.hasFailed = true;
       if (!isInvalid(error)) throw error;
-      this.#logUnsaved(error);
+      // The cause names the place. The data itself may be private, and a log has more readers than the store.
+      const details = { player: this.#player.id, cause: messageOf(error) };
+      this.#deps.log.error(details, 'A player left with data that cannot be saved, so their last save stands');
       await lease.release(lease.latest);
     }
-  }
-
-  #noteSuccess(): void {
-    this.hasFailed = false;
-    this.#isUnsavable = false;
   }
 
   #noteFailure(error: unknown): void {
@@ -133,16 +127,8 @@ export class Saver {
     // The store reports its own outage, and the next autosave tries again.
     if (!isInvalid(error)) return this.#deps.log.debug(details, 'A save was put off');
     this.#deps.logError(details, 'A player cannot be saved');
-    this.#isUnsavable = true;
     // The session ends, since all further progress would be lost. Saving only the valid features would not do: an item
     // that has moved between a valid feature and an invalid one would be stored twice, or not at all.
     this.#player.disconnect('unavailable', 'Your progress cannot be saved.');
-  }
-
-  #logUnsaved(error: unknown): void {
-    const values = Object.fromEntries(Array.from(this.data.opened, ([name, { data }]) => [name, data]));
-    const unsaved = inspect(values, { depth: 8, maxArrayLength: 1000, breakLength: Infinity }).slice(0, 1_000_000);
-    const details = { player: this.#player.id, cause: messageOf(error), unsaved };
-    this.#deps.log.error(details, 'A player left with data that cannot be saved, so their last save stands');
   }
 }
