@@ -12,6 +12,7 @@ export { RedPoints } from './red-points.js';
 export { playersLimits, playersSettings, type PlayersConfig } from './settings.js';
 export { defineRecord, Records, type RecordType } from './records/records.js';
 export { foldName } from './transactions/characters.js';
+export { TransactionKeys } from './transactions/keys.js';
 export { Character, type CharacterDetails, type Party } from './transactions/parties.js';
 export type { TransactionOptions } from './transactions/transactions.js';
 export { replayUnsaved, WORKER_FOLDER } from './saving/unsaved-file.js';

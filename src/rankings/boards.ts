@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { SingletonLease } from '../cluster/index.js';
-import type { Calendar } from '../players/index.js';
+import { TransactionKeys, type Calendar } from '../players/index.js';
 import { firstOfEachGroup, SCORES_TABLE, type Range, type Store } from '../store/index.js';
 import type { Ranking, SeasonChoice } from './rankings.js';
 import type { RankingRequest } from './requests.js';
@@ -12,11 +13,20 @@ export const firstDayOf = (calendar: Calendar, { seasons }: Ranking, { season }:
 /** How the ids of a ranking's documents begin, such as `arena/weekly:`. A season's first day and `/` follow. */
 const stemOf = ({ name, seasons }: Ranking) => `${name}/${seasons ? `${seasons}:` : 'all'}`;
 
+/** A key counts for one ranking and id, in any season. With the id, it could be too long to name a document. */
+function keyOf({ ranking, id, key }: { ranking: Ranking; id: string; key?: string }): string | undefined {
+  if (key === undefined) return undefined;
+  return `realmgate.rankings/${createHash('sha256')
+    .update(JSON.stringify([ranking.name, id, key]))
+    .digest('base64url')}`;
+}
+
 /** Every ranking, in the one process that holds their lease. */
 export class Boards {
   readonly #store: Store;
   readonly #lease: SingletonLease;
   readonly #calendar: Calendar;
+  readonly #keys: TransactionKeys;
   /** By the prefix of their documents, with the number of requests that each is serving, and its last declaration. */
   readonly #open = new Map<string, { board: StoredBoard; requests: number; ranking?: Ranking }>();
   /** For each ranking with seasons, the prefix before which its documents have been deleted. */
@@ -26,6 +36,7 @@ export class Boards {
     this.#store = store;
     this.#lease = lease;
     this.#calendar = calendar;
+    this.#keys = new TransactionKeys(store);
   }
 
   handle(request: RankingRequest): Promise<unknown> {
@@ -39,7 +50,7 @@ export class Boards {
         case 'set':
           return board.change(ranking, request.id, () => request.score);
         case 'add':
-          return board.change(ranking, request.id, (old = 0) => old + request.score);
+          return board.change(ranking, request.id, (old = 0) => old + request.score, keyOf(request));
         case 'keepBest':
           return board.change(ranking, request.id, (old = request.score) =>
             order === 'lowest' ? Math.min(old, request.score) : Math.max(old, request.score),
@@ -66,7 +77,10 @@ export class Boards {
     ranking: Ranking | undefined,
     job: (board: StoredBoard) => Promise<T>,
   ): Promise<T> {
-    const open = this.#open.get(prefix) ?? { board: new StoredBoard(prefix, this.#store, this.#lease), requests: 0 };
+    const open = this.#open.get(prefix) ?? {
+      board: new StoredBoard(prefix, this.#store, this.#lease, this.#keys),
+      requests: 0,
+    };
     this.#open.set(prefix, open);
     open.requests++;
     if (ranking) open.ranking = ranking;

@@ -4,8 +4,8 @@ import { Operations, validate, type Module } from '../plugins/index.js';
 import { KeyedQueue, Store } from '../store/index.js';
 import { Boards, firstDayOf } from './boards.js';
 import { handleOperations } from './operations.js';
-import { Rankings, rankingSchema, type Ranking, type SeasonChoice } from './rankings.js';
-import { boardChoice, request, score, scores, size, type RankingRequest } from './requests.js';
+import { Rankings, rankingSchema, type Ranking, type Score, type SeasonChoice } from './rankings.js';
+import { addOptions, boardChoice, request, score, scores, size, type RankingRequest } from './requests.js';
 
 const SINGLETON = 'realmgate.rankings';
 /** The first request for a large ranking waits while that is loaded. */
@@ -34,15 +34,23 @@ export function rankingsModule({ players }: Pick<PlayersConfig, 'players'>): Mod
       await ask({ call: 'removePlayer', id });
     }
 
-    const write = (call: 'set' | 'add' | 'keepBest') => async (ranking: Ranking, id: string, value: number) =>
+    const write = (call: 'set' | 'keepBest') => async (ranking: Ranking, id: string, value: number) =>
       score.parse(await ask({ call, ranking, id, score: value }));
+
+    function add(ranking: Ranking, id: string, amount: number): Promise<Score>;
+    function add(ranking: Ranking, id: string, amount: number, options: { key: string }): Promise<Score | undefined>;
+    async function add(ranking: Ranking, id: string, amount: number, options?: { key: string }) {
+      // Plugins run with no type check, and a key in the place of the options must not pass for none.
+      const { key } = validate(addOptions, options ?? {});
+      return score.nullish().parse(await ask({ call: 'add', ranking, id, score: amount, key })) ?? undefined;
+    }
 
     const around = async (ranking: Ranking, id: string, count = 5, { season }: SeasonChoice = {}) =>
       scores.parse(await ask({ call: 'around', ranking, id, count, season }));
 
     const rankings: Rankings = {
       set: write('set'),
-      add: write('add'),
+      add,
       keepBest: write('keepBest'),
       remove: async (ranking, id, { season } = {}) => void (await ask({ call: 'remove', ranking, id, season })),
       top: async (ranking, count = 10, { season, offset = 0 } = {}) =>

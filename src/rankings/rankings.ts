@@ -47,6 +47,11 @@ export interface Rankings {
   set(ranking: Ranking, id: string, score: number): Promise<Score>;
   /** Adds to a score, which starts at 0. */
   add(ranking: Ranking, id: string, amount: number): Promise<Score>;
+  /**
+   * Adds only once for a key, so it is safe to repeat. For a week, a repeat for the same ranking and id changes nothing,
+   * and gives the id's place as `rank` would.
+   */
+  add(ranking: Ranking, id: string, amount: number, options: { key: string }): Promise<Score | undefined>;
   /** Sets a score, unless the id has one that is at least as good. */
   keepBest(ranking: Ranking, id: string, score: number): Promise<Score>;
   remove(ranking: Ranking, id: string, options?: SeasonChoice): Promise<void>;

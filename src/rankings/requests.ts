@@ -9,10 +9,13 @@ export const boardChoice = z
   .object({ ranking: rankingSchema, season: z.enum(['current', 'last']).default('current') })
   .refine(({ ranking, season }) => ranking.seasons ?? season === 'current', 'This ranking has no seasons');
 
+export const addOptions = z.strictObject({ key: idPart.max(256).optional() });
+
 const count = z.int().min(0).max(1000);
 
 export const request = z.discriminatedUnion('call', [
-  boardChoice.safeExtend({ call: z.enum(['set', 'add', 'keepBest']), id: scoreId, score: z.number() }),
+  boardChoice.safeExtend({ call: z.enum(['set', 'keepBest']), id: scoreId, score: z.number() }),
+  boardChoice.safeExtend({ call: z.literal('add'), id: scoreId, score: z.number(), ...addOptions.shape }),
   boardChoice.safeExtend({ call: z.literal('remove'), id: scoreId }),
   boardChoice.safeExtend({ call: z.literal('top'), count, offset: z.int().min(0) }),
   boardChoice.safeExtend({ call: z.literal('around'), id: scoreId, count }),

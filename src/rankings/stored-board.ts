@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SingletonLease } from '../cluster/index.js';
+import type { TransactionKeys } from '../players/index.js';
 import { pagesOf, SCORES_TABLE, type CommitWrite, type Doc, type Fields, type Store } from '../store/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { Board, type ScoreEntry } from './board.js';
@@ -29,6 +30,8 @@ type ScoreChange = (old: number | undefined) => number | undefined;
 interface Waiting {
   id: string;
   change: ScoreChange;
+  /** The change is made only if no other has used this key. */
+  key: string | undefined;
   resolve(score: Score | undefined): void;
   reject(error: unknown): void;
 }
@@ -38,6 +41,7 @@ export class StoredBoard {
   readonly #prefix: string;
   readonly #store: Store;
   readonly #lease: SingletonLease;
+  readonly #keys: TransactionKeys;
   #board?: Board;
   /** The ids of a commit that failed, and may have landed all the same. */
   readonly #inDoubt = new Set<string>();
@@ -45,10 +49,11 @@ export class StoredBoard {
   #lastStep: Promise<unknown> = Promise.resolve();
 
   /** The id of each document is `prefix` and then the id of its score. */
-  constructor(prefix: string, store: Store, lease: SingletonLease) {
+  constructor(prefix: string, store: Store, lease: SingletonLease, keys: TransactionKeys) {
     this.#prefix = prefix;
     this.#store = store;
     this.#lease = lease;
+    this.#keys = keys;
   }
 
   /** It knows nothing that a new one would not. */
@@ -66,9 +71,9 @@ export class StoredBoard {
   }
 
   /** Changes that come while a commit is under way share the next one. */
-  change(ranking: Ranking, id: string, change: ScoreChange): Promise<Score | undefined> {
+  change(ranking: Ranking, id: string, change: ScoreChange, key?: string): Promise<Score | undefined> {
     return new Promise((resolve, reject) => {
-      if (this.#waiting.push({ id, change, resolve, reject }) % SCORES_A_STEP === 1)
+      if (this.#waiting.push({ id, change, key, resolve, reject }) % SCORES_A_STEP === 1)
         void this.#inTurn(() => this.#writeBatch(ranking));
     });
   }
@@ -106,11 +111,13 @@ export class StoredBoard {
     const batch = this.#waiting.splice(0, SCORES_A_STEP);
     try {
       const board = await this.#load(ranking.order);
+      const unused = await this.#unusedKeys(batch);
+      const keyWrites: CommitWrite[] = [];
       const changed = new Map<string, ScoreEntry | undefined>();
       const results = batch.flatMap((waiting) => {
-        const { id } = waiting;
+        const { id, key } = waiting;
         const old = changed.has(id) ? changed.get(id) : board.get(id);
-        const score = waiting.change(old?.score);
+        const score = key === undefined || unused.delete(key) ? waiting.change(old?.score) : old?.score;
         if (score === old?.score) return { waiting, entry: old };
         if (score !== undefined && !Number.isFinite(score)) {
           waiting.reject(new RealmgateError('invalid', `The score of "${id}" would be too large for a number.`));
@@ -118,9 +125,11 @@ export class StoredBoard {
         }
         const entry = score === undefined ? undefined : { score, sequence: ++board.lastSequence };
         changed.set(id, entry);
+        if (key !== undefined) keyWrites.push(...this.#keys.writes(key, null));
         return { waiting, entry };
       });
-      if (changed.size) await this.#commit(changed, marksOf(ranking));
+      if (changed.size) await this.#commit(changed, marksOf(ranking), keyWrites);
+      if (keyWrites.length) this.#keys.pruneIfDue();
       for (const { waiting, entry } of results) {
         board.put(waiting.id, entry);
         waiting.resolve(board.around(waiting.id, 0)[0]);
@@ -132,16 +141,27 @@ export class StoredBoard {
     if (this.#waiting.length) await setImmediate();
   }
 
-  async #commit(entries: Map<string, ScoreEntry | undefined>, fields: Fields = {}): Promise<void> {
+  async #unusedKeys(batch: Waiting[]): Promise<Set<string>> {
+    const keys = batch.flatMap(({ key }) => key ?? []);
+    const found = await Promise.all(keys.map((key) => this.#keys.find(key)));
+    return new Set(keys.filter((_, index) => !found[index]));
+  }
+
+  async #commit(
+    entries: Map<string, ScoreEntry | undefined>,
+    fields: Fields = {},
+    more: CommitWrite[] = [],
+  ): Promise<void> {
     const writes = Array.from(entries, ([scoreId, entry]): CommitWrite => {
       const id = this.#prefix + scoreId;
       if (!entry) return { table: SCORES_TABLE, id, remove: true };
       return { table: SCORES_TABLE, doc: { id, score: entry.score, sequence: entry.sequence, ...fields } };
     });
-    await this.#lease.commit(writes).catch((error: unknown) => {
+    const isDone = await this.#lease.commit([...writes, ...more]).catch((error: unknown) => {
       for (const id of entries.keys()) this.#inDoubt.add(id);
       throw error;
     });
+    if (!isDone) throw new RealmgateError('unavailable', 'The season before has just used a key. Try again.');
   }
 
   async #settleDoubts(): Promise<void> {

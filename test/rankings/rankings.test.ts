@@ -43,6 +43,8 @@ test('bad input is refused with its cause, and changes nothing', async () => {
     [() => rankings.set(Arena, 7, 7), 'id'],
     [() => rankings.set(Arena, 'é'.repeat(1281), 7), '2,560 bytes'],
     [() => rankings.add(Arena, 'ann', Number.MAX_VALUE), 'too large'],
+    [() => rankings.add(Arena, 'ann', -1, { key: 7 }), 'key'],
+    [() => rankings.add(Arena, 'ann', -1, 'match 1'), 'object'],
     [() => rankings.top(Arena, 1001), 'count'],
     [() => rankings.top(Arena, 1, { season: 'last' }), 'no seasons'],
     [async () => defineRanking({ name: 'a/b' }), '"/"'],
@@ -113,6 +115,33 @@ test('a write that landed with no answer is found', async () => {
   expect(await shown(rankings.top(Arena))).toEqual(['1 ann 2']);
 });
 
+test.each(['landed', 'did not land'])('an addition that %s with no answer counts once when repeated', async (fate) => {
+  const store = new MemoryStore();
+  const rankings = await start({ plugins: [{ name: 'store', modules: [storeModule(() => store)] }] });
+  await rankings.set(Arena, 'ann', 1);
+  let late;
+  interceptCommit(store, async (commit) => {
+    if (fate === 'landed') await commit();
+    late = commit;
+    throw new RealmgateError('unavailable', 'Lost.');
+  });
+  const award = () => rankings.add(Arena, 'ann', 5, { key: 'match 1' });
+  await expect(award()).rejects.toThrow('Lost.');
+  expect(await award()).toEqual({ id: 'ann', score: 6, rank: 1 });
+  expect(await late()).toBe(false);
+});
+
+test('a key counts for one ranking and id, in every process and season', async () => {
+  const { a, b } = await startPair();
+  const award = (gate, ranking, id) => gate.use(Rankings).add(ranking, id, 5, { key: 'match 1' });
+  const awards = [a, b].flatMap((gate) => [Arena, Laps].flatMap((one) => ['ann', 'bob'].map((id) => [gate, one, id])));
+  const places = await Promise.all(awards.map((args) => award(...args)));
+  expect(places.map(({ score }) => score)).toEqual(Array(8).fill(5));
+  await a.stop();
+  expect((await award(b, Arena, 'ann')).score).toBe(5);
+  expect(await award(b, { ...Laps, seasons: 'daily' }, 'ann')).toBeUndefined();
+});
+
 test.each(['a', 'b'])("deleting a player from process %s removes their scores, and no guild's", async (from) => {
   const Guilds = defineRanking({ name: 'guilds', players: false });
   const pair = await startPair((players, { use }) => {
@@ -156,5 +185,6 @@ test("the page's examples run as one plugin", async () => {
   writeFileSync(file, first.replace('// The examples below go here.', rest.join('')));
   const gate = await startGate({ plugins: [file] });
   expect(gate.logs).toContainEqual(expect.objectContaining({ id: 'ann', score: 1500, rank: 2 }));
+  expect(await shown(gate.use(Rankings).top(Arena, 1))).toEqual(['1 ann 1530']);
   expect(await shown(gate.use(Rankings).top(Laps))).toEqual(['1 ann 61.2']);
 });
