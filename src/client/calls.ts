@@ -47,6 +47,7 @@ export class PendingCalls {
 
   /** Takes an answer. One that comes after its call has timed out is dropped. */
   settle(frame: Uint8Array): void {
+    if (!callFrame.hasHeader(frame)) return;
     const id = callFrame.id(frame);
     const pending = this.#byId.get(id);
     if (!pending) return;

@@ -40,10 +40,12 @@ export interface ClientProtocol {
 
 const { left: LEFT, notice: NOTICE, ping: PING } = ServerSubject;
 
-const noticeIn = (json: Uint8Array): ControlMessage => ({
-  type: 'notice',
-  notice: JSON.parse(new TextDecoder().decode(json)) as Notice,
-});
+function noticeIn(json: Uint8Array): ControlMessage {
+  const notice: unknown = JSON.parse(new TextDecoder().decode(json));
+  if (typeof notice !== 'object' || notice === null || Array.isArray(notice))
+    throw new RealmgateError('packet', 'A notice is not a JSON object.');
+  return { type: 'notice', notice: notice as Notice };
+}
 
 /** Makes frames of the server's own tag whose body is a 48-bit integer. */
 const countFrame = (subject: number) => (count: number) =>

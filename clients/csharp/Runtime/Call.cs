@@ -41,17 +41,20 @@ namespace Realmgate
             }
         }
 
-        /// <summary>Reads an answer from its outcome on. It gives the reply, or throws a <see cref="DeclinedException"/>.</summary>
-        internal TReply ReadAnswer(PacketReader reader)
+        /// <summary>Gives the reply in an answer, or throws a <see cref="DeclinedException"/>.</summary>
+        internal TReply ReadAnswer(Frame answer, PacketReader reader)
         {
             try
             {
+                if (answer.Version != 1) throw new PacketException("", "has a version-1 body, but the frame has version " + answer.Version);
+                reader.Reset(answer.Buffer, answer.Offset + Frame.DarkRiftHeader, answer.BodyEnd);
+                bool isForThisCall = reader.U8("") == tag & reader.U16("") == subject;
+                reader.Take(sizeof(int), "");
                 byte outcome = reader.U8("");
-                if (outcome == 1) throw new DeclinedException(reader.String(".code"), reader.String(".message"));
+                if (outcome == 1) throw Last(new DeclinedException(reader.String(".code"), reader.String(".message")), reader);
                 if (outcome != 0) throw new PacketException("", "has the unknown outcome " + outcome);
-                TReply reply = ReadReply(reader);
-                if (reader.Left == 0) return reply;
-                throw new PacketException("", "has " + PacketException.Bytes(reader.Left) + " left over after its last field");
+                if (!isForThisCall) throw new PacketException("", "has another tag or subject than the frame");
+                return Last(ReadReply(reader), reader);
             }
             catch (PacketException error)
             {
@@ -59,6 +62,9 @@ namespace Realmgate
                 throw new DeclinedException("internal", "The server's answer cannot be read. " + error.Message, error);
             }
         }
+
+        static T Last<T>(T value, PacketReader reader) =>
+            reader.Left == 0 ? value : throw new PacketException("", "has " + PacketException.Bytes(reader.Left) + " left over after its last field");
     }
 
     /// <summary>

@@ -15,7 +15,7 @@ namespace Realmgate
         {
             public string Name;
             public double Seconds, Deadline;
-            public abstract void Settle(PacketReader reader);
+            public abstract void Settle(Frame answer, PacketReader reader);
             public abstract void Fail(DeclinedException declined);
         }
 
@@ -24,11 +24,11 @@ namespace Realmgate
             public readonly TaskCompletionSource<TReply> Source = new TaskCompletionSource<TReply>();
             public Call<TReply> Call;
 
-            public override void Settle(PacketReader reader)
+            public override void Settle(Frame answer, PacketReader reader)
             {
                 try
                 {
-                    Source.SetResult(Call.ReadAnswer(reader));
+                    Source.SetResult(Call.ReadAnswer(answer, reader));
                 }
                 catch (DeclinedException declined)
                 {
@@ -63,7 +63,7 @@ namespace Realmgate
         {
             if (answer.Length < IdAt + 4) return;
             reader.Reset(answer.Buffer, answer.Offset + IdAt, answer.BodyEnd);
-            Take(reader.I32(""))?.Settle(reader);
+            Take(reader.I32(""))?.Settle(answer, reader);
         }
 
         /// <summary>Fails the calls whose time is up, and says whether there were any.</summary>

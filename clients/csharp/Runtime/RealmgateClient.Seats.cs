@@ -106,6 +106,8 @@ namespace Realmgate
             readonly Queue<TaskCompletionSource<bool>> flushes = new Queue<TaskCompletionSource<bool>>();
             readonly PendingCalls calls;
             PolledSession successor;
+            /// <summary>What was wrong with an entity frame. The game hears nothing of what had arrived behind that.</summary>
+            PacketException junk;
             bool isTransfer, isFollowed;
 
             public PolledSession(RealmgateClient client, ClientSession session)
@@ -214,6 +216,7 @@ namespace Realmgate
 
             public void OnFrame(Frame frame)
             {
+                if (junk != null) return;
                 if (ClientProtocol.IsAnswer(frame)) calls.Settle(frame);
                 else if (ClientProtocol.IsEntities(frame)) ReceiveEntities(frame);
                 else client.Deliver(frame);
@@ -225,17 +228,22 @@ namespace Realmgate
                 {
                     client.Entities.Receive(frame);
                 }
-                catch (PacketException junk)
+                catch (PacketException error)
                 {
+                    junk = error;
                     // Closing can block on some runtimes, and this is the game's thread.
                     Background.Start("close", () => Session.EndForJunk(junk));
                 }
             }
 
-            public void OnLeft(int session) => client.Emit(client.Left, session);
+            public void OnLeft(int session)
+            {
+                if (junk == null) client.Emit(client.Left, session);
+            }
 
             public void OnNotice(Notice notice)
             {
+                if (junk != null) return;
                 if (notice.Type != "closed" || !IsReplacedByOwnJoin(notice.Fields.Text("reason"))) client.Emit(client.Noticed, notice);
             }
 
@@ -256,6 +264,12 @@ namespace Realmgate
                 {
                     ending.Reason = "left";
                     ending.Message = "";
+                }
+                else if (junk != null && !Session.IsLeaving && !isFollowed)
+                {
+                    // The session's own thread may have met another end first.
+                    ending.Reason = "protocol";
+                    ending.Message = ClientSession.Explain(junk);
                 }
                 client.Entities.Clear();
                 client.EmitState();

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Globalization;
 using System.Text;
+using System.Text.RegularExpressions;
 
 namespace Realmgate
 {
@@ -9,6 +10,7 @@ namespace Realmgate
     sealed class JsonReader
     {
         const int MaxDepth = 64;
+        static readonly Regex NumberAhead = new Regex(@"\G-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?");
 
         readonly string text;
         int at;
@@ -21,7 +23,7 @@ namespace Realmgate
         /// <summary>Throws a <see cref="FormatException"/> on anything but one object.</summary>
         public static Dictionary<string, object> ReadObject(byte[] bytes, int offset, int size)
         {
-            var reader = new JsonReader(Encoding.UTF8.GetString(bytes, offset, size).TrimStart('\ufeff').Trim());
+            var reader = new JsonReader(Encoding.UTF8.GetString(bytes, offset, size).TrimStart('\ufeff').TrimEnd(' ', '\t', '\r', '\n'));
             var value = reader.Value(0) as Dictionary<string, object>;
             return value != null && reader.at == reader.text.Length ? value : throw reader.Junk();
         }
@@ -54,9 +56,9 @@ namespace Realmgate
 
         double Number()
         {
-            int start = at;
-            while (at < text.Length && "+-.0123456789eE".IndexOf(text[at]) >= 0) at++;
-            return double.TryParse(text.Substring(start, at - start), NumberStyles.Float, CultureInfo.InvariantCulture, out double number) ? number : throw Junk();
+            string digits = NumberAhead.Match(text, at).Value;
+            at += digits.Length;
+            return double.TryParse(digits, NumberStyles.Float, CultureInfo.InvariantCulture, out double number) ? number : throw Junk();
         }
 
         string RestOfText()
@@ -74,12 +76,12 @@ namespace Realmgate
             return index >= 0 ? "\"\\/\b\f\n\r\t"[index] : throw Junk();
         }
 
-        char Next() => at < text.Length ? text[at++] : throw Junk();
+        char Next() => at < text.Length && text[at] >= ' ' ? text[at++] : throw Junk();
 
         /// <summary>Steps over white space, and then over this word if it is next.</summary>
         bool Skip(string word)
         {
-            while (at < text.Length && text[at] <= ' ') at++;
+            while (at < text.Length && " \t\r\n".IndexOf(text[at]) >= 0) at++;
             if (string.CompareOrdinal(text, at, word, 0, word.Length) != 0) return false;
             at += word.Length;
             return true;

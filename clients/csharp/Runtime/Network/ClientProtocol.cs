@@ -1,3 +1,5 @@
+using System;
+
 namespace Realmgate
 {
     /// <summary>The frames that are Realmgate's own, and not the game's.</summary>
@@ -36,7 +38,14 @@ namespace Realmgate
         {
             if (!notices.Marks(frame)) return null;
             int at = notices.BodyAt(frame);
-            return new Notice(JsonReader.ReadObject(frame.Buffer, at, frame.BodyEnd - at));
+            try
+            {
+                return new Notice(JsonReader.ReadObject(frame.Buffer, at, frame.BodyEnd - at));
+            }
+            catch (FormatException)
+            {
+                throw new PacketException("A notice", "is not a JSON object, or nests too deeply");
+            }
         }
 
         /// <summary>A frame whose body is one 48-bit integer.</summary>

@@ -119,7 +119,9 @@ namespace Realmgate
         }
 
         /// <summary>Ends the session, since the server has sent what makes no sense.</summary>
-        public void EndForJunk(Exception junk) => End("protocol", "The server sent what this client cannot read. " + junk.Message);
+        public void EndForJunk(Exception junk) => End("protocol", Explain(junk));
+
+        public static string Explain(Exception junk) => "The server sent what this client cannot read. " + junk.Message;
 
         /// <summary>In a transfer the session then waits for <c>closed</c>, which follows the answers to what was sent.</summary>
         void SayGoodbye(string reason)
