@@ -28,8 +28,10 @@ async function lastToSeated({ port }) {
   return times.slice(ROUNDS.warmUp);
 }
 
+/** The long stalls are collections of the young generation, so that has the size that `realmgate start` gives it. */
 function crowdOf(count) {
-  const program = [process.execPath, join(import.meta.dirname, '../match-crowd.js'), count];
+  const script = join(import.meta.dirname, '../match-crowd.js');
+  const program = [process.execPath, '--max-semi-space-size=16', script, count];
   return JSON.parse(execFileSync('taskset', ['-c', '0', ...program], { stdio: ['ignore', 'pipe', 'inherit'] }));
 }
 
