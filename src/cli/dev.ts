@@ -1,8 +1,9 @@
 import { Command } from 'commander';
+import { stampOfAll } from '../plugins/index.js';
 import { messageOf } from '../wire/index.js';
 import { lagOf, withLagFlags, type LagFlags } from './lag.js';
 import { readLaunch, withLaunchFlags, type Launch, type LaunchFlags } from './launch.js';
-import { followSaves, stampOfAll } from './saves.js';
+import { followSaves } from './saves.js';
 import { serve } from './serve.js';
 
 /** Waits for a save of the configuration that can be read. One that cannot is reported, and changes nothing. */

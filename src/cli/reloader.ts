@@ -2,9 +2,9 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import type { Logger } from 'pino';
 import type { Config } from '../app/index.js';
-import { throughLinks, type Plugins } from '../plugins/index.js';
+import { stampOf, stampOfAll, throughLinks, type Plugins } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
-import { followSaves, stampOf, stampOfAll } from './saves.js';
+import { followSaves } from './saves.js';
 
 const SOURCE = /\.([cm]?[jt]sx?|json)$/;
 /** A project may hold a whole game client's assets. */

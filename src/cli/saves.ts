@@ -1,19 +1,7 @@
 // Notices saves by looking at files. Unlike a watcher, that follows renames, replaced folders, links and network drives.
-import { statSync } from 'node:fs';
-import { messageOf } from '../wire/index.js';
+import { stampOfAll } from '../plugins/index.js';
 
 const LOOK_MS = 75;
-
-export function stampOf(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join();
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
-export const stampOfAll = (paths: readonly string[]): string => paths.map((path) => path + stampOf(path)).join();
 
 /**
  * Calls `onSave` at first and then after each change, until the returned function is called. It waits until the files

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { buildFolderFor } from '../package/index.js';
+import { stampOfAll } from '../plugins/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
 
 const ENTRIES = ['main.ts', 'main.js'];
@@ -68,13 +69,13 @@ export class PageBundle {
     this.files = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
     const hashes = outputFiles.map(({ hash }) => hash);
     this.version = createHash('sha256')
-      .update([...hashes, stampOf(this.#ownFiles())].join())
+      .update([...hashes, stampOfAll(this.#ownFiles())].join())
       .digest('base64url');
   }
 
   async #catchUp(report: (fault: string) => void): Promise<void> {
     try {
-      const stamp = stampOf([...this.#ownFiles(), ...this.#inputs]);
+      const stamp = stampOfAll([...this.#ownFiles(), ...this.#inputs]);
       if (stamp !== this.#builtStamp) await this.build(true);
       this.#builtStamp = stamp;
       this.#fault = undefined;
@@ -90,5 +91,3 @@ export class PageBundle {
     return names.filter((name) => !basename(name).startsWith('.')).map((name) => join(this.#folder, name));
   }
 }
-
-const stampOf = (files: string[]) => files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();

@@ -25,6 +25,7 @@ import {
   type Signature,
   toHex,
 } from '../packets/index.js';
+import type { Side } from './captures/conversation.js';
 import type { InspectedField, Inspection } from './inspection.js';
 import { TreeReader } from './tree-reader.js';
 
@@ -107,8 +108,6 @@ function inspectAs(frame: Uint8Array, candidate: Candidate, body: Inspection['bo
     return { status: 'partial', framing, packet, signature, body, fields, problem };
   }
 }
-
-type Side = NonNullable<PacketDescription['sentBy']>;
 
 /** Whose packet a frame holds. Only a server replies, and what it relays has a client's id for its sender. */
 function authorOf(framing: FramingName, frame: Uint8Array, from: Side | undefined): Side | undefined {

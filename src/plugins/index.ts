@@ -4,6 +4,7 @@ export { throughLinks } from './code/links.js';
 export { loadModule } from './code/load-module.js';
 export type { SourceMaps } from './code/source-maps.js';
 export { sourceOf, type PluginEntry, type PluginSource } from './code/source.js';
+export { stampOf, stampOfAll } from './code/stamps.js';
 export { Commands, wordsOf, type Command } from './commands.js';
 export { withTimeout } from './timeout.js';
 export { Health } from './health.js';

@@ -1,15 +1,11 @@
-import { type FSWatcher, statSync, watch } from 'node:fs';
+import { type FSWatcher, watch } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { stampOfAll } from '../../plugins/index.js';
 import { messageOf } from '../../wire/index.js';
 import { findSources } from './files.js';
 
 /** An editor's save is several events. */
 const SETTLE_MS = 50;
-
-function stampOf(file: string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return [file, stats?.ino, stats?.size, stats?.ctimeMs].join();
-}
 
 /**
  * Runs `build` now and whenever a source changes, one run at a time, until the process ends. A failed run is reported
@@ -24,7 +20,7 @@ export async function watchSources(paths: string[], build: () => Promise<void>):
     try {
       for (const folder of findSources(paths).folders) watchers.push(watch(folder, wake).on('error', wake));
       // Listed again now that the folders are watched, so that no new file slips between the two.
-      const stamp = findSources(paths).files.map(stampOf).join();
+      const stamp = stampOfAll(findSources(paths).files);
       if (stamp !== built) {
         built = stamp;
         await build().catch((error: unknown) => console.error(messageOf(error)));
