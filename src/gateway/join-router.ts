@@ -3,9 +3,8 @@ import type { ChannelRow, Directory } from '../directory/index.js';
 import type { Caller } from '../http/index.js';
 import type { MatchJoins } from '../matchmaker/index.js';
 import type { RoomJoins } from '../rooms/index.js';
-import { playUrl, refuse } from '../wire/index.js';
+import { malformed, playUrl, refuse } from '../wire/index.js';
 import type { Directed, DirectedToUrl, JoinRequest, QueuePosition, Refusal, RefusalReason } from '../wire/index.js';
-import { malformed } from './requests.js';
 
 /** A grant, and the channel that gave it. */
 export interface Reservation extends Grant {

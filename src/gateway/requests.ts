@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
 import { parseRoomQuery } from '../rooms/index.js';
-import { refuse, ROOMS_PATH, type JoinRequest, type Refusal, type RoomQuery } from '../wire/index.js';
+import { malformed, ROOMS_PATH, type JoinRequest, type Refusal, type RoomQuery } from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a client can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;
 /** Whatever writes a request again, to another process or in an answer, does so by recursion. */
 const REQUEST_DEPTH = 32;
+/** Parsed, a tiny value such as `{}` takes twenty times its bytes. */
+const REQUEST_VALUES = 1024;
 
 const joinRequest = z
   .looseObject({
@@ -34,12 +36,13 @@ function withoutBlanks(request: unknown): unknown {
 const isBlank = (value: unknown) => value === null || value === '';
 
 /** Bytes are refused before they are spelt out, since one attachment can be referred to any number of times. */
-function flawIn(value: unknown, depth = 0): string | undefined {
+function flawIn(value: unknown, depth = 0, count = { values: 0 }): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   if (value instanceof Uint8Array) return 'it holds binary data';
   if (depth === REQUEST_DEPTH) return `it nests more than ${REQUEST_DEPTH} levels deep`;
   for (const inner of Object.values(value)) {
-    const flaw = flawIn(inner, depth + 1);
+    if (++count.values > REQUEST_VALUES) return `it has more than ${REQUEST_VALUES} values`;
+    const flaw = flawIn(inner, depth + 1, count);
     if (flaw) return flaw;
   }
   return undefined;
@@ -57,8 +60,6 @@ export function readRequest(sent: unknown): unknown {
   if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(`it is over ${REQUEST_BYTES} bytes`);
   return plain(JSON.parse(text || '{}'));
 }
-
-export const malformed = (cause: string): Refusal => refuse('request', `The request is malformed: ${cause}`);
 
 export function parseJoinRequest(request: unknown): { request: JoinRequest } | Refusal {
   const flaw = flawIn(request);

@@ -1,11 +1,11 @@
 import type { FastifyReply } from 'fastify';
 import { failureOf, NotServing, reject, type Http, type Route } from '../http/index.js';
 import { TOO_FAST } from '../net/index.js';
-import { ROOMS_PATH, type Refusal, type RefusalReason } from '../wire/index.js';
+import { malformed, ROOMS_PATH, type Refusal, type RefusalReason } from '../wire/index.js';
 import { frontPage } from './front-page.js';
 import { directionsTo, positionOf, STOPPING, type JoinRouter } from './join-router.js';
 import type { Pages } from './pages.js';
-import { malformed, parseJoinRequest, REQUEST_BYTES, roomQueryIn } from './requests.js';
+import { parseJoinRequest, REQUEST_BYTES, roomQueryIn } from './requests.js';
 
 const STATUS: Record<RefusalReason, number> = {
   request: 400,

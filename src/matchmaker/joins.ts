@@ -3,7 +3,7 @@ import type { Cluster } from '../cluster/index.js';
 import type { ChannelRow, Processes } from '../directory/index.js';
 import { defineService } from '../plugins/index.js';
 import { standInRow } from '../rooms/index.js';
-import { RealmgateError, refuse, type Refusal } from '../wire/index.js';
+import { malformed, RealmgateError, type Refusal } from '../wire/index.js';
 import { NO_SUCH_MODE } from './modes.js';
 import { APPLY, modeOfChannel, MODES, NO_MATCHMAKER, PLACE_LOST } from './requests.js';
 import type { AskQueues, MatchGrant, MatchRequest } from './requests.js';
@@ -11,7 +11,7 @@ import type { AskQueues, MatchGrant, MatchRequest } from './requests.js';
 /** How long this process trusts what it has heard of the others' modes, and how long it waits to hear. */
 const LOOKUP_SECONDS = 1;
 
-const NOT_TEXT = refuse('request', 'The request is malformed: match: Expected the name of a kind of match');
+const NOT_TEXT = malformed('match: Expected the name of a kind of match');
 
 interface JoinDeps {
   ownModes: ReadonlyMap<string, unknown>;

@@ -3,7 +3,8 @@ import type { Parties } from '../parties/index.js';
 import { faultsOf, validate, withTimeout, type Scope } from '../plugins/index.js';
 import type { GroupTransfers, Presence } from '../presence/index.js';
 import type { RoomJoins } from '../rooms/index.js';
-import { isDeclined, messageOf, RealmgateError, refuse, type JoinRequest, type Refusal } from '../wire/index.js';
+import { isDeclined, malformed, messageOf, RealmgateError, refuse } from '../wire/index.js';
+import type { JoinRequest, Refusal } from '../wire/index.js';
 import type { MatchApplicant, MatchMode, Trait } from './matchmaker.js';
 import { compilePairRule, type Contender } from './pair-rule.js';
 import type { AskQueues, Candidate, MatchGrant, MatchRequest } from './requests.js';
@@ -44,7 +45,7 @@ export function ownMode(scope: Scope, { rating = () => 0, traits = {}, ...rest }
       for (const [traitName, read] of Object.entries(traits)) {
         // A trait often comes straight from the request, so a wrong one is the client's fault.
         const { data, error } = trait.safeParse((await read(applicant)) ?? undefined);
-        if (error) return refuse('request', `The request is malformed: ${traitName}: ${faultsOf(error)}`);
+        if (error) return malformed(`${traitName}: ${faultsOf(error)}`);
         values[traitName] = data;
       }
       return rated;
@@ -65,11 +66,6 @@ export interface EntryDeps {
   parties: Parties | undefined;
   presence: Presence | undefined;
   transfers: GroupTransfers | undefined;
-}
-
-function refusalOfOutage(error: unknown): Refusal {
-  if (isDeclined(error)) return refuse('unavailable', error.message);
-  throw error;
 }
 
 /** Everything before the wait: the checks of the room's kind, the rating and the party. It runs where the mode's plugin does. */
@@ -112,8 +108,7 @@ export async function enterQueue(deps: EntryDeps, mode: OwnMode, wish: MatchRequ
   if ('status' in asker) return asker;
   if ('application' in wish) asker.application = { ...asker.client, identity, request };
 
-  const party = player === undefined ? undefined : await parties?.of(player).catch(refusalOfOutage);
-  if (party && 'status' in party) return party;
+  const party = player === undefined ? undefined : await parties?.of(player);
   const largest = Math.max(...teams);
   if (party && party.members.length > largest)
     return refuse('rule', `Your party is too large for this match, whose teams have up to ${largest}.`);

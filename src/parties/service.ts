@@ -13,14 +13,15 @@ export interface PartyParts extends Pick<Parties, 'keep'> {
   rooms: Rooms;
 }
 
-/** An outage is nothing for a plugin to mend, so the player is told of it as of any other refusal. */
-function declineOutage(error: unknown): never {
-  if (!(error instanceof RealmgateError) || (error.code !== 'unavailable' && error.code !== 'limit')) throw error;
-  throw new Declined('unavailable', 'That cannot be done just now. Try again shortly.', { cause: error });
-}
-
 /** Parties as one plugin sees them. */
 export function partiesFor(scope: Scope, { cluster, presence, rooms, keep }: PartyParts): Parties {
+  /** An outage is nothing for a game's plugin to mend, so the player is told of it as of any other refusal. */
+  function declineOutage(error: unknown): never {
+    const isOutage = error instanceof RealmgateError && (error.code === 'unavailable' || error.code === 'limit');
+    if (!isOutage || scope.isBuiltIn) throw error;
+    throw new Declined('unavailable', 'That cannot be done just now. Try again shortly.', { cause: error });
+  }
+
   async function ask(action: PartyRequest['action'], player: string, other: string) {
     const request: PartyRequest = { action, player: playerIdOf(player), other: playerIdOf(other) };
     const { party, declined } = partyAnswer.parse(await cluster.askSingleton(SINGLETON, request).catch(declineOutage));

@@ -4,6 +4,7 @@ import type { Processes } from '../directory/index.js';
 import { overLimit, type RateLimit } from '../net/index.js';
 import { defineService, faultsOf } from '../plugins/index.js';
 import {
+  malformed,
   RealmgateError,
   refuse,
   type ListedRoom,
@@ -31,11 +32,9 @@ const roomRequest = z
 
 const roomQuery = z.object({ room: z.string().max(100), fields: roomFields.default({}) });
 
-const malformed = (error: z.ZodError) => refuse('request', `The request is malformed: ${faultsOf(error)}`);
-
 export function parseRoomQuery(request: unknown): RoomQuery | Refusal {
   const { data, error } = roomQuery.safeParse(request);
-  return error ? malformed(error) : data;
+  return error ? malformed(faultsOf(error)) : data;
 }
 
 const NOT_JOINABLE = refuse('rule', 'Clients cannot ask for this kind of room. A plugin sends them there.');
@@ -67,7 +66,7 @@ export class RoomJoins {
   /** Answers a request that has `room` or `rejoin`. */
   async reserve(application: Application): Promise<RoomGrant | Refusal> {
     const { data, error } = roomRequest.safeParse(application.request);
-    if (error) return malformed(error);
+    if (error) return malformed(faultsOf(error));
     const { room: kind, code, fields = {} } = data;
     try {
       if (data.rejoin === true || kind === undefined) return await this.#comeBack(kind, application);

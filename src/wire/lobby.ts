@@ -86,6 +86,8 @@ export interface Refusal {
 /** Builds a refusal, for an admission check or a verifier to return. */
 export const refuse = (reason: RefusalReason, message: string): Refusal => ({ status: 0, reason, message });
 
+export const malformed = (cause: string): Refusal => refuse('request', `The request is malformed: ${cause}`);
+
 /** This socket is now in the channel. */
 export interface Seated {
   status: 1;

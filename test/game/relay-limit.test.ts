@@ -1,11 +1,11 @@
 import { ConnectionWrapper, Game } from 'realmgate';
 import { Distribution } from 'realmgate/packets';
 import { expect, test } from 'vitest';
-import { frame, Inbox, joinTcp } from '../support/clients.ts';
+import { frame, Inbox, joinTcp, textOf } from '../support/clients.ts';
 import { plugin, startGate } from '../support/gate.ts';
 
-/** A room under the default limits. `pauses` has each time that the server stops reading a client. */
-async function startRoom(size, handle) {
+/** `pauses` has each time that the server stops reading a client. */
+async function startRoom(size, handle, limits = {}) {
   const pauses = new Inbox();
   class Watching extends ConnectionWrapper {
     pause(milliseconds) {
@@ -17,12 +17,12 @@ async function startRoom(size, handle) {
     use(Game).wrap((connection) => new Watching(connection));
     if (handle) use(Game).onServerFrame(handle);
   });
-  const gate = await startGate({ plugins: [watching] });
+  const gate = await startGate({ plugins: [watching], limits });
   const [sender, ...others] = await Promise.all(Array.from({ length: size }, () => joinTcp(gate)));
   async function send(count, bytes, header) {
     sender.send(Buffer.concat(Array(count).fill(frame(Buffer.alloc(bytes), header))));
   }
-  return { pauses, send, listener: others[0] };
+  return { pauses, send, sender, listener: others[0] };
 }
 
 const toServer = { distribution: Distribution.server };
@@ -49,6 +49,17 @@ test.each([
   await send(count, bytes);
   await expect.poll(() => listener.frames.all.length).toBe(count);
   expect(pauses.all).toEqual([]);
+});
+
+test('past relay_bytes_per_second the sender waits until its debt is paid, and the others play on', async () => {
+  const { pauses, send, sender, listener } = await startRoom(3, undefined, { relay_bytes_per_second: 10 });
+  await send(1, 1000 - 128 - frame('').length);
+  // Two receivers cost 2,000 bytes, of which the burst covers 10.
+  expect(await pauses.next()).toBeCloseTo(199_000);
+  await send(1, 1);
+  listener.send(frame('still here'));
+  await sender.frames.next((bytes) => textOf(bytes) === 'still here');
+  expect(listener.frames.all.filter((bytes) => textOf(bytes) === '\0')).toEqual([]);
 });
 
 test('a client is not charged for how much a handler chooses to send', async () => {

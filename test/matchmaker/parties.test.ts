@@ -1,10 +1,13 @@
-import { expect, test } from 'vitest';
-import { Game, Matchmaker, Parties, Players } from 'realmgate';
+import { expect, test, vi } from 'vitest';
+import { Game, Matchmaker, Parties, Players, RealmgateError } from 'realmgate';
+import { NO_MATCHMAKER } from '../../src/matchmaker/requests.js';
+import { MemoryStore } from '../../src/store/index.js';
 import { QUICK, service } from '../cluster/service.js';
 import { joinTcp } from '../support/clients.js';
 import { channel } from '../support/gate.js';
 import { csharpClient, hasMono } from '../support/mono.js';
-import { client, duels, guest, idsOf, startDuels, untilWaiting } from './support.js';
+import { virtualTime } from '../support/virtual-time.js';
+import { ask, client, duels, guest, idsOf, startDuels, untilWaiting } from './support.js';
 
 const DUEL = { match: 'duel' };
 
@@ -151,4 +154,22 @@ test.skipIf(!hasMono)('the C# client waits for a match, and asks again when its 
   await first.stop();
   const rival = await online(gateway, DUEL, { retrySeconds: 20 });
   expect(await joining).toMatchObject({ channel: rival.seat.channel });
+});
+
+test('a request is refused while a store outage keeps the parties from loading, and the next is matched', async () => {
+  const play = virtualTime();
+  const store = new MemoryStore();
+  const gate = await startDuels({}, { store });
+  const [ann, bob] = [await guest(gate), await guest(gate)];
+  const outage = new RealmgateError('unavailable', 'The store is down.');
+  const failing = ['get', 'list', 'range', 'patch', 'put', 'commit'].map((name) =>
+    vi.spyOn(store, name).mockRejectedValue(outage),
+  );
+  const answer = ask(gate, { ...DUEL, token: ann.token });
+  await play(21_000);
+  expect(await answer).toEqual(NO_MATCHMAKER);
+  for (const spy of failing) spy.mockRestore();
+  const players = [ann, bob].map(({ token }) => client(gate, {}, token));
+  await Promise.all(players.map((player) => player.join(DUEL)));
+  await untilInOneRoom(players);
 });
