@@ -86,7 +86,7 @@ const COLYSEUS = { join: 10, data: 13, bytes: 17 };
 
 /** By default it sends bytes for the relay; with a `type`, a message for that handler. */
 export const byColyseus =
-  ({ type } = {}) =>
+  ({ type, address } = {}) =>
   async (port, room, onPayload) => {
     const { processId, roomId, sessionId } = await post(
       port,
@@ -94,12 +94,14 @@ export const byColyseus =
     );
     const head = type ? Buffer.of(COLYSEUS.data, type) : Buffer.of(COLYSEUS.bytes, 1);
     return new Promise((resolve, reject) => {
-      webSocket(port, `/${processId}/${roomId}?sessionId=${sessionId}`, (bytes, start, end, isBinary, socket) => {
+      function onMessage(bytes, start, end, isBinary, socket) {
         if (bytes[start] === head[0]) return onPayload(bytes, start + 2);
         if (bytes[start] !== COLYSEUS.join) return;
         socket.write(webSocketFrame(Buffer.of(COLYSEUS.join)));
         resolve({ socket, wrap: (payload) => webSocketFrame(Buffer.concat([head, payload])) });
-      }).catch(reject);
+      }
+      const path = `/${processId}/${roomId}?sessionId=${sessionId}`;
+      webSocket(port, path, onMessage, { localAddress: address?.() }).catch(reject);
     });
   };
 
