@@ -1,6 +1,8 @@
-import { SortedList } from '../store/index.js';
+import { setImmediate } from 'node:timers/promises';
+import { compareIds, SortedList } from '../store/index.js';
 import type { Ranking, Score } from './rankings.js';
 import { ScoreSlots } from './score-slots.js';
+import { sortInSteps } from './sort-in-steps.js';
 
 export interface ScoreEntry {
   score: number;
@@ -8,26 +10,31 @@ export interface ScoreEntry {
   sequence: number;
 }
 
-const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+/** So many slots are gone through between two turns of the event loop. */
+const SLOTS_A_STEP = 50_000;
 
 /** The scores of one ranking in one season, in memory. */
 export class Board {
   readonly order: Ranking['order'];
   lastSequence = 0;
   readonly #slots = new ScoreSlots();
-  readonly #byId = new SortedList<number>((a, b) => compareText(this.#slots.id(a), this.#slots.id(b)));
-  readonly #byRank: SortedList<number>;
+  readonly #byId = new SortedList<number>((a, b) => compareIds(this.#slots.id(a), this.#slots.id(b)));
+  readonly #byRank = new SortedList<number>((a, b) => this.#keyOf(a) - this.#keyOf(b) || this.#breakTie(a, b));
 
   constructor(order: Ranking['order']) {
-    const slots = this.#slots;
-    const sign = order === 'lowest' ? 1 : -1;
     this.order = order;
-    this.#byRank = new SortedList(
-      (a, b) =>
-        sign * (slots.score(a) - slots.score(b)) ||
-        slots.sequence(a) - slots.sequence(b) ||
-        compareText(slots.id(a), slots.id(b)),
-    );
+  }
+
+  /** Takes entries in the order of their ids. Sorting them once costs far less than finding each one's place. */
+  static async load(order: Ranking['order'], pages: AsyncIterable<[id: string, entry: ScoreEntry][]>): Promise<Board> {
+    const board = new Board(order);
+    for await (const page of pages)
+      for (const [id, entry] of page) board.#byId.append(board.#fill(board.#slots.take(id), entry));
+    const keys = new Float64Array(board.size);
+    await inSteps(board.size, (slot) => (keys[slot] = board.#keyOf(slot)));
+    const ranked = await sortInSteps(keys, (a, b) => board.#breakTie(a, b));
+    await inSteps(board.size, (index) => board.#byRank.append(ranked[index] ?? 0));
+    return board;
   }
 
   get size(): number {
@@ -44,11 +51,9 @@ export class Board {
     const old = this.#slotOf(id);
     if (old !== undefined) this.#byRank.delete(old);
     if (entry) {
-      const slot = old ?? this.#slots.take(id);
-      this.#slots.set(slot, entry.score, entry.sequence);
+      const slot = this.#fill(old ?? this.#slots.take(id), entry);
       this.#byRank.add(slot);
       if (old === undefined) this.#byId.add(slot);
-      this.lastSequence = Math.max(this.lastSequence, entry.sequence);
     } else if (old !== undefined) {
       this.#byId.delete(old);
       this.#slots.free(old);
@@ -73,7 +78,30 @@ export class Board {
     return this.top(before + 1 + count, index - before);
   }
 
+  #fill(slot: number, { score, sequence }: ScoreEntry): number {
+    this.#slots.set(slot, score, sequence);
+    this.lastSequence = Math.max(this.lastSequence, sequence);
+    return slot;
+  }
+
+  /** Lower keys rank first. */
+  #keyOf(slot: number): number {
+    return this.order === 'lowest' ? this.#slots.score(slot) : -this.#slots.score(slot);
+  }
+
+  #breakTie(a: number, b: number): number {
+    const slots = this.#slots;
+    return slots.sequence(a) - slots.sequence(b) || compareIds(slots.id(a), slots.id(b));
+  }
+
   #slotOf(id: string): number | undefined {
-    return this.#byId.find((slot) => compareText(this.#slots.id(slot), id));
+    return this.#byId.find((slot) => compareIds(this.#slots.id(slot), id));
+  }
+}
+
+async function inSteps(count: number, task: (index: number) => unknown): Promise<void> {
+  for (let index = 0; index < count; index++) {
+    if (index % SLOTS_A_STEP === SLOTS_A_STEP - 1) await setImmediate();
+    task(index);
   }
 }

@@ -6,8 +6,9 @@ import { RealmgateError } from '../wire/index.js';
 import { Board, type ScoreEntry } from './board.js';
 import { rankingSchema, type Ranking, type Score } from './rankings.js';
 
-/** So many scores are read or written at a time, which keeps each step to a few milliseconds. */
+/** So many scores are written, or read, at a time, which keeps each step to a few milliseconds. */
 export const SCORES_A_STEP = 200;
+const SCORES_A_READ = 1000;
 
 /** Marks the documents of a ranking with `players: false`, since a deletion has no declarations to go by. */
 const NOT_A_PLAYER = { player: false };
@@ -98,13 +99,20 @@ export class StoredBoard {
   async #load(order: Ranking['order']): Promise<Board> {
     await this.#settleDoubts();
     if (this.#board?.order === order) return this.#board;
-    const board = new Board(order);
-    for await (const docs of pagesOf(this.#store, SCORES_TABLE, SCORES_A_STEP, { prefix: this.#prefix })) {
+    return (this.#board = await Board.load(order, this.#storedEntries()));
+  }
+
+  async *#storedEntries(): AsyncGenerator<[string, ScoreEntry][]> {
+    for await (const docs of pagesOf(this.#store, SCORES_TABLE, SCORES_A_READ, { prefix: this.#prefix })) {
       if (this.#lease.signal.aborted) throw new RealmgateError('unavailable', 'The rankings have left this process.');
-      for (const doc of docs) board.put(doc.id.slice(this.#prefix.length), entryOf(doc));
+      const entries: [string, ScoreEntry][] = [];
+      for (const doc of docs) {
+        const entry = entryOf(doc);
+        if (entry) entries.push([doc.id.slice(this.#prefix.length), entry]);
+      }
+      yield entries;
       await setImmediate();
     }
-    return (this.#board = board);
   }
 
   async #writeBatch(ranking: Ranking): Promise<void> {

@@ -8,6 +8,7 @@ export { exportStore, importStore, migrateStore } from './maintenance.js';
 export { LocalStore, type Texts } from './local-store.js';
 export { MemoryStore } from './memory-store.js';
 export { pagesOf } from './pages.js';
+export { compareIds } from './ranges.js';
 export { pause, whenAvailable } from './retry.js';
 export { migrate } from './schema.js';
 export { serveStore } from './served/serve-store.js';

@@ -36,6 +36,14 @@ export class SortedList<T> {
     if (chunk.length > MOST_IN_CHUNK) this.#chunks.splice(chunkIndex + 1, 0, chunk.splice(MOST_IN_CHUNK / 2));
   }
 
+  /** Adds an item that is known to come after all the others. */
+  append(item: T): void {
+    const last = this.#chunks.at(-1);
+    if (last && last.length < MOST_IN_CHUNK / 2) last.push(item);
+    else this.#chunks.push([item]);
+    this.#size++;
+  }
+
   delete(item: T): void {
     const { chunk, chunkIndex, offset, isThere } = this.#locate((other) => this.#compare(other, item));
     if (!isThere) return;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Board } from '../../src/rankings/board.ts';
+import { compareIds } from '../../src/store/index.ts';
 import { seededRandom } from '../players/trials.ts';
 
 /** Puts each change to a board and to a plain map, and compares the board with that map's sorted entries. */
@@ -34,4 +35,18 @@ test('so is one that has grown and shrunk over many pages', () => {
   const below = (end) => Math.floor(random(end));
   const change = (_, at) => [`玩家 ${below(3000)}`, below(10) < (at % 10_000 < 5000 ? 1 : 9) ? null : below(50)];
   compareWithSorting('highest', Array.from({ length: 25_000 }, change));
+});
+
+test.each([0, 1, 3, 20_001])('a board that is loaded with %i scores is as if each had been put', async (count) => {
+  const random = seededRandom();
+  const entryOf = () => ({ score: Math.floor(random(500)) - 250, sequence: Math.floor(random(100)) });
+  const entries = Array.from({ length: count }, (_, n) => [`${['a', '😀', 'ｚ'][n % 3]}${n}`, entryOf()]);
+  entries.sort(([a], [b]) => compareIds(a, b));
+  const order = count === 3 ? 'lowest' : 'highest';
+  const [loaded, put] = [await Board.load(order, [entries.slice(0, 2), entries.slice(2)]), new Board(order)];
+  for (const entry of entries) put.put(...entry);
+  const changes = entries.filter((_, n) => n % 50 === 1).map(([id]) => [id, entryOf()]);
+  for (const board of [loaded, put]) for (const change of changes) board.put(...change);
+  const shown = (board) => JSON.stringify([board.size, board.lastSequence, board.top(Infinity, 0)]);
+  expect(shown(loaded) === shown(put)).toBe(true);
 });
