@@ -132,6 +132,27 @@ test.each([
   expect(undoAfter(defaults, change, meanwhile)).toEqual({ data: defaults, cause: expect.any(String) });
 });
 
+test('an object that two features hold is changed in both, and changed back in both', () => {
+  const [Bag, Hero] = ['bag', 'hero'].map((name) => ({ name, defaults: { level: 1 } }));
+  const [live, sword] = [new PlayerData({}), { gems: [] }];
+  const [bag, hero] = [Bag, Hero].map((feature) => Object.assign(live.open(feature).data, { sword }));
+  const draft = new Draft(live.capture());
+  draft.open(Bag).data.sword.gems.push({ kind: 'ruby' });
+  draft.open(Hero).data.level++;
+  const undo = live.amend(draft.amendment());
+  expect([bag.sword.gems, hero]).toEqual([[{ kind: 'ruby' }], { level: 2, sword }]);
+  live.undo(undo);
+  expect([bag, hero]).toEqual(Array(2).fill({ level: 1, sword: { gems: [] } }));
+});
+
+test('the members of a list keep their JSON when one before them is taken out or put in', () => {
+  const items = [1, 2, 3, 4].map((id) => ({ id }));
+  const last = encode(items, undefined, 'x');
+  const placesOf = (list) => encode(list, last, 'x').map((json) => last.indexOf(json));
+  expect(placesOf(items.toSpliced(1, 1))).toEqual([0, 2, 3]);
+  expect(placesOf(items.toSpliced(1, 0, { id: 5 }))).toEqual([0, -1, 1, 2, 3]);
+});
+
 test('what cannot be saved is named by its path', () => {
   class Sword {}
   const loop = { items: [] };

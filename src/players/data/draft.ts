@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Feature } from '../feature.js';
 import { storedFeature, storedIn, type StoredFeatures } from './document.js';
-import { objectsIn } from './overwrite.js';
+import { objectsIn, originsOf } from './overwrite.js';
 import { PlayerData, type OpenFeature } from './player-data.js';
 
 /** The features that were changed in a draft. `origins` says where each object came from, as `mirror` takes it. */
@@ -34,9 +34,7 @@ export class Draft extends PlayerData {
       const { name } = feature;
       const after = storedIn(captured, name);
       if (!after || after === storedIn(this.original, name)) return [];
-      const indexes = new Map<object, number>();
-      firsts?.forEach((object, index) => indexes.set(object, index));
-      return { name, after, origins: firsts && objectsIn(data).map((object) => indexes.get(object) ?? -1) };
+      return { name, after, origins: firsts && originsOf(objectsIn(data), firsts) };
     });
   }
 }

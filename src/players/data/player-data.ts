@@ -22,8 +22,7 @@ export interface OpenFeature {
 /** What it takes to undo an amendment. */
 export interface Undo {
   readonly before: StoredFeatures;
-  /** The amended features, as they were just afterwards. */
-  readonly after: Map<string, StoredFeature>;
+  readonly after: StoredFeatures;
   readonly refills: Refill[];
 }
 
@@ -76,25 +75,23 @@ export class PlayerData {
    * given by the next capture unless something else has changed. If it throws, nothing changed.
    */
   amend(amendment: Amendment, stored?: StoredFeatures): Undo {
-    const undo: Undo = { before: this.#stored, after: new Map(), refills: [] };
-    const changes = amendment.map((change) => {
-      const current = this.opened.get(change.name);
-      return { ...change, open: current && { current, copy: upgraded(current.feature, change.after) } };
+    const before = this.#stored;
+    const changes = amendment.flatMap(({ name, after, origins }) => {
+      const current = this.opened.get(name);
+      if (!current) return [];
+      const isSameVersion = storedIn(before, name)?.version === after.version;
+      const copy = upgraded(current.feature, after);
+      return { current, json: after.data, live: current.data, copy, origins: isSameVersion ? origins : undefined };
     });
-    this.#stored = stored ?? amended(undo.before, amendment);
-    for (const { name, after, origins, open } of changes) {
-      if (open) {
-        const { current, copy } = open;
-        const isSameVersion = storedIn(undo.before, name)?.version === after.version;
-        if (isSameVersion && origins)
-          for (const refill of mirror(current.data, copy, origins)) undo.refills.push(refill);
-        else overwrite(current.data, copy);
-        Object.assign(current, { json: after.data, hasUnreportedChange: true });
-      }
-      // An object that stands in two places has changed in both.
-      undo.after.set(name, open ? this.#storedFormOf(open.current) : after);
+    const { refills, isExact } = mirror(
+      changes.flatMap(({ live, copy, origins }) => (origins ? { live, copy, origins } : [])),
+    );
+    for (const { current, json, live, copy, origins } of changes) {
+      if (!origins) overwrite(live, copy);
+      Object.assign(current, { json, hasUnreportedChange: true });
     }
-    return undo;
+    this.#stored = stored ?? amended(before, amendment);
+    return { before, after: isExact ? this.#stored : this.capture(), refills };
   }
 
   /** Takes an amendment back, and keeps the later changes. If those depend on it, they go too, and it gives the cause. */
@@ -102,10 +99,9 @@ export class PlayerData {
     const wanted = new Map<OpenFeature, unknown>();
     let cause;
     try {
-      for (const [name, stored] of after) {
-        const current = this.opened.get(name);
-        if (!current) continue;
-        const versions = [storedIn(before, name), stored, this.#storedFormOf(current)];
+      for (const [name, current] of this.opened) {
+        if (storedIn(before, name) === storedIn(after, name)) continue;
+        const versions = [storedIn(before, name), storedIn(after, name), this.#storedFormOf(current)];
         const [first, second, now] = versions.map((version) => dataOf(current.feature, version));
         wanted.set(current, takeBack(first, second, now));
       }

@@ -1,4 +1,5 @@
 // A player's values as JSON. What JSON lacks is written `{ "$": kind, "value": … }`.
+import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../../store/index.js';
 import { messageOf, RealmgateError } from '../../wire/index.js';
 
@@ -42,12 +43,19 @@ function share(value: unknown, last: Json | undefined, depth: number): Json {
 
 function shareList(list: unknown[], last: Json[] | undefined, depth: number): Json {
   let changed = last?.length === list.length ? undefined : new Array<Json>();
+  // The members behind one that was taken out or put in have only moved.
+  const surplus = last ? last.length - list.length : 0;
+  let shift = 0;
   let index = 0;
   try {
     for (; index < list.length; index++) {
-      const before = last?.[index];
-      const json = share(list[index], before, depth);
-      if (json !== before) changed ??= last?.slice(0, index);
+      const before = last?.[index + shift];
+      let json = share(list[index], before, depth);
+      if (json !== before) {
+        changed ??= last?.slice(0, index);
+        const moved = shift === surplus ? undefined : last?.[index + surplus];
+        if (moved !== undefined && isDeepStrictEqual(json, moved)) [json, shift] = [moved, surplus];
+      }
       changed?.push(json);
     }
   } catch (error) {
