@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { isIP } from 'node:net';
 import { r, type Connection } from 'rethinkdb-ts';
 import { RealmgateError } from '../../wire/index.js';
@@ -48,6 +49,8 @@ export class ClusterConnection {
     this.#servers = [...address.servers];
     this.#heartbeat = heartbeat;
     this.#timing = timing;
+    // Every call that waits listens to it.
+    setMaxListeners(0, this.#closed.signal);
   }
 
   get problem(): string | undefined {
