@@ -251,6 +251,21 @@ describe.each([1, 2])('with %i process(es)', (processes) => {
   });
 });
 
+test('a login gets in though a transaction of another process comes before each of its writes', async () => {
+  const store = sharedStore();
+  const slow = store.connect();
+  const { a, b } = await startPair(undefined, { config: { store: slow } }, store);
+  await Promise.all(['ann', 'cat'].map((id) => a.players.create(id)));
+  const payments = [];
+  slow.put = async (table, writes) => {
+    if (table === PLAYERS_TABLE && (await store.get(table, 'cat')).holder === null)
+      payments.push(await a.players.transact(['ann', 'cat'], pay(1)));
+    return store.put(table, writes);
+  };
+  await b.join('cat');
+  expect([b.players.find('cat').get(Bag).gold, payments]).toEqual([1, [1]]);
+});
+
 test('a handler may await the save of a player whom a transaction holds while it waits for that handler', async () => {
   let trade;
   const { a, bob } = await startWith(1, {

@@ -6,7 +6,7 @@ import { nextEpoch, type PlayerDocument } from '../data/document.js';
 import { PlayerData } from '../data/player-data.js';
 import { Autosave, LONG_PAUSE_MS } from '../saving/autosave.js';
 import { isInvalid, PlayerLease } from '../saving/lease.js';
-import { readPlayer, writePlayer } from '../saving/player-documents.js';
+import { markHolder, readPlayer, writePlayer } from '../saving/player-documents.js';
 import { REPLACED } from '../saving/saver.js';
 import type { UnsavedPlayer } from '../saving/unsaved-file.js';
 import { indexWrites } from '../transactions/characters.js';
@@ -98,9 +98,11 @@ export class LoadedPlayers {
     const hasClientLeft = () => client.hasEnded;
     // The epoch whose holder has let go or is gone, though the document may still name it.
     let vacated: number | undefined;
+    let isMarked = false;
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const found = await readPlayer(store, id);
-      if (hasClientLeft()) return undefined;
+      // Only a lease can take the mark off again.
+      if (hasClientLeft() && !isMarked) return undefined;
       const holder = holderOf(found, processes);
       if (found && holder && found.epoch !== vacated) {
         // The old session is ended only once it is known that its data loads here, and that the login is still wanted.
@@ -114,7 +116,10 @@ export class LoadedPlayers {
       const { owner = identity.id, name, features = {} } = found ?? {};
       const fields = { id, epoch: nextEpoch(found), holder: processes.self, owner, name, features };
       const doc = await writePlayer(store, found, fields, indexWrites(found ?? { id }, fields));
-      if (!doc) continue;
+      if (!doc) {
+        isMarked = await markHolder(store, id, processes.self);
+        continue;
+      }
       holder?.tellTaken();
       return new PlayerLease(store, doc);
     }

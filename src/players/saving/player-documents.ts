@@ -104,6 +104,20 @@ export async function writePlayer(
   return isWritten ? doc : undefined;
 }
 
+/**
+ * Names a holder in an offline player, whatever else has changed. Transactions then wait for that process, where a write
+ * that must first read them could lose to one after another. Says whether the player was offline.
+ */
+export async function markHolder(store: Store, id: string, holder: string): Promise<boolean> {
+  const marked = await store.patch(
+    PLAYERS_TABLE,
+    id,
+    { holder, stamp: randomUUID() },
+    { holder: null, has_edits: null },
+  );
+  return marked !== undefined;
+}
+
 /** Throws if a player would have no room left for a holder's id, and so could never log in again. */
 export function checkSize({ id, features }: PlayerFields): void {
   // A character takes at most six bytes in JSON, so most players need no closer look.
