@@ -1,6 +1,5 @@
 import { expect, test, vi } from 'vitest';
 import { Game, Matchmaker, Parties, Players, RealmgateError } from 'realmgate';
-import { NO_MATCHMAKER } from '../../src/matchmaker/requests.js';
 import { MemoryStore } from '../../src/store/index.js';
 import { QUICK, service } from '../cluster/service.js';
 import { joinTcp } from '../support/clients.js';
@@ -167,7 +166,8 @@ test('a request is refused while a store outage keeps the parties from loading, 
   );
   const answer = ask(gate, { ...DUEL, token: ann.token });
   await play(21_000);
-  expect(await answer).toEqual(NO_MATCHMAKER);
+  // The request's own time and the parties' run out together, and each has its words.
+  expect(await answer).toMatchObject({ status: 0, reason: 'unavailable' });
   for (const spy of failing) spy.mockRestore();
   const players = [ann, bob].map(({ token }) => client(gate, {}, token));
   await Promise.all(players.map((player) => player.join(DUEL)));
