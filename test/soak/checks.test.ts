@@ -113,12 +113,12 @@ test('too many in a channel or a room, and a hero who is seen twice, are caught'
   expect(world.failures.join('\n')).toMatch(/^.*"town":4.*\n.*4 in town.*\n.*5 in arena.*\n.*twice.*Ann,Ann$/);
 });
 
-test('a failed transfer is excused only by the end of its destination meanwhile, or by a long outage', () => {
+test('a failed transfer is excused only if its destination went down meanwhile, or by a long outage', () => {
   const outages = new Outages();
   outages.begin([{ id: 'a1', channels: ['town'] }], 10_000);
   outages.end(50_000);
   const excuse = (channel, since, now) => outages.excuseFor({ channel, since }, now);
-  for (const channel of ['town', 'arena.a1.7']) expect(excuse(channel, 9000, 12_000)).toBe('its destination ended');
+  for (const channel of ['town', 'arena.a1.7']) expect(excuse(channel, 9000, 12_000)).toBe('its destination went down');
   for (const channel of ['forest', 'arena.b2.7']) expect(excuse(channel, 9000, 12_000)).toBeUndefined();
   expect(excuse('town', 51_000, 90_000)).toBeUndefined();
   expect(excuse('forest', 9000, 40_000)).toBe('a long outage');

@@ -5,9 +5,9 @@ const CLIENT_PATIENCE_MS = 25_000;
 export class Outages {
   #all = [];
 
-  /** `ended` are the rows of `/admin/processes` that it ends. */
-  begin(ended, now = performance.now()) {
-    this.#all.push({ ended, from: now, to: Infinity });
+  /** `down` are the rows of `/admin/processes` that it ends, or pauses for longer than a lease. */
+  begin(down, now = performance.now()) {
+    this.#all.push({ down, from: now, to: Infinity });
   }
 
   end(now = performance.now()) {
@@ -17,9 +17,9 @@ export class Outages {
   /** A transfer may fail only where a seated player would be put out too. This says why, or gives nothing. */
   excuseFor({ channel, since }, now = performance.now()) {
     const owns = ({ id, channels }) => channels.includes(channel) || channel.split('.')[1] === id;
-    for (const { ended, from, to } of this.#all) {
+    for (const { down, from, to } of this.#all) {
       const overlap = Math.min(to, now) - Math.max(from, since);
-      if (overlap >= 0 && ended.some(owns)) return 'its destination ended';
+      if (overlap >= 0 && down.some(owns)) return 'its destination went down';
       if (overlap >= CLIENT_PATIENCE_MS) return 'a long outage';
     }
   }

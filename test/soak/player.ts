@@ -19,6 +19,7 @@ export class Player {
   mailbox = new Mailbox();
   client;
   #items = [];
+  #hasGuild = false;
 
   constructor(index, random, world) {
     // A hero's name has only letters.
@@ -165,8 +166,11 @@ export class Player {
       const text = mailbox.nextLetter();
       void this.#call(rpg.SendMail, { name, text, gold: random.int(5) }).then((ok) => ok && mailbox.acknowledge(text));
     }
-    if (random.chance(0.03)) void this.#call(rpg.JoinGuild, { name: random.pick(['Wolves', 'Bears', 'Owls']) });
-    if (random.chance(0.1)) void this.#call(rpg.Bank, { amount: random.int(9) - 5 });
+    if (!random.chance(0.15)) return;
+    if (this.#hasGuild) void this.#call(rpg.Bank, { amount: random.int(7) - 3 });
+    else void this.#call(rpg.JoinGuild, { name: random.pick(['Wolves', 'Bears', 'Owls']) });
+    // Now and then it asks again, since its first request may have been lost.
+    this.#hasGuild = random.chance(0.8);
   }
 
   #socialize() {

@@ -43,11 +43,13 @@ const FAULTS = {
     await victim.start();
   },
   async paused(victim, random, world) {
-    world.outages.begin([]);
-    victim.freeze();
     // Within a lease, past a lease, and past the life of a link.
     const chance = random.next();
-    await sleep((chance < 0.5 ? 3 : chance < 0.9 ? 15 : 50) * 1000);
+    const seconds = chance < 0.5 ? 3 : chance < 0.9 ? 15 : 50;
+    // Past a lease, other processes take the victim's players. Workers run on while their parent is paused.
+    world.outages.begin(world.database && seconds > 3 ? await world.processesOf(victim) : []);
+    victim.freeze();
+    await sleep(seconds * 1000);
     victim.thaw();
   },
   async restarted(victim, _, world) {
