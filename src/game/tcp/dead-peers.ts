@@ -1,7 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { endianness } from 'node:os';
 import ipaddr from 'ipaddr.js';
+import { matchesInFile } from './matches-in-file.js';
 
 /** Linux waits at least this long before it first sends again, and twice as long each time after. */
 const FIRST_RETRY_SECONDS = 0.2;
@@ -21,12 +21,11 @@ function addressIn(hex: string): string {
  * Other systems have no such table, and give up much sooner by themselves.
  */
 export async function findDeadPeers(sockets: Iterable<Socket>, seconds: number): Promise<Socket[]> {
-  const tables = await Promise.all(
-    ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'latin1').catch(() => '')),
-  );
+  // With every socket of a busy machine in them, these are many megabytes long.
+  const tables = await Promise.all(['tcp', 'tcp6'].map((name) => matchesInFile(`/proc/net/${name}`, RETRANSMITTING)));
   const most = Math.floor(Math.log2(seconds / FIRST_RETRY_SECONDS));
   const dead = new Set<string>();
-  for (const [, localPort = '', address = '', port = '', retries = ''] of tables.join('').matchAll(RETRANSMITTING)) {
+  for (const [localPort = '', address = '', port = '', retries = ''] of tables.flat()) {
     if (parseInt(retries, 16) >= most) dead.add(keyOf(parseInt(localPort, 16), addressIn(address), parseInt(port, 16)));
   }
   if (dead.size === 0) return [];
