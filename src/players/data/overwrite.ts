@@ -107,6 +107,7 @@ function refillsFor(olds: object[], { copy, origins }: ChangedCopy): Refill[] {
     if (!isObject(value)) return value;
     const old = olds[origins[index++] ?? -1];
     if (hasFields(value)) for (const key of keysOfObjects(value)) value[key] = twinOf(value[key]);
+    else if (Array.isArray(value)) for (let at = 0; at < value.length; at++) value[at] = twinOf(value[at]);
     else if (isLeaf(value)) return isDeepStrictEqual(old, value) ? old : value;
     else refill(value, membersOf(value).map(twinOf));
     if (!old) return value;
