@@ -7,7 +7,7 @@ import { Protocols } from './protocols/protocols.js';
 import { ChannelRunner, type RunnerDeps } from './channel-runner.js';
 import type { ChannelConfig } from './settings.js';
 import type { RoomPort } from './tcp/room-port.js';
-import { findDeadPeers } from './tcp/dead-peers.js';
+import { DeadPeers } from './tcp/dead-peers.js';
 
 /** The channels that this process runs. */
 export class Channels {
@@ -17,6 +17,7 @@ export class Channels {
   readonly live = new Map<string, LiveChannel>();
   readonly deps: RunnerDeps;
   roomPort?: RoomPort;
+  readonly #deadPeers = new DeadPeers();
   #isStopping = false;
 
   constructor(deps: RunnerDeps) {
@@ -64,8 +65,7 @@ export class Channels {
     const sockets = [this.roomPort, ...this.runners.values()].flatMap((one) => [
       ...(one?.port?.listener.sockets ?? []),
     ]);
-    if (sockets.length === 0) return;
-    for (const socket of await findDeadPeers(sockets, this.deps.game.limits.dead_peer_seconds)) socket.destroy();
+    for (const socket of await this.#deadPeers.find(sockets, this.deps.game.limits.dead_peer_seconds)) socket.destroy();
   }
 
   async stop(): Promise<void> {

@@ -20,7 +20,7 @@ function addressIn(hex: string): string {
  * flight, Linux then retries for a quarter of an hour, and Node cannot shorten that; so ask the kernel who is silent.
  * Other systems have no such table, and give up much sooner by themselves.
  */
-export async function findDeadPeers(sockets: Iterable<Socket>, seconds: number): Promise<Socket[]> {
+async function findUnacknowledged(sockets: Socket[], seconds: number): Promise<Socket[]> {
   // With every socket of a busy machine in them, these are many megabytes long.
   const tables = await Promise.all(['tcp', 'tcp6'].map((name) => matchesInFile(`/proc/net/${name}`, RETRANSMITTING)));
   const most = Math.floor(Math.log2(seconds / FIRST_RETRY_SECONDS));
@@ -29,8 +29,20 @@ export async function findDeadPeers(sockets: Iterable<Socket>, seconds: number):
     if (parseInt(retries, 16) >= most) dead.add(keyOf(parseInt(localPort, 16), addressIn(address), parseInt(port, 16)));
   }
   if (dead.size === 0) return [];
-  return [...sockets].filter(
+  return sockets.filter(
     ({ localPort, remoteAddress, remotePort }) =>
       remoteAddress && dead.has(keyOf(localPort, remoteAddress, remotePort)),
   );
+}
+
+/** The kernel takes milliseconds to list the machine's connections, so it is asked only if a peer has gone quiet. */
+export class DeadPeers {
+  readonly #bytesRead = new WeakMap<Socket, number>();
+
+  /** Call it at intervals of less than half of `seconds`. */
+  async find(sockets: Socket[], seconds: number): Promise<Socket[]> {
+    const quiet = sockets.filter((socket) => this.#bytesRead.get(socket) === socket.bytesRead);
+    for (const socket of sockets) this.#bytesRead.set(socket, socket.bytesRead);
+    return quiet.length > 0 ? findUnacknowledged(quiet, seconds) : [];
+  }
 }
