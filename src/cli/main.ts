@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Sets Node up before anything else is loaded. The commands are in program.ts.
 import module from 'node:module';
-import { fileURLToPath } from 'node:url';
+import { COMPILE_CACHE } from './compile-cache.js';
 
 // Node 20's types lack `execve`.
 const node: NodeJS.Process & { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never } = process;
@@ -19,8 +19,6 @@ function capYoungHeap(): void {
 }
 
 if (process.argv[2] === 'start') capYoungHeap();
-// From Node 22 on, compiled code is kept for the next start: with this package, since others can write to the default,
-// the temporary folder. Node does without if it cannot write there.
 const loader: typeof module & { enableCompileCache?: (folder: string) => unknown } = module;
-loader.enableCompileCache?.(fileURLToPath(new URL('../../node_modules/.cache/realmgate', import.meta.url)));
+loader.enableCompileCache?.(COMPILE_CACHE);
 await import('./program.js');

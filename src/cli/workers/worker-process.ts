@@ -6,6 +6,7 @@ import { withTimeout } from '../../plugins/index.js';
 import { serveStore, type Store } from '../../store/index.js';
 import { RealmgateError } from '../../wire/index.js';
 import type { ListedChannel } from '../banner.js';
+import { COMPILE_CACHE } from '../compile-cache.js';
 import { Ipc, type Handlers } from './ipc.js';
 import { STORE_FD, type Assignment, type ParentCalls, type WorkerCalls } from './messages.js';
 
@@ -51,6 +52,7 @@ export class WorkerProcess {
     this.assignment = assignment;
     const child = (this.#child = fork(PROGRAM, {
       execArgv,
+      env: { NODE_COMPILE_CACHE: COMPILE_CACHE, ...process.env },
       serialization: 'advanced',
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', assignment.isStoreServed ? 'pipe' : 'ignore'],
     }));
