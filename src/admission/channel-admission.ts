@@ -3,7 +3,7 @@ import type { ChannelLease, ChannelRow, Directory } from '../directory/index.js'
 import { overLimit, type ClientAddress } from '../net/index.js';
 import { refuse, type Refusal } from '../wire/index.js';
 import type { Connection } from './connection.js';
-import type { Hooks } from './hooks.js';
+import type { Hooks, Verdict } from './hooks.js';
 import { Pass, type Applicant } from './pass.js';
 import { BAD_TICKET, FULL, UNAVAILABLE, type Application, type Grant } from './seat-provider.js';
 import { Seats, type AddressQuotas } from './seats.js';
@@ -53,19 +53,17 @@ export function applicantFor(channel: ChannelRow, application: Application, isOp
 }
 
 /** Every check that comes before a seat. They may be slow, and change nothing but the applicant. */
-export async function runChecks(
-  applicant: Applicant,
-  directory: Directory,
-  hooks: Hooks,
-): Promise<Refusal | undefined> {
+export function runChecks(applicant: Applicant, directory: Directory, hooks: Hooks): Verdict {
   const { channel, request, isOpenAdmission } = applicant;
   const { login, checks } = hooks;
-  const hasRule = (channel.rule ?? directory.host(channel.parent)?.rule ?? null) !== null;
-  const refusal =
-    (isOpenAdmission ? undefined : checkVersion(directory, channel, request.version)) ??
-    (await hooks.run(applicant, [login.identify, ...checks, login.authorize]));
-  return refusal ?? (hasRule && !applicant.ruled ? RULE_UNCHECKED : undefined);
+  const steps = [login.identify, ...checks, login.authorize];
+  if ((channel.rule ?? directory.host(channel.parent)?.rule ?? null) !== null) steps.push(requireRuled);
+  return (
+    (isOpenAdmission ? undefined : checkVersion(directory, channel, request.version)) ?? hooks.run(applicant, steps)
+  );
 }
+
+const requireRuled = ({ ruled }: Applicant) => (ruled ? undefined : RULE_UNCHECKED);
 
 /**
  * Reserves a seat for an applicant who has passed the checks, in the channel that `choose` gives. Nothing waits between
@@ -164,7 +162,7 @@ export class ChannelAdmission {
     if (!channel) return UNAVAILABLE;
     if (this.#sessions.hasOpenPort && applications.some(({ request }) => request.via === 'tcp')) return NO_TICKETS;
     const group = applications.map((application) => applicantFor(channel, application));
-    const refusal = firstRefusal(await Promise.all(group.map((one) => runChecks(one, directory, hooks))));
+    const refusal = firstRefusal(await Promise.all(group.map(async (one) => runChecks(one, directory, hooks))));
     if (refusal) return refusal;
 
     // From here to the last seat nothing waits.

@@ -7,6 +7,8 @@ import type { Applicant, Pass } from './pass.js';
 export type Hook<Subject> = (subject: Subject) => HookResult | Promise<HookResult>;
 type HookResult = Refusal | boolean | undefined | void;
 
+export type Verdict = Refusal | undefined | Promise<Refusal | undefined>;
+
 const REFUSED = refuse('auth', 'You may not enter this channel.');
 const BROKEN = refuse('unavailable', 'A check could not run. Try again shortly.');
 
@@ -19,6 +21,9 @@ function validated(answer: HookResult | { status?: unknown } | null): HookResult
 }
 
 const isRefusal = (answer: { status?: unknown }): answer is Refusal => answer.status === 0 && 'reason' in answer;
+
+const refusalIn = (result: HookResult) =>
+  typeof result === 'object' ? result : result === false ? REFUSED : undefined;
 
 /** The steps of a join that plugins supply. A step that throws or takes too long refuses. */
 export class Hooks {
@@ -46,15 +51,24 @@ export class Hooks {
     });
   }
 
-  /** Runs steps in order until one refuses. Pass a copy, so that a reload meanwhile neither skips nor repeats one. */
-  async run<Subject>(subject: Subject, steps: Hook<Subject>[]): Promise<Refusal | undefined> {
+  /**
+   * Runs steps in order until one refuses, and gives a promise only if one of them does. Pass a copy, so that a reload
+   * meanwhile neither skips nor repeats one.
+   */
+  run<Subject>(subject: Subject, steps: Hook<Subject>[]): Verdict {
+    let done = 0;
     for (const step of steps) {
       const answer = step(subject);
-      const result = answer instanceof Promise ? await withTimeout(this.#milliseconds, answer, () => BROKEN) : answer;
-      if (result === false) return REFUSED;
-      if (typeof result === 'object') return result;
+      done++;
+      if (answer instanceof Promise) return this.#runAfter(answer, subject, steps.slice(done));
+      const refusal = refusalIn(answer);
+      if (refusal) return refusal;
     }
     return undefined;
+  }
+
+  async #runAfter<Subject>(answer: Promise<HookResult>, subject: Subject, rest: Hook<Subject>[]) {
+    return refusalIn(await withTimeout(this.#milliseconds, answer, () => BROKEN)) ?? this.run(subject, rest);
   }
 }
 

@@ -57,7 +57,8 @@ export class Pass {
     const from = this.#state;
     if (from === 'ended') return;
     clearTimeout(this.#deadline);
-    this.#deadline = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000, this);
+    // Node keeps its list of such timers from one join to the next only if they are unreferenced.
+    this.#deadline = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000, this).unref();
     this.#state = state;
     if (state === 'seated') this.heldAt = undefined;
     if (from !== state) this.#moved(this, from);

@@ -91,7 +91,7 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
         const owner = use(Directory).channel(id)?.owner;
         return owner ? GROUP.ask(use(Processes), owner, { id, applications }).catch(() => UNAVAILABLE) : UNAVAILABLE;
       },
-      runChecks: (channel, application) => runChecks(applicantFor(channel, application), use(Directory), hooks),
+      runChecks: async (channel, application) => runChecks(applicantFor(channel, application), use(Directory), hooks),
       async checkApplicant(channel, application) {
         const applicant = applicantFor(channel, application);
         return (await runChecks(applicant, use(Directory), hooks)) ?? applicant;

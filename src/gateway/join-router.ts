@@ -52,7 +52,7 @@ export class JoinRouter {
     return answer.reason === 'unavailable' && request.ticket === undefined ? STOPPING : answer;
   }
 
-  async #findAndReserve(request: JoinRequest, caller: Caller): Promise<Reservation | Refusal> {
+  #findAndReserve(request: JoinRequest, caller: Caller): Reservation | Refusal | Promise<Reservation | Refusal> {
     const banned = this.admission.checkAddress(caller.address);
     if (banned) return banned;
     const { channel: id, host, port, host_name, ticket, received } = request;

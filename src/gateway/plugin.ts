@@ -14,6 +14,7 @@ import { Pages } from './pages.js';
 import { addRoutes } from './routes.js';
 import type { GatewayLimits } from './settings.js';
 import { SocketServer } from './socket-server.js';
+import { addTicketRoutes } from './ticket-routes.js';
 import { EVENTS, type LobbyDeps, type PluginEventHandler } from './lobby-socket.js';
 import { Watchers } from './watchers.js';
 import { PlainWebSockets } from './websocket/server.js';
@@ -77,7 +78,8 @@ export function gatewayPlugin({ limits }: { limits: GatewayLimits }): Plugin {
         server = new SocketServer(http, use(AddressLimits), deps, use(Processes).self);
         webSockets = new PlainWebSockets(http, use(AddressLimits), deps, throttledLog(log));
         const workers = has(Workers) ? use(Workers) : undefined;
-        addRoutes(http, router, use(Pages), countConnections, () => signal.aborted || workers?.isRetiring === true);
+        addRoutes(http, router, use(Pages), countConnections);
+        addTicketRoutes(http, router, () => signal.aborted || workers?.isRetiring === true);
         const help = 'Socket.IO sockets, seated or not';
         use(Meters).add({ name: 'realmgate_lobby_sockets', help, history: 'sum', read: countConnections });
         use(Meters).add({

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { faultsOf } from '../plugins/index.js';
 import { parseRoomQuery } from '../rooms/index.js';
-import { malformed, ROOMS_PATH, type JoinRequest, type Refusal, type RoomQuery } from '../wire/index.js';
+import {
+  malformed,
+  ROOMS_PATH,
+  type JoinRequest,
+  type Refusal,
+  type RefusalReason,
+  type RoomQuery,
+} from '../wire/index.js';
 
 /** A session keeps its request, so this bounds what a client can make the server hold. */
 export const REQUEST_BYTES = 16 * 1024;
@@ -9,6 +16,23 @@ export const REQUEST_BYTES = 16 * 1024;
 const REQUEST_DEPTH = 32;
 /** Parsed, a tiny value such as `{}` takes twenty times its bytes. */
 const REQUEST_VALUES = 1024;
+
+export const TOO_LARGE = `it is over ${REQUEST_BYTES} bytes`;
+
+const STATUS: Record<RefusalReason, number> = {
+  request: 400,
+  auth: 401,
+  banned: 403,
+  rule: 403,
+  version: 403,
+  full: 409,
+  ticket: 410,
+  limit: 429,
+  unavailable: 503,
+};
+
+/** The HTTP status of a refusal. A plugin written in JavaScript may give a reason of its own. */
+export const statusOf = ({ reason }: Refusal): number => (Object.hasOwn(STATUS, reason) ? STATUS[reason] : 403);
 
 const joinRequest = z
   .looseObject({
@@ -56,14 +80,23 @@ function plain(value: unknown): unknown {
 
 /** A request is an object, or that object as JSON text. Throws on anything too big or not JSON. */
 export function readRequest(sent: unknown): unknown {
-  const text = typeof sent === 'string' ? sent : JSON.stringify(plain(sent ?? {}));
-  if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(`it is over ${REQUEST_BYTES} bytes`);
-  return plain(JSON.parse(text || '{}'));
+  const isText = typeof sent === 'string';
+  const text = isText ? sent : JSON.stringify(plain(sent ?? {}));
+  if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(TOO_LARGE);
+  return isText ? plain(parseJson(text)) : (sent ?? {});
 }
 
+function parseJson(text: string): unknown {
+  try {
+    // Trimming also takes off a byte-order mark.
+    return JSON.parse(text.trimStart() || '{}');
+  } catch {
+    throw new SyntaxError('it is not JSON');
+  }
+}
+
+/** Checks what `readRequest` gave. */
 export function parseJoinRequest(request: unknown): { request: JoinRequest } | Refusal {
-  const flaw = flawIn(request);
-  if (flaw) return malformed(flaw);
   const { data, error } = joinRequest.safeParse(withoutBlanks(request));
   if (data) return { request: data };
   return malformed(faultsOf(error));

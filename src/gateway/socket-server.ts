@@ -24,6 +24,12 @@ const parameterOf = ({ url = '' }: IncomingMessage, name: string) =>
 /** The process that has a request's connection, or '' for a handshake. */
 const processOf = (request: IncomingMessage) => parameterOf(request, 'sid')?.split('.', 1)[0] ?? '';
 
+/** Engine.IO greets a new WebSocket a microtask after its upgrade. This sends both with one system call. */
+function joinWrites({ socket }: IncomingMessage): void {
+  socket.cork();
+  queueMicrotask(() => process.nextTick(() => socket.uncork()));
+}
+
 /** Socket.IO, for clients from 1.x to 4.x, behind the listener's checks and the lobby's limits. */
 export class SocketServer {
   readonly #engine: EngineForAllClients;
@@ -41,9 +47,12 @@ export class SocketServer {
     this.#engine = new EngineForAllClients({ ...PINGS, maxHttpBufferSize, httpCompression: false });
     // A polling client's requests may reach any worker, so its id says which one has it.
     this.#engine.generateId = () => `${self}.${randomUUID()}`;
+    this.#engine.on('initial_headers', (_, request: IncomingMessage) => request.headers.upgrade && joinWrites(request));
     this.#engine.on('connection', (engine: Socket['conn']) => this.#track(engine, http.callerOf(engine.request)));
 
     const io = new Server({ parser, serveClient: false, connectTimeout: limits.handshake_seconds * 1000 });
+    // Socket.IO's rooms are not used, and it would make one for each socket.
+    io.sockets.adapter.addAll = () => undefined;
     io.bind(this.#engine).on('connection', (socket) => {
       const monitor = this.#monitors.get(socket.conn);
       // A 4.x client can ask to connect many times at once, and each would be another socket on the same connection.

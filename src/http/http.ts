@@ -21,6 +21,14 @@ export interface Mount {
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer, caller: Caller): void;
 }
 
+/** @internal A request to a path that `Http.post` serves. */
+export interface Post {
+  /** Missing if it is over the limit. */
+  body: string | undefined;
+  response: ServerResponse;
+  caller: Caller;
+}
+
 /** The gateway's web server, to which a plugin can add routes and files. */
 export interface Http {
   /** Where the server listens, with the real port. */
@@ -35,6 +43,8 @@ export interface Http {
   files(prefix: string, folder: string, options?: Pick<Route, 'forAdmin'>): void;
   /** Takes over every request and upgrade under a path. */
   mount(prefix: string, mount: Mount): void;
+  /** @internal Serves POSTs to one path ahead of Fastify, whose steps would add a tenth to the cost of a join. */
+  post(path: string, bodyBytes: number, handler: (post: Post) => void | Promise<void>): void;
   /** @internal Gives an upgrade to the worker in which a process runs, as `Workers.give` does. Says whether it has. */
   giveUpgrade(process: string, request: IncomingMessage, head: Buffer): boolean;
   /** @internal If a process runs in another worker, passes a request or an upgrade on to it. Says whether it has. */

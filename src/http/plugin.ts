@@ -5,10 +5,11 @@ import { AddressLimits, createAddressLimits, followCertificate, TOO_FAST, type W
 import { Health, throttledLog, withTimeout, type Module, type Plugin, type Scope } from '../plugins/index.js';
 import { RealmgateError } from '../wire/index.js';
 import { callerOf } from './callers.js';
-import { NotServing } from './failures.js';
+import { NotServing, reject } from './failures.js';
 import { redirectToFolder } from './folder-redirect.js';
 import { bytesOf, forward } from './forward.js';
-import { Http, type Mount, type Route } from './http.js';
+import { Http, type Mount, type Post, type Route } from './http.js';
+import { readBody } from './read-body.js';
 import { takeRequest, takingRequests } from './requests-under-way.js';
 import type { HttpConfig } from './settings.js';
 import { sendFile } from './send-file.js';
@@ -76,6 +77,17 @@ export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: 
           return main.privateUrl;
         },
         route,
+        post(path, bodyBytes, handler) {
+          const serve = scope.meter(async (post: Post) => handler(post));
+          scope.register(() => {
+            main.posts.set(path, (request, response, caller) =>
+              readBody(request, response, bodyBytes, (body) => {
+                serve({ body, response, caller }).catch((error: unknown) => reject(response, error));
+              }),
+            );
+            return () => main.posts.delete(path);
+          });
+        },
         giveUpgrade(process, request, head) {
           if (config.tls || !workers?.urlOf(process)) return false;
           request.socket.unshift(bytesOf(request, head));

@@ -17,6 +17,8 @@ const LOOPBACK = '127.0.0.1';
 /** The same for a socket and for the TLS socket over it. */
 const peerOf = ({ remoteAddress, remotePort }: Socket) => `${remoteAddress ?? ''} ${remotePort ?? ''}`;
 
+const pathOf = ({ url = '' }: IncomingMessage) => (url.includes('?') ? url.slice(0, url.indexOf('?')) : url);
+
 export interface HttpServerOptions {
   config: HttpConfig;
   bind: { host: string; port: number };
@@ -32,6 +34,7 @@ export interface HttpServerOptions {
 export class HttpServer {
   readonly router: Router;
   readonly mounts = new Map<string, Mount>();
+  readonly posts = new Map<string, Required<Mount>['request']>();
   readonly callers: Callers;
   url = '';
   privateUrl?: string;
@@ -66,6 +69,8 @@ export class HttpServer {
     this.#server.on('request', (request, response) =>
       this.#check(request, response, (caller) => {
         if (request.headers.origin !== undefined && applyCors(request, response)) return;
+        const post = request.method === 'POST' && this.posts.get(pathOf(request));
+        if (post) return post(request, response, caller);
         const mount = this.#mountOf(request, 'request');
         if (mount?.request) mount.request(request, response, caller);
         else this.router.serve(request, response);

@@ -195,9 +195,20 @@ test('GET / counts the sockets, and shows a browser a page', async () => {
 test.each([
   ['{ "channel": "onee" }', 'There is no such channel.'],
   ['{ "host_name": "aurora" }', 'There is no such host.'],
-  ['channel=one', 'The body is not JSON'],
+  ['\uFEFF{ "channel": "onee" }', 'There is no such channel.'],
+  ['channel=one', 'it is not JSON'],
 ])('the refusal of %s names the slip', async (body, message) => {
   const gate = await startGate();
   const answer = await fetch(`${gate.url}/lobby/tickets`, { method: 'POST', body });
   expect(await answer.json()).toMatchObject({ status: 0, message: expect.stringContaining(message) });
+});
+
+test('a request for a ticket is cut off at its limit when it has no stated length, and may have a query', async () => {
+  const gate = await startGate();
+  const post = (body) => fetch(`${gate.url}/lobby/tickets?t=1`, { method: 'POST', body, duplex: 'half' });
+  const padded = (bytes) => new Blob(['{ "channel": "onee"', ' '.repeat(bytes), '}']).stream();
+  expect(await (await post(padded(16_000))).json()).toMatchObject({ message: 'There is no such channel.' });
+  const refused = await post(padded(17_000));
+  expect([refused.status, refused.headers.get('connection')]).toEqual([400, 'close']);
+  expect((await refused.json()).message).toContain('over 16384 bytes');
 });

@@ -77,11 +77,17 @@ export class TcpPort {
     if (overLimit) return this.#refuse(socket, overLimit);
 
     unseated.add(client, 1);
-    const isOpen = this.#config.admission === 'open';
-    const seating = isOpen
-      ? this.#admitOpenly(socket, client, handshakeTimer)
-      : this.#admitByTicket(socket, handshakeTimer);
-    const refusal = await seating.finally(() => unseated.add(client, -1));
+    let refusal;
+    try {
+      if (this.#config.admission === 'open') refusal = await this.#admitOpenly(socket, client, handshakeTimer);
+      else {
+        const line = await readPreamble(socket, parseTicketLine);
+        clearTimeout(handshakeTimer);
+        refusal = line ? await (this.target?.attach(line, socket) ?? UNAVAILABLE) : NO_TICKET_LINE;
+      }
+    } finally {
+      unseated.add(client, -1);
+    }
     if (refusal === undefined || socket.destroyed) return;
     admission.countRefusal(refusal);
     // It counts until it has gone, or refused sockets that never close would pile up.
@@ -112,13 +118,6 @@ export class TcpPort {
     const message = 'Closed a connection that is not from trust_proxy, or has no PROXY header';
     if (!socket.destroyed) this.#deps.warn({ channel: this.#config.id, address: peer }, message);
     return undefined;
-  }
-
-  async #admitByTicket(socket: Socket, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
-    const line = await readPreamble(socket, parseTicketLine);
-    clearTimeout(handshakeTimer);
-    if (!line) return NO_TICKET_LINE;
-    return this.target ? this.target.attach(line, socket) : UNAVAILABLE;
   }
 
   async #admitOpenly(socket: Socket, client: Peer, handshakeTimer: NodeJS.Timeout): Promise<Refusal | undefined> {
