@@ -2,15 +2,15 @@ import { join } from 'node:path';
 import { Client } from 'realmgate/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { arena } from '../rooms/support.ts';
-import { Invite } from './fixtures/social-game.js';
-import { ask, seatTwo, startCommand } from './support.ts';
+import { Invite } from '../exhaustion/fixtures/social-game.js';
+import { ask, seatTwo, startCommand } from '../exhaustion/support.ts';
 
 const times = (length, make) => Promise.all(Array.from({ length }, (_, index) => make(index)));
 
 test.skipIf(process.platform !== 'linux')(
   'floods of invitations and of match waits cost only their sender',
   async () => {
-    const plugins = [join(import.meta.dirname, 'fixtures/social-game.js')];
+    const plugins = [join(import.meta.dirname, '../exhaustion/fixtures/social-game.js')];
     const limits = { exempt: ['127.0.0.1'], requests_per_second: 1e6, frames_per_second: 1e6 };
     const gate = await startCommand(
       { plugins, limits, rooms: [arena()] },
