@@ -1,7 +1,9 @@
 // Jobs with no peer, on other inputs than those above. They look for a slow corner.
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'realmgate/client';
 import { definePacket, t } from 'realmgate/packets';
+import { COMPILE_CACHE } from '../../src/cli/compile-cache.ts';
 import { bySocketIo, byTicket, darkrift, feather } from '../load/players.js';
 import { ADMIN_TOKEN, using } from '../load/processes.js';
 import { measure, medianOf, mediansOf, realmgate, SERVERS, WITH_GAME } from '../load/servers.js';
@@ -92,11 +94,18 @@ export async function logins() {
   });
 }
 
+/** A clean stop leaves compiled code for the next start. The first start after an install has none. */
 export const startup = () =>
   each([1, 100, 1000], async (channels) => {
-    const started = ({ start }) => using(start(channels), (server) => server);
-    const [ours, theirs] = await mediansOf(3, 'startMs', [tcp, colyseus], started);
-    return { job: `Start with channels: ${channels}`, ms: ours.startMs, 'Colyseus, ms': theirs.startMs };
+    async function timeOf({ start, isFirst }) {
+      if (isFirst) rmSync(COMPILE_CACHE, { recursive: true, force: true });
+      const server = await start(channels);
+      await server.stop('SIGTERM');
+      return server;
+    }
+    const [first, later, theirs] = await mediansOf(3, 'startMs', [{ ...tcp, isFirst: true }, tcp, colyseus], timeOf);
+    const job = `Start with channels: ${channels}`;
+    return { job, 'first, ms': first.startMs, 'later, ms': later.startMs, 'Colyseus, ms': theirs.startMs };
   });
 
 export const adminLists = () =>

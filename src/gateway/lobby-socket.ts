@@ -95,7 +95,7 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
       return ack?.(refuse('request', 'There is no such event.'));
     let request: unknown;
     try {
-      request = readRequest(sent);
+      request = readRequest(sent, handler === undefined);
     } catch (error) {
       return this.#refuse(malformed(messageOf(error)), answer);
     }

@@ -14,7 +14,7 @@ import {
 export const REQUEST_BYTES = 16 * 1024;
 /** Whatever writes a request again, to another process or in an answer, does so by recursion. */
 const REQUEST_DEPTH = 32;
-/** Parsed, a tiny value such as `{}` takes twenty times its bytes. */
+/** For a request that is kept. Parsed, a tiny value such as `{}` takes twenty times its bytes. */
 const REQUEST_VALUES = 1024;
 
 export const TOO_LARGE = `it is over ${REQUEST_BYTES} bytes`;
@@ -60,30 +60,30 @@ function withoutBlanks(request: unknown): unknown {
 const isBlank = (value: unknown) => value === null || value === '';
 
 /** Bytes are refused before they are spelt out, since one attachment can be referred to any number of times. */
-function flawIn(value: unknown, depth = 0, count = { values: 0 }): string | undefined {
+function flawIn(value: unknown, room: { values: number }, depth = 0): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   if (value instanceof Uint8Array) return 'it holds binary data';
   if (depth === REQUEST_DEPTH) return `it nests more than ${REQUEST_DEPTH} levels deep`;
   for (const inner of Object.values(value)) {
-    if (++count.values > REQUEST_VALUES) return `it has more than ${REQUEST_VALUES} values`;
-    const flaw = flawIn(inner, depth + 1, count);
+    if (--room.values < 0) return `it has more than ${REQUEST_VALUES} values`;
+    const flaw = flawIn(inner, room, depth + 1);
     if (flaw) return flaw;
   }
   return undefined;
 }
 
-function plain(value: unknown): unknown {
-  const flaw = flawIn(value);
+function plain(value: unknown, isKept: boolean): unknown {
+  const flaw = flawIn(value, { values: isKept ? REQUEST_VALUES : Infinity });
   if (flaw) throw new RangeError(flaw);
   return value;
 }
 
 /** A request is an object, or that object as JSON text. Throws on anything too big or not JSON. */
-export function readRequest(sent: unknown): unknown {
+export function readRequest(sent: unknown, isKept = true): unknown {
   const isText = typeof sent === 'string';
-  const text = isText ? sent : JSON.stringify(plain(sent ?? {}));
+  const text = isText ? sent : JSON.stringify(plain(sent ?? {}, isKept));
   if (Buffer.byteLength(text) > REQUEST_BYTES) throw new RangeError(TOO_LARGE);
-  return isText ? plain(parseJson(text)) : (sent ?? {});
+  return isText ? plain(parseJson(text), isKept) : (sent ?? {});
 }
 
 function parseJson(text: string): unknown {

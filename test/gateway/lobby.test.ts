@@ -182,6 +182,10 @@ test("a plugin's lobby event answers like the built-in ones, and its failure har
     message: 'The server could not answer.',
   });
   expect(await client.ask('motd', '{"name":"Ann"}')).toBe('Ann at 127.0.0.1');
+  // Only a request that a session keeps has a limit on its values.
+  const long = { name: 'Bo', list: Array(2000).fill(1) };
+  expect(await client.ask('motd', long)).toBe('Bo at 127.0.0.1');
+  expect((await client.ask('authenticate_client', long)).message).toContain('more than 1024 values');
 });
 
 test('GET / counts the sockets, and shows a browser a page', async () => {
