@@ -10,16 +10,35 @@ import { mediansOf } from '../load/servers.js';
 import { inParallel } from '../load/workloads.js';
 
 export const plugins = [join(import.meta.dirname, '../zone.js')];
-export const resumable = { framing: darkrift({ tag: 1, subject: 1 }), request: () => ({ resumable: true }) };
-const ours = (join) => ({
-  start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
-  join,
-});
+const RECEIPT_BYTES = 12 * 1024;
+const [steer, receipt] = [darkrift({ tag: 1, subject: 1 }).frame, darkrift({ tag: 255, subject: 6 }).frame];
+/** It sends whole frames, and only counts the bytes that come. */
+const counting = { frame: (frame) => frame, cut: (onBytes) => (_, at, end) => (onBytes(end - at), end) };
+
+/** Resumable players, who send receipts as the client libraries do. */
+function ours(by) {
+  const join = by({ framing: counting, request: () => ({ resumable: true }) });
+  return {
+    start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
+    async join(port, room) {
+      let [received, due, seated] = [0, 0, undefined];
+      function onBytes(size) {
+        if ((received += size) < due || !seated) return;
+        due = received + RECEIPT_BYTES;
+        const count = Buffer.alloc(6);
+        count.writeUIntLE(received, 0, 6);
+        seated.socket.write(seated.wrap(receipt(count)));
+      }
+      seated = await join(port, room, onBytes);
+      return { socket: seated.socket, wrap: (payload) => seated.wrap(steer(payload)) };
+    },
+  };
+}
 
 export const ZONES = {
-  TCP: ours(byTicket(resumable)),
-  WebSocket: ours(byWebSocket(resumable)),
-  'Socket.IO': ours(bySocketIo(resumable)),
+  TCP: ours(byTicket),
+  WebSocket: ours(byWebSocket),
+  'Socket.IO': ours(bySocketIo),
   Colyseus: { start: () => startPeer('colyseus-zone', 1), join: byColyseus() },
 };
 

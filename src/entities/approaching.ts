@@ -1,4 +1,5 @@
 import type { EntityTable } from './entity-table.js';
+import { SlotList } from './slot-list.js';
 
 /** A rank times this, plus a slot, sorts by rank and has the slot in its low 32 bits. */
 export const SLOTS = 2 ** 32;
@@ -16,9 +17,9 @@ const MOST_JUMPS = 256;
  */
 export class Approaching {
   readonly #table: EntityTable;
-  readonly #slots: number[] = [];
+  readonly #near = new SlotList();
   /** Those that left the view in this tick. They still carry its mark. */
-  readonly #left: number[] = [];
+  readonly #left = new SlotList();
   /** The centre and `table.travelled` at the last search. */
   #x = NaN;
   #y = NaN;
@@ -31,33 +32,34 @@ export class Approaching {
   /** Has the next `collect` search afresh. */
   forget(): void {
     this.#x = NaN;
-    this.#left.length = 0;
+    this.#left.count = 0;
   }
 
   /** Takes a slot that has just left the view. */
   add(slot: number): void {
-    this.#left.push(slot);
+    this.#left.add(slot);
   }
 
   /** Adds each unmarked slot within the radius to `found`, ranked by its distance. */
   collect(x: number, y: number, radius: number, mark: number, found: number[]): void {
-    const slots = this.#slots;
+    const near = this.#near;
     const { marks, index, jumped, travelled } = this.#table;
     const margin = radius * MARGIN;
     const drift = Math.sqrt((x - this.#x) ** 2 + (y - this.#y) ** 2) + travelled - this.#travelled;
-    if (drift <= margin && jumped.length <= MOST_JUMPS) this.#keepNear(jumped, radius + margin, mark);
+    if (drift <= margin && jumped.count <= MOST_JUMPS) this.#keepNear(jumped.slots, jumped.count, radius + margin, mark);
     else {
       this.#x = x;
       this.#y = y;
       this.#travelled = travelled;
-      slots.length = 0;
-      for (const cell of index.candidates(x, y, radius + margin)) this.#keepNear(cell, radius + margin, mark);
+      near.count = 0;
+      for (const cell of index.candidates(x, y, radius + margin)) this.#keepNear(cell, cell.length, radius + margin, mark);
     }
 
     const { coordinates } = index;
     const reach = radius * radius;
+    const { slots, count } = near;
     let kept = 0;
-    for (let next = 0; next < slots.length; next++) {
+    for (let next = 0; next < count; next++) {
       const slot = slots[next] ?? 0;
       if (marks[slot] === mark) continue;
       marks[slot] = mark;
@@ -68,18 +70,21 @@ export class Approaching {
       if (distance <= reach)
         found.push((FIRST_RANK + Math.floor(Math.sqrt(distance / reach || 0) * RANKS)) * SLOTS + slot);
     }
-    if (kept < slots.length) slots.length = kept;
-    for (let slot; (slot = this.#left.pop()) !== undefined;) slots.push(slot);
+    near.count = kept;
+    for (const left = this.#left; left.count > 0;) near.add(left.slots[--left.count] ?? 0);
   }
 
-  #keepNear(slots: readonly number[], radius: number, mark: number): void {
+  #keepNear(slots: readonly number[], count: number, radius: number, mark: number): void {
     const { marks, index } = this.#table;
     const { coordinates } = index;
     const reach = radius * radius;
-    for (const slot of slots) {
-      const dx = (coordinates[2 * slot] ?? 0) - this.#x;
-      const dy = (coordinates[2 * slot + 1] ?? 0) - this.#y;
-      if (dx * dx + dy * dy <= reach && marks[slot] !== mark) this.#slots.push(slot);
+    const x = this.#x;
+    const y = this.#y;
+    for (let next = 0; next < count; next++) {
+      const slot = slots[next] ?? 0;
+      const dx = (coordinates[2 * slot] ?? 0) - x;
+      const dy = (coordinates[2 * slot + 1] ?? 0) - y;
+      if (dx * dx + dy * dy <= reach && marks[slot] !== mark) this.#near.add(slot);
     }
   }
 }

@@ -81,7 +81,7 @@ export class EntityState {
   readonly type: RegisteredType;
   readonly object: EntityObject;
   layout: EntityLayout;
-  values: unknown[] = [];
+  values: unknown[];
   owner: Session | undefined;
   /** The owner as of the last tick. */
   sentOwner: Session | undefined;
@@ -99,7 +99,7 @@ export class EntityState {
   /** Whoever spawned it, who is told of values that do not fit. */
   scope: Scope;
   readonly #listener: EntityListener;
-  #sent: SentValue[] = [];
+  #sent: SentValue[];
   /** A bit for each field that was assigned since the last tick. Fields that are 32 apart share one. */
   #assigned = 0;
   #exposed = 0;
@@ -119,10 +119,12 @@ export class EntityState {
     this.layout = type.layout;
     this.scope = scope;
     this.#listener = listener;
-    this.layout.fields.forEach((field, index) => {
+    // Made at their size, since an array that grows keeps room for 16 more.
+    this.values = this.layout.fields.map(() => undefined);
+    this.#sent = this.layout.fields.map((field, index) => {
       const value = this.#keep(field, index, valueOf(field));
       try {
-        this.#sent.push(field.toSent(value));
+        return field.toSent(value);
       } catch (error) {
         throw packetError(`${this.layout.name}.${field.name}`, error);
       }

@@ -1,12 +1,16 @@
 import type { Session } from '../game/index.js';
 import { Writer } from '../packets/index.js';
 import { FieldChanges, type EntityListener, type EntityState } from './entity-state.js';
+import { SlotList } from './slot-list.js';
 import { SpatialIndex } from './spatial-index.js';
 import type { RegisteredType } from './type-registry.js';
 
 /** Why a view must look at an entity itself, and cannot just copy its change. */
 export const Flag = { despawned: 1, filtered: 2, whole: 4, ownerChange: 8, broadcast: 16 } as const;
 const FLAGS_OF_ONE_TICK = Flag.whole | Flag.ownerChange;
+
+/** A change of up to so many bytes lies in `changes` itself. */
+export const SHORT_BYTES = 8;
 
 /** Where some bytes lie in `records`. */
 export interface Span {
@@ -32,7 +36,7 @@ export class EntityTable implements EntityListener {
   /** For each slot: its flags, and the size of this tick's change. */
   flags = new Uint8Array(0);
   changeSizes = new Int32Array(0);
-  /** The change itself if it has four bytes or fewer, and else its place in `records`. */
+  /** Two words for each slot: the change itself if it is short, and else its place in `records`. */
   changes = new Int32Array(0);
   /** Each view in turn writes a number of its own here, for the entities that it has. */
   marks = new Int32Array(0);
@@ -42,7 +46,7 @@ export class EntityTable implements EntityListener {
   /** Something has happened since the last tick that a view might show. */
   hasNews = false;
   /** The slots that were spawned or have moved more than `jumpDistance` in this tick. */
-  readonly jumped: number[] = [];
+  readonly jumped = new SlotList();
   jumpDistance = 0;
   /** A longer move in one tick is a teleport, whether the game says so or not. 0 stands for no such length. */
   teleportDistance = 0;
@@ -60,7 +64,7 @@ export class EntityTable implements EntityListener {
   readonly #exposed = new Set<EntityState>();
   #changed: EntityState[] = [];
   /** The slots that have a change in this tick. */
-  readonly #encoded: number[] = [];
+  readonly #encoded = new SlotList();
   readonly #fieldChanges = new FieldChanges();
   #lastMark = 0;
 
@@ -95,7 +99,7 @@ export class EntityTable implements EntityListener {
       this.index.set(slot, axis, !layout.position ? NaN : Number.isFinite(value) ? Number(value) : 0);
     }
     this.index.settle(slot);
-    this.jumped.push(slot);
+    this.jumped.add(slot);
     if (layout.rewinds) this.rewinding.push(state);
   }
 
@@ -184,21 +188,24 @@ export class EntityTable implements EntityListener {
   }
 
   endTick(): void {
-    for (const slot of this.#encoded) {
+    for (const encoded = this.#encoded; encoded.count > 0;) {
+      const slot = encoded.slots[--encoded.count] ?? 0;
       this.changeSizes[slot] = 0;
       this.setFlag(slot, FLAGS_OF_ONE_TICK, false);
     }
-    this.records.at = this.#encoded.length = this.jumped.length = this.rewinding.length = 0;
-    this.ownerChanges.clear();
-    this.newOwners.clear();
-    this.#wholes.clear();
+    this.records.at = this.jumped.count = 0;
+    // Clearing allocates, even if there is nothing to clear, and a process may have thousands of tables.
+    if (this.rewinding.length > 0) this.rewinding.length = 0;
+    if (this.ownerChanges.size > 0) this.ownerChanges.clear();
+    if (this.newOwners.size > 0) this.newOwners.clear();
+    if (this.#wholes.size > 0) this.#wholes.clear();
     this.index.endTick();
   }
 
   #encode(state: EntityState): void {
     const { slot, layout, owner } = state;
     const distance = this.index.settle(slot);
-    if (distance > this.jumpDistance) this.jumped.push(slot);
+    if (distance > this.jumpDistance) this.jumped.add(slot);
     else if (distance > this.#longestMove) this.#longestMove = distance;
     if (distance > this.teleportDistance && this.teleportDistance > 0) state.teleportTick = this.tick;
     const changes = this.#fieldChanges;
@@ -206,7 +213,7 @@ export class EntityTable implements EntityListener {
     const isWhole = state.needsWhole || state.teleportTick === this.tick || owner !== state.sentOwner;
     if (!isWhole && changes.count === 0) return;
     this.hasNews = true;
-    this.#encoded.push(slot);
+    this.#encoded.add(slot);
     if (layout.rewinds) this.rewinding.push(state);
     state.needsWhole = false;
     state.sentOwner = owner;
@@ -220,9 +227,11 @@ export class EntityTable implements EntityListener {
     if (isShared) {
       const { at } = records;
       state.writeChanges(records, changes, layout.sharedCount);
-      const size = (this.changeSizes[slot] = records.reserve(3) - at);
-      this.changes[slot] = size > 4 ? at : records.view.getInt32(at, true);
-      records.at = size > 4 ? at + size : at;
+      const size = (this.changeSizes[slot] = records.reserve(SHORT_BYTES) - at);
+      const isShort = size <= SHORT_BYTES;
+      this.changes[2 * slot] = isShort ? records.view.getInt32(at, true) : at;
+      this.changes[2 * slot + 1] = records.view.getInt32(at + 4, true);
+      records.at = isShort ? at : at + size;
     }
     if (!owner || (changes.indexes[changes.count - 1] ?? 0) < layout.sharedCount) return;
     const { at } = records;
@@ -245,7 +254,7 @@ export class EntityTable implements EntityListener {
     (this.flags = new Uint8Array(slots)).set(flags);
     // These hold nothing between ticks.
     this.changeSizes = new Int32Array(slots);
-    this.changes = new Int32Array(slots);
+    this.changes = new Int32Array(2 * slots);
     this.marks = new Int32Array(slots);
     this.index.grow(slots);
   }

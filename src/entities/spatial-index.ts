@@ -1,3 +1,5 @@
+import { SlotList } from './slot-list.js';
+
 /** Cell numbers go round at this, so that a key is a small integer. Far cells may then share one, which costs only time. */
 const WRAP = 0x7fff;
 const NO_CELL = -1;
@@ -64,7 +66,7 @@ export class SpatialIndex {
   /** The same as of the last tick. */
   #settled = new Float64Array(0);
   readonly #grids = new Map<number, Grid>();
-  readonly #moved: number[] = [];
+  readonly #moved = new SlotList();
   #isMoved = new Uint8Array(0);
   #tick = 0;
 
@@ -78,9 +80,9 @@ export class SpatialIndex {
 
   set(slot: number, axis: number, value: number): void {
     this.coordinates[2 * slot + axis] = value;
-    if (this.#isMoved[slot]) return;
+    if (this.#grids.size === 0 || this.#isMoved[slot]) return;
     this.#isMoved[slot] = 1;
-    this.#moved.push(slot);
+    this.#moved.add(slot);
   }
 
   /** Gives how far a slot has moved since the last call. */
@@ -105,6 +107,7 @@ export class SpatialIndex {
   }
 
   endTick(): void {
+    if (this.#grids.size === 0) return;
     this.#followMoves();
     this.#tick++;
     for (const [scale, { lastUsed }] of this.#grids)
@@ -119,11 +122,11 @@ export class SpatialIndex {
   }
 
   #followMoves(): void {
-    const moved = this.#moved;
-    if (moved.length === 0) return;
-    for (const grid of this.#grids.values()) for (const slot of moved) this.#put(grid, slot);
-    for (const slot of moved) this.#isMoved[slot] = 0;
-    moved.length = 0;
+    const { slots, count } = this.#moved;
+    if (count === 0) return;
+    for (const grid of this.#grids.values()) for (let next = 0; next < count; next++) this.#put(grid, slots[next] ?? 0);
+    for (let next = 0; next < count; next++) this.#isMoved[slots[next] ?? 0] = 0;
+    this.#moved.count = 0;
   }
 
   #put(grid: Grid, slot: number): void {

@@ -3,7 +3,7 @@ import { darkriftFrame, Distribution, FrameFlag, Op, SERVER_TAG, ServerSubject }
 import { writeVaruint, type Writer } from '../packets/index.js';
 import { Approaching, SLOTS } from './approaching.js';
 import type { EntityState } from './entity-state.js';
-import { Flag, type EntityTable, type Span } from './entity-table.js';
+import { Flag, SHORT_BYTES, type EntityTable, type Span } from './entity-table.js';
 import type { EntityLayout } from './layout.js';
 import type { Steering } from './steering.js';
 
@@ -14,6 +14,8 @@ const MOST_ENTERING = 256;
 const MOST_ENTERING_BYTES = 32 * 1024;
 /** So few enter in one tick, whatever their order. */
 const FEW = 8;
+/** One byte can skip so many entities. */
+const MOST_SKIPPED_IN_A_BYTE = (0x80 - Op.skip) / 2;
 /** A traced session gets a summary this often, from which a reader of the trace can start. */
 const SUMMARY_MS = 5000;
 
@@ -54,6 +56,8 @@ export class View {
   #summaryDue = 0;
   /** Unchanged entities since the last op. A frame does not mention those at its end. */
   #skipped = 0;
+  /** How many of the entities walked so far stay in the list. */
+  #kept = 0;
 
   constructor(session: Session, table: EntityTable) {
     this.session = session;
@@ -110,61 +114,73 @@ export class View {
     for (const slot of this.slots.splice(0)) this.#table.countViewer(slot, -1);
   }
 
-  /** Walks the client's list. Most entities are in range and have a short change, which one move of four bytes copies. */
+  /** Walks the client's list, and drops from it those that leave. */
   #writeKnown(out: Writer, mark: number, hasSkipped: boolean): void {
+    const { slots } = this;
+    const { flags, marks, index } = this.#table;
+    const reach = (this.radius * LEAVE_FACTOR) ** 2;
+    const isUsual = !hasSkipped && !this.isBlind;
+    this.#kept = this.#skipped = 0;
+    for (let next = 0; next < slots.length; next++) {
+      if (isUsual && flags[slots[next] ?? 0] === 0) next = this.#copyShortChanges(out, next, mark, reach);
+      if (next === slots.length) break;
+      const slot = slots[next] ?? 0;
+      const isFar = isBeyond(index.coordinates, slot, this.#x, this.#y, reach);
+      marks[slot] = mark;
+      if (isUsual && !isFar && flags[slot] === 0) this.#writeChange(out, slot);
+      else if (!this.#writeUnusual(out, slot, isFar, hasSkipped)) continue;
+      slots[this.#kept++] = slot;
+    }
+    while (slots.length > this.#kept) slots.pop();
+  }
+
+  /**
+   * Most entities are in range and have a short change or none. This takes those from `next` on, and gives the place of
+   * the first that needs more. It is fast because the loop calls nothing, so the engine checks each array only once.
+   */
+  #copyShortChanges(out: Writer, next: number, mark: number, reach: number): number {
     const { slots } = this;
     const { flags, changes, changeSizes, marks, index } = this.#table;
     const { coordinates } = index;
+    const { view } = out;
     const x = this.#x;
     const y = this.#y;
-    const reach = (this.radius * LEAVE_FACTOR) ** 2;
-    const count = slots.length;
-    const isUsual = !hasSkipped && !this.isBlind;
-    let kept = 0;
-    let skipped = 0;
-    let at = out.reserve(4 * count);
-    let { view } = out;
-    for (let next = 0; next < count; next++) {
+    let { at } = out;
+    let kept = this.#kept;
+    let skipped = this.#skipped;
+    const end = Math.min(slots.length, next + Math.floor((out.bytes.length - at) / (SHORT_BYTES + 1)));
+    for (; next < end; next++) {
       const slot = slots[next] ?? 0;
-      const dx = (coordinates[2 * slot] ?? 0) - x;
-      const dy = (coordinates[2 * slot + 1] ?? 0) - y;
-      // With no centre, or for a global entity, the distance is NaN and so never too far.
-      const isFar = dx * dx + dy * dy > reach;
       const size = changeSizes[slot] ?? 0;
-      const isPlain = isUsual && !isFar && flags[slot] === 0;
-      marks[slot] = mark;
-      if (isPlain && size === 0) skipped++;
-      else if (isPlain && size <= 4 && skipped === 0) {
-        view.setInt32(at, changes[slot] ?? 0, true);
+      if (size > SHORT_BYTES || flags[slot] !== 0 || isBeyond(coordinates, slot, x, y, reach)) break;
+      if (size === 0) skipped++;
+      else {
+        if (skipped > MOST_SKIPPED_IN_A_BYTE) break;
+        if (skipped > 0) view.setUint8(at++, skipOf(skipped));
+        view.setInt32(at, changes[2 * slot] ?? 0, true);
+        if (size > 4) view.setInt32(at + 4, changes[2 * slot + 1] ?? 0, true);
         at += size;
-      } else {
-        out.at = at;
-        this.#skipped = skipped;
-        const stays = isPlain ? this.#writeChange(out, slot) : this.#writeUnusual(out, slot, isFar, hasSkipped);
-        skipped = this.#skipped;
-        at = out.reserve(4 * (count - next));
-        view = out.view;
-        if (!stays) continue;
+        skipped = 0;
       }
+      marks[slot] = mark;
       slots[kept++] = slot;
     }
     out.at = at;
-    if (kept < count) slots.length = kept;
+    this.#kept = kept;
+    this.#skipped = skipped;
+    return next;
   }
 
-  #writeChange(out: Writer, slot: number, own?: Span): true {
+  #writeChange(out: Writer, slot: number, own?: Span): void {
     const { changes, changeSizes, records } = this.#table;
     const size = own?.size ?? changeSizes[slot] ?? 0;
-    const change = changes[slot] ?? 0;
-    if (size === 0) this.#skipped++;
-    else this.#writeSkip(out);
-    if (own ?? size > 4) copy(records, own?.at ?? change, size, out);
-    else {
-      const at = out.reserve(4);
-      out.view.setInt32(at, change, true);
-      out.at = at + size;
-    }
-    return true;
+    if (size === 0) return void this.#skipped++;
+    this.#writeSkip(out);
+    if (own ?? size > SHORT_BYTES) return copy(records, own?.at ?? changes[2 * slot] ?? 0, size, out);
+    const at = out.reserve(SHORT_BYTES);
+    out.view.setInt32(at, changes[2 * slot] ?? 0, true);
+    out.view.setInt32(at + 4, changes[2 * slot + 1] ?? 0, true);
+    out.at = at + size;
   }
 
   /** Says whether the entity stays in the list. */
@@ -185,9 +201,8 @@ export class View {
       this.#writeSkip(out);
       if (state.teleportTick > this.#sentTick) out.byte(Op.jump);
       this.#writeWhole(out, Op.whole, state);
-      return true;
-    }
-    return this.#writeChange(out, slot, isOwn ? table.ownerChanges.get(slot) : undefined);
+    } else this.#writeChange(out, slot, isOwn ? table.ownerChanges.get(slot) : undefined);
+    return true;
   }
 
   #writeStepped(out: Writer): void {
@@ -200,7 +215,7 @@ export class View {
   }
 
   #writeSkip(out: Writer): void {
-    if (this.#skipped > 0) writeVaruint(out, Op.skip + 2 * (this.#skipped - 1));
+    if (this.#skipped > 0) writeVaruint(out, skipOf(this.#skipped));
     this.#skipped = 0;
   }
 
@@ -265,6 +280,15 @@ export class View {
 }
 
 const sizeOf = (frame: Writer): number => frame.at - frame.start;
+
+const skipOf = (count: number): number => Op.skip + 2 * (count - 1);
+
+/** With no centre, or for a global entity, the distance is NaN and so never too far. */
+function isBeyond(coordinates: Float64Array, slot: number, x: number, y: number, reach: number): boolean {
+  const dx = (coordinates[2 * slot] ?? 0) - x;
+  const dy = (coordinates[2 * slot + 1] ?? 0) - y;
+  return dx * dx + dy * dy > reach;
+}
 
 function startFrame(out: Writer, flags: number, time: number): void {
   out.at = out.start;

@@ -39,7 +39,7 @@ export class World {
   readonly #rewindMs: number;
   #frameFlags = 0;
   readonly #began = performance.now();
-  #broadcasts = new Map<EntityState, Broadcast[]>();
+  #broadcasts: Map<EntityState, Broadcast[]> | undefined;
   #broadcastCount = 0;
   /** The names of the coordinates of a place that is no entity. */
   #plane: readonly [string, string] | undefined;
@@ -184,6 +184,7 @@ export class World {
   }
 
   broadcast(frame: Uint8Array, seeing: EntityState, except: Session | undefined): void {
+    this.#broadcasts ??= new Map();
     const waiting = this.#broadcasts.get(seeing) ?? [];
     waiting.push({ order: this.#broadcastCount++, frame, except });
     this.#broadcasts.set(seeing, waiting);
@@ -227,17 +228,21 @@ export class World {
    * start, by which plugins have moved things, however long they took.
    */
   endTick(startedAt: number): void {
+    this.#channel.batch(() => this.#sendTick(startedAt));
+  }
+
+  #sendTick(startedAt: number): void {
     const { table } = this;
     const lastTime = this.#time;
     const time = (this.#time = Math.max(Math.round(startedAt - this.#began), lastTime));
     const broadcasts = this.#broadcasts;
-    if (broadcasts.size > 0) this.#broadcasts = new Map();
+    this.#broadcasts = undefined;
     table.beginTick();
     for (const state of table.rewinding) this.#keepPast(state, time, lastTime);
     // Shared with every other channel, so that a small room keeps no slab of its own.
     const out = borrowWriter();
     const tick = { time, lastTime, flags: this.#frameFlags, out };
-    const flagged = [...broadcasts.keys()].filter((state) => table.states[state.slot] === state);
+    const flagged = broadcasts ? [...broadcasts.keys()].filter((state) => table.states[state.slot] === state) : [];
     for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast);
     const { hasNews } = table;
     table.hasNews = false;
@@ -246,9 +251,9 @@ export class World {
       this.#views.forEach((view, session) => {
         if (session.hasEnded) return;
         // A client hears of an entity that is despawned while it still has it, and of a new one once it has it.
-        if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, true);
+        if (broadcasts) this.#sendBroadcasts(view, broadcasts, true);
         view.update(tick, hasNews);
-        if (broadcasts.size > 0) this.#sendBroadcasts(view, broadcasts, false);
+        if (broadcasts) this.#sendBroadcasts(view, broadcasts, false);
       });
     } finally {
       this.#isSending = false;
@@ -256,7 +261,6 @@ export class World {
       for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast, false);
       table.endTick();
     }
-    this.#channel.flush();
   }
 
   #keepPast(state: EntityState, time: number, lastTime: number): void {
@@ -288,12 +292,12 @@ export class World {
 
   #readPosition(place: Place, type?: RegisteredType): [number, number] | undefined {
     const state = EntityObject.stateOf(place);
-    const { coordinates } = this.table.index;
-    const slot = state?.isIn(this.table) && !state.isDespawned ? state.slot : undefined;
+    if (state?.isIn(this.table) && !state.isDespawned) {
+      const { coordinates } = this.table.index;
+      return positionIfFinite(coordinates[2 * state.slot], coordinates[2 * state.slot + 1]);
+    }
     const [first, second] = state?.layout.position ?? type?.layout.position ?? this.#plane ?? planeOf(place);
-    const x: unknown = slot === undefined ? Reflect.get(place, first) : coordinates[2 * slot];
-    const y: unknown = slot === undefined ? Reflect.get(place, second) : coordinates[2 * slot + 1];
-    return typeof x === 'number' && typeof y === 'number' && Number.isFinite(x + y) ? [x, y] : undefined;
+    return positionIfFinite(Reflect.get(place, first), Reflect.get(place, second));
   }
 
   #positionOf(place: Place, type?: RegisteredType): [number, number] {
@@ -317,6 +321,9 @@ export class World {
 
 /** Before any entity has told which plane the game uses. */
 const planeOf = (place: object): [string, string] => ['x', 'y' in place ? 'y' : 'z'];
+
+const positionIfFinite = (x: unknown, y: unknown): [number, number] | undefined =>
+  typeof x === 'number' && typeof y === 'number' && Number.isFinite(x + y) ? [x, y] : undefined;
 
 function checkedRadius(radius: unknown): number {
   if (typeof radius === 'number' && radius >= 0) return radius;

@@ -109,6 +109,10 @@ export class LiveChannel implements Channel, SessionHost {
     this.outbox.flush();
   }
 
+  batch(send: () => void): void {
+    this.outbox.batch(send);
+  }
+
   /** Queues a frame that nobody will change. */
   post(frame: Uint8Array, { group, except }: Audience = {}): void {
     if (except && !(except instanceof LiveSession))

@@ -89,6 +89,8 @@ export interface Channel {
   encode<In>(packet: Packet<In>, value: NoInfer<In>): Uint8Array;
   /** Writes what is queued for its sessions now. A busy channel otherwise gathers it for a few milliseconds. */
   flush(): void;
+  /** Runs `send` and then flushes, which spares the channel a timer for what `send` queues. */
+  batch(send: () => void): void;
   /** Ends its sessions and takes it off the list. */
   close(message?: string): Promise<void>;
 }

@@ -51,6 +51,7 @@ export class Outbox {
   #lastFlush = -Infinity;
   #isScheduled = false;
   #isWriting = false;
+  #isBatching = false;
 
   /** It adds each frame to `queued`, once for every mailbox that gets it. */
   constructor(pacer: Pacer, queued = { frames: 0 }) {
@@ -92,6 +93,17 @@ export class Outbox {
     write(mailbox);
     this.#catchUp(mailbox);
     if (mailbox.parts && this.#collect(mailbox, this.#joinLog(), NOTHING)) write(mailbox);
+  }
+
+  /** Flushes after `send`, so what that queues needs no timer. */
+  batch(send: () => void): void {
+    this.#isBatching = !this.#isWriting;
+    try {
+      send();
+    } finally {
+      this.#isBatching = false;
+      this.flush();
+    }
   }
 
   /** A write runs plugins' code, which may send more. So every mailbox is collected before the first write. */
@@ -161,6 +173,6 @@ export class Outbox {
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    this.#pacer.schedule(this.flush, this.#lastFlush);
+    if (!this.#isBatching) this.#pacer.schedule(this.flush, this.#lastFlush);
   }
 }

@@ -1,5 +1,7 @@
 const SMALLEST_CHUNK = 512;
 const LARGEST_CHUNK = 16 * 1024;
+/** So many confirmed bytes stay, to be written over. A steady stream then allocates nothing. */
+const SPARE_BYTES = 16 * 1024;
 const NO_CHUNK = Buffer.alloc(0);
 
 /**
@@ -43,9 +45,7 @@ export class RecentBytes {
   confirm(offset: number): void {
     if (offset > this.total || offset < (this.confirmed ?? 0)) return;
     this.confirmed = offset;
-    // One stays, to be used again.
-    while (this.#first + (this.#chunks[0]?.length ?? 0) + (this.#chunks[1]?.length ?? Infinity) <= offset)
-      this.#dropOldest();
+    while (this.#first + (this.#chunks[0]?.length ?? Infinity) + SPARE_BYTES <= offset) this.#dropOldest();
   }
 
   /** A copy of everything from this offset on, if it is all still here. */
@@ -57,8 +57,11 @@ export class RecentBytes {
   #addChunk(wanted: number): void {
     const size = Math.min(Math.max(this.total - this.#start, wanted, SMALLEST_CHUNK), LARGEST_CHUNK);
     let spare: Buffer | undefined;
-    while (this.#first + (this.#chunks[0]?.length ?? Infinity) <= this.#start) spare = this.#dropOldest();
-    this.#last = spare && spare.length >= size / 2 ? spare : Buffer.allocUnsafeSlow(size);
+    while (!spare && this.#first + (this.#chunks[0]?.length ?? Infinity) <= this.#start) {
+      const oldest = this.#dropOldest();
+      if (oldest && oldest.length >= size / 2) spare = oldest;
+    }
+    this.#last = spare ?? Buffer.allocUnsafeSlow(size);
     this.#chunks.push(this.#last);
     this.#filled = 0;
   }
