@@ -10,6 +10,8 @@ export interface Codec<Out = unknown> {
   /** Padding and fixed bytes have no value. */
   readonly valueless?: { readonly bytes?: Uint8Array };
   readonly scalar?: ScalarAccess<Out>;
+  /** On a value that travels as one varuint: what a small one, of up to three bytes, stands for. */
+  readonly fromSmall?: (varuint: number) => Out;
   readonly members?: readonly StructMember[];
   readonly items?: ArrayItems;
   readonly entries?: MapEntries;

@@ -12,6 +12,14 @@ export type CompiledCodec = Pick<Codec, 'read' | 'write'>;
 /** Makes each source unique. Engines share type feedback between functions of equal source, which slows them. */
 let serial = 0;
 
+/** Reads a varuint of up to three bytes into `x`. A longer one, like one that is cut short, leaves `at` past the end. */
+const READ_SMALL = `at = reader.at;
+  if ((x = bytes[at++]) >= 0x80 && (x = (x & 0x7f) | (bytes[at++] << 7)) >= 0x4000
+    && (x = (x & 0x3fff) | (bytes[at++] << 14)) >= 0x200000) at = reader.end + 1;`;
+
+/** A struct with up to so many optionals gets a literal for each way in which they can be present. */
+const OPTIONALS_IN_LITERALS = 3;
+
 /** The source of one codec's two functions, and the values that it refers to. */
 class CodecSource {
   readonly read: string[] = [];
@@ -31,7 +39,13 @@ class CodecSource {
       return;
     }
     const { read, write } = generate(codec);
-    this.read.push(`${target} = ${this.use(read)}(reader);`);
+    const call = `${this.use(read)}(reader)`;
+    if (!codec.fromSmall) this.read.push(`${target} = ${call};`);
+    else
+      this.read.push(
+        READ_SMALL,
+        `${target} = at > reader.end ? ${call} : (reader.at = at, ${this.use(codec.fromSmall)}(x));`,
+      );
     this.write.push(`${this.use(write)}(writer, ${origin});`);
   }
 
@@ -49,7 +63,7 @@ class CodecSource {
     const source = `'use strict'; // ${serial++}
       const [${this.#constants.map((_, index) => `c${index}`).join()}] = constants;
       return {
-        read(reader) { const view = reader.view; let at; ${this.read.join('\n')} },
+        read(reader) { const { view, bytes } = reader; let at, x; ${this.read.join('\n')} },
         write(writer, value) { let view, at, x; ${this.write.join('\n')} },
       };`;
     // eslint-disable-next-line @typescript-eslint/no-implied-eval -- names enter the source only as JSON strings
@@ -65,22 +79,48 @@ function runSize(members: readonly StructMember[], first: number): number {
   return size;
 }
 
+/** A field of a struct that has been read into `variable`. */
+interface ReadField {
+  name: string;
+  variable: string;
+  isOptional: boolean;
+}
+
+/** In a literal, only the computed form of this one name makes a property. */
+const propertyOf = ({ name, variable }: ReadField): string =>
+  `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: ${variable}`;
+
+/** Returns an object of the fields that are present, in their order. A key that is added later costs an allocation. */
+function returnObject(fields: ReadField[]): string {
+  const optionals = fields.filter(({ isOptional }) => isOptional);
+  const [optional] = optionals;
+  if (!optional) return `return { ${fields.map(propertyOf).join()} };`;
+  const before = fields.slice(0, fields.indexOf(optional));
+  const after = fields.slice(before.length + 1);
+  if (optionals.length <= OPTIONALS_IN_LITERALS) {
+    return `if (${optional.variable} === undefined) { ${returnObject([...before, ...after])} }
+      ${returnObject([...before, { ...optional, isOptional: false }, ...after])}`;
+  }
+  const additions = [optional, ...after].map((field) => {
+    const { name, variable } = field;
+    const addition =
+      name === '__proto__'
+        ? `result = { ...result, ${propertyOf(field)} };`
+        : `result[${JSON.stringify(name)}] = ${variable};`;
+    return field.isOptional ? `if (${variable} !== undefined) ${addition}` : addition;
+  });
+  return `let result = { ${before.map(propertyOf).join()} }; ${additions.join('\n')} return result;`;
+}
+
 function generateStruct(members: readonly StructMember[]): CompiledCodec {
   const source = new CodecSource();
-  const properties: string[] = [];
-  /** From the first optional on, keys are added one by one, so that they stay in the order of the fields. */
-  const additions: string[] = [];
+  const fields: ReadField[] = [];
   source.write.push(`if (!${source.use(isRecord)}(value)) no();`);
   let offset = 0;
   for (const [index, { name, codec, bytesAfter }] of members.entries()) {
     const key = JSON.stringify(name);
     const target = `const v${index}`;
-    // In a literal, only the computed form of this one name makes a property.
-    const property = `${name === '__proto__' ? `[${key}]` : key}: v${index}`;
-    const addition = name === '__proto__' ? `result = { ...result, ${property} };` : `result[${key}] = v${index};`;
-    if (codec.optional) additions.push(`if (v${index} !== undefined) ${addition}`);
-    else if (!codec.valueless && additions.length > 0) additions.push(addition);
-    else if (!codec.valueless) properties.push(property);
+    if (!codec.valueless) fields.push({ name, variable: `v${index}`, isOptional: codec.optional !== undefined });
     if (codec.scalar) {
       if (offset === 0) source.run(runSize(members, index));
       source.scalar(codec.scalar, offset, target, `value[${key}]`);
@@ -92,7 +132,7 @@ function generateStruct(members: readonly StructMember[]): CompiledCodec {
     source.value(codec, target, `value[${key}]`);
     if (bytesAfter > 0) source.read.push(`reader.end += ${bytesAfter};`);
   }
-  source.read.push(`let result = { ${properties.join()} };`, ...additions, 'return result;');
+  source.read.push(returnObject(fields));
   return source.build();
 }
 
@@ -121,9 +161,12 @@ function generateMap({ key, value, readCount, writeCount }: MapEntries): Compile
     `const map = new Map(), count = ${source.use(readCount)}(reader);`,
     'for (let i = 0; i < count; i++) {',
   );
-  source.write.push(`for (const entry of ${source.use(writeCount)}(writer, value)) {`);
-  source.value(key, 'const key', 'entry[0]');
-  source.value(value, 'const item', 'entry[1]');
+  source.write.push(
+    `const map = ${source.use(writeCount)}(writer, value), items = map.values();`,
+    'for (const key of map.keys()) { const item = items.next().value;',
+  );
+  source.value(key, 'const key', 'key');
+  source.value(value, 'const item', 'item');
   source.read.push(`if (map.set(key, item).size === i) ${source.use(repeatedKey)}(key);`, '} return map;');
   source.write.push('}');
   return source.build();

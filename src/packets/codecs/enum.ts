@@ -15,13 +15,13 @@ export function enumCodec<Value extends string>(values: readonly Value[]): Codec
   if (values.length === 0) throwPacketError('An enum needs at least one value.');
   const more = values.length > MAX_LISTED ? ` and ${values.length - MAX_LISTED} more` : '';
   const expected = `one of ${values.slice(0, MAX_LISTED).map(describeValue).join(', ')}${more}`;
+  const valueAt = (index: number) =>
+    values[index] ?? misfit(`must have an index from 0 to ${values.length - 1}, not ${index}`);
   return {
     min: 1,
     size: 'variable',
-    read(reader) {
-      const index = readVaruint(reader);
-      return values[index] ?? misfit(`must have an index from 0 to ${values.length - 1}, not ${index}`);
-    },
+    fromSmall: valueAt,
+    read: (reader) => valueAt(readVaruint(reader)),
     write: (writer, value) => writeVaruint(writer, indexes.get(value) ?? mustBe(expected, value)),
   };
 }

@@ -2,7 +2,7 @@
 import type { Codec } from './codec.js';
 import { describeValue, mustBe, throwPacketError } from './misfit.js';
 import { scalarCodec } from './numbers.js';
-import { readVarint, writeVarint } from './varint.js';
+import { fromZigzag, readVarint, writeVarint } from './varint.js';
 
 /** A step, also as a fraction. `3 * 0.1` is not 0.3 in floating point, but `3 * 1 / 10` is. */
 export interface StepSize {
@@ -38,6 +38,7 @@ export function quantizedCodec(step: number): Codec<number> {
   return {
     min: 1,
     size: 'variable',
+    fromSmall: (zigzag) => stepsToQuantized(fromZigzag(zigzag), size),
     read: (reader) => stepsToQuantized(readVarint(reader), size),
     write(writer, value) {
       const steps = typeof value === 'number' ? quantizedToSteps(value, size) : NaN;

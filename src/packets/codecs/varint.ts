@@ -44,10 +44,13 @@ export function readVaruint(reader: Reader): number {
   return value >= 0 ? value : checkedSafe(readLong(reader, 0), VARUINT);
 }
 
-/** Reads a safe integer in zigzag order: 0, -1, 1, -2 and so on. */
+/** Zigzag order is 0, -1, 1, -2 and so on. This takes up to 32 bits. */
+export const fromZigzag = (zigzag: number): number => (zigzag >>> 1) ^ -(zigzag & 1);
+
+/** Reads a safe integer in zigzag order. */
 export function readVarint(reader: Reader): number {
   const zigzag = readShort(reader);
-  if (zigzag >= 0) return (zigzag >>> 1) ^ -(zigzag & 1);
+  if (zigzag >= 0) return fromZigzag(zigzag);
   // A zigzag value has up to 54 bits, one more than a number holds, so its sign bit is read apart.
   const { at } = reader;
   const half = readLong(reader, 1);
@@ -79,5 +82,17 @@ export function writeVarint(writer: Writer, value: unknown): void {
   writeVaruint(writer, Math.floor(half / 0x40));
 }
 
-export const varuintCodec: Codec<number> = { min: 1, size: 'variable', read: readVaruint, write: writeVaruint };
-export const varintCodec: Codec<number> = { min: 1, size: 'variable', read: readVarint, write: writeVarint };
+export const varuintCodec: Codec<number> = {
+  min: 1,
+  size: 'variable',
+  fromSmall: (value) => value,
+  read: readVaruint,
+  write: writeVaruint,
+};
+export const varintCodec: Codec<number> = {
+  min: 1,
+  size: 'variable',
+  fromSmall: fromZigzag,
+  read: readVarint,
+  write: writeVarint,
+};
