@@ -9,7 +9,7 @@ import { byTicket, byWebSocket } from '../load/players.js';
 import { channelsOf, startRealmgate } from '../load/processes.js';
 import { measure, realmgate } from '../load/servers.js';
 import { rush } from '../load/workloads.js';
-import { playZone, plugins, resumable, ZONES } from './zone.js';
+import { playZone, plugins, resumably, ZONES } from './zone.js';
 
 const PLAYERS = 400;
 
@@ -40,7 +40,7 @@ export async function tls() {
         job,
         'joins per CPU-second': joins.perCpuSecond,
         'joins a second': joins.perSecond,
-        ...(await zoneFigures(job, { start, join: by({ ...resumable, secureContext }) })),
+        ...(await zoneFigures(job, { start, join: resumably(by, { secureContext }) })),
       });
     }
   }

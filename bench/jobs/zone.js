@@ -11,29 +11,36 @@ import { inParallel } from '../load/workloads.js';
 
 export const plugins = [join(import.meta.dirname, '../zone.js')];
 const RECEIPT_BYTES = 12 * 1024;
+const RECEIPT_DELAY_MS = 100;
 const [steer, receipt] = [darkrift({ tag: 1, subject: 1 }).frame, darkrift({ tag: 255, subject: 6 }).frame];
 /** It sends whole frames, and only counts the bytes that come. */
 const counting = { frame: (frame) => frame, cut: (onBytes) => (_, at, end) => (onBytes(end - at), end) };
 
-/** Resumable players, who send receipts as the client libraries do. */
-function ours(by) {
-  const join = by({ framing: counting, request: () => ({ resumable: true }) });
-  return {
-    start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
-    async join(port, room) {
-      let [received, due, seated] = [0, 0, undefined];
-      function onBytes(size) {
-        if ((received += size) < due || !seated) return;
-        due = received + RECEIPT_BYTES;
-        const count = Buffer.alloc(6);
-        count.writeUIntLE(received, 0, 6);
-        seated.socket.write(seated.wrap(receipt(count)));
-      }
-      seated = await join(port, room, onBytes);
-      return { socket: seated.socket, wrap: (payload) => seated.wrap(steer(payload)) };
-    },
+/** Seats resumable players, who send receipts as the client libraries do. */
+export function resumably(by, options) {
+  const join = by({ ...options, framing: counting, request: () => ({ resumable: true }) });
+  return async (port, room) => {
+    let [received, due, seated] = [0, 0, undefined];
+    function onBytes(size) {
+      if ((received += size) < due) return;
+      due = Infinity;
+      setTimeout(sendReceipt, RECEIPT_DELAY_MS);
+    }
+    function sendReceipt() {
+      due = received + RECEIPT_BYTES;
+      const count = Buffer.alloc(6);
+      count.writeUIntLE(received, 0, 6);
+      seated?.socket.write(seated.wrap(receipt(count)));
+    }
+    seated = await join(port, room, onBytes);
+    return { socket: seated.socket, wrap: (payload) => seated.wrap(steer(payload)) };
   };
 }
+
+const ours = (by) => ({
+  start: (rooms) => startRealmgate({ channels: channelsOf(rooms, { relay: false }), plugins }),
+  join: resumably(by),
+});
 
 export const ZONES = {
   TCP: ours(byTicket),

@@ -46,13 +46,15 @@ export class Approaching {
     const { marks, index, jumped, travelled } = this.#table;
     const margin = radius * MARGIN;
     const drift = Math.sqrt((x - this.#x) ** 2 + (y - this.#y) ** 2) + travelled - this.#travelled;
-    if (drift <= margin && jumped.count <= MOST_JUMPS) this.#keepNear(jumped.slots, jumped.count, radius + margin, mark);
+    if (drift <= margin && jumped.count <= MOST_JUMPS)
+      this.#keepNear(jumped.slots, jumped.count, radius + margin, mark);
     else {
       this.#x = x;
       this.#y = y;
       this.#travelled = travelled;
       near.count = 0;
-      for (const cell of index.candidates(x, y, radius + margin)) this.#keepNear(cell, cell.length, radius + margin, mark);
+      for (const cell of index.candidates(x, y, radius + margin))
+        this.#keepNear(cell, cell.length, radius + margin, mark);
     }
 
     const { coordinates } = index;

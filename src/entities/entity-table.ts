@@ -45,6 +45,8 @@ export class EntityTable implements EntityListener {
   readonly newOwners = new Set<Session>();
   /** Something has happened since the last tick that a view might show. */
   hasNews = false;
+  /** Some of its types have a filter. */
+  isFiltered = false;
   /** The slots that were spawned or have moved more than `jumpDistance` in this tick. */
   readonly jumped = new SlotList();
   jumpDistance = 0;
@@ -57,6 +59,8 @@ export class EntityTable implements EntityListener {
   #longestMove = 0;
   readonly #byType = new Map<RegisteredType, { states: Set<EntityState>; isFiltered: boolean }>();
   readonly #byOwner = new Map<Session, Set<EntityState>>();
+  /** The owners who get an entity whole in this tick, or a private change. */
+  readonly #toldOwners = new Set<Session>();
   readonly #wholes = new Map<number, Span>();
   /** How many views list each slot. It is free only when they have all dropped it. */
   readonly #viewers: number[] = [];
@@ -164,8 +168,10 @@ export class EntityTable implements EntityListener {
     for (const state of changed) if (!state.isDespawned) this.#encode(state);
     this.travelled += this.#longestMove;
     this.#longestMove = 0;
+    this.isFiltered = false;
     for (const [type, group] of this.#byType) {
       const isFiltered = type.filters.size > 0;
+      this.isFiltered ||= isFiltered && group.states.size > 0;
       if (isFiltered !== group.isFiltered)
         for (const { slot } of group.states) this.setFlag(slot, Flag.filtered, isFiltered);
       // A filter may give another answer at any time.
@@ -174,6 +180,11 @@ export class EntityTable implements EntityListener {
     }
     // Views copy four bytes at a time.
     this.records.reserve(3);
+  }
+
+  /** Whether this tick holds nothing that a session gets, or is denied, because of who it is. */
+  isSameForAll(session: Session): boolean {
+    return !this.isFiltered && !this.newOwners.has(session) && !this.#toldOwners.has(session);
   }
 
   /** An entity as anyone but its owner gets it, encoded once in a tick. */
@@ -198,6 +209,7 @@ export class EntityTable implements EntityListener {
     if (this.rewinding.length > 0) this.rewinding.length = 0;
     if (this.ownerChanges.size > 0) this.ownerChanges.clear();
     if (this.newOwners.size > 0) this.newOwners.clear();
+    if (this.#toldOwners.size > 0) this.#toldOwners.clear();
     if (this.#wholes.size > 0) this.#wholes.clear();
     this.index.endTick();
   }
@@ -220,6 +232,7 @@ export class EntityTable implements EntityListener {
     state.ownerChangedTick = this.tick;
     const isShared = isWhole || (changes.indexes[0] ?? 0) < layout.sharedCount;
     if (isShared) state.changedTick = this.tick;
+    if (isWhole && owner) this.#toldOwners.add(owner);
     if (isWhole) return this.setFlag(slot, Flag.whole);
     if (this.#viewers[slot] === 0) return;
 
@@ -234,6 +247,7 @@ export class EntityTable implements EntityListener {
       records.at = isShort ? at : at + size;
     }
     if (!owner || (changes.indexes[changes.count - 1] ?? 0) < layout.sharedCount) return;
+    this.#toldOwners.add(owner);
     const { at } = records;
     state.writeChanges(records, changes, layout.fields.length);
     this.ownerChanges.set(slot, { at, size: records.at - at });

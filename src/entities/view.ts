@@ -30,6 +30,17 @@ export interface Tick {
   flags: number;
   /** For building frames. */
   out: Writer;
+  /** The last frame that was built for a view of the whole channel. */
+  shared: SharedFrame | undefined;
+}
+
+/** A frame that suits every view which stood as its `view` did. */
+interface SharedFrame {
+  view: View;
+  /** The time of the frame before it. */
+  since: number;
+  bytes: Uint8Array;
+  hasOps: boolean;
 }
 
 /** What one session sees: the same list of entities as its client has, and the frames that keep the two alike. */
@@ -58,6 +69,11 @@ export class View {
   #skipped = 0;
   /** How many of the entities walked so far stay in the list. */
   #kept = 0;
+  /** The highest id that has entered, and whether the list is in the order of ids. */
+  #highestId = 0;
+  #isInOrder = true;
+  /** It has no centre, and lists every entity in order. So it has the same list as every other such view. */
+  #isComplete = false;
 
   constructor(session: Session, table: EntityTable) {
     this.session = session;
@@ -74,24 +90,9 @@ export class View {
     const [x, y] = this.centre?.() ?? [NaN, NaN];
     const hasMoved = !Object.is(x, this.#x) || !Object.is(y, this.#y);
     if (hasNews || hasSkipped || hasMoved || this.isStale) {
-      const { out, time, lastTime, flags } = tick;
-      const isAfterRest = !hasSkipped && this.#sentTime !== lastTime;
-      startFrame(out, isAfterRest ? flags | FrameFlag.afterRest : flags, time - this.#sentTime);
-      if (isAfterRest) writeVaruint(out, time - lastTime);
-      const empty = sizeOf(out);
-      const mark = this.#table.newMark();
-      const isAfresh = hasSkipped || this.isStale;
-      if (isAfresh) this.#approaching.forget();
       this.#x = x;
       this.#y = y;
-      this.isStale = false;
-      this.#writeKnown(out, mark, hasSkipped);
-      if (!this.isBlind) this.#writeEntering(out, mark, isAfresh);
-      if (this.steerings.size > 0) this.#writeStepped(out);
-      if (sizeOf(out) > empty) {
-        this.#send(out);
-        this.#sentTime = time;
-      }
+      this.#sendChanges(tick, hasSkipped);
     }
     this.#sentTick = this.#table.tick;
     if (!session.isTraced) this.#summaryDue = 0;
@@ -112,6 +113,65 @@ export class View {
   /** Lets go of every entity, for a session that has ended. */
   release(): void {
     for (const slot of this.slots.splice(0)) this.#table.countViewer(slot, -1);
+  }
+
+  #sendChanges(tick: Tick, hasSkipped: boolean): void {
+    const { out } = tick;
+    const mayShare = this.#isComplete && !hasSkipped && !this.isStale && this.#table.isSameForAll(this.session);
+    let shared = mayShare && tick.shared && this.#adopt(tick.shared) ? tick.shared : undefined;
+    const hasOps = shared ? shared.hasOps : this.#writeFrame(tick, hasSkipped);
+    if (!shared && mayShare && this.#isComplete)
+      shared = tick.shared = { view: this, since: this.#sentTime, bytes: finishFrame(out), hasOps };
+    const hasSteps = this.#hasSteps();
+    if (!hasOps && !hasSteps) return;
+    if (shared && hasSteps) {
+      out.at = out.start;
+      out.append(shared.bytes);
+    }
+    if (hasSteps) this.#writeStepped(out);
+    this.session.post(shared && !hasSteps ? shared.bytes : finishFrame(out));
+    this.#sentTime = tick.time;
+  }
+
+  /** Says whether another view's frame suits this one, and if so, changes the list as that frame does. */
+  #adopt({ view, since }: SharedFrame): boolean {
+    if (since !== this.#sentTime) return false;
+    for (const layout of view.#described) if (!this.#described.has(layout)) return false;
+    const { slots } = this;
+    const table = this.#table;
+    if (view.#kept < slots.length) {
+      let kept = 0;
+      for (const slot of slots) {
+        if (table.hasFlag(slot, Flag.despawned)) table.countViewer(slot, -1);
+        else slots[kept++] = slot;
+      }
+      slots.length = kept;
+    }
+    for (let slot; (slot = view.slots[slots.length]) !== undefined; slots.push(slot)) table.countViewer(slot, 1);
+    this.#highestId = view.#highestId;
+    return true;
+  }
+
+  /** Writes all of a frame but its steps, and says whether that has any ops. */
+  #writeFrame({ out, time, lastTime, flags }: Tick, hasSkipped: boolean): boolean {
+    const table = this.#table;
+    const isAfterRest = !hasSkipped && this.#sentTime !== lastTime;
+    startFrame(out, isAfterRest ? flags | FrameFlag.afterRest : flags, time - this.#sentTime);
+    if (isAfterRest) writeVaruint(out, time - lastTime);
+    const empty = sizeOf(out);
+    const mark = table.newMark();
+    const isAfresh = hasSkipped || this.isStale;
+    if (isAfresh) this.#approaching.forget();
+    this.isStale = false;
+    this.#writeKnown(out, mark, hasSkipped);
+    if (!this.isBlind) this.#writeEntering(out, mark, isAfresh);
+    this.#isComplete = !this.centre && !this.isBlind && !table.isFiltered && this.slots.length === table.byId.size;
+    if (this.#isComplete && !this.#isInOrder) {
+      out.byte(Op.sort);
+      this.slots.sort((a, b) => (table.states[a]?.id ?? 0) - (table.states[b]?.id ?? 0));
+      this.#isInOrder = true;
+    }
+    return sizeOf(out) > empty;
   }
 
   /** Walks the client's list, and drops from it those that leave. */
@@ -205,6 +265,12 @@ export class View {
     return true;
   }
 
+  #hasSteps(): boolean {
+    if (this.steerings.size === 0) return false;
+    for (const { told, taken } of this.steerings.values()) if (told !== taken) return true;
+    return false;
+  }
+
   #writeStepped(out: Writer): void {
     this.steerings.forEach((steering, { id }) => {
       if (steering.told === steering.taken) return;
@@ -238,6 +304,8 @@ export class View {
       if (entered++ === MOST_ENTERING || sizeOf(out) > end) return void (this.isStale = true);
       this.#writeWhole(out, Op.enter, state);
       this.slots.push(state.slot);
+      if (state.id < this.#highestId) this.#isInOrder = false;
+      else this.#highestId = state.id;
       table.countViewer(state.slot, 1);
     }
   }
@@ -269,13 +337,8 @@ export class View {
     startFrame(out, FrameFlag.summary, this.#sentTime);
     for (const { description } of described) out.append(description);
     for (const state of this.states()) this.#writeWhole(out, Op.enter, state, described);
-    this.#send(out);
+    this.session.post(finishFrame(out));
     this.#summaryDue = time + SUMMARY_MS;
-  }
-
-  #send(out: Writer): void {
-    out.view.setUint32(out.start, sizeOf(out) - 4, true);
-    this.session.post(out.finish());
   }
 }
 
@@ -295,6 +358,11 @@ function startFrame(out: Writer, flags: number, time: number): void {
   out.append(HEADER);
   out.byte(flags);
   writeVaruint(out, time);
+}
+
+function finishFrame(out: Writer): Uint8Array {
+  out.view.setUint32(out.start, sizeOf(out) - 4, true);
+  return out.finish();
 }
 
 /** Moves of four bytes beat a call for short records. `from` has three spare bytes at its end. */

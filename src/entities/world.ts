@@ -241,7 +241,7 @@ export class World {
     for (const state of table.rewinding) this.#keepPast(state, time, lastTime);
     // Shared with every other channel, so that a small room keeps no slab of its own.
     const out = borrowWriter();
-    const tick = { time, lastTime, flags: this.#frameFlags, out };
+    const tick = { time, lastTime, flags: this.#frameFlags, out, shared: undefined };
     const flagged = broadcasts ? [...broadcasts.keys()].filter((state) => table.states[state.slot] === state) : [];
     for (const { slot } of flagged) table.setFlag(slot, Flag.broadcast);
     const { hasNews } = table;

@@ -41,10 +41,12 @@ const byId = (a, b) => a.id - b.id;
 export async function runModel({ seed, rounds, transport, connect }) {
   const random = new Random(seed);
   let declared = Unit;
+  /** With no filter and mostly views of the whole channel, sessions share frames. */
+  let isOpen = false;
   const rules = ({ use }) => ({
     init() {
       use(Entities).declare(declared);
-      use(Entities).visible(declared, (one, session) => !one.isHidden || session.id % 2 === 0);
+      if (!isOpen) use(Entities).visible(declared, (one, session) => !one.isHidden || session.id % 2 === 0);
     },
   });
   const config = { tick_rate: 200, plugins: [{ name: 'rules', modules: [rules] }] };
@@ -64,7 +66,8 @@ export async function runModel({ seed, rounds, transport, connect }) {
     );
 
   function look(player) {
-    const around = random.pick([pickUnit(), pickUnit(), somewhere(), undefined]);
+    const around =
+      isOpen && random.chance(0.9) ? undefined : random.pick([pickUnit(), pickUnit(), somewhere(), undefined]);
     player.view = random.chance(0.1) ? undefined : around ? { around, radius: random.pick([0, 30, 90, 250]) } : {};
     if (player.view) entities.setView(player.session, player.view);
     else entities.clearView(player.session);
@@ -100,7 +103,7 @@ export async function runModel({ seed, rounds, transport, connect }) {
   function rule({ session, view }, type, entity) {
     if (!view) return false;
     if (entities.ownerOf(entity) === session || type === Flag) return true;
-    if (entity.isHidden && session.id % 2 === 1) return false;
+    if (!isOpen && entity.isHidden && session.id % 2 === 1) return false;
     const distance = view.around ? Math.hypot(entity.x - view.around.x, entity.y - view.around.y) : 0;
     return distance <= (view.radius ?? 0) ? true : distance > 1.25 * view.radius ? false : undefined;
   }
@@ -123,6 +126,11 @@ export async function runModel({ seed, rounds, transport, connect }) {
 
   for (let count = 0; count < 3; count++) await join();
   for (let round = 0; round < rounds; round++) {
+    if (isOpen !== (round > rounds * 0.4 && round < rounds * 0.8)) {
+      isOpen = !isOpen;
+      await gate.admin.reloadPlugin({ name: 'rules' });
+      players.forEach(look);
+    }
     const isLossy = random.chance(0.15);
     if (isLossy) proxy.swallow(Infinity, random.int(300));
     for (let count = 0; count < 40; count++) {

@@ -313,6 +313,21 @@ test('steps stop with their plugin, with their owner and with their session', as
   expect([bob.walker.x, bob.drawn().x]).toEqual([0.017, 0]);
 });
 
+test('sessions that share a frame each hear of their own steps', async () => {
+  const { entities, enter, play } = await meadow();
+  const [ann, bob] = [await enter(), await enter()];
+  for (const { session } of [ann, bob]) entities.setView(session);
+  await play(600, () => ann.press(RIGHT));
+  await play(600, () => bob.press(RIGHT));
+  for (const player of [ann, bob]) player.press(STILL);
+  await play(600);
+  for (const player of [ann, bob]) {
+    expect(player.walker.x).toBeGreaterThan(SPEED / 2);
+    expect(player.corrections()).toBe(0);
+    for (const { walker } of [ann, bob]) expect(player.drawn(walker).x).toBeCloseTo(walker.x, 1);
+  }
+});
+
 test('only a channel that rewinds hears what its clients draw, and another type says how to rewind', async () => {
   const { entities, enter, tick } = await startWorld();
   const ann = await enter();

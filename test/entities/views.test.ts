@@ -1,5 +1,5 @@
-import { defineEntity, definePacket, t } from 'realmgate/packets';
-import { describe, expect, test } from 'vitest';
+import { darkrift, defineEntity, definePacket, t } from 'realmgate/packets';
+import { describe, expect, test, vi } from 'vitest';
 import { TRANSPORTS } from '../client/support.ts';
 import { frame, joinTcp } from '../support/clients.ts';
 import { Hero, heroAt, record, Score, startWorld } from './support.ts';
@@ -27,6 +27,33 @@ test.each(TRANSPORTS)(
     await expect.poll(() => entities.has(hero)).toBe(false);
   },
 );
+
+test("views of the whole channel share a frame, unless it would hold an owner's private fields", async () => {
+  const { entities, enter, tick } = await startWorld();
+  const clients = [await enter(), await enter(), await enter()];
+  // Each gets its own hero first, so their lists begin in different orders.
+  const heroes = clients.map(({ session }, x) => entities.spawn(Hero, heroAt(x), { owner: session }));
+  for (const { session } of clients) entities.setView(session);
+  await tick();
+  const posts = clients.map(({ session }) => vi.spyOn(session, 'post'));
+  async function framesAfter(change) {
+    for (const post of posts) post.mockClear();
+    change();
+    await tick();
+    for (const { entities: copies, session } of clients) {
+      const expected = entities
+        .all(Hero)
+        .map((one) => ({ ...one, gold: entities.ownerOf(one) === session ? one.gold : undefined }));
+      expect(copies.all(Hero).sort((a, b) => a.id - b.id)).toEqual(expected);
+    }
+    return new Set(posts.map((post) => post.mock.calls.find(([frame]) => darkrift.subject(frame) === 4)[0])).size;
+  }
+  expect(await framesAfter(() => (heroes[1].x += 5))).toBe(1);
+  expect(await framesAfter(() => Object.assign(heroes[0], { hp: 1, gold: 9 }))).toBe(2);
+  expect(await framesAfter(() => entities.teleport(heroes[1], { x: 900 }))).toBe(2);
+  expect(await framesAfter(() => (entities.despawn(heroes[0]), entities.spawn(Hero, heroAt(7))))).toBe(1);
+  expect(await framesAfter(() => entities.all(Hero).forEach((one) => (one.y += one.id)))).toBe(1);
+});
 
 test('an entity enters at the radius, does not flicker there, and says how it left', async () => {
   const { entities, enter, tick } = await startWorld();

@@ -129,6 +129,7 @@ export class EntityDecoder {
     const known = list.length;
     let next = 0;
     let hasLost = false;
+    let mustSort = false;
     const peek = () => (next < known ? list[next] : undefined) ?? misfit('goes past the end of the view');
     while (reader.at < reader.end) {
       const start = reader.at;
@@ -150,6 +151,7 @@ export class EntityDecoder {
         list.push(entity);
         observer?.entity('entered', entity, start, reader.at);
       } else if (op === Op.jump) update.jumped.push(peek());
+      else if (op === Op.sort) mustSort = true;
       else if (op === Op.stepped) (update.stepped ??= new Map()).set(readVaruint(reader), readVaruint(reader));
       else {
         const entity = peek();
@@ -166,6 +168,7 @@ export class EntityDecoder {
       }
     }
     if (hasLost) this.#list = list.filter((entity) => this.byId.get(entity.id) === entity);
+    if (mustSort) this.#list.sort((a, b) => a.id - b.id);
   }
 
   #readType(reader: Reader): SentType {

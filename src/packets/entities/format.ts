@@ -29,6 +29,8 @@ export const Op = {
   jump: 10,
   /** An entity's id, and the number of the last step of its owner's input that this frame holds. */
   stepped: 12,
+  /** After this frame, the list is in the order of ids. */
+  sort: 14,
   /** The next entity is unchanged. Each 2 more is one more entity. */
   skip: 16,
 } as const;

@@ -10,7 +10,8 @@ namespace Realmgate
     sealed class EntityDecoder
     {
         const int SummaryFlag = 1, AfterRestFlag = 2, RewindsFlag = 4;
-        const int TypeOp = 0, EnterOp = 2, WholeOp = 4, HiddenOp = 6, DespawnedOp = 8, JumpOp = 10, SteppedOp = 12, SkipOp = 16;
+        const int TypeOp = 0, EnterOp = 2, WholeOp = 4, HiddenOp = 6, DespawnedOp = 8, JumpOp = 10, SteppedOp = 12;
+        const int SortOp = 14, SkipOp = 16;
         const int StepsForm = 0, SizedForm = 1, VarintForm = 2, FixedForm = 3;
         const int FirstMaskFields = 6, MaskFields = 7;
 
@@ -91,7 +92,7 @@ namespace Realmgate
         void Walk()
         {
             int known = list.Count, next = 0;
-            bool hasLost = false;
+            bool hasLost = false, mustSort = false;
             while (reader.Left > 0)
             {
                 if ((reader.Peek(0) & 1) != 0)
@@ -104,6 +105,7 @@ namespace Realmgate
                 else if (op == TypeOp) ReadType();
                 else if (op == EnterOp) list.Add(ReadWhole(null));
                 else if (op == JumpOp) EntityAt(next, known).JumpedIn = update.Number;
+                else if (op == SortOp) mustSort = true;
                 else if (op == SteppedOp) update.Stepped[reader.VarUInt("")] = reader.VarUInt("");
                 else if (op == WholeOp) ReadWhole(EntityAt(next++, known));
                 else if (op == HiddenOp || op == DespawnedOp)
@@ -116,6 +118,7 @@ namespace Realmgate
                 else throw Junk("has the unknown op " + op);
             }
             if (hasLost) list.RemoveAll(entity => entity.HasLeft);
+            if (mustSort) list.Sort((a, b) => a.Id.CompareTo(b.Id));
         }
 
         SeenEntity EntityAt(int index, int known) => index < known ? list[index] : throw Junk("goes past the end of the view");
