@@ -189,6 +189,31 @@ describe('whatever hangs, the stop ends', () => {
     });
   });
 
+  test('a handler that waits behind one that never ends is not begun, since half of it would be saved', async () => {
+    const store = new MemoryStore();
+    const gate = await startGame(
+      (players, { use }) => {
+        players.add(Bag);
+        players.on(Act, async ({ n }, player) => {
+          const bag = player.get(Bag);
+          if (n === 0) return (bag.items.push('hung'), never());
+          bag.gold -= n;
+          await sleep(50);
+          bag.items.push('sword');
+        });
+        use(Game).on(Act, ({ n }, session) => session.send(Done, { n }));
+      },
+      { store, limits: { stop_seconds: 1, turn_seconds: 3600 } },
+    );
+    const client = await gate.join('ann');
+    for (const n of [0, 7]) {
+      client.send(act(n));
+      await nextDone(client);
+    }
+    await gate.stop();
+    expect((await store.get(PLAYERS_TABLE, 'ann')).features.bag.data).toEqual({ gold: 0, items: ['hung'] });
+  });
+
   test('the others are saved while a login hangs in a load hook', async () => {
     const store = new MemoryStore();
     const loading = latch();

@@ -168,7 +168,8 @@ export class LoadedPlayer implements Player {
     if (!this.isOnline) return undefined;
     const outcome: { hasRun?: true; result?: unknown; give?: (result: unknown) => void } = {};
     this.turns.add(() => {
-      outcome.result = task();
+      // The last save would not wait for it, and so could store half of its change.
+      if (!this.turns.hasStoppedWaiting) outcome.result = task();
       outcome.hasRun = true;
       outcome.give?.(outcome.result);
       return outcome.result;

@@ -20,6 +20,8 @@ const turnOfCaller = new AsyncLocalStorage<Turn>();
 export class Turns {
   /** A transaction has the player, so no task starts, and none returns from awaiting a transaction. */
   isHeld = false;
+  /** See `stopWaiting`. */
+  hasStoppedWaiting = false;
   readonly #waiting: Task[] = [];
   readonly #milliseconds: number;
   readonly #onOverrun: () => void;
@@ -28,7 +30,6 @@ export class Turns {
   #running = 0;
   /** For each promise that holds up the next task, the way to stop waiting for it. */
   #waits?: Set<() => void>;
-  #hasStoppedWaiting = false;
   readonly #holdRequests: { resolve: () => void; reject: (error: Error) => void }[] = [];
   readonly #afterHold: ((error?: Error) => void)[] = [];
   /** Counts the `await`s that have just returned, and whose code has yet to run. */
@@ -93,7 +94,7 @@ export class Turns {
 
   /** From now on no task waits for a promise, so that a stop gets to the last save whatever hangs. */
   stopWaiting(): void {
-    this.#hasStoppedWaiting = true;
+    this.hasStoppedWaiting = true;
     for (const finish of [...(this.#waits ?? [])]) finish();
   }
 
@@ -188,7 +189,7 @@ export class Turns {
     }, this.#milliseconds);
     waits.add(finish);
     result.then(finish, finish);
-    if (this.#hasStoppedWaiting) setImmediate(finish);
+    if (this.hasStoppedWaiting) setImmediate(finish);
   }
 }
 
