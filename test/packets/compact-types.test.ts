@@ -102,6 +102,17 @@ test('any finite angle arrives within half a step, from -π up to π', () => {
   fc.assert(property, { seed: 6, numRuns: 500 });
 });
 
+test.each([3, 5])('a struct with %i optionals keeps its order, whichever of them are present', (count) => {
+  const names = Array.from({ length: count }, (_, index) => `o${index}`);
+  const optionals = Object.fromEntries(names.map((name) => [name, t.optional(t.varuint)]));
+  const { encode, decode } = packetOf(t.struct({ first: t.u8, ...optionals, last: t.u8 }));
+  for (let mask = 0; mask < 2 ** count; mask++) {
+    const present = names.flatMap((name, index) => ((mask >> index) & 1 ? [[name, 128 ** index]] : []));
+    const entries = [['first', 1], ...present, ['last', 2]];
+    expect(Object.entries(decode(encode({ v: Object.fromEntries(entries) })).v)).toEqual(entries);
+  }
+});
+
 test('an optional that is left out has no key, and the other keys keep their order', () => {
   const { encode, decode } = packetOf(t.struct({ a: t.optional(t.u8), b: t.u8, c: t.optional(t.bool) }));
   expect(Object.keys(decode(encode({ v: { b: 1, c: false } })).v)).toEqual(['b', 'c']);
