@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { placeChannels } from '../../src/cli/workers/placement.js';
+import { freeze } from '../support/freeze.js';
 import { channel } from '../support/gate.js';
 import { Earn, Where } from './fixtures/game.js';
 import { GAME, isRunning, own } from './support.js';
@@ -29,6 +32,26 @@ test('a killed worker comes back with every acknowledged save, and a killed pare
   server.configure({ workers: undefined });
   await server.start();
   expect(await (await server.join('one', ann)).call(Earn, { saves: false })).toEqual({ gold: 3 });
+});
+
+test('a worker ends with its parent, though the parent died while it was being given a socket', async () => {
+  const server = await own().start();
+  const pids = await server.pids();
+  onTestFinished(() => pids.filter(isRunning).forEach((pid) => process.kill(pid, 'SIGKILL')));
+  const bystander = await server.join('two');
+  const url = new URL((await server.ticket({ via: 'websocket', token: (await server.guest()).token })).url);
+  const head = (path, more = '') => `GET ${path} HTTP/1.1\r\nHost: ${url.host}\r\n${more}\r\n`;
+  // One for each worker, so the second worker has one that it must give to the first.
+  const sockets = pids.map(() => connect(url.port, url.hostname).on('error', () => {}));
+  onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
+  await Promise.all(sockets.map((socket) => (socket.write(head('/healthz')), once(socket, 'data'))));
+
+  freeze(server.child);
+  const upgrade = head(url.pathname + url.search, 'Connection: Upgrade\r\nUpgrade: websocket\r\n');
+  await Promise.all(sockets.map((socket) => new Promise((resolve) => socket.write(upgrade, resolve))));
+  await bystander.call(Where, {});
+  server.child.kill('SIGKILL');
+  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
 });
 
 test('a start that fails in a worker says why once, and leaves nothing running', async () => {

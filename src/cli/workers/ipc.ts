@@ -12,6 +12,7 @@ export type Handlers<T> = {
 
 /** `process` in a worker, and a child process in the parent. */
 interface Port extends NodeJS.EventEmitter {
+  readonly connected: boolean;
   send?(message: Serializable, handle: SendHandle, options: undefined, done: (error: Error | null) => void): boolean;
 }
 
@@ -20,9 +21,12 @@ type Call<T> = { call: keyof T; number: number; input: Input<T[keyof T]> };
 type Answer = { answers: number; output?: unknown; error?: { code: ErrorCode; message: string } };
 
 const GONE: Answer['error'] = { code: 'unavailable', message: 'The process has ended.' };
+const CHECK_MS = 250;
 
 /** Calls both ways over Node's channel between a parent and its child. */
 export class Ipc<Theirs extends Calls<Theirs>, Ours extends Calls<Ours>> {
+  /** Resolves when the other process has ended. */
+  readonly gone: Promise<void>;
   readonly #port: Port;
   readonly #handlers: Handlers<Ours>;
   readonly #waiting = new Map<number, (answer: Omit<Answer, 'answers'>) => void>();
@@ -37,9 +41,16 @@ export class Ipc<Theirs extends Calls<Theirs>, Ours extends Calls<Ours>> {
       if ('answers' in message) this.#waiting.get(message.answers)?.(message);
       else if (Object.hasOwn(handlers, message.call)) void this.#answer(message, handle);
     });
-    // Node emits no `disconnect` for a child that dies before it has acknowledged a handle.
-    for (const event of ['disconnect', 'close'])
-      port.on(event, () => this.#waiting.forEach((settle) => settle({ error: GONE })));
+    this.gone = new Promise((resolve) => {
+      const end = () => {
+        clearInterval(check);
+        this.#waiting.forEach((settle) => settle({ error: GONE }));
+        resolve();
+      };
+      port.once('disconnect', end);
+      // Node emits no `disconnect` if the other process dies before it has acknowledged a handle.
+      const check = setInterval(() => port.connected || end(), CHECK_MS).unref();
+    });
   }
 
   /** Rejects with the handler's error, or with `unavailable` if the other process has ended. */

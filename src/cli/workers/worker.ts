@@ -42,7 +42,7 @@ const parent = new Ipc<ParentCalls, WorkerCalls>(process, {
   stop: () => askToStop(),
 });
 onStopRequest(askToStop, never);
-process.on('disconnect', askToStop);
+void parent.gone.then(askToStop);
 
 const assignment = await parent.ask('assignment').catch(() => process.exit(1));
 const siblings: Siblings = new Siblings(parent, assignment);
