@@ -4,7 +4,7 @@ import { relative, sep } from 'node:path';
 import { format } from 'prettier';
 import ts from 'typescript';
 
-const FOLDER = 'docs/reference/api';
+const FOLDER = process.argv[2] ?? 'docs/reference/api';
 
 /** What each folder of src/ is called in a page's table of contents. */
 const TOPICS = {

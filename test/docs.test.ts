@@ -71,6 +71,13 @@ test('the index leads to every page', () => {
   expect(others.filter((page) => !read(index).includes(`(${relative('docs', page)})`))).toEqual([]);
 });
 
+test('the API reference is what `npm run docs` would write now', async () => {
+  const folder = scratch();
+  await promisify(execFile)(process.execPath, ['scripts/build-api-reference.js', folder], { cwd: root });
+  const pagesIn = (path) => readdirSync(path).map((name) => [name, readFileSync(join(path, name), 'utf8')]);
+  expect(pagesIn(join(root, 'docs/reference/api'))).toEqual(pagesIn(folder));
+});
+
 test('the limits page has every limit, with its default', () => {
   const { limits } = configSchema.parse({});
   const defaults = Object.fromEntries(Object.entries(limits).map(([key, value]) => [key, String(value)]));
