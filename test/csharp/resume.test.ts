@@ -122,7 +122,7 @@ describe.skipIf(!hasMono)('the C# client on a bad network', () => {
   test.each([
     ['ffffff7f01', 'claims 2147483651 bytes'],
     ['0100000001', 'too short'],
-    ['0a0000000100000400' + '00ff02007b', 'broken JSON'],
+    ['0a0000000100000400' + '00ff02007b', 'A notice is not a JSON object'],
   ])('delivers what came before the junk %s, and then closes', async (junk, cause) => {
     const gate = await startGate();
     const client = await joinCsharp(gate);
