@@ -1,9 +1,10 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import io2 from 'socket.io-client-v2';
 import { Admission, Game, refuse } from 'realmgate';
+import { Client } from 'realmgate/client';
 import { frame, Inbox, joinIo, joinTcp, lobby, redeem, textOf } from '../support/clients.js';
 import { channel, plugin } from '../support/gate.js';
-import { listed, service } from './service.js';
+import { listed, service, wire } from './service.js';
 
 const isText = (text) => (bytes) => textOf(bytes) === text;
 const sessionOf = (owner, { id }) => owner.use(Game).channels.get('one').sessions.get(id);
@@ -185,6 +186,32 @@ test('a transfer reaches a channel in another process, on either transport, with
     'player 2',
   ]);
   expect(await owner.count()).toBe(0);
+});
+
+test.each([
+  [true, { channel: 'two' }],
+  [false, { reason: 'ticket' }],
+])('a gateway that stops as a transfer arrives is a drop like any other (resumable: %s)', async (resumable, end) => {
+  const { start, ownerAndGateways } = service();
+  const { owner, gateway, other } = await ownerAndGateways();
+  const second = await start({ channels: [channel('two')] });
+  for (const gate of [owner, gateway, other]) await expect.poll(() => listed(gate)).toContain('two');
+  const balancer = Object.assign(await wire(), { target: new URL(gateway.url).port });
+  const client = new Client(`http://${balancer.address}`, { transport: 'socket.io' });
+  onTestFinished(() => client.close());
+  const { session } = await client.join({ channel: 'one', resumable });
+  const ended = new Promise((resolve) => ['joined', 'error'].forEach((event) => client.on(event, resolve)));
+
+  second.use(Game).onJoin(async () => {
+    balancer.stall();
+    await gateway.stop();
+    balancer.target = new URL(other.url).port;
+    balancer.snap();
+    balancer.flow();
+  });
+  await sessionOf(owner, { id: session }).transfer('two');
+  expect(await ended).toMatchObject(end);
+  await expect.poll(() => second.use(Game).channels.get('two').sessions.size).toBe(resumable ? 1 : 0);
 });
 
 test('one queue serves both gateways in order of arrival, and a place survives its gateway', async () => {

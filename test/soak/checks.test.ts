@@ -113,9 +113,9 @@ test('too many in a channel or a room, and a hero who is seen twice, are caught'
   expect(world.failures.join('\n')).toMatch(/^.*"town":4.*\n.*4 in town.*\n.*5 in arena.*\n.*twice.*Ann,Ann$/);
 });
 
-test('a failed transfer is excused only if its destination went down meanwhile, or by a long outage', () => {
+test('a failed transfer is excused only if a process that it needs went down meanwhile, or by a long outage', () => {
   const outages = new Outages();
-  outages.begin([{ id: 'a1', channels: ['town'] }], 10_000);
+  outages.begin([{ id: 'a1', channels: ['town'], addresses: ['127.0.0.1:4000'] }], 10_000);
   outages.end(50_000);
   const excuse = (channel, since, now) => outages.excuseFor({ channel, since }, now);
   for (const channel of ['town', 'arena.a1.7']) expect(excuse(channel, 9000, 12_000)).toBe('its destination went down');
@@ -123,6 +123,8 @@ test('a failed transfer is excused only if its destination went down meanwhile, 
   expect(excuse('town', 51_000, 90_000)).toBeUndefined();
   expect(excuse('forest', 9000, 40_000)).toBe('a long outage');
   expect(excuse('forest', 40_000, 80_000)).toBeUndefined();
+  const through = (needsPort) => outages.excuseFor({ channel: 'forest', since: 9000, needsPort }, 12_000);
+  expect([through('4000'), through('4001')]).toEqual(['not resumable, and its gateway went down', undefined]);
 });
 
 test('a leak is told from warming up, and a short life is not judged', () => {

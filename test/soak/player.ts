@@ -20,6 +20,7 @@ export class Player {
   client;
   #items = [];
   #hasGuild = false;
+  #isResumable = false;
 
   constructor(index, random, world) {
     // A hero's name has only letters.
@@ -59,7 +60,8 @@ export class Player {
   #connect() {
     const { world } = this;
     const transport = this.random.pick(['tcp', 'websocket', 'socket.io']);
-    const client = new Client(this.random.pick(world.gateways).url, { transport });
+    const { url } = this.random.pick(world.gateways);
+    const client = new Client(url, { transport });
     client.token = this.token;
     client.on('joined', (seat) => {
       world.count(`joins by ${transport}`);
@@ -72,7 +74,9 @@ export class Player {
     client.on('transfer', ({ channel }) => (transfer = { channel, since: performance.now() }));
     client.on('error', (error) => {
       if (!(error instanceof Refused)) return world.fail(`${this.name}: ${error.message}`);
-      const excuse = world.outages.excuseFor(transfer);
+      // Its ticket is used if it was seated and the welcome was lost. Only a resumable session outlasts that.
+      const mayHaveDropped = error.reason === 'ticket' && transport !== 'tcp' && !this.#isResumable;
+      const excuse = world.outages.excuseFor({ ...transfer, needsPort: mayHaveDropped && new URL(url).port });
       if (excuse) world.count(`transfers lost: ${excuse}`);
       else
         world.fail(
@@ -97,7 +101,9 @@ export class Player {
       : { channel: random.pick(world.channels), queue: random.chance(0.5) };
     const impatience = setTimeout(() => void client.leave(), QUEUE_SECONDS * 1000);
     try {
-      await client.join({ ...wanted, hero: this.name, resumable: random.chance(0.5) });
+      const resumable = random.chance(0.5);
+      await client.join({ ...wanted, hero: this.name, resumable });
+      this.#isResumable = resumable;
       return true;
     } catch (error) {
       if (!(error instanceof RealmgateError) && error.name !== 'AbortError') throw error;
