@@ -35,7 +35,7 @@ export async function requestSeat(
   const timeoutMs = settings.timeoutSeconds * 1000 * (request.received === undefined ? TIMEOUTS_PER_JOIN : 1);
   let failures = 0;
   let failingSince: number | undefined;
-  /** An attempt went unanswered, so the ticket may have been used, and the session may be waiting to be resumed. */
+  /** An attempt went unanswered, here or at the gateway, so the ticket may have been used, and the session may be waiting to be resumed. */
   let mayBeSeated = false;
   /** The ticket is only a place that is polled by HTTP, and so cannot have seated anyone. */
   let isPolledPlace = false;
@@ -93,6 +93,7 @@ export async function requestSeat(
       } else {
         const outlastsOutage = isResume || isTransfer || (hasLostPlace && request.ticket === undefined);
         if (cause.reason !== 'limit' && !(cause.reason === 'unavailable' && outlastsOutage)) throw cause;
+        mayBeSeated ||= isTransfer;
       }
 
       const delay = backoff(++failures);

@@ -133,8 +133,8 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
       lastSent = summary;
       result = await router.wait(result.channel, place.ticket, this.#caller);
     }
+    const isUnknownToClient = !lastSent && request.ticket === undefined;
     if (!isLatest() || !this.isConnected) {
-      const isUnknownToClient = !lastSent && request.ticket === undefined;
       if (result.status && isUnknownToClient) router.release(result);
       return SUPERSEDED;
     }
@@ -151,8 +151,11 @@ export class LobbySocket implements Watcher, RoomWatcher, SessionSocket {
     const connection = new SocketConnection(this, isLatest, welcome, request.split_packets === true);
     this.#deferredNotices ??= [];
     const refusal = await router.admission.attach(channel, ticket, connection, request.received);
-    if (refusal) this.#sendDeferredNotices();
-    return refusal && !isLatest() ? SUPERSEDED : refusal;
+    if (!refusal) return undefined;
+    // Another process may have seated it meanwhile, and would hold the seat for a client that cannot come back for it.
+    if (isUnknownToClient) router.release(result, true);
+    this.#sendDeferredNotices();
+    return isLatest() ? refusal : SUPERSEDED;
   }
 
   /** Gives up what earlier requests reserved, unless it is this ticket. Gives a test for being the latest request. */

@@ -189,15 +189,16 @@ test('a transfer reaches a channel in another process, on either transport, with
 });
 
 test.each([
-  [true, { channel: 'two' }],
-  [false, { reason: 'ticket' }],
-])('a gateway that stops as a transfer arrives is a drop like any other (resumable: %s)', async (resumable, end) => {
+  ['socket.io', true, { channel: 'two' }],
+  ['websocket', true, { channel: 'two' }],
+  ['websocket', false, { reason: 'ticket' }],
+])('a gateway that stops as a transfer arrives is a drop (%s, resumable: %s)', async (transport, resumable, end) => {
   const { start, ownerAndGateways } = service();
   const { owner, gateway, other } = await ownerAndGateways();
   const second = await start({ channels: [channel('two')] });
   for (const gate of [owner, gateway, other]) await expect.poll(() => listed(gate)).toContain('two');
   const balancer = Object.assign(await wire(), { target: new URL(gateway.url).port });
-  const client = new Client(`http://${balancer.address}`, { transport: 'socket.io' });
+  const client = new Client(`http://${balancer.address}`, { transport });
   onTestFinished(() => client.close());
   const { session } = await client.join({ channel: 'one', resumable });
   const ended = new Promise((resolve) => ['joined', 'error'].forEach((event) => client.on(event, resolve)));
@@ -212,6 +213,24 @@ test.each([
   await sessionOf(owner, { id: session }).transfer('two');
   expect(await ended).toMatchObject(end);
   await expect.poll(() => second.use(Game).channels.get('two').sessions.size).toBe(resumable ? 1 : 0);
+});
+
+test('a transfer arrives though the link breaks before its welcome has reached the gateway', async () => {
+  const { start } = service();
+  const [line, nowhere] = [await wire(), await wire()];
+  nowhere.cut();
+  const owner = await start({ channels: [channel('two')], cluster: { advertise: line.address } });
+  line.target = new URL(owner.url).port;
+  const gateway = await start({ channels: [channel('one')], cluster: { advertise: nowhere.address } });
+  await expect.poll(() => listed(gateway)).toContain('two');
+  const client = new Client(gateway.url);
+  onTestFinished(() => client.close());
+  const { session } = await client.join('one');
+  const ended = new Promise((resolve) => ['joined', 'error'].forEach((event) => client.on(event, resolve)));
+
+  owner.use(Game).onJoin(line.snap);
+  await sessionOf(gateway, { id: session }).transfer('two');
+  expect(await ended).toMatchObject({ channel: 'two' });
 });
 
 test('one queue serves both gateways in order of arrival, and a place survives its gateway', async () => {

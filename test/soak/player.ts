@@ -70,18 +70,16 @@ export class Player {
     });
     client.on('state', (state) => ['resuming', 'queued'].includes(state) && world.count(state));
     client.on('closed', ({ reason }) => world.count(reason === 'transferred' ? 'transfers' : `ended: ${reason}`));
+    const route = () => `by ${transport} through ${url} (resumable: ${this.#isResumable})`;
     let transfer;
     client.on('transfer', ({ channel }) => (transfer = { channel, since: performance.now() }));
     client.on('error', (error) => {
       if (!(error instanceof Refused)) return world.fail(`${this.name}: ${error.message}`);
-      // Its ticket is used if it was seated and the welcome was lost. Only a resumable session outlasts that.
-      const mayHaveDropped = error.reason === 'ticket' && transport !== 'tcp' && !this.#isResumable;
+      // It may have been seated, and its welcome lost. Only a resumable session outlasts that.
+      const mayHaveDropped = transport !== 'tcp' && !this.#isResumable;
       const excuse = world.outages.excuseFor({ ...transfer, needsPort: mayHaveDropped && new URL(url).port });
       if (excuse) world.count(`transfers lost: ${excuse}`);
-      else
-        world.fail(
-          `${this.name} is in no channel, on the way to ${transfer.channel} by ${transport}: ${error.message}`,
-        );
+      else world.fail(`${this.name} is in no channel, on the way to ${transfer.channel} ${route()}: ${error.message}`);
     });
     client.on('party_invitation', ({ from, to, seconds }) => {
       if (to === this.name && seconds > 0) void this.#call(rpg.JoinParty, { name: from });

@@ -25,8 +25,7 @@ export class BridgedClient implements Receiver {
   }
 
   open(welcome: Seated): void {
-    // A client that never heard its welcome has no ticket to resume with, unless it came with one.
-    if (this.#connection.closed) return this.ended(welcome.received === undefined ? 'left' : 'dropped');
+    if (this.#connection.closed) return this.ended('dropped');
     this.welcome = welcome;
     this.#connection.open(welcome, this);
   }

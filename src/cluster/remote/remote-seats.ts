@@ -67,7 +67,7 @@ export class RemoteSeats implements SeatProvider {
     const refusal = await this.#call<'attach', undefined>(channel, 'attach', input);
     if (client.welcome) return undefined;
     // The owner may yet seat it, if it was only slow.
-    client.ended(received === undefined ? 'left' : 'dropped');
+    client.ended('dropped');
     return refusal ?? UNAVAILABLE;
   }
 
