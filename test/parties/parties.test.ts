@@ -58,7 +58,7 @@ describe.each(LAYOUTS)('in %s', (_, isCluster) => {
     const leaders = [];
     for (let party; (party = await nextParty(cy));) leaders.push(party.leader);
     expect(leaders).toEqual(['ann', 'ann', 'di', 'di', 'bob']);
-    expect(await b.use(Store).list(PARTIES_TABLE)).toEqual([]);
+    await expect.poll(() => b.use(Store).list(PARTIES_TABLE)).toEqual([]);
   });
 
   test('a party enters a room together or not at all, and lasts through it', async () => {

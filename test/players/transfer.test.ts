@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { MemoryStore } from '../../src/store/index.ts';
+import { MemoryStore, PLAYERS_TABLE } from '../../src/store/index.ts';
 import { FailingStore } from '../../src/testing/failing-store.ts';
 import { clientOf, TRANSPORTS } from '../client/support.ts';
 import { channel } from '../support/gate.ts';
@@ -86,6 +86,20 @@ describe('to another process', () => {
     const { a, player } = await start({ setUp: (players) => players.add(broken) });
     expect(await player.session.transfer('two')).toMatchObject({ reason: 'unavailable' });
     expect(a.players.find('ann').session.hasEnded).toBe(false);
+  });
+
+  test('does not land on a copy of the player that its target has yet to find outdated', async () => {
+    const { a, b, store } = await startPair();
+    await b.join('ann');
+    // As another process leaves them, when it has taken them while this one was paused.
+    const { epoch } = await store.get(PLAYERS_TABLE, 'ann');
+    await store.patch(PLAYERS_TABLE, 'ann', { epoch: epoch + 1, holder: null, stamp: 'taken' });
+    const client = await play(a, 'tcp');
+    const player = a.players.find('ann');
+    player.get(Bag).gold = 5;
+    expect(await player.session.transfer('two')).toBeUndefined();
+    await arrival(client);
+    expect(b.players.find('ann').get(Bag).gold).toBe(5);
   });
 
   test('outlasts an outage that begins after it was promised, and a new rule', async () => {

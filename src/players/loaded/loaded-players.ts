@@ -69,10 +69,12 @@ export class LoadedPlayers {
     });
   }
 
-  /** Like `load` for a player who is online here, but at once and with no call to the store. */
-  keepOnline(id: string, login: Login): LoadedPlayer | undefined {
+  /** Like `load` for a player who is online in that channel of this process, but at once and with no call to the store. */
+  keepOnline(id: string, login: Login, channel: string | undefined): LoadedPlayer | undefined {
     const player = this.#byId.get(id);
     if (!player?.isOnline || player.saver.lease.isLost || this.#isStopping) return undefined;
+    // They play elsewhere, so another process may have taken them while this one stood still.
+    if (player.session?.channel.id !== channel) return void player.saver.lease.doubt();
     player.logins.add(login);
     return player;
   }

@@ -121,11 +121,11 @@ export class Logins {
    */
   #prepareTransfer(pass: Pass): StepResult {
     const { loaded } = this.#deps;
-    const { identity, player: id } = pass.applicant;
+    const { identity, player: id, from } = pass.applicant;
     if (!identity || id === undefined) return undefined;
     pass.onEnd((reason) => this.#end(pass.ticket, reason));
     const login = { identity, client: pass };
-    const online = loaded.keepOnline(id, login);
+    const online = loaded.keepOnline(id, login, from);
     if (online) return this.#register(login, id, online);
     return loaded.load(id, login, 'unless held').then((player) => this.#register(login, id, player));
   }
