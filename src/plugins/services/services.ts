@@ -11,6 +11,8 @@ interface Provider {
 /** Who provides which service, and who uses those that can be reloaded. */
 export class Services {
   readonly #providers = new Map<string, Provider>();
+  /** The built-ins' services. They outlast a stop, since a join that waits for a hook may, and then still asks for them. */
+  readonly #fixed = new Map<string, Provider>();
   /** What each scope provides, active or not: a plugin's modules always meet their own version of each other. */
   readonly #own = new WeakMap<Scope, Map<string, Provider>>();
   readonly #proxies = new WeakMap<Scope, Map<string, object>>();
@@ -26,6 +28,7 @@ export class Services {
       if (rival)
         throw new RealmgateError('plugin', `Both "${rival}" and "${scope.plugin}" provide the service "${name}".`);
       this.#providers.set(name, provider);
+      if (!isReloadable) this.#fixed.set(name, provider);
       return () => this.#providers.delete(name);
     });
   }
@@ -63,7 +66,7 @@ export class Services {
   #providerFor(scope: Scope, name: string): Provider {
     const { plugin } = scope;
     const [arriving] = this.#arriving.get(scope)?.flatMap((other) => this.#own.get(other)?.get(name) ?? []) ?? [];
-    const provider = arriving ?? this.#providers.get(name);
+    const provider = arriving ?? this.#providers.get(name) ?? this.#fixed.get(name);
     if (provider) return provider;
     const hint = suggest(name, [...this.#providers.keys()]);
     throw new RealmgateError(
