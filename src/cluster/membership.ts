@@ -48,6 +48,8 @@ export function createMembership(
     async enter() {
       roles?.accept(own.id, adopt, closing.signal);
       http.mount(LINK_PATH, {
+        // Or two processes that start together would each wait for the other.
+        duringStart: true,
         upgrade(request, socket, head, caller) {
           if (!http.allow(caller))
             return reject(socket, new RealmgateError('limit', 'Too many requests from your address.'));

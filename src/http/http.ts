@@ -19,6 +19,8 @@ export interface Route extends Pick<
 export interface Mount {
   request?(request: IncomingMessage, response: ServerResponse, caller: Caller): void;
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer, caller: Caller): void;
+  /** @internal Its upgrades do not wait for the start. */
+  duringStart?: boolean;
 }
 
 /** @internal A request to a path that `Http.post` serves. */

@@ -123,6 +123,7 @@ export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: 
                 serve(request, response, caller);
               }),
             upgrade: given.upgrade && scope.meter(given.upgrade.bind(given)),
+            duringStart: given.duringStart,
           };
           scope.register(() => {
             if (main.mounts.has(prefix)) throw new RealmgateError('plugin', `Two plugins mount ${prefix}.`);

@@ -149,7 +149,8 @@ export class HttpServer {
       // Nor may they keep a client at a worker that is about to stop.
       const isLast = this.#sockets.shareOf(caller) > 0.5 || this.#workers?.isRetiring;
       if (isLast && answer instanceof ServerResponse) answer.shouldKeepAlive = false;
-      const wait = this.#options.whenStarted(request);
+      const isEarly = !(answer instanceof ServerResponse) && this.#mountOf(request, 'upgrade')?.duringStart;
+      const wait = isEarly ? undefined : this.#options.whenStarted(request);
       if (!wait) return serve(caller);
       // If the client has gone meanwhile, a handler would wait forever for its socket to close.
       wait
@@ -170,7 +171,7 @@ export class HttpServer {
   }
 
   /** The longest prefix wins, so that `/lobby/play` does not hide a plugin's `/lobby/players`. */
-  #mountOf({ url = '' }: IncomingMessage, kind: keyof Mount): Mount | undefined {
+  #mountOf({ url = '' }: IncomingMessage, kind: 'request' | 'upgrade'): Mount | undefined {
     let longest: string | undefined;
     for (const [prefix, mount] of this.mounts)
       if (mount[kind] && url.startsWith(prefix) && prefix.length > (longest?.length ?? -1)) longest = prefix;

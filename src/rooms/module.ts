@@ -102,6 +102,7 @@ export function roomsModule({ rooms, room_port, limits }: RoomsConfig): Module {
           for (const meter of roomMeters(own)) use(Meters).add(meter);
         }
         every(ANNOUNCE_MS, () => owners.announce());
+        processes.onChange(() => owners.announce());
         await owners.start();
       },
       // By now every plugin has added its protocols and kinds.

@@ -49,7 +49,7 @@ export class RoomOwners {
     );
   }
 
-  /** Called at each change of kinds, and every second. */
+  /** Called at each change of kinds or links, and every second. */
   announce(): void {
     for (const process of this.#others.keys()) if (!this.#processes.isMember(process)) this.#others.delete(process);
     const own = this.#summarize();

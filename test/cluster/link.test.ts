@@ -3,12 +3,12 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:tls';
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Game } from 'realmgate';
+import { Cluster, Game } from 'realmgate';
 import { MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
 import { TABLES } from '../../src/store/schema.js';
 import { makeCertificate, openssl } from '../support/certificate.js';
 import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
-import { channel, createGate } from '../support/gate.js';
+import { channel, createGate, plugin } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
 import { listed, QUICK, service, wire } from './service.js';
 
@@ -63,6 +63,17 @@ async function tapped(beats = {}) {
   await expect.poll(() => listed(gateway)).toEqual(['one']);
   return { store, line, owner, gateway };
 }
+
+test('a process that is still starting takes a link, so two that start together do not wait for each other', async () => {
+  const { start } = service();
+  const [begun, finish] = [new Inbox(), new Inbox()];
+  const slow = start({ plugins: [plugin(({ use }) => (begun.push(use(Cluster).self), finish.next()))] });
+  const id = await begun.next();
+  const gateway = await gatewayOf(start);
+  await expect.poll(() => gateway.processes.isReachable(id)).toBe(true);
+  finish.push(true);
+  await slow;
+});
 
 test('an owner with a slower heartbeat than its gateway answers the beats', async () => {
   const { line, gateway } = await tapped({ owner: 60, gateway: 0.1 });

@@ -3,7 +3,7 @@ import { Admission, Game, Rooms } from 'realmgate';
 import { FailingStore } from 'realmgate/testing';
 import { AddressLimits } from '../../src/net/index.js';
 import { MemoryStore } from '../../src/store/index.js';
-import { service } from '../cluster/service.js';
+import { service, wire } from '../cluster/service.js';
 import { frame, joinIo, joinTcp, lobby, redeem, redeemWs, textOf } from '../support/clients.js';
 import { channel } from '../support/gate.js';
 import { arena, ask, askAsGuest, countsOf, guest, roomsOf, withRooms } from './support.js';
@@ -78,6 +78,20 @@ test('a plugin opens a room where the load is least, and fills, locks and closes
   await rooms.close(id, 'Time is up.');
   expect(await moved.notices.next()).toMatchObject({ type: 'closed', message: 'Time is up.' });
   await expect(rooms.lock(id)).rejects.toMatchObject({ code: 'not_found' });
+});
+
+test("a gateway knows an owner's rooms as soon as a late link is made", async () => {
+  const { start } = service();
+  const wires = [await wire(), await wire()];
+  for (const one of wires) one.stall();
+  const owner = await start({ rooms: [arena()], cluster: { advertise: wires[0].address } });
+  wires[0].target = Number(new URL(owner.url).port);
+  const gateway = await start({ cluster: { advertise: wires[1].address } });
+  const { id } = await owner.use(Rooms).open('arena', { access: 'public' });
+  wires[0].flow();
+  await expect.poll(() => gateway.processes.isReachable(owner.id)).toBe(true);
+  await expect.poll(() => countsOf(gateway)).toEqual([0]);
+  expect(await ask(gateway, { channel: id })).toMatchObject({ status: 1 });
 });
 
 test('the other owners go on when one stops', async () => {
