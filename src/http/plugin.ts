@@ -38,14 +38,14 @@ export function httpPlugin(config: HttpConfig, names: string[] = [], inWorker?: 
     const limitsOf = createAddressLimits(config.limits, log, inWorker?.workers);
     const addressLimits = limitsOf('http');
     const rate = addressLimits.requestRate();
-    const options = { config, names, addressLimits, whenStarted, logError: throttledLog(log, 'error') };
+    const logError = throttledLog(log, 'error');
+    const options = { config, names, addressLimits, isStarted: () => isStarted, whenStarted, logError };
     const main = new HttpServer({ ...options, bind: config.listen });
     const admin = config.listen.admin ? new HttpServer({ ...options, bind: config.listen.admin }) : main;
     const servers = new Set([main, admin]);
     let isStarted = false;
 
-    function whenStarted({ url }: IncomingMessage): Promise<void> | undefined {
-      if (isStarted || url === '/healthz' || url === '/readyz') return undefined;
+    function whenStarted({ url }: IncomingMessage): Promise<void> {
       const health = use(Health);
       return withTimeout(START_WAIT_MS, health.started).then(() => {
         if (isStarted) return;

@@ -25,8 +25,9 @@ export interface HttpServerOptions {
   /** More names that it answers to. */
   names: string[];
   addressLimits: AddressLimits;
-  /** Gives a promise while the request has to wait for the start, which rejects if it waited too long. */
-  whenStarted: (request: IncomingMessage) => Promise<void> | undefined;
+  isStarted: () => boolean;
+  /** Rejects if the request has waited too long. */
+  whenStarted: (request: IncomingMessage) => Promise<void>;
   logError: ThrottledLog;
 }
 
@@ -149,16 +150,20 @@ export class HttpServer {
       // Nor may they keep a client at a worker that is about to stop.
       const isLast = this.#sockets.shareOf(caller) > 0.5 || this.#workers?.isRetiring;
       if (isLast && answer instanceof ServerResponse) answer.shouldKeepAlive = false;
-      const isEarly = !(answer instanceof ServerResponse) && this.#mountOf(request, 'upgrade')?.duringStart;
-      const wait = isEarly ? undefined : this.#options.whenStarted(request);
-      if (!wait) return serve(caller);
+      if (!this.#waitsForStart(request, answer)) return serve(caller);
       // If the client has gone meanwhile, a handler would wait forever for its socket to close.
-      wait
+      this.#options
+        .whenStarted(request)
         .then(() => (socket.readable ? serve(caller) : void socket.destroy()))
         .catch((error: unknown) => reject(answer, error));
     } catch (error) {
       reject(answer, error);
     }
+  }
+
+  #waitsForStart(request: IncomingMessage, answer: ServerResponse | Duplex): boolean {
+    if (this.#options.isStarted() || request.url === '/healthz' || request.url === '/readyz') return false;
+    return answer instanceof ServerResponse || !this.#mountOf(request, 'upgrade')?.duringStart;
   }
 
   #refuse(request: IncomingMessage, answer: ServerResponse | Duplex, caller: Caller): void {

@@ -6,13 +6,12 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Cluster, Game } from 'realmgate';
 import { MemoryStore, PROCESSES_TABLE, SERVERS_TABLE } from '../../src/store/index.js';
 import { TABLES } from '../../src/store/schema.js';
+import { portOf } from '../client/support.js';
 import { makeCertificate, openssl } from '../support/certificate.js';
 import { frame, Inbox, joinIo, tcp, textOf } from '../support/clients.js';
 import { channel, createGate, plugin } from '../support/gate.js';
 import { scratch } from '../support/scratch.js';
 import { listed, QUICK, service, wire } from './service.js';
-
-const portOf = (gate) => Number(new URL(gate.url).port);
 
 const certificate = () => makeCertificate(scratch(), 'play.example.org').tls;
 

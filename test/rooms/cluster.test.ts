@@ -3,6 +3,7 @@ import { Admission, Game, Rooms } from 'realmgate';
 import { FailingStore } from 'realmgate/testing';
 import { AddressLimits } from '../../src/net/index.js';
 import { MemoryStore } from '../../src/store/index.js';
+import { portOf } from '../client/support.js';
 import { service, wire } from '../cluster/service.js';
 import { frame, joinIo, joinTcp, lobby, redeem, redeemWs, textOf } from '../support/clients.js';
 import { channel } from '../support/gate.js';
@@ -85,7 +86,7 @@ test("a gateway knows an owner's rooms as soon as a late link is made", async ()
   const wires = [await wire(), await wire()];
   for (const one of wires) one.stall();
   const owner = await start({ rooms: [arena()], cluster: { advertise: wires[0].address } });
-  wires[0].target = Number(new URL(owner.url).port);
+  wires[0].target = portOf(owner);
   const gateway = await start({ cluster: { advertise: wires[1].address } });
   const { id } = await owner.use(Rooms).open('arena', { access: 'public' });
   wires[0].flow();
