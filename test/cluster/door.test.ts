@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import io2 from 'socket.io-client-v2';
 import { Admission, Game, refuse } from 'realmgate';
 import { Client } from 'realmgate/client';
+import { darkrift } from 'realmgate/packets';
 import { frame, Inbox, joinIo, joinTcp, lobby, redeem, textOf } from '../support/clients.js';
 import { channel, plugin } from '../support/gate.js';
 import { listed, service, wire } from './service.js';
@@ -114,7 +115,9 @@ describe('a bridged session', () => {
       await quick.frames.next();
     }
     expect(reasons).toEqual(['slow']);
-    expect(quick.frames.all).toHaveLength(sent);
+    const left = await quick.frames.next();
+    expect([darkrift.tag(left), darkrift.subject(left), darkrift.sender(left)]).toEqual([255, 0, slow.id]);
+    expect(quick.frames.all.slice(0, -1)).toHaveLength(sent);
   });
 
   test('that sends a burst is slowed and loses nothing, and one that floods is closed', async () => {
