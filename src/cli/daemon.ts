@@ -9,13 +9,13 @@ import {
   readFileSync,
   rmSync,
   statSync,
-  writeFileSync,
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { instanceName, type RoleChoice } from '../app/index.js';
 import { messageOf, RealmgateError } from '../wire/index.js';
+import { writeWhole } from './packets/files.js';
 
 /** Holds the pid file's path in a background process, and so marks that process as its owner. */
 const PID_VARIABLE = 'REALMGATE_PID_FILE';
@@ -78,18 +78,18 @@ export const isDetached = (pidFile: string): boolean =>
 
 /** The background process's side. Its pid file is there from the first, so that a start which waits can be stopped. */
 export async function runDetached(pidFile: string, serve: (onStart: () => void) => Promise<unknown>): Promise<void> {
-  writeFileSync(pidFile, `${process.pid}\n`);
+  writeWhole(pidFile, `${process.pid}\n`);
   const run = { hasStarted: false };
   const isOurs = () => readPidFile(pidFile).pid === process.pid;
   try {
     await serve(() => {
       run.hasStarted = true;
       // Of two that were started at once, this is the one that runs.
-      writeFileSync(pidFile, `${process.pid}\n`);
+      writeWhole(pidFile, `${process.pid}\n`);
       process.send?.('serving', undefined, undefined, () => undefined);
     });
   } catch (error) {
-    if (isOurs() && run.hasStarted) writeFileSync(pidFile, `${messageOf(error)}\n`);
+    if (isOurs() && run.hasStarted) writeWhole(pidFile, `${messageOf(error)}\n`);
     throw error;
   } finally {
     if (isOurs()) rmSync(pidFile);

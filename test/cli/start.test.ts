@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { answer, project, source, whoAnswers } from '../plugins/support.js';
@@ -115,7 +115,10 @@ test("console and stop need none of the server's secrets", async () => {
 test('-d reports a failed start, and realmgate stop a failed save', async () => {
   const { root, write } = withPlugin(UNSAVED);
   await startDetached(root);
+  linkSync(join(root, 'data/realmgate.pid'), join(root, 'earlier.pid'));
   expect(await cli(root, ['stop'])).toMatchObject({ code: 1, err: '3 players could not be saved\n' });
+  // A file that is rewritten in place is empty for a moment, which reads as a clean stop.
+  expect(readFileSync(join(root, 'earlier.pid'), 'utf8')).toMatch(/^\d+\n$/);
   write('a.ts', source('a', 'init: () => false'));
   expect(await cli(root, ['start', '-d'])).toMatchObject({
     code: 1,

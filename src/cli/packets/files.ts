@@ -38,7 +38,7 @@ export const isFolder = (path: string): boolean => onPath('read', path, () => st
 export const savedText = (path: string): string | undefined =>
   onPath('read', path, () => (statSync(path, IF_THERE)?.isFile() ? readText(path) : undefined));
 
-/** Whoever reads the file while --watch runs never sees half of it. */
+/** Whoever reads the file meanwhile never sees half of it. */
 export function writeWhole(path: string, text: string): void {
   onPath('write', path, () => {
     // Renaming would replace a link or a device.
