@@ -75,12 +75,22 @@ export function admissionPlugin({ limits }: { limits: AdmissionLimits }): Plugin
     /** A channel may have changed hands while its client waited. */
     const current = (channel: ChannelRow) => use(Directory).channel(channel.id) ?? channel;
 
+    /** A replaced worker may stop while it holds the wait, and the place has passed to the next owner by then. */
+    const wait: Admission['wait'] = async (channel, ticket) => {
+      const asked = current(channel);
+      const answer = await providerOf(channel).wait(asked, ticket);
+      if (answer.status === 1 || answer.reason !== 'unavailable' || current(channel).owner === asked.owner)
+        return answer;
+      const again = await wait(current(channel), ticket);
+      return again.status === 1 ? again : answer;
+    };
+
     const service = (scope: Scope): Admission => ({
       reserve: (channel, application) =>
         use(Directory).isOpen(channel)
           ? providerOf(channel).reserve(channel, application)
           : Promise.resolve(unavailableAt(use(Directory).host(channel.parent))),
-      wait: (channel, ticket) => providerOf(channel).wait(current(channel), ticket),
+      wait,
       attach: (channel, ticket, connection, received) =>
         providerOf(channel).attach(current(channel), ticket, connection, received),
       release: (channel, ticket, evenIfHeld) => providerOf(channel).release(current(channel), ticket, evenIfHeld),
